@@ -1,0 +1,92 @@
+"""Lines up two sequences, in about linear time even when they are long and repetitive."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+
+_EXACT_UP_TO = 40_000  # cells in the table of an exact alignment
+
+Pair = tuple[int, int]
+
+
+def matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
+    """Pairs of indices of equal items, rising on both sides."""
+    found: list[Pair] = []
+    work = [(0, len(old), 0, len(new))]
+    while work:
+        a, a_end, b, b_end = work.pop()
+        while a < a_end and b < b_end and old[a] == new[b]:
+            found.append((a, b))
+            a, b = a + 1, b + 1
+        while a < a_end and b < b_end and old[a_end - 1] == new[b_end - 1]:
+            a_end, b_end = a_end - 1, b_end - 1
+            found.append((a_end, b_end))
+        if a == a_end or b == b_end:
+            continue
+        exact = (a_end - a) * (b_end - b) <= _EXACT_UP_TO
+        anchors = [(a + x, b + y) for x, y in (_longest_common if exact else _anchors)(old[a:a_end], new[b:b_end])]
+        found += anchors
+        if anchors and not exact:
+            for x, y in [*anchors, (a_end, b_end)]:
+                work.append((a, x, b, y))
+                a, b = x + 1, y + 1
+    return sorted(found)
+
+
+def gaps(pairs: list[Pair], old_length: int, new_length: int) -> Iterator[tuple[range, range]]:
+    """The stretches before each pair, and after the last, that are not matched."""
+    a = b = 0
+    for x, y in [*pairs, (old_length, new_length)]:
+        yield range(a, x), range(b, y)
+        a, b = x + 1, y + 1
+
+
+def counterparts(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[int | None]:
+    """For each new item, the index of the old one that it equals or takes the place of, if any."""
+    pairs = matches(old, new)
+    found: list[int | None] = [None] * len(new)
+    for removed, added in gaps(pairs, len(old), len(new)):
+        for x, y in zip(removed, added, strict=False):
+            found[y] = x
+    for x, y in pairs:
+        found[y] = x
+    return found
+
+
+def _longest_common(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
+    places = _places(new)
+    return _longest_rising([(x, y) for x, item in enumerate(old) for y in reversed(places.get(item, ()))])
+
+
+def _anchors(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
+    """Match the rarest items, the nth occurrence on one side with the nth on the other."""
+    old_places, new_places = _places(old), _places(new)
+    shared = [(xs, new_places[item]) for item, xs in old_places.items() if item in new_places]
+    if not shared:
+        return []
+    rarest = min((len(xs) != len(ys), len(xs)) for xs, ys in shared)
+    chosen = [(xs, ys) for xs, ys in shared if (len(xs) != len(ys), len(xs)) == rarest]
+    return _longest_rising(sorted(pair for xs, ys in chosen for pair in zip(xs, ys, strict=False)))
+
+
+def _places(items: Sequence[Hashable]) -> dict[Hashable, list[int]]:
+    places = defaultdict(list)
+    for position, item in enumerate(items):
+        places[item].append(position)
+    return places
+
+
+def _longest_rising(pairs: list[Pair]) -> list[Pair]:
+    """The longest run of these pairs whose second members rise (patience sorting)."""
+    tops: list[int] = []
+    top_indices: list[int] = []
+    previous: list[int] = []
+    for index, (_, y) in enumerate(pairs):
+        pile = bisect_left(tops, y)
+        previous.append(top_indices[pile - 1] if pile else -1)
+        tops[pile : pile + 1], top_indices[pile : pile + 1] = [y], [index]
+    run, index = [], top_indices[-1] if pairs else -1
+    while index >= 0:
+        run.append(pairs[index])
+        index = previous[index]
+    return run[::-1]

@@ -1,0 +1,1 @@
+"""LLVM's dialect of YAML, read into a tree that keeps its positions."""

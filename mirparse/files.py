@@ -1,0 +1,55 @@
+"""Reading and writing files without changing a byte."""
+
+import os
+from typing import BinaryIO
+
+from mirparse import limits
+from mirparse.diagnostics import Fault, MirError, Source
+
+StrPath = str | os.PathLike[str]
+
+
+def read_text(path: StrPath) -> str:
+    with open(path, "rb") as stream:
+        return read_stream(stream, os.fspath(path))
+
+
+def read_stream(stream: BinaryIO, filename: str) -> str:
+    too_large = os.fstat(stream.fileno()).st_size > limits.FILE_SIZE
+    data = b"" if too_large else stream.read(limits.FILE_SIZE + 1)
+    if too_large or len(data) > limits.FILE_SIZE:
+        fault = Fault(f"the file is larger than the limit of {limits.FILE_SIZE >> 20} MiB", 0)
+        raise MirError(Source("", filename).diagnose(fault))
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        valid = data[: error.start].decode()
+        fault = Fault(f"the file is not UTF-8 (byte 0x{data[error.start]:02X}); save it as UTF-8", len(valid))
+        raise MirError(Source(valid, filename).diagnose(fault)) from None
+
+
+def write_atomically(path: StrPath, data: bytes) -> None:
+    """Replace the file in one step. It keeps its permissions, and a symbolic link stays one."""
+    exists = os.path.exists(path)
+    if exists and not os.path.isfile(path):  # such as /dev/null, which must not be replaced
+        with open(path, "wb") as stream:
+            stream.write(data)
+        return
+    target = os.path.realpath(path)
+    draft = os.path.join(os.path.dirname(target), f".mirparse-{os.urandom(6).hex()}")
+    mode = os.stat(target).st_mode & 0o7777 if exists else 0o666
+    try:
+        stream = open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode))  # noqa: SIM115
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    try:
+        with stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if exists:
+            os.chmod(draft, mode)
+        os.replace(draft, target)
+    except BaseException:
+        os.unlink(draft)
+        raise

@@ -1,0 +1,6 @@
+"""Bounds on the input, far above real use. Input past one of them is refused at once."""
+
+FILE_SIZE = 1 << 30  # bytes
+NESTING = 100  # levels of YAML collections, or of parentheses in a line
+DIGITS = 4000  # in one number
+PROBLEMS = 1000  # errors collected from one file before reading stops

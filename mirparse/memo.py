@@ -1,0 +1,60 @@
+"""Bounded caches, and a pause for the garbage collector while large models are built."""
+
+import gc
+from collections.abc import Callable, Iterator, Sized
+from contextlib import contextmanager
+from typing import Generic, TypeVar
+
+K = TypeVar("K", bound=Sized)
+V = TypeVar("V")
+
+
+class Memo(dict[K, V], Generic[K, V]):
+    """`memo[key]` is `compute(key)`, remembered. A hit costs one dictionary lookup.
+
+    A full memo starts again from empty, and a long key is never kept, so memory is bounded.
+    Values must be immutable: all files and threads share them.
+    """
+
+    def __init__(self, compute: Callable[[K], V], capacity: int, longest_key: int = 2000) -> None:
+        self.compute = compute
+        self.capacity = capacity
+        self.longest_key = longest_key
+        _memos.append(self)
+
+    def __missing__(self, key: K) -> V:
+        value = self.compute(key)
+        if len(key) <= self.longest_key:
+            if len(self) >= self.capacity:
+                self.clear()
+            self[key] = value
+        return value
+
+
+_memos: list[Memo] = []  # type: ignore[type-arg]
+
+
+@contextmanager
+def memos_disabled() -> Iterator[None]:
+    """Compute everything afresh, so that a test can show that remembering changes nothing."""
+    limits = [(memo, memo.longest_key) for memo in _memos]
+    for memo in _memos:
+        memo.clear()
+        memo.longest_key = -1
+    try:
+        yield
+    finally:
+        for memo, longest_key in limits:
+            memo.longest_key = longest_key
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Reading makes many objects and no garbage, so a collection would only walk them in vain."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

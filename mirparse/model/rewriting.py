@@ -1,0 +1,234 @@
+"""Edits that reach across a function, and the repairs that keep an edited function true."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from mirparse.model.instruction import MachineInstr, OperandList
+from mirparse.model.keys import Record, RecordList
+from mirparse.model.memory import MemoryOperand
+from mirparse.model.operands import BlockRef, Operand, StackRef
+from mirparse.model.records import RegisterEntry
+from mirparse.model.registers import PhysicalRegister, Register, RegisterOperand, VirtualRegister
+from mirparse.model.statements import Instruction, Successor
+from mirparse.model.types import LowLevelType
+
+if TYPE_CHECKING:
+    from mirparse.model.function import MachineFunction
+
+
+def map_keys(held: Any, change: Callable[[Any], Any]) -> Any:
+    """Pass every scalar in a record's keys, at any depth, through `change`."""
+    if isinstance(held, Record):
+        for keys in (held.values, held.implied or {}):
+            keys.update({name: map_keys(value, change) for name, value in keys.items()})
+    elif isinstance(held, RecordList):
+        for record in held.items:
+            map_keys(record, change)
+    elif isinstance(held, dict):
+        held.update({name: map_keys(value, change) for name, value in held.items()})
+    elif isinstance(held, list):
+        held[:] = [map_keys(item, change) for item in held]
+    else:
+        return change(held)
+    return held
+
+
+def renumber_blocks(function: "MachineFunction", numbers: dict[int, int]) -> None:
+    blocks = {old: function.block(old) for old in numbers}
+    taken = [new for new in numbers.values() if new not in numbers and function.blocks.get(new)]
+    if taken or len(set(numbers.values())) < len(numbers):
+        raise ValueError("two blocks would have the same number")
+
+    def renumbered(ref: Any) -> Any:
+        return replace(ref, number=numbers[ref.number]) if isinstance(ref, BlockRef) and ref.number in numbers else ref
+
+    usage = function.usage
+    for block in set().union(*map(usage.blocks_naming, numbers)):
+        if block.stated_successors:
+            block.successors = [Successor(renumbered(s.block), s.weight) for s in block.stated_successors]
+    for instr in set().union(*map(usage.instructions_naming, numbers)):
+        instr.update(operands=tuple(map(renumbered, instr.statement.operands)))
+    for record in (function.frame_info, function.jump_table):
+        map_keys(record, renumbered)
+    for old, block in blocks.items():
+        block.update(number=numbers[old])
+    function.blocks.keys_changed()
+
+
+def restate_register(
+    function: "MachineFunction", register: Register, class_or_bank: str | None, type: LowLevelType | None
+) -> None:
+    if not isinstance(register, VirtualRegister):
+        raise ValueError(f"{register} is physical, so it has no class or type")
+    for mention in function.defs(register) + function.uses(register):
+        old = mention.operand
+        new_class = old.class_or_bank and (class_or_bank or old.class_or_bank)
+        mention.replace(replace(old, class_or_bank=new_class, type=old.type and (type or old.type)))
+    function.usage.edited = True
+    if type:
+        function.usage.types[register.name] = type
+    if class_or_bank:
+        function.usage.classes[register.name] = class_or_bank
+        if entry := function.registers.get(register.name):
+            entry.class_or_bank = class_or_bank
+
+
+def _retargeted(function: "MachineFunction", operand: RegisterOperand, register: Register) -> RegisterOperand:
+    """`operand` with another register, and stating that one's class and type where it stated any."""
+    if isinstance(register, PhysicalRegister):
+        return replace(operand, register=register, class_or_bank=None, type=None)
+    info = function.register_info(register)
+    stated = operand.class_or_bank and info.class_or_bank
+    return replace(operand, register=register, class_or_bank=stated, type=operand.type and info.type)
+
+
+def replace_uses(function: "MachineFunction", old: Register, given: Register | Operand | int) -> None:
+    new = OperandList(MachineInstr("")).coerce(given)
+    uses = function.uses(old)
+    whole_virtual = isinstance(new, RegisterOperand) and isinstance(new.register, VirtualRegister)
+    for instr, _, use in uses:
+        if use.subregister and not (whole_virtual and isinstance(new, RegisterOperand) and not new.subregister):
+            raise ValueError(f"{new} cannot stand for a subregister of {old} in: {instr}")
+        if (use.is_implicit or use.tied_to is not None) and not isinstance(new, RegisterOperand):
+            raise ValueError(f"only a register can stand for {old} in: {instr}")
+    for mention in uses:
+        if isinstance(new, RegisterOperand):
+            use = _retargeted(function, mention.operand, new.register)
+            mention.replace(replace(use, subregister=use.subregister or new.subregister, flags=use.flags - {"killed"}))
+        else:
+            mention.replace(new)
+    if uses and whole_virtual and isinstance(new, RegisterOperand):
+        # It may now be read after what used to be its last use.
+        for mention in function.usage.mentions("kill", [new.register]) + function.defs(new.register):
+            if mention.operand.flags & {"killed", "dead"}:
+                mention.replace(replace(mention.operand, flags=mention.operand.flags - {"killed", "dead"}))
+
+
+def rename_registers(function: "MachineFunction", names: dict[Register, Register]) -> None:
+    usage = function.usage
+    mentions = [mention for old in names for mention in function.defs(old) + function.uses(old)]
+    _require_renamable(function, names)
+    if any(m.operand.subregister and isinstance(names[m.operand.register], PhysicalRegister) for m in mentions):
+        raise ValueError("a register that is used through a subregister cannot become a physical one")
+
+    virtual = {old.name: new.name for old, new in names.items() if type(old) is type(new) is VirtualRegister}
+    known = {old: function.register_info(VirtualRegister(old)) for old in virtual}
+    for entry, new in [(e, names.get(VirtualRegister(e.id))) for e in function.registers]:
+        if new and isinstance(new.name, int):
+            entry.id = new.name
+        elif new:
+            entry.erase()
+    for name in {*virtual, *virtual.values()}:
+        usage.classes.pop(name, None)
+        usage.types.pop(name, None)
+    for old_name, (class_or_bank, stated_type, _) in known.items():
+        if class_or_bank:
+            usage.classes[virtual[old_name]] = class_or_bank
+        if stated_type:
+            usage.types[virtual[old_name]] = stated_type
+
+    for mention in mentions:
+        mention.replace(_retargeted(function, mention.operand, names[mention.operand.register]))
+    spelled = {old.text: new.text for old, new in names.items()}  # as machineFunctionInfo holds them
+    map_keys(function.machine_function_info, lambda held: spelled.get(held, held))
+    map_keys(function, lambda held: names.get(held, held) if isinstance(held, Register) else held)
+    if any(isinstance(old, PhysicalRegister) for old in names):
+        for block in function.blocks:
+            block.liveins = [replace(live, register=names.get(live.register, live.register)) for live in block.liveins]  # type: ignore[arg-type]
+
+
+def _require_renamable(function: "MachineFunction", names: dict[Register, Register]) -> None:
+    targets = [new for new in names.values() if isinstance(new, VirtualRegister)]
+    if len(set(targets)) < len(targets):
+        raise ValueError("two registers would have the same name")
+    for new in targets:
+        in_use = function.has_uses(new) or function.defs(new) or function.registers.get(new.name)
+        if in_use and new not in names:
+            raise ValueError(f"{new} is already in use; replace_uses merges two registers")
+    for old, new in names.items():
+        if isinstance(old, PhysicalRegister) and isinstance(new, VirtualRegister):
+            raise ValueError(f"the physical register {old} cannot become a virtual one")
+        if not isinstance(new.name, int) and any(live.virtual_register == old for live in function.liveins):
+            raise ValueError(f"{old} is in the function's liveins, which take only numbered registers")
+
+
+# The repairs below are worked out when a function is printed, not when it is edited. So a line that
+# is taken out and put back leaves no trace.
+
+
+def keys_after_edits(function: "MachineFunction", stated: dict[str, Any]) -> dict[str, Any]:
+    """The keys without the records of calls that are gone, and with the classes that only they can state."""
+    stated = dict(stated)
+    for name in {"callSites", "calledGlobals"} & stated.keys():
+        alive = [site for site in stated[name] if site.instruction is None or site.instruction.function is function]
+        if len(alive) < len(stated[name]):
+            stated[name] = alive
+    usage = function.usage
+    unstated = [
+        RegisterEntry(id=register.name, class_or_bank=usage.classes[register.name])
+        for register in dict.fromkeys(live.virtual_register for live in stated.get("liveins", ()))
+        if register and register.name in usage.classes and not function.registers.get(register.name)
+        if not (usage.instructions("def", register) or usage.instructions("use", register))
+    ]
+    if unstated:
+        stated["registers"] = [*stated.get("registers", ()), *unstated]
+    return stated
+
+
+def current_name(function: "MachineFunction | None", ref: Any) -> Any:
+    """A reference that repeats its block's or stack object's name, with the name that it has now."""
+    if function and isinstance(ref, MemoryOperand) and (pointer := current_name(function, ref.pointer)) is not ref.pointer:
+        return replace(ref, pointer=pointer)
+    if function and isinstance(ref, BlockRef | StackRef) and ref.name:
+        named: Any = function.lookup(ref)
+        if named and named.name != ref.name:
+            return replace(ref, name=named.name)
+    return ref
+
+
+def repaired_statements(function: "MachineFunction") -> dict[MachineInstr, Instruction]:
+    """What to print for the instructions that must state a class or a type, or repeat a changed name."""
+    if not function.usage.edited:
+        return {}
+    repaired: dict[MachineInstr, Instruction] = {}
+    for instr, position, changes in _missing_statements(function):
+        statement = repaired.get(instr, instr.statement)
+        operands: list[Any] = list(statement.operands)
+        operands[position] = replace(operands[position], **changes)
+        repaired[instr] = statement._replace(operands=tuple(operands))
+    for instr in function.instructions():
+        statement = repaired.get(instr, instr.statement)
+        if any(current_name(function, value) is not value for value in statement.values()):
+            repaired[instr] = statement._replace(
+                operands=tuple(current_name(function, operand) for operand in statement.operands),
+                memory_operands=tuple(current_name(function, access) for access in statement.memory_operands),
+            )
+    return repaired
+
+
+def _missing_statements(function: "MachineFunction") -> Iterator[tuple[MachineInstr, int, dict[str, Any]]]:
+    classes, types = function.usage.classes, function.usage.types
+    has_class: set[int | str] = {entry.id for entry in function.registers}
+    has_type: set[int | str] = set()
+    first_def: dict[int | str, tuple[MachineInstr, int]] = {}
+    first_use: dict[int | str, tuple[MachineInstr, int]] = {}
+    for instr in function.instructions():
+        as_read = instr.origin.instruction if instr.origin else None
+        for position, operand in enumerate(instr.statement.operands):
+            if not (isinstance(operand, RegisterOperand) and isinstance(operand.register, VirtualRegister)):
+                continue
+            name = operand.register.name
+            (first_def if operand.is_def else first_use).setdefault(name, (instr, position))
+            if operand.class_or_bank:
+                has_class.add(name)
+            if operand.type:
+                has_type.add(name)
+            elif operand.is_def and name in types and not (as_read and operand in as_read.operands):
+                has_type.add(name)  # llc wants a generic register's type on each of its defs
+                yield instr, position, {"type": types[name]}
+    for name, (instr, position) in (first_use | first_def).items():
+        if name in classes and name not in has_class:
+            yield instr, position, {"class_or_bank": classes[name]}
+        if name in types and name not in has_type:
+            yield instr, position, {"type": types[name]}

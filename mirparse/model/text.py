@@ -1,0 +1,23 @@
+"""The model's way to the parser and the printer, which it may not import.
+
+It lets an edit be given as MIR text, and lets a module write itself. `mirparse/__init__.py`
+plugs the three functions in.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from mirparse.files import StrPath
+
+read: Callable[[str, str], Any]  # (what, text), where `what` is a rule of the grammar, 'block' or 'function'
+show: Callable[[Any], str]
+write: Callable[[Any, StrPath], None]
+
+
+def coerce(given: object, kind: type[Any], what: str) -> Any:
+    """`given` if it is a `kind`, or what it spells if it is text."""
+    if isinstance(given, str):
+        return read(what, given)
+    if not isinstance(given, kind):
+        raise TypeError(f"expected {kind.__name__} or MIR text, not {type(given).__name__}")
+    return given

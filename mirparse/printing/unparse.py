@@ -1,0 +1,86 @@
+"""Prints any node of the model."""
+
+from collections.abc import Iterator
+from textwrap import dedent
+
+from mirparse.diagnostics import Fault, MirError
+from mirparse.files import StrPath, write_atomically
+from mirparse.memo import collector_paused
+from mirparse.model.block import MachineBasicBlock
+from mirparse.model.function import MachineFunction
+from mirparse.model.instruction import MachineInstr
+from mirparse.model.keys import Record
+from mirparse.model.module import Module
+from mirparse.model.rewriting import repaired_statements
+from mirparse.model.value import Value
+from mirparse.printing import canonical as llc_layout
+from mirparse.printing import layout
+from mirparse.reading.module import parse
+
+Printable = Module | MachineFunction | MachineBasicBlock | MachineInstr | Record | Value
+
+
+def unparse(node: Printable, *, canonical: bool = False) -> str:
+    """MIR text for any node: as written with edits in place, or `canonical`, in llc 22's layout."""
+    if isinstance(node, Value):
+        return node.text
+    if isinstance(node, Module):
+        with collector_paused():
+            return "".join(pieces(node, canonical))
+    if isinstance(node, Record) and not isinstance(node, MachineFunction):
+        tree = node.encode()
+        return layout.block(tree, 0) if layout.is_block(tree) else layout.inline(tree, 0, 0)
+    if not isinstance(node, MachineFunction | MachineBasicBlock | MachineInstr):
+        raise TypeError(f"cannot print a {type(node).__name__} as MIR")
+    return _canonical_part(node) if canonical else _written_part(node)
+
+
+def pieces(module: Module, canonical: bool) -> Iterator[str]:
+    """The same text as `unparse` gives, a document at a time."""
+    if canonical:
+        return llc_layout.module_pieces(module)
+    from mirparse.printing import written
+
+    return written.module_pieces(module)
+
+
+def _canonical_part(node: MachineFunction | MachineBasicBlock | MachineInstr) -> str:
+    if isinstance(node, MachineFunction):
+        return llc_layout.function_text(node)
+    if isinstance(node, MachineInstr):
+        return llc_layout.with_comment(str(node), node.comment)
+    return dedent(llc_layout.block_text(node, repaired_statements(node.function) if node.function else {}))
+
+
+def _written_part(node: MachineFunction | MachineBasicBlock | MachineInstr) -> str:
+    from mirparse.printing import written, written_body
+
+    if isinstance(node, MachineFunction):
+        return written.function_text(node)
+    if isinstance(node, MachineInstr):
+        return written_body.BodyPrinter(None, 0, "\n").instruction(node, False, "").strip()
+    printer = written_body.BodyPrinter(node.function, 2, written.newline_of(node.source.text) if node.source else "\n")
+    printer.edited = True
+    printer.block(node)
+    return dedent("".join(printer.pieces))
+
+
+def validated_text(module: Module, filename: str) -> str:
+    """The module as written. MirError if that text would not parse, or would say something else."""
+    from mirparse.model.equality import equal
+
+    text = unparse(module)
+    try:
+        again = parse(text, filename)
+    except MirError as error:
+        diagnostic = error.diagnostic
+        raise MirError(diagnostic._replace(message=f"not written, as the result would be invalid: {error.message}")) from None
+    if not equal(again, module) and unparse(again, canonical=True) != unparse(module, canonical=True):
+        assert again.source
+        fault = Fault("not written, as the text would be read back as something else than the model says", 0)
+        raise MirError(again.source.diagnose(fault))
+    return text
+
+
+def write(module: Module, path: StrPath) -> None:
+    write_atomically(path, validated_text(module, str(path)).encode())

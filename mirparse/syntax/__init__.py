@@ -1,0 +1,1 @@
+"""From MIR text to values, by way of `grammar/mir.lark`."""

@@ -1,0 +1,95 @@
+"""Builders for the grammar's rules on metadata."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from mirparse.diagnostics import Fault, did_you_mean
+from mirparse.model import metadata as md
+from mirparse.model.operands import Placeholder
+from mirparse.model.value import unquote
+from mirparse.syntax import numbers
+
+_LOCATION_FIELDS = {
+    "line": ("line", "a number"),
+    "column": ("column", "a number"),
+    "scope": ("scope", "a metadata node"),
+    "inlinedAt": ("inlined_at", "a metadata node or a DILocation"),
+    "isImplicitCode": ("is_implicit_code", "'true' or 'false'"),
+    "atomGroup": ("atom_group", "a number"),
+    "atomRank": ("atom_rank", "a number"),
+}
+
+
+def numbered_metadata(metadata_number: str) -> md.MetadataRef:
+    return md.MetadataRef(numbers.unsigned(metadata_number[1:].lstrip(), 32, "a metadata number"))
+
+
+def placeholder(placeholder: str) -> Placeholder:
+    return Placeholder(placeholder)
+
+
+def dwarf_element(word: str = "", integer: str | None = None) -> str | int:
+    if integer is not None:
+        return numbers.unsigned(integer, 64, "an element of a DIExpression")
+    from mirparse.syntax.dwarf import DWARF_NAMES
+
+    if word not in DWARF_NAMES:
+        raise Fault(f"invalid DWARF operation '{word}'{did_you_mean(word, DWARF_NAMES)}")
+    return word
+
+
+def di_expression(dwarf_elements: tuple[str | int, ...] = ()) -> md.DIExpression:
+    return md.DIExpression(dwarf_elements)
+
+
+def location_field(
+    word: str,
+    integer: str | None = None,
+    boolean: str | None = None,
+    metadata_ref: md.NodeRef | None = None,
+    di_location: md.DILocation | None = None,
+) -> tuple[str, Any]:
+    if word not in _LOCATION_FIELDS:
+        raise Fault(f"a DILocation has no field '{word}'{did_you_mean(word, _LOCATION_FIELDS)}")
+    field, wanted = _LOCATION_FIELDS[word]
+    given: object
+    match word:
+        case "scope":
+            given = metadata_ref
+        case "inlinedAt":
+            given = metadata_ref or di_location
+        case "isImplicitCode":
+            given = boolean and boolean == "true"
+        case _:
+            given = integer and numbers.unsigned(integer, 64, f"'{word}'")
+    if given is None:
+        raise Fault(f"'{word}' takes {wanted}")
+    return field, given
+
+
+def di_location(location_fields: Sequence[tuple[str, Any]] = ()) -> md.DILocation:
+    fields = dict(location_fields)
+    for required in ("line", "scope"):
+        if required not in fields:
+            raise Fault(f"a DILocation needs a '{required}'")
+    return md.DILocation(**fields)
+
+
+def metadata_run(metadatas: tuple[md.Metadata, ...]) -> tuple[md.Metadata, ...]:
+    return metadatas
+
+
+def metadata_string(string: str) -> str:
+    return unquote(string)
+
+
+def null_element() -> None:
+    return None
+
+
+def metadata_tuple(tuple_elements: tuple[Any, ...] = ()) -> md.MetadataTuple:
+    return md.MetadataTuple(tuple_elements)
+
+
+def metadata_definition(metadata_ref: md.NodeRef, part: Any, distinct: str | None = None) -> md.MetadataDefinition:
+    return md.MetadataDefinition(metadata_ref, part, distinct is not None)

@@ -1,0 +1,135 @@
+"""The one module that imports Lark. It gives the grammar's verdict on a sequence of token kinds."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from typing import Any, NamedTuple
+
+import lark
+
+from mirparse import limits
+
+START_RULES = (
+    *("line", "definition", "operand", "memory_operand", "successor", "livein", "any_attribute", "type"),
+    *("register", "physical_register", "numbered_register", "register_fragment", "block_ref", "stack_ref"),
+    *("metadata_run", "metadata_definition"),
+)
+END = "$END"
+
+
+class Terminal(NamedTuple):
+    name: str
+    pattern: str
+    priority: int
+    literal: str | None
+    declared: bool  # by name, as opposed to quoted inside a rule
+
+
+class Part(NamedTuple):
+    """A rule, or a token, that covers the tokens from `start` up to `stop`."""
+
+    name: str
+    start: int
+    stop: int
+    parts: "list[Part] | None" = None  # None for a token
+
+
+class Refusal(NamedTuple):
+    """The token at `position` cannot stand there."""
+
+    position: int
+    expected: frozenset[str] = frozenset()
+    reason: str = ""
+
+
+@cache
+def _grammar() -> str:
+    package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    # A wheel has the grammar inside the package, and a checkout has it beside it.
+    root = package if os.path.isdir(os.path.join(package, "grammar")) else os.path.dirname(package)
+    with open(os.path.join(root, "grammar", "mir.lark"), encoding="utf-8") as grammar:
+        return grammar.read()
+
+
+def _table_cache() -> str | bool:
+    """Where Lark keeps its tables. It checks them against the grammar, and rebuilds stale or broken ones."""
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    folder = os.path.join(home, "mirparse")
+    with suppress(OSError):
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+        status = os.stat(folder)
+        # The tables are a pickle, so nobody else may be able to plant one.
+        if os.name != "posix" or (status.st_uid == os.getuid() and not status.st_mode & 0o022):
+            return os.path.join(folder, "tables")
+    return False
+
+
+@cache
+def _parser() -> lark.Lark:
+    return lark.Lark(
+        _grammar(),
+        parser="lalr",
+        lexer="basic",
+        start=list(START_RULES),
+        keep_all_tokens=True,
+        maybe_placeholders=False,
+        cache=_table_cache(),
+    )
+
+
+def terminals() -> list[Terminal]:
+    declared = set(re.findall(r"\n([A-Z_]+)[.:]", _grammar()))
+    return [
+        Terminal(
+            t.name, t.pattern.to_regexp(), t.priority, t.pattern.value if t.pattern.type == "str" else None, t.name in declared
+        )
+        for t in _parser().terminals
+    ]
+
+
+def rule_names() -> set[str]:
+    """The rules that can appear in a derivation."""
+    return {name for rule in _parser().rules if not (name := str(rule.origin.name)).startswith("_")}
+
+
+def derive(rule: str, kinds: Sequence[str], explain: bool) -> Part | Refusal:
+    """How `rule` derives these kinds of token, or where it cannot and, to `explain`, what could stand there."""
+    parser = _parser().parse_interactive("", start=rule)
+    feed = parser.parser_state.feed_token
+    depth = 0
+    for position, kind in enumerate(kinds):
+        if kind == "NOTE":
+            if tuple(kinds[position + 1 : position + 2]) in (("NOTE",), ("COMMENT",)):
+                return Refusal(position + 1, reason="no other comment can directly follow a '/* */' comment")
+            if kind not in parser.choices():
+                continue
+        depth += (kind == "LPAR") - (kind == "RPAR")
+        if depth > limits.NESTING:
+            return Refusal(position, reason=f"nesting is deeper than the limit of {limits.NESTING} levels")
+        try:
+            feed(lark.Token(kind, "", position))
+        except lark.UnexpectedToken:
+            return Refusal(position, _expected_after(rule, kinds[:position]) if explain else frozenset())
+    try:
+        return _as_part(feed(lark.Token(END, ""), True))
+    except lark.UnexpectedToken:
+        return Refusal(len(kinds), _expected_after(rule, kinds) if explain else frozenset())
+
+
+def _expected_after(rule: str, kinds: Sequence[str]) -> frozenset[str]:
+    # Start afresh: before it refuses a token, an LALR parser may already have reduced on it.
+    parser = _parser().parse_interactive("", start=rule)
+    for kind in kinds:
+        if kind != "NOTE":
+            parser.feed_token(lark.Token(kind, ""))
+    return frozenset(parser.accepts())
+
+
+def _as_part(tree: Any) -> Part:
+    parts = [
+        Part(child.type, child.start_pos, child.start_pos + 1) if isinstance(child, str) else _as_part(child)
+        for child in tree.children
+    ]
+    return Part(str(tree.data), parts[0].start if parts else 0, parts[-1].stop if parts else 0, parts)

@@ -1,0 +1,116 @@
+"""Says in MIR's words why the grammar refused a token."""
+
+import re
+from collections.abc import Sequence
+
+from mirparse.diagnostics import Fault, did_you_mean
+from mirparse.syntax import engine
+from mirparse.syntax.engine import END, Refusal
+from mirparse.syntax.lexer import STRAY, lexer
+
+# Where all of a group's telltale kinds could stand, its phrase covers them and the other kinds that
+# can start it. The first group that fits wins those kinds.
+_GROUPS = (
+    ("a machine operand", "operand", {"GLOBAL", "BLOCK_REF", "INTEGER"}),
+    ("an instruction", "line", {"INSTRUCTION_FLAG", "VIRTUAL_REGISTER"}),
+    ("a register", "definition", {"REGISTER_FLAG", "VIRTUAL_REGISTER"}),
+    ("a name", "line", {"WORD", "TIED_TO", "VSCALE"}),
+)
+_PHRASES = {
+    "a number": "INTEGER HEX",
+    "a floating-point constant": "DECIMAL_FLOAT HEX_FLOAT INFINITY",
+    "a physical register": "PHYSICAL_REGISTER",
+    "a virtual register": "VIRTUAL_REGISTER",
+    "a register flag": "REGISTER_FLAG",
+    "an instruction flag": "INSTRUCTION_FLAG",
+    "a subregister index": "SUBREGISTER",
+    "a type such as s32, p0 or <4 x s32>": "SIZED_TYPE INTEGER_TYPE",
+    "a block label": "BLOCK_LABEL",
+    "a block attribute": "BLOCK_FLAG",
+    "a block such as %bb.0": "BLOCK_REF",
+    "a stack object such as %stack.0": "STACK_REF FIXED_STACK_REF",
+    "an IR block": "IR_BLOCK",
+    "an IR value": "IR_VALUE IR_CONSTANT",
+    "a global such as @name": "GLOBAL",
+    "an external symbol": "EXTERNAL_SYMBOL",
+    "'<mcsymbol name>'": "MC_SYMBOL",
+    "a metadata node such as !0": "METADATA_NUMBER PLACEHOLDER SPECIALIZED_NODE",
+    "a metadata keyword such as !tbaa": "METADATA_WORD",
+    "a quoted string": "STRING",
+    "a name": "WORD",
+    "an attribute": "SYMBOL_ATTRIBUTE METADATA_ATTRIBUTE NUMBER_ATTRIBUTE",
+    "a memory operand flag": "MEMORY_FLAG",
+    "an atomic ordering": "ORDERING",
+    "'from', 'into' or 'on'": "PREPOSITION",
+    "a pseudo source such as 'stack'": "PSEUDO_SOURCE",
+    "an offset": "SIGN",
+    "'true' or 'false'": "BOOLEAN",
+    "'::'": "DOUBLE_COLON",
+}
+_PHRASE_OF = {kind: phrase for phrase, kinds in _PHRASES.items() for kind in kinds.split()}
+_MOST_LISTED = 6
+
+
+class LexicalFault(Fault):
+    """llc finds these in a first pass over the body, so they come before its other errors."""
+
+
+def refusal(refused: Refusal, text: str, kinds: Sequence[str], spans: list[tuple[int, int]], in_key: bool) -> Fault:
+    at_end = refused.position == len(spans)
+    start, end = (spans[-1][1] if spans else 0,) * 2 if at_end else spans[refused.position]
+    if refused.reason:
+        return Fault(refused.reason, start, end)
+    kind = END if at_end or kinds[refused.position] == "COMMENT" else kinds[refused.position]
+    if kind == STRAY or text.startswith(("bb.", "%bb."), start) and kind != "BLOCK_REF":
+        return LexicalFault(_stray(text[start : start + 5], kind), start, end)
+
+    token = text[start:end]
+    ending = "the end of the value" if in_key else "the end of the line"
+    previous = kinds[refused.position - 1] if refused.position else ""
+    if previous == "RPAR" and "target-flags" in text and kind in ("PHYSICAL_REGISTER", "VIRTUAL_REGISTER"):
+        if "GLOBAL" in refused.expected:
+            return Fault("a register operand cannot have target flags", start, end)
+    if "SIGN" in refused.expected and re.fullmatch(r"-\d+", token):
+        return Fault(f"an offset needs a space after its sign: '- {token[1:]}'", start, end)
+    found = ending if kind == END else f"'{token}'"
+    suggestion = did_you_mean(token, _keywords(refused.expected)) if kind == "WORD" else ""
+    return Fault(f"expected {_describe(refused.expected, ending)}, found {found}{suggestion}", start, end)
+
+
+def _stray(text: str, kind: str) -> str:
+    if kind == "BLOCK_LABEL":
+        return "a block label must start its line"
+    if text.startswith(("bb.", "%bb.")):
+        return f"expected a number after '{text.partition('.')[0]}.'"
+    if text[0] in '"`':
+        return f"this {text[0]} is not closed on its line"
+    if text[0] == "#" or text.startswith("//"):
+        return f"unexpected character '{text[0]}'; comments inside a body start with ';'"
+    if text[0] == ".":
+        return "expected a subregister index after '.'"
+    return f"unexpected character '{text[0]}'" + ("" if text[0].isascii() else f" (U+{ord(text[0]):04X})")
+
+
+def _keywords(expected: frozenset[str]) -> list[str]:
+    patterns = (t.pattern.replace("\\", "") for t in engine.terminals() if t.name in expected and not t.priority)
+    return [word for pattern in patterns for word in re.findall(r"[A-Za-z][\w-]{2,}", pattern)]
+
+
+def _describe(expected: frozenset[str], ending: str) -> str:
+    left = set(expected) - {"COMMENT", "NOTE", END}
+    phrases = []
+    for phrase, rule, telltale in _GROUPS:
+        if telltale <= left:
+            starters = engine.derive(rule, [STRAY], explain=True)
+            assert isinstance(starters, Refusal)
+            phrases.append(phrase)
+            left -= starters.expected
+    if "a machine operand" in phrases:
+        return "a machine operand"
+    literals = {kind: f"'{literal}'" for literal, kind in lexer().literals.items()}
+    rest = {_PHRASE_OF.get(kind) or literals.get(kind) for kind in left} - {None}
+    phrases += sorted(map(str, rest), key=lambda phrase: (phrase != "','", len(phrase) > 4, phrase))
+    if END in expected and "','" in phrases:
+        phrases = ["','"]  # what is missing is nearly always the comma
+    phrases = phrases[:_MOST_LISTED] + [ending] * (END in expected)
+    return " or ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
