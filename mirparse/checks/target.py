@@ -1,0 +1,142 @@
+"""What needs LLVM 22's tables for the target."""
+
+from collections.abc import Collection
+
+from mirparse.checks.findings import Findings, Rules, first
+from mirparse.container.nodes import Tree
+from mirparse.model.instruction import MachineInstr
+from mirparse.model.keys import Record
+from mirparse.model.memory import CustomSource, MemoryOperand
+from mirparse.model.operands import CFIDirective, Intrinsic, Mnemonic, Operand, SubregisterIndex, TargetIndex
+from mirparse.model.records import CallRecord, FixedStackObject, RegisterEntry, StackObject
+from mirparse.model.registers import (
+    NO_REGISTER,
+    CustomRegisterMask,
+    LiveOut,
+    PhysicalRegister,
+    RegisterMask,
+    RegisterOperand,
+)
+from mirparse.model.value import Value
+from mirparse.reading.places import Path
+from mirparse.targets import Target, intrinsics
+
+
+class TargetRules(Rules):
+    def __init__(self, findings: Findings, target: Target) -> None:
+        super().__init__(findings)
+        self.target = target
+
+    def _unknown(self, what: str, name: str, known: Collection[str], sigil: str = "") -> str | None:
+        if name in known:
+            return None
+        return f"{self.target.name} has no {what} '{sigil}{name}'{self.findings.suggest(what, name, known, sigil)}"
+
+    def check_function(self) -> None:
+        info = self.function.values.get("machineFunctionInfo")
+        if info is not None and not isinstance(info, dict):
+            self.at_key(("machineFunctionInfo",), "expected keys and values here")
+            return
+        for key, tree in (info or {}).items():
+            path = ("machineFunctionInfo", key)
+            if problem := self._unknown("machineFunctionInfo key", key, self.target.function_info_keys):
+                self.at_key(path, problem, key_itself=True)
+            else:
+                self._check_info(tree, path, self.target.function_info_defaults.get(key))
+
+    def _check_info(self, tree: Tree, path: Path, default: Tree) -> None:
+        if isinstance(tree, dict):
+            for key, each in tree.items():
+                known = default if isinstance(default, dict) else {}
+                if known and (problem := self._unknown(f"'{path[-1]}' key", key, known)):
+                    self.at_key((*path, key), problem, key_itself=True)
+                else:
+                    self._check_info(each, (*path, key), known.get(key))
+        elif isinstance(tree, list):
+            for index, each in enumerate(tree):
+                self._check_info(each, (*path, index), None)
+        elif isinstance(tree, str) and tree.startswith("$") and (problem := self.problem_with(PhysicalRegister(tree[1:]))):
+            self.at_key(path, problem)
+
+    def check_record(self, record: Record, path: Path) -> None:
+        target = self.target
+        if isinstance(record, RegisterEntry) and record.class_or_bank is not None:
+            if problem := self._class_or_bank(record.class_or_bank):
+                self.at_key((*path, "class"), problem)
+            elif record.preferred_register and record.class_or_bank not in target.classes:
+                self.at_key((*path, "preferred-register"), "only a register with a class can have a preferred register")
+            if problem := first(self._unknown("register flag", flag, target.register_flags) for flag in record.flags):
+                self.at_key((*path, "flags"), problem)
+        elif isinstance(record, StackObject | FixedStackObject) and record.stack_id not in target.stack_ids:
+            self.at_key((*path, "stack-id"), f"{target.name} does not support the stack id '{record.stack_id}'")
+        elif isinstance(record, CallRecord) and record.instruction:
+            description = record.instruction.description
+            if description and "call" not in description.properties:
+                self.at_key(path, f"this must point at a call, but the instruction there is {description.name}")
+
+    def check_instruction(self, instr: MachineInstr) -> None:
+        description = self.target.opcode(instr.opcode)
+        if description is None:
+            self.at_part(instr, "opcode", self._unknown("opcode", instr.opcode, self.target.opcodes) or "")
+            return
+        operands = instr.statement.operands
+        if (description.implicit_defs or description.implicit_uses) and not description.properties & {"call", "variadic"}:
+            written = {(op.register.name, op.is_def) for op in operands if isinstance(op, RegisterOperand)}
+            needed = [*((name, True) for name in description.implicit_defs), *((n, False) for n in description.implicit_uses)]
+            missing = [f"implicit{'-def' * is_def} ${name}" for name, is_def in needed if (name, is_def) not in written]
+            if missing and not first(map(self.problem_with, operands)):  # it may be there, misspelled
+                self.at_part(instr, "instruction", f"{instr.opcode} lacks its implicit operand '{missing[0]}'")
+        if len(operands) < description.operand_count:
+            message = f"{instr.opcode} takes {description.operand_count} operands; llc's verifier will refuse {len(operands)}"
+            self.at_part(instr, "instruction", message, "warning")
+
+    def problem_with(self, value: Value) -> str | None:
+        target = self.target
+        for position, flag in enumerate(value.target_flags if isinstance(value, Operand) else ()):
+            if position and flag in target.direct_flags and flag not in target.bit_flags:
+                return f"the target flag '{flag}' can only stand first"
+            if problem := self._unknown("target flag", flag, target.direct_flags | target.bit_flags):
+                return problem
+        match value:
+            case RegisterOperand(register, subregister=index, class_or_bank=stated):
+                return (
+                    self.problem_with(register)
+                    or (self._unknown("subregister index", index, target.subregister_indices) if index else None)
+                    or (self._class_or_bank(stated) if stated else None)
+                )
+            case PhysicalRegister(name) if value != NO_REGISTER:
+                return self._unknown("register", name, target.registers, "$")
+            case MemoryOperand():
+                if isinstance(value.pointer, CustomSource) and target.name != "AMDGPU":
+                    return f"{target.name} has no custom memory sources"
+                return first(self._unknown("memory operand flag", f, target.memory_flags) for f in value.target_flags)
+            case SubregisterIndex(name):
+                return self._unknown("subregister index", name, target.subregister_indices)
+            case RegisterMask(name):
+                return self._unknown("register mask", name, target.masks)
+            case CustomRegisterMask(registers) | LiveOut(registers):
+                return first(map(self.problem_with, registers))
+            case TargetIndex(name):
+                return self._unknown("target index", name, target.indices)
+            case Mnemonic() if target.name != "AMDGPU":
+                return f"{target.name} has no mnemonic operands"
+            case Intrinsic(name) if not _is_intrinsic(name):
+                return f"unknown intrinsic '{name}'{self.findings.suggest('intrinsic', name, intrinsics())}"
+            case CFIDirective(_, arguments):
+                return first(self._dwarf(each) for each in arguments if isinstance(each, PhysicalRegister))
+        return None
+
+    def _dwarf(self, register: PhysicalRegister) -> str | None:
+        has_number = register.name in self.target.dwarf_registers
+        return self.problem_with(register) or (None if has_number else f"{register} has no DWARF number")
+
+    def _class_or_bank(self, name: str) -> str | None:
+        classes = self.target.classes
+        if name in classes:
+            return None if classes[name] else f"class '{name}' is not allocatable, so no virtual register can have it"
+        return None if name == "_" or name in self.target.banks else self._unknown("class or bank", name, {*classes, *self.target.banks})
+
+
+def _is_intrinsic(name: str) -> bool:
+    known, parts = intrinsics(), name.split(".", 20)
+    return name in known or any(known.get(".".join(parts[:count])) for count in range(2, len(parts)))
