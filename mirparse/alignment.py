@@ -24,7 +24,9 @@ def matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
         if a == a_end or b == b_end:
             continue
         exact = (a_end - a) * (b_end - b) <= _EXACT_UP_TO
-        anchors = [(a + x, b + y) for x, y in (_longest_common if exact else _anchors)(old[a:a_end], new[b:b_end])]
+        anchors = [
+            (a + x, b + y) for x, y in (_longest_common if exact else _anchors)(old[a:a_end], new[b:b_end])
+        ]
         found += anchors
         if anchors and not exact:
             for x, y in [*anchors, (a_end, b_end)]:

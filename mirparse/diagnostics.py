@@ -60,10 +60,13 @@ class Diagnostic(NamedTuple):
     def column(self) -> int:
         return self.location.column
 
+    def parts(self) -> list[tuple[str, str, Location]]:
+        """The label, message and place of the diagnostic itself, and then of each note."""
+        return [(self.severity, self.message, self.location), *(("note", *note) for note in self.notes)]
+
     def __str__(self) -> str:
         lines = []
-        parts = [(self.severity, self.message, self.location), *(("note", *note) for note in self.notes)]
-        for label, message, location in parts:
+        for label, message, location in self.parts():
             lines.append(printable(f"{location}: {label}: {message}"))
             if location.line_text:
                 lines += location.excerpt()
@@ -110,13 +113,17 @@ class Source:
         after_bom = int(self.text.startswith("\ufeff"))
         return [after_bom, *(match.end() for match in _LINE_BREAK.finditer(self.text))]
 
+    def line_number(self, offset: int) -> int:
+        return max(1, bisect_right(self._line_starts, offset))
+
     def locate(self, start: int, end: int = -1) -> Location:
-        starts = self._line_starts
-        line = max(1, bisect_right(starts, start))
+        starts, line = self._line_starts, self.line_number(start)
         first = starts[line - 1]
         text = self.text[first : starts[line] if line < len(starts) else None].rstrip("\r\n")
         column = min(max(start - first, 0), len(text))
-        return Location(self.filename, line, column + 1, max(column + 1, min(end - first, len(text))) + 1, text)
+        return Location(
+            self.filename, line, column + 1, max(column + 1, min(end - first, len(text.rstrip()))) + 1, text
+        )
 
     def diagnose(self, fault: Fault, severity: Severity = "error") -> Diagnostic:
         seen = fault.first_seen

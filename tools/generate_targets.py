@@ -13,9 +13,13 @@ from mirparse.targets import DATA, TARGETS
 
 
 def build(folder: Path) -> Path:
-    flags = subprocess.check_output(["llvm-config-22", "--cxxflags", "--ldflags", "--libs"], text=True).split()
+    flags = subprocess.check_output(
+        ["llvm-config-22", "--cxxflags", "--ldflags", "--libs"], text=True
+    ).split()
     program = folder / "dump_target"
-    subprocess.run(["clang++-22", Path(__file__).with_name("dump_target.cpp"), *flags, "-o", program], check=True)
+    subprocess.run(
+        ["clang++-22", Path(__file__).with_name("dump_target.cpp"), *flags, "-o", program], check=True
+    )
     return program
 
 

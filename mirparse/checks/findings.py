@@ -37,11 +37,16 @@ class Findings:
         return self._suggestions.get((what, name), "")
 
     def in_file_order(self) -> list[Diagnostic]:
-        faults = sorted(((f, severity) for severity, all in self.found.items() for f in all), key=lambda f: f[0].start)
+        faults = sorted(
+            ((f, severity) for severity, all in self.found.items() for f in all), key=lambda f: f[0].start
+        )
         diagnostics = [self.source.diagnose(fault, severity) for fault, severity in faults]
         for severity in self.found:
             if not self.wants(severity):
-                stop = Fault(f"no more are reported past the limit of {limits.PROBLEMS} {severity}s", faults[-1][0].start)
+                stop = Fault(
+                    f"no more are reported past the limit of {limits.PROBLEMS} {severity}s",
+                    faults[-1][0].start,
+                )
                 diagnostics.append(self.source.diagnose(stop, severity))
         return diagnostics
 
@@ -100,7 +105,9 @@ class Rules:
     def at(self, place: Place, message: str, severity: Severity = "error") -> None:
         self.findings.add(Fault(message, *place), severity)
 
-    def at_key(self, path: Path, message: str, severity: Severity = "error", key_itself: bool = False) -> None:
+    def at_key(
+        self, path: Path, message: str, severity: Severity = "error", key_itself: bool = False
+    ) -> None:
         if self.findings.wants(severity):
             self.at(places.of_key(self.function, path, key_itself), message, severity)
 

@@ -1,7 +1,6 @@
 """What llc writes or tolerates in some releases but is probably a mistake: warnings, or errors if strict."""
 
 import re
-from collections import Counter
 
 from mirparse.checks.findings import Findings, Rules
 from mirparse.diagnostics import Severity
@@ -10,6 +9,14 @@ from mirparse.model.keys import Record
 from mirparse.model.registers import RegisterOperand, VirtualRegister
 from mirparse.reading import places
 from mirparse.reading.places import Path
+
+# The value of each computed property that the body can contradict, and how it does.
+_PROMISES = {
+    "noPhis": (True, "has a PHI"),
+    "isSSA": (True, "defines a register more than once, or only in part"),
+    "noVRegs": (True, "has virtual registers"),
+    "hasFakeUses": (False, "has a FAKE_USE"),
+}
 
 
 class GeneralRules(Rules):
@@ -49,7 +56,9 @@ class GeneralRules(Rules):
             if problem := self._lacks_class(operand.register):
                 self.at_value(instr, operand, problem, self.severity)
             elif operand.is_def and not operand.type and name in self.classified and self._is_generic(name):
-                self.at_value(instr, operand, f"this def of generic register %{name} must state its type", self.severity)
+                self.at_value(
+                    instr, operand, f"this def of generic register %{name} must state its type", self.severity
+                )
 
     def _lacks_class(self, register: VirtualRegister) -> str | None:
         if register.name in self.excused or "registers" in self.damage.keys:
@@ -63,19 +72,9 @@ class GeneralRules(Rules):
         return stated == "_" or bool(target and target.is_bank(stated))
 
     def _check_properties(self) -> None:
-        function = self.function
-        if not (function.no_phis or function.is_ssa or function.no_vregs or function.has_fake_uses is False):
-            return
-        instrs = list(function.instructions())
-        opcodes = {instr.opcode for instr in instrs}
-        defs = [op for instr in instrs for op in instr.defs if isinstance(op.register, VirtualRegister)]
-        not_ssa = [op.register for op in defs if op.subregister]
-        not_ssa += [register for register, count in Counter(op.register for op in defs).items() if count > 1]
-        for key, is_broken, reason in (
-            ("noPhis", function.no_phis and opcodes & {"PHI", "G_PHI"}, "has a PHI"),
-            ("isSSA", function.is_ssa and not_ssa, f"defines {not_ssa and not_ssa[0]} more than once or in part"),
-            ("noVRegs", function.no_vregs and function.virtual_registers(), "has virtual registers"),
-            ("hasFakeUses", function.has_fake_uses is False and "FAKE_USE" in opcodes, "has a FAKE_USE"),
-        ):
-            if is_broken:
-                self.at_key((key,), f"'{key}' does not hold: the function {reason}", self.severity)
+        stated = self.function.values
+        promises = [key for key, (promise, _) in _PROMISES.items() if stated.get(key) is promise]
+        computed = self.function.computed_properties() if promises else {}
+        for key in promises:
+            if computed[key] != stated[key]:
+                self.at_key((key,), f"'{key}' does not hold: the function {_PROMISES[key][1]}", self.severity)

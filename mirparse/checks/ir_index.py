@@ -7,13 +7,17 @@ from mirparse.model.value import IRName, unquote
 
 _NAME = r'(?:"[^"]*+"|[-\w.$]++)'
 _COMMENT = re.compile(r'("[^"]*+")|;.*+')
-_GLOBAL = re.compile(rf'@({_NAME})\s*+=|\b(define|declare)\s[^@]{{0,4000}}+@({_NAME})\s*+\(|"[^"]*+"', re.ASCII)
+_GLOBAL = re.compile(
+    rf'@({_NAME})\s*+=|\b(define|declare)\s[^@]{{0,4000}}+@({_NAME})\s*+\(|"[^"]*+"', re.ASCII
+)
 _NAMELESS_GLOBAL = re.compile(r"(?m)^[ \t]*+(?:[a-z_]++ ){0,8}?(?:global|constant) |@\"\"")
 _METADATA = re.compile(r"!(\d{1,10})\s*+=\s*+(?:distinct\s++)?!(\w*)")
 _BRACKET = re.compile(r'"[^"]*+"|[(){}\[\]<>,]')
 _DEFINITION = re.compile(rf'%({_NAME})\s*+=\s*+(\w*)|(?<![-\w.$])({_NAME})[ \t]*+:|"[^"]*+"', re.ASCII)
 _PARAMETER_NAME = re.compile(rf"\S\s*+%({_NAME})\s*+\Z", re.ASCII)
-_TERMINATOR = re.compile(r"(?:%\S+ *= *)?(?:ret|br|switch|indirectbr|invoke|callbr|resume|unreachable|catch\w+|cleanupret)\b")
+_TERMINATOR = re.compile(
+    r"(?:%\S+ *= *)?(?:ret|br|switch|indirectbr|invoke|callbr|resume|unreachable|catch\w+|cleanupret)\b"
+)
 # Lines that start no value: instructions without one, debug records, and the later lines of an instruction.
 _NO_VALUE = re.compile(
     r"(?:store|fence|ret|br|switch|indirectbr|resume|unreachable|catchret|cleanupret)\b"
@@ -36,7 +40,9 @@ class IRFunction:
         self.values: set[str] = set()
         self.allocas: set[str] = set()
 
-        arguments = [_PARAMETER_NAME.search(parameter) for parameter in parameters if parameter not in ("", "...")]
+        arguments = [
+            _PARAMETER_NAME.search(parameter) for parameter in parameters if parameter not in ("", "...")
+        ]
         names = [_name(match[1]) if match else None for match in arguments]
         self.values.update(name for name in names if isinstance(name, str))
         for value, opcode, label in _DEFINITION.findall(body):
@@ -64,7 +70,9 @@ def _split(text: str) -> tuple[list[str], str]:
         if match[0] == "{":
             depth, body_start = depth + 1, body_start or match.end()
         elif match[0] == "}" and (depth := depth - 1) == 0:
-            if re.search(r"\b(?:prefix|prologue|personality)\b.*[{<]", text[start : (body_start or 1) - 1] + "{"):
+            if re.search(
+                r"\b(?:prefix|prologue|personality)\b.*[{<]", text[start : (body_start or 1) - 1] + "{"
+            ):
                 return parameters, text[start:]  # those braces may have been a type
             return parameters, text[body_start : match.start()]
     return parameters, ""
@@ -126,7 +134,9 @@ class IRIndex:
         if name in self.globals:
             return True
         # llc declares and renames intrinsics as it reads, and a global can have a number that is not written.
-        return self._has_nameless_globals if isinstance(name, int) else self.has_ir and name.startswith("llvm.")
+        return (
+            self._has_nameless_globals if isinstance(name, int) else self.has_ir and name.startswith("llvm.")
+        )
 
     @cached_property
     def _has_nameless_globals(self) -> bool:

@@ -16,7 +16,15 @@ from mirparse.reading.places import Path
 
 _DEBUG_KINDS = dict(zip(DEBUG_KEYS, ("DILocalVariable", "DIExpression", "DILocation"), strict=True))
 _NOT_SCOPES = frozenset(
-    {"", "DILocation", "DILocalVariable", "DIGlobalVariable", "DIGlobalVariableExpression", "DIExpression", "DILabel"}
+    {
+        "",
+        "DILocation",
+        "DILocalVariable",
+        "DIGlobalVariable",
+        "DIGlobalVariableExpression",
+        "DIExpression",
+        "DILabel",
+    }
 )
 
 
@@ -38,7 +46,12 @@ class IRNameRules(Rules):
             self.at_key(("name",), f"the IR module has no function '{name}'{self._suggest(name, functions)}")
 
     def check_record(self, record: Record, path: Path) -> None:
-        if isinstance(record, StackObject) and self.locals and record.name and record.name not in self.locals.allocas:
+        if (
+            isinstance(record, StackObject)
+            and self.locals
+            and record.name
+            and record.name not in self.locals.allocas
+        ):
             advice = self._suggest(record.name, self.locals.allocas)
             self.at_key((*path, "name"), f"{self._holder()} has no alloca named '{record.name}'{advice}")
         if isinstance(record, CalledGlobal) and record.callee and (problem := self._global(record.callee)):
@@ -50,8 +63,13 @@ class IRNameRules(Rules):
     def check_block(self, block: MachineBasicBlock) -> None:
         if self.locals and block.name and block.name not in self.locals.blocks:
             advice = self._suggest(block.name, self.locals.blocks)
-            self.at_part(block.header[0], "BLOCK_LABEL", f"{self._holder()} has no block '{block.name}'{advice}")
-        for rule, named in (("block_origin", block.ir_block), ("block_address_taken", block.ir_block_address_taken)):
+            self.at_part(
+                block.header[0], "BLOCK_LABEL", f"{self._holder()} has no block '{block.name}'{advice}"
+            )
+        for rule, named in (
+            ("block_origin", block.ir_block),
+            ("block_address_taken", block.ir_block_address_taken),
+        ):
             if named and (problem := self._local(named, self.locals)):
                 self.at_part(block.header[0], rule, problem)
 
@@ -62,12 +80,19 @@ class IRNameRules(Rules):
 
     def problem_with(self, value: Value | None) -> str | None:
         match value:
-            case MetadataRef() if self._kind(value) is None and "machineMetadataNodes" not in self.damage.keys:
+            case MetadataRef() if (
+                self._kind(value) is None and "machineMetadataNodes" not in self.damage.keys
+            ):
                 return f"use of undefined metadata '!{value.id}'"
             case GlobalAddress(name):
                 return self._global(name)
             case MemoryOperand():
-                return first(map(self.problem_with, (value.pointer, *(getattr(value, f) for f in MEMORY_METADATA.values()))))
+                return first(
+                    map(
+                        self.problem_with,
+                        (value.pointer, *(getattr(value, f) for f in MEMORY_METADATA.values())),
+                    )
+                )
             case CallEntry(callee):
                 return self.problem_with(callee)
             case IRValue():
@@ -79,17 +104,29 @@ class IRNameRules(Rules):
             case DILocation(scope=scope, inlined_at=inlined_at):
                 if self._kind(scope) in _NOT_SCOPES:
                     return f"'{scope}' is not a scope, such as a DISubprogram"
-                return self.problem_with(scope) or self.problem_with(inlined_at) or self._wrong_kind(inlined_at, "DILocation")
+                return (
+                    self.problem_with(scope)
+                    or self.problem_with(inlined_at)
+                    or self._wrong_kind(inlined_at, "DILocation")
+                )
             case MetadataDefinition(node=MetadataTuple(elements)):
                 return first(self.problem_with(each) for each in elements if isinstance(each, MetadataRef))
         return None
 
     def _holder(self) -> str:
-        return f"the IR function '{self.function.name}'" if self.ir.has_ir else "there is no IR module, so the function"
+        return (
+            f"the IR function '{self.function.name}'"
+            if self.ir.has_ir
+            else "there is no IR module, so the function"
+        )
 
     def _suggest(self, name: IRName, known: Iterable[IRName], sigil: str = "") -> str:
         names = (other for other in known if isinstance(other, str))
-        return self.findings.suggest(f"{self.function.name} {sigil}", name, names, sigil) if isinstance(name, str) else ""
+        return (
+            self.findings.suggest(f"{self.function.name} {sigil}", name, names, sigil)
+            if isinstance(name, str)
+            else ""
+        )
 
     def _global(self, name: IRName) -> str | None:
         if self.ir.may_have_global(name):
@@ -100,10 +137,16 @@ class IRNameRules(Rules):
         if function is None:
             return None
         is_block = isinstance(ref, IRBlock)
-        what, names, sigil = ("block", function.blocks, "%ir-block.") if is_block else ("value", function.values, "%ir.")
+        what, names, sigil = (
+            ("block", function.blocks, "%ir-block.") if is_block else ("value", function.values, "%ir.")
+        )
         if isinstance(ref.name, str) and ref.name not in names:
             return f"use of undefined IR {what} '{ref}'{self._suggest(ref.name, names, sigil)}"
-        if isinstance(ref.name, int) and function.slots is not None and function.slots[ref.name : ref.name + 1] != [is_block]:
+        if (
+            isinstance(ref.name, int)
+            and function.slots is not None
+            and function.slots[ref.name : ref.name + 1] != [is_block]
+        ):
             return f"use of undefined IR {what} '{ref}'"
         return None
 
@@ -113,8 +156,20 @@ class IRNameRules(Rules):
             if node.id in self.ir.metadata:
                 return self.ir.metadata[node.id]
             own = self.own_metadata.get(node)
-            return own[1:].partition("(")[0] if isinstance(own, str) else self._kind(own) if isinstance(own, Value) else None
-        return type(node).__name__ if isinstance(node, DIExpression | DILocation) else "" if isinstance(node, MetadataTuple) else None
+            return (
+                own[1:].partition("(")[0]
+                if isinstance(own, str)
+                else self._kind(own)
+                if isinstance(own, Value)
+                else None
+            )
+        return (
+            type(node).__name__
+            if isinstance(node, DIExpression | DILocation)
+            else ""
+            if isinstance(node, MetadataTuple)
+            else None
+        )
 
     def _wrong_kind(self, node: Value | None, wanted: str) -> str | None:
         kind = self._kind(node)

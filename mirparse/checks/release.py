@@ -57,9 +57,16 @@ class ReleaseRules(Rules):
             key = record.KEYS.get(name)
             if key and LLVM_RELEASE not in key.releases:
                 gone = f"the key '{name}' is gone since LLVM {key.releases.stop}"
-                self.at_key((*path, name), _too_new(f"the key '{name}'") if key.releases.start == TRUNK else gone, key_itself=True)
+                self.at_key(
+                    (*path, name),
+                    _too_new(f"the key '{name}'") if key.releases.start == TRUNK else gone,
+                    key_itself=True,
+                )
             elif key and isinstance(key.kind, Either) and not isinstance(held, RecordList):
-                self.at_key((*path, name), f"since LLVM {key.kind.list_since} '{name}' is a list, of items such as - point: '%bb.1'")
+                self.at_key(
+                    (*path, name),
+                    f"since LLVM {key.kind.list_since} '{name}' is a list, of items such as - point: '%bb.1'",
+                )
             elif name in DEBUG_KEYS and key and len(held or ()) > 1:
                 self.at_key((*path, name), _unreadable("several variables in one stack slot"))
         if isinstance(record, Constant) and record.is_target_specific:
@@ -81,7 +88,9 @@ class ReleaseRules(Rules):
         label = block.header[0]
         written = label.line.text.partition(";")[0]
         if "address-taken" in block.flags:
-            self.at_part(label, "block_flag", "'address-taken' is 'machine-block-address-taken' since LLVM 16")
+            self.at_part(
+                label, "block_flag", "'address-taken' is 'machine-block-address-taken' since LLVM 16"
+            )
         elif re.match(r'\s*bb\.\d+\."', written):
             self.at_part(label, "BLOCK_LABEL", _too_new("a quoted block name"))
         elif block.statement.raw_name:
@@ -96,11 +105,17 @@ class ReleaseRules(Rules):
         _, _, flags, attributes, accesses = instr.statement
         text = instr.origin.text
         if "nomerge" in flags or "lr-split" in flags:
-            self.at_part(instr, "INSTRUCTION_FLAG", _unreadable("'nomerge'") if "nomerge" in flags else _too_new("'lr-split'"))
+            self.at_part(
+                instr,
+                "INSTRUCTION_FLAG",
+                _unreadable("'nomerge'") if "nomerge" in flags else _too_new("'lr-split'"),
+            )
         elif attributes.mmra:
             self.at_value(instr, attributes.mmra, _unreadable("'mmra'"))
         elif attributes.deactivation_symbol and re.search(r"deactivation-symbol\s+\S+\s*,", text):
-            self.at_value(instr, attributes.deactivation_symbol, _unreadable("a comma after 'deactivation-symbol'"))
+            self.at_value(
+                instr, attributes.deactivation_symbol, _unreadable("a comma after 'deactivation-symbol'")
+            )
         elif accesses and instr.origin.opens_bundle and instr.opcode != "BUNDLE":
             self.at_part(instr, "bundle_start", "only BUNDLE can open a bundle after its memory operands")
         elif "inf" in text or "f0x" in text:
@@ -125,7 +140,9 @@ class ReleaseRules(Rules):
                     return f"'align {value.align}' is more than offset {value.offset} allows; use 'basealign'"
                 if value.cache_hint:
                     return _too_new("'!mem.cache_hint'")
-                return self._first(value.size, value.pointer, *(getattr(value, f) for f in MEMORY_METADATA.values()))
+                return self._first(
+                    value.size, value.pointer, *(getattr(value, f) for f in MEMORY_METADATA.values())
+                )
             case Placeholder():
                 return _unreadable(f"'{value}'")
             case IRValue(name) | IRBlock(name) | BlockAddress(block=IRBlock(name)):
@@ -146,7 +163,9 @@ class ReleaseRules(Rules):
                 is_new = name.startswith(("llvm_register", "llvm_vector"))
                 return _too_new(f"'{name}'") if is_new else self._first(*arguments)
             case MetadataDefinition(ref, node):
-                is_old = isinstance(node, MetadataTuple) and all(isinstance(e, MetadataRef | str) for e in node.elements)
+                is_old = isinstance(node, MetadataTuple) and all(
+                    isinstance(e, MetadataRef | str) for e in node.elements
+                )
                 return self.problem_with(ref) if is_old else _too_new("this kind of machine metadata")
         return None
 

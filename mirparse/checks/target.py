@@ -55,7 +55,11 @@ class TargetRules(Rules):
         elif isinstance(tree, list):
             for index, each in enumerate(tree):
                 self._check_info(each, (*path, index), None)
-        elif isinstance(tree, str) and tree.startswith("$") and (problem := self.problem_with(PhysicalRegister(tree[1:]))):
+        elif (
+            isinstance(tree, str)
+            and tree.startswith("$")
+            and (problem := self.problem_with(PhysicalRegister(tree[1:])))
+        ):
             self.at_key(path, problem)
 
     def check_record(self, record: Record, path: Path) -> None:
@@ -64,15 +68,24 @@ class TargetRules(Rules):
             if problem := self._class_or_bank(record.class_or_bank):
                 self.at_key((*path, "class"), problem)
             elif record.preferred_register and record.class_or_bank not in target.classes:
-                self.at_key((*path, "preferred-register"), "only a register with a class can have a preferred register")
-            if problem := first(self._unknown("register flag", flag, target.register_flags) for flag in record.flags):
+                self.at_key(
+                    (*path, "preferred-register"),
+                    "only a register with a class can have a preferred register",
+                )
+            if problem := first(
+                self._unknown("register flag", flag, target.register_flags) for flag in record.flags
+            ):
                 self.at_key((*path, "flags"), problem)
         elif isinstance(record, StackObject | FixedStackObject) and record.stack_id not in target.stack_ids:
-            self.at_key((*path, "stack-id"), f"{target.name} does not support the stack id '{record.stack_id}'")
+            self.at_key(
+                (*path, "stack-id"), f"{target.name} does not support the stack id '{record.stack_id}'"
+            )
         elif isinstance(record, CallRecord) and record.instruction:
             description = record.instruction.description
             if description and "call" not in description.properties:
-                self.at_key(path, f"this must point at a call, but the instruction there is {description.name}")
+                self.at_key(
+                    path, f"this must point at a call, but the instruction there is {description.name}"
+                )
 
     def check_instruction(self, instr: MachineInstr) -> None:
         description = self.target.opcode(instr.opcode)
@@ -80,12 +93,24 @@ class TargetRules(Rules):
             self.at_part(instr, "opcode", self._unknown("opcode", instr.opcode, self.target.opcodes) or "")
             return
         operands = instr.statement.operands
-        if (description.implicit_defs or description.implicit_uses) and not description.properties & {"call", "variadic"}:
+        if (description.implicit_defs or description.implicit_uses) and not description.properties & {
+            "call",
+            "variadic",
+        }:
             written = {(op.register.name, op.is_def) for op in operands if isinstance(op, RegisterOperand)}
-            needed = [*((name, True) for name in description.implicit_defs), *((n, False) for n in description.implicit_uses)]
-            missing = [f"implicit{'-def' * is_def} ${name}" for name, is_def in needed if (name, is_def) not in written]
+            needed = [
+                *((name, True) for name in description.implicit_defs),
+                *((n, False) for n in description.implicit_uses),
+            ]
+            missing = [
+                f"implicit{'-def' * is_def} ${name}"
+                for name, is_def in needed
+                if (name, is_def) not in written
+            ]
             if missing and not first(map(self.problem_with, operands)):  # it may be there, misspelled
-                self.at_part(instr, "instruction", f"{instr.opcode} lacks its implicit operand '{missing[0]}'")
+                self.at_part(
+                    instr, "instruction", f"{instr.opcode} lacks its implicit operand '{missing[0]}'"
+                )
         if len(operands) < description.operand_count:
             message = f"{instr.opcode} takes {description.operand_count} operands; llc's verifier will refuse {len(operands)}"
             self.at_part(instr, "instruction", message, "warning")
@@ -101,7 +126,11 @@ class TargetRules(Rules):
             case RegisterOperand(register, subregister=index, class_or_bank=stated):
                 return (
                     self.problem_with(register)
-                    or (self._unknown("subregister index", index, target.subregister_indices) if index else None)
+                    or (
+                        self._unknown("subregister index", index, target.subregister_indices)
+                        if index
+                        else None
+                    )
                     or (self._class_or_bank(stated) if stated else None)
                 )
             case PhysicalRegister(name) if value != NO_REGISTER:
@@ -109,7 +138,9 @@ class TargetRules(Rules):
             case MemoryOperand():
                 if isinstance(value.pointer, CustomSource) and target.name != "AMDGPU":
                     return f"{target.name} has no custom memory sources"
-                return first(self._unknown("memory operand flag", f, target.memory_flags) for f in value.target_flags)
+                return first(
+                    self._unknown("memory operand flag", f, target.memory_flags) for f in value.target_flags
+                )
             case SubregisterIndex(name):
                 return self._unknown("subregister index", name, target.subregister_indices)
             case RegisterMask(name):
@@ -133,8 +164,16 @@ class TargetRules(Rules):
     def _class_or_bank(self, name: str) -> str | None:
         classes = self.target.classes
         if name in classes:
-            return None if classes[name] else f"class '{name}' is not allocatable, so no virtual register can have it"
-        return None if name == "_" or name in self.target.banks else self._unknown("class or bank", name, {*classes, *self.target.banks})
+            return (
+                None
+                if classes[name]
+                else f"class '{name}' is not allocatable, so no virtual register can have it"
+            )
+        return (
+            None
+            if name == "_" or name in self.target.banks
+            else self._unknown("class or bank", name, {*classes, *self.target.banks})
+        )
 
 
 def _is_intrinsic(name: str) -> bool:

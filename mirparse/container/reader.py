@@ -58,7 +58,9 @@ class Reader:
                         start = pos
                 except Fault as fault:
                     yield fault
-                    following = re.compile(r"\n(?:---|\.\.\.)(?![^ \t\n])").search(text, max(pos, fault.start - 1))
+                    following = re.compile(r"\n(?:---|\.\.\.)(?![^ \t\n])").search(
+                        text, max(pos, fault.start - 1)
+                    )
                     start = pos = following.start() + 1 if following else len(text)
 
     def document_end(self, pos: int, node: Node) -> tuple[int, bool]:
@@ -95,7 +97,9 @@ class Reader:
         if before.strip(" \t"):
             return Fault("unexpected text after the value", pos)
         if self.text.startswith(";", pos):
-            return Fault("a ';' comment must be indented like the body; outside it, comments start with '#'", pos)
+            return Fault(
+                "a ';' comment must be indented like the body; outside it, comments start with '#'", pos
+            )
         return Fault("this line's indentation matches no key or item above it", pos)
 
     def enter(self, pos: int) -> None:
@@ -128,7 +132,9 @@ class Reader:
         return pos, self.scalar(pos, indent)
 
     def skip_anchor(self, pos: int) -> int:
-        if self.text.startswith(("&", "!!"), pos) and (name := re.compile(r"\S[^\s,\[\]{}:]+").match(self.text, pos)):
+        if self.text.startswith(("&", "!!"), pos) and (
+            name := re.compile(r"\S[^\s,\[\]{}:]+").match(self.text, pos)
+        ):
             return self.skip(name.end())
         return pos
 
@@ -176,7 +182,11 @@ class Reader:
         key = ("", pos + 1) if is_item else None if _DASH.match(self.text, pos) else self.key(pos)
         if key is None or key[0].startswith(";"):
             is_comment = self.text.startswith(";", pos)
-            raise self.unexpected(pos) if is_comment else Fault("expected a key and a colon, such as 'name:'", pos)
+            raise (
+                self.unexpected(pos)
+                if is_comment
+                else Fault("expected a key and a colon, such as 'name:'", pos)
+            )
         value_start, value = self.value(key[1], indent, may_be_mapping=is_item)
         return Entry(key[0], value_start - pos, value)
 
@@ -339,7 +349,9 @@ def _read_entry(text: str) -> Entry | None:
     return entry if stands_alone and not text[indent + entry.width :].strip(" ") else None
 
 
-_SIMPLE_PAIR = re.compile(r"[ \n]*+([A-Za-z][\w-]*+: ++(?:'[^'\n]*+'|[\w$][\w.$-]*+|-\d++|\[ *+\]))(?:,| *+(?=\}))")
+_SIMPLE_PAIR = re.compile(
+    r"[ \n]*+([A-Za-z][\w-]*+: ++(?:'[^'\n]*+'|[\w$][\w.$-]*+|-\d++|\[ *+\]))(?:,| *+(?=\}))"
+)
 
 _entries = Memo(_read_entry, capacity=1 << 15, longest_key=4000)
 _pairs = Memo[str, Entry](lambda text: Reader(text).flow_pair(0), capacity=1 << 15)

@@ -65,4 +65,6 @@ def _escape(character: str) -> str:
         return character
     named = next((code for code, meaning in _ESCAPES.items() if meaning == character), None)
     code = ord(character)
-    return "\\" + (named or (f"x{code:02X}" if code < 0x100 else f"u{code:04X}" if code < 0x10000 else f"U{code:08X}"))
+    return "\\" + (
+        named or (f"x{code:02X}" if code < 0x100 else f"u{code:04X}" if code < 0x10000 else f"U{code:08X}")
+    )

@@ -85,7 +85,9 @@ class MachineBasicBlock(Node):
         for _, line, _ in self.header:
             if line.successors is not None:
                 earlier = self.stated_successors
-                self.stated_successors = joined_successors(earlier, line.successors) if earlier else line.successors
+                self.stated_successors = (
+                    joined_successors(earlier, line.successors) if earlier else line.successors
+                )
             elif line.liveins:
                 self.stated_liveins += line.liveins
 
@@ -222,7 +224,9 @@ class InstructionList(NodeList[MachineInstr, MachineBasicBlock]):
             self._pass_on_trivia(old, items, following)
 
     @staticmethod
-    def _mend_bundles(old: list[MachineInstr], new: list[MachineInstr], following: MachineInstr | None) -> None:
+    def _mend_bundles(
+        old: list[MachineInstr], new: list[MachineInstr], following: MachineInstr | None
+    ) -> None:
         """What lands inside a bundle joins it, and a bundle that loses its head takes the next one."""
         staying = set(new).intersection(old)
         neighbours = [*old, following] if following else old
@@ -282,7 +286,9 @@ class LiveInList(ObservedList[LiveIn]):
         return self.block.stated_liveins
 
     def coerce(self, item: object) -> LiveIn:
-        livein: LiveIn = LiveIn(item) if isinstance(item, PhysicalRegister) else text.coerce(item, LiveIn, "livein")
+        livein: LiveIn = (
+            LiveIn(item) if isinstance(item, PhysicalRegister) else text.coerce(item, LiveIn, "livein")
+        )
         return livein
 
     def splice(self, start: int, stop: int, items: list[LiveIn]) -> None:

@@ -130,5 +130,7 @@ def _convert(bits: int, source: FloatFormat, target: FloatFormat) -> int:
         shift = exponent - (max(biased, 1) - target.bias - target.fraction_bits)
     if (exponent is not None and biased >= top) or (shift < 0 and significand & (1 << -shift) - 1):
         raise ValueError("the type cannot hold this value exactly")
-    fraction = (significand << shift if shift >= 0 else significand >> -shift) & (1 << target.fraction_bits) - 1
+    fraction = (significand << shift if shift >= 0 else significand >> -shift) & (
+        1 << target.fraction_bits
+    ) - 1
     return sign << target.width - 1 | biased << target.fraction_bits | fraction

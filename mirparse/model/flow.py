@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from mirparse.model.block import MachineBasicBlock
     from mirparse.model.function import MachineFunction
 
-_PHIS = ("PHI", "G_PHI")
+PHIS = ("PHI", "G_PHI")
 _NOT_CODE = ("DBG_VALUE", "DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI", "DBG_LABEL", "PSEUDO_PROBE")
 
 
@@ -38,7 +38,7 @@ def inferred_edges(block: "MachineBasicBlock") -> list[Edge]:
     certainty = {
         function.block(operand.number): True
         for instr in sorted(function.usage.branches_in(block), key=block.instructions.index)
-        if instr.opcode not in _PHIS and not instr.bundled
+        if instr.opcode not in PHIS and not instr.bundled
         for operand in instr.statement.operands
         if isinstance(operand, BlockRef)
     }

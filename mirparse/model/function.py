@@ -7,6 +7,7 @@ from mirparse.container.nodes import BlockScalar, Document, Mapping, Tree
 from mirparse.diagnostics import Location, Source
 from mirparse.model import rewriting, text
 from mirparse.model.block import MachineBasicBlock
+from mirparse.model.flow import PHIS
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.keys import (
     ALIGNMENT,
@@ -181,6 +182,22 @@ class MachineFunction(Record):
         body = self.origin.find("body") if self.origin else None
         return body is not None and isinstance(body[1].value, BlockScalar) and not body[1].value.folded
 
+    def computed_properties(self) -> dict[str, bool]:
+        """What llc works out from the body for the four keys that have no fixed default."""
+        statements = [instr.statement for block in self._blocks for instr in block.instructions.items]
+        opcodes = {statement.opcode for statement in statements}
+        operands = (
+            op for statement in statements for op in statement.operands if isinstance(op, RegisterOperand)
+        )
+        virtual = [operand for operand in operands if isinstance(operand.register, VirtualRegister)]
+        defs = [operand for operand in virtual if operand.is_def]
+        return {
+            "noPhis": opcodes.isdisjoint(PHIS),
+            "isSSA": len({op.register.name for op in defs if not op.subregister}) == len(defs),
+            "noVRegs": not (virtual or self.registers or any(live.virtual_register for live in self.liveins)),
+            "hasFakeUses": "FAKE_USE" in opcodes,
+        }
+
     # Blocks and instructions
 
     @property
@@ -204,7 +221,9 @@ class MachineFunction(Record):
     def renumber_blocks(self, numbers: dict[int, int] | None = None) -> None:
         """Change blocks' numbers, from old to new, and all references. By default, count in layout order."""
         in_order = numbers is None
-        rewriting.renumber_blocks(self, {b.number: n for n, b in enumerate(self._blocks)} if in_order else numbers or {})
+        rewriting.renumber_blocks(
+            self, {b.number: n for n, b in enumerate(self._blocks)} if in_order else numbers or {}
+        )
 
     def instructions(self) -> Iterator[MachineInstr]:
         """In layout order. The loop may edit: what it erases is not visited later."""
@@ -265,7 +284,9 @@ class MachineFunction(Record):
         operands = (op for block in self._blocks for i in block.instructions for op in i.statement.operands)
         mentioned = {op.register.text: op.register for op in operands if isinstance(op, RegisterOperand)}
         listed = {register.text: register for register in (VirtualRegister(e.id) for e in self.registers)}
-        return [register for register in (listed | mentioned).values() if isinstance(register, VirtualRegister)]
+        return [
+            register for register in (listed | mentioned).values() if isinstance(register, VirtualRegister)
+        ]
 
     def defs(self, register: RegisterLike, *, overlapping: bool = False) -> list[Mention]:
         """In layout order. With `overlapping`, a def of `$ax` counts for `$eax`; that needs the target."""
@@ -290,7 +311,9 @@ class MachineFunction(Record):
             raise LookupError(f"what overlaps {register} is unknown without a target that has it")
         return [PhysicalRegister(name) for name in self.target.overlaps(register.name)]
 
-    def new_register(self, class_or_bank: str = "_", type: LowLevelType | str | None = None) -> VirtualRegister:
+    def new_register(
+        self, class_or_bank: str = "_", type: LowLevelType | str | None = None
+    ) -> VirtualRegister:
         """An unused virtual register. Its class and type are printed where it is first defined."""
         register = VirtualRegister(self.usage.fresh_number())
         self.usage.classes[register.name] = class_or_bank
@@ -328,7 +351,9 @@ class MachineFunction(Record):
 
 
 def as_register(given: RegisterLike) -> Register:
-    register: Register = given.register if isinstance(given, RegisterOperand) else text.coerce(given, Value, "register")
+    register: Register = (
+        given.register if isinstance(given, RegisterOperand) else text.coerce(given, Value, "register")
+    )
     return register
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from mirparse.diagnostics import Location, Source
-from mirparse.model import text
+from mirparse.model import text, trivia
 from mirparse.model.memory import MemoryOperand
 from mirparse.model.metadata import DILocation, NodeRef
 from mirparse.model.operands import AsmExtraInfo, GlobalAddress, Immediate, MCSymbol, Operand
@@ -182,6 +182,12 @@ class MachineInstr(Node):
         self._comment = comment if comment[:1] in ";" else f"; {comment}"
 
     @property
+    def comments_above(self) -> list[str]:
+        """The comment lines between this and the statement before it."""
+        block = self.block
+        return trivia.comments((block.lead if block and block.instructions[0] is self else "") + self.trivia)
+
+    @property
     def block(self) -> "MachineBasicBlock | None":
         return None if self.owner is None else self.owner.parent
 
@@ -195,7 +201,9 @@ class MachineInstr(Node):
         if self.source is None or self.origin is None:
             return None
         written = self.origin.text
-        return self.source.locate(self.offset + len(written) - len(written.lstrip()), self.offset + len(written))
+        return self.source.locate(
+            self.offset + len(written) - len(written.lstrip()), self.offset + len(written)
+        )
 
     def insert_before(self, instr: "MachineInstr | str") -> "MachineInstr":
         return self._insert(instr, 0)
@@ -240,7 +248,9 @@ class MachineInstr(Node):
 
     @property
     def explicit_operands(self) -> list[Operand]:
-        return [op for op in self.statement.operands if not (isinstance(op, RegisterOperand) and op.is_implicit)]
+        return [
+            op for op in self.statement.operands if not (isinstance(op, RegisterOperand) and op.is_implicit)
+        ]
 
     @property
     def ties(self) -> dict[int, int]:

@@ -134,7 +134,14 @@ class Key(Generic[T]):
     """
 
     def __init__(
-        self, name: str, kind: Kind, default: Any = None, *, required: bool = False, since: int = 12, until: int = TRUNK
+        self,
+        name: str,
+        kind: Kind,
+        default: Any = None,
+        *,
+        required: bool = False,
+        since: int = 12,
+        until: int = TRUNK,
     ) -> None:
         self.name = name
         self.kind = kind
@@ -169,7 +176,8 @@ class Key(Generic[T]):
         record.changed(self.name)
 
     def is_default(self, held: Any) -> bool:
-        return not held if isinstance(self.default, type) else bool(held == self.default)
+        is_container = isinstance(self.default, type) or isinstance(self.kind, Either)
+        return not held if is_container else bool(held == self.default)
 
 
 class Record(Node):
@@ -266,7 +274,9 @@ class Record(Node):
 
     def __repr__(self) -> str:
         names = {name: self.KEYS[name].field if name in self.KEYS else name for name in self.stated()}
-        return f"{type(self).__name__}({', '.join(f'{field}={self[name]!r}' for name, field in names.items())})"
+        return (
+            f"{type(self).__name__}({', '.join(f'{field}={self[name]!r}' for name, field in names.items())})"
+        )
 
 
 class RecordList(KeyedList[R, Record]):

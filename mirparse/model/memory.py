@@ -130,7 +130,9 @@ class MemoryOperand(Value):
             words.append(f"syncscope({quote(self.sync_scope)})")
         words += filter(None, (self.ordering, self.failure_ordering))
         size = self.size
-        words.append("unknown-size" if size is None else str(size) if isinstance(size, int) else f"({size.text})")
+        words.append(
+            "unknown-size" if size is None else str(size) if isinstance(size, int) else f"({size.text})"
+        )
         if self.pointer or self.offset:
             words += self.preposition, f"{self.pointer or 'unknown-address'}{spell_offset(self.offset)}"
         text = " ".join(words)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from copy import deepcopy
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from mirparse.container.nodes import Document
 from mirparse.diagnostics import Source, did_you_mean
@@ -15,25 +15,22 @@ if TYPE_CHECKING:
     from mirparse.targets import Target
 
 
-class ModuleComments(NamedTuple):
-    """The `#` lines that belong to no function, as written."""
-
-    top: str = ""
-    after_ir: str = ""
-    bottom: str = ""
-
-
 class Module:
     """The machine functions of a file, and its IR module as text (None if it has none)."""
 
     def __init__(
-        self, functions: Iterable[MachineFunction | str] = (), *, ir: str | None = None, triple: str | None = None
+        self,
+        functions: Iterable[MachineFunction | str] = (),
+        *,
+        ir: str | None = None,
+        triple: str | None = None,
     ) -> None:
         self.ir = ir
-        self.comments = ModuleComments()
+        # The text above the first document and below the last: `#` comments, such as RUN lines.
+        self.header = self.footer = ""
+        self.comments_after_ir = ""
         self.source: Source | None = None
         self.ir_document: Document | None = None
-        self.head_end = self.tail_start = 0  # the text of `source` before and after the documents
         self._functions = FunctionList(self)
         self._functions[:] = functions
         self._found: dict[str, Any] = {"triple": triple} if triple else {}
@@ -49,7 +46,9 @@ class Module:
     def function(self, name: str) -> MachineFunction:
         found = self._functions.get(name)
         if found is None:
-            raise KeyError(f"no function named '{name}'{did_you_mean(name, (f.name for f in self._functions))}")
+            raise KeyError(
+                f"no function named '{name}'{did_you_mean(name, (f.name for f in self._functions))}"
+            )
         return found
 
     @property
@@ -62,7 +61,9 @@ class Module:
         if "triple" not in self._found:
             from mirparse.targets import find_triple
 
-            self._found["triple"] = find_triple(self.source.text if self.source else "", self.ir)
+            self._found["triple"] = find_triple(
+                self.header + (self.source.text if self.source else ""), self.ir
+            )
         triple: str | None = self._found["triple"]
         return triple
 

@@ -35,7 +35,9 @@ VIRTUAL = Fragment("numbered_register", optional=True)
 REGISTER = Fragment("register_fragment", optional=True)
 STACK_OBJECT = Fragment("stack_ref", optional=True)
 METADATA_RUN = Fragment("metadata_run", optional=True)
-STACK_ID = Choice("default", "sgpr-spill", "scalable-vector", "scalable-predicate-vector", "wasm-local", "noalloc")
+STACK_ID = Choice(
+    "default", "sgpr-spill", "scalable-vector", "scalable-predicate-vector", "wasm-local", "noalloc"
+)
 
 
 def flag(name: str, **releases: Any) -> Key[bool]:
@@ -88,7 +90,9 @@ class FrameInfo(Record):
     adjusts_stack = flag("adjustsStack")
     has_calls = flag("hasCalls")
     frame_pointer_policy = Key[str | None](
-        "framePointerPolicy", Choice("none", "non-leaf", "all", "reserved", "non-leaf-no-reserve"), since=TRUNK
+        "framePointerPolicy",
+        Choice("none", "non-leaf", "all", "reserved", "non-leaf-no-reserve"),
+        since=TRUNK,
     )
     stack_protector = Key[StackRef | None]("stackProtector", STACK_OBJECT)
     function_context = Key[StackRef | None]("functionContext", STACK_OBJECT, since=15)

@@ -41,7 +41,11 @@ def renumber_blocks(function: "MachineFunction", numbers: dict[int, int]) -> Non
         raise ValueError("two blocks would have the same number")
 
     def renumbered(ref: Any) -> Any:
-        return replace(ref, number=numbers[ref.number]) if isinstance(ref, BlockRef) and ref.number in numbers else ref
+        return (
+            replace(ref, number=numbers[ref.number])
+            if isinstance(ref, BlockRef) and ref.number in numbers
+            else ref
+        )
 
     usage = function.usage
     for block in set().union(*map(usage.blocks_naming, numbers)):
@@ -88,14 +92,18 @@ def replace_uses(function: "MachineFunction", old: Register, given: Register | O
     uses = function.uses(old)
     whole_virtual = isinstance(new, RegisterOperand) and isinstance(new.register, VirtualRegister)
     for instr, _, use in uses:
-        if use.subregister and not (whole_virtual and isinstance(new, RegisterOperand) and not new.subregister):
+        if use.subregister and not (
+            whole_virtual and isinstance(new, RegisterOperand) and not new.subregister
+        ):
             raise ValueError(f"{new} cannot stand for a subregister of {old} in: {instr}")
         if (use.is_implicit or use.tied_to is not None) and not isinstance(new, RegisterOperand):
             raise ValueError(f"only a register can stand for {old} in: {instr}")
     for mention in uses:
         if isinstance(new, RegisterOperand):
             use = _retargeted(function, mention.operand, new.register)
-            mention.replace(replace(use, subregister=use.subregister or new.subregister, flags=use.flags - {"killed"}))
+            mention.replace(
+                replace(use, subregister=use.subregister or new.subregister, flags=use.flags - {"killed"})
+            )
         else:
             mention.replace(new)
     if uses and whole_virtual and isinstance(new, RegisterOperand):
@@ -109,7 +117,9 @@ def rename_registers(function: "MachineFunction", names: dict[Register, Register
     usage = function.usage
     mentions = [mention for old in names for mention in function.defs(old) + function.uses(old)]
     _require_renamable(function, names)
-    if any(m.operand.subregister and isinstance(names[m.operand.register], PhysicalRegister) for m in mentions):
+    if any(
+        m.operand.subregister and isinstance(names[m.operand.register], PhysicalRegister) for m in mentions
+    ):
         raise ValueError("a register that is used through a subregister cannot become a physical one")
 
     virtual = {old.name: new.name for old, new in names.items() if type(old) is type(new) is VirtualRegister}
@@ -135,7 +145,9 @@ def rename_registers(function: "MachineFunction", names: dict[Register, Register
     map_keys(function, lambda held: names.get(held, held) if isinstance(held, Register) else held)
     if any(isinstance(old, PhysicalRegister) for old in names):
         for block in function.blocks:
-            block.liveins = [replace(live, register=names.get(live.register, live.register)) for live in block.liveins]  # type: ignore[arg-type]
+            block.liveins = [
+                replace(live, register=names.get(live.register, live.register)) for live in block.liveins
+            ]  # type: ignore[arg-type]
 
 
 def _require_renamable(function: "MachineFunction", names: dict[Register, Register]) -> None:
@@ -161,7 +173,9 @@ def keys_after_edits(function: "MachineFunction", stated: dict[str, Any]) -> dic
     """The keys without the records of calls that are gone, and with the classes that only they can state."""
     stated = dict(stated)
     for name in {"callSites", "calledGlobals"} & stated.keys():
-        alive = [site for site in stated[name] if site.instruction is None or site.instruction.function is function]
+        alive = [
+            site for site in stated[name] if site.instruction is None or site.instruction.function is function
+        ]
         if len(alive) < len(stated[name]):
             stated[name] = alive
     usage = function.usage
@@ -178,7 +192,11 @@ def keys_after_edits(function: "MachineFunction", stated: dict[str, Any]) -> dic
 
 def current_name(function: "MachineFunction | None", ref: Any) -> Any:
     """A reference that repeats its block's or stack object's name, with the name that it has now."""
-    if function and isinstance(ref, MemoryOperand) and (pointer := current_name(function, ref.pointer)) is not ref.pointer:
+    if (
+        function
+        and isinstance(ref, MemoryOperand)
+        and (pointer := current_name(function, ref.pointer)) is not ref.pointer
+    ):
         return replace(ref, pointer=pointer)
     if function and isinstance(ref, BlockRef | StackRef) and ref.name:
         named: Any = function.lookup(ref)

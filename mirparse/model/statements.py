@@ -39,7 +39,9 @@ class Attributes(NamedTuple):
     debug_location: NodeRef | DILocation | None = None
 
     def spelled(self) -> list[str]:
-        return [f"{keyword} {given}" for keyword, given in zip(ATTRIBUTE_KEYWORDS, self, strict=True) if given]
+        return [
+            f"{keyword} {given}" for keyword, given in zip(ATTRIBUTE_KEYWORDS, self, strict=True) if given
+        ]
 
 
 ATTRIBUTE_KEYWORDS = tuple(name.replace("_", "-") for name in Attributes._fields)

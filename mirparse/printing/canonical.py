@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from mirparse.model import trivia
 from mirparse.model.block import MachineBasicBlock
 from mirparse.model.function import MachineFunction
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.module import Module
 from mirparse.model.rewriting import repaired_statements
 from mirparse.model.statements import Instruction
-from mirparse.printing import layout, trivia
+from mirparse.printing import layout
 
 Repairs = dict[MachineInstr, Instruction]
 
@@ -18,13 +19,13 @@ _HASH_COMMENT = re.compile(r"#[^\r\n]*")
 
 def module_pieces(module: Module) -> Iterator[str]:
     """The text, a document at a time."""
-    yield hash_comments(module.comments.top)
+    yield hash_comments(module.header)
     if module.ir is not None:
-        yield f"--- |\n{indented_ir(module.ir, '  ')}{hash_comments(module.comments.after_ir)}...\n"
+        yield f"--- |\n{indented_ir(module.ir, '  ')}{hash_comments(module.comments_after_ir)}...\n"
     else:
-        yield hash_comments(module.comments.after_ir)
+        yield hash_comments(module.comments_after_ir)
     yield from map(function_text, module.functions.items)
-    yield hash_comments(module.comments.bottom)
+    yield hash_comments(module.footer)
 
 
 def indented_ir(ir: str, margin: str) -> str:
@@ -45,7 +46,9 @@ def function_text(function: MachineFunction) -> str:
 
     # Keys take llc's order but comments keep theirs, since FileCheck reads them in sequence.
     comments, done, pieces = function.comments, 0, []
-    last_for = {comment.key: position + 1 for position, comment in enumerate(comments)} | {"...": len(comments)}
+    last_for = {comment.key: position + 1 for position, comment in enumerate(comments)} | {
+        "...": len(comments)
+    }
     for key, text in {"---": "---\n", **parts, "...": "...\n"}.items():
         upto = max(done, last_for.get(key, 0))
         pieces += [*(hash_comments(comment.lines) for comment in comments[done:upto]), text]
@@ -73,7 +76,9 @@ def block_text(block: MachineBasicBlock, repairs: Repairs) -> str:
             lines.append(_between(instr.trivia, in_bundle, closes))
             in_bundle &= not closes
         text = str(repairs.get(instr, instr.statement) if repairs else instr.statement)
-        opens = not in_bundle and ((position < len(instrs) and instrs[position].bundled) or instr in block.empty_bundles)
+        opens = not in_bundle and (
+            (position < len(instrs) and instrs[position].bundled) or instr in block.empty_bundles
+        )
         if opens or in_bundle or instr.comment:
             text = "  " * in_bundle + with_comment(text + " {" * opens, instr.comment)
             in_bundle |= opens

@@ -12,7 +12,9 @@ _KEY_WIDTH = 16
 _WRAP_COLUMN = 70
 
 _spellings = Memo[str, str](lambda text: scalars.spell(text, in_flow=True), capacity=1 << 14)
-_keys = Memo[str, str](lambda key: key if re.fullmatch(r"\w[\w.-]*", key) else scalars.spell(key, True), 1 << 10)
+_keys = Memo[str, str](
+    lambda key: key if re.fullmatch(r"\w[\w.-]*", key) else scalars.spell(key, True), 1 << 10
+)
 
 
 def is_block(tree: Tree) -> bool:
@@ -51,14 +53,23 @@ def inline(tree: Tree, column: int, indent: int, in_flow: bool = False) -> str:
     if isinstance(tree, str):
         return _spellings[tree] if in_flow or "," not in tree else scalars.spell(tree, in_flow=False)
     if isinstance(tree, dict):
-        return _flow("{}", [(f"{_keys[key]}: ", value) for key, value in tree.items()], column, indent) if tree else "{}"
+        return (
+            _flow("{}", [(f"{_keys[key]}: ", value) for key, value in tree.items()], column, indent)
+            if tree
+            else "{}"
+        )
     if isinstance(tree, list | tuple):
-        return _flow("[]", [("", value) for value in tree], column, indent) if tree or isinstance(tree, FlowList) else "[]"
+        return (
+            _flow("[]", [("", value) for value in tree], column, indent)
+            if tree or isinstance(tree, FlowList)
+            else "[]"
+        )
     return scalars.spell(tree, in_flow)
 
 
 def _flow(brackets: str, parts: list[tuple[str, Tree]], start: int, indent: int) -> str:
     pieces, column = [brackets[0]], start + 2
+    after_lines = False
     for head, value in parts:
         separator = " "
         if len(pieces) > 1:
@@ -67,9 +78,14 @@ def _flow(brackets: str, parts: list[tuple[str, Tree]], start: int, indent: int)
             separator, column = f"{separator.rstrip()}\n{' ' * (start + 2)}", start + 2
         if type(value) is list and head and value and all(isinstance(each, FlowMap) for each in value):
             # No YAML, but how llc writes `fwdArgRegs`.
-            text = head.rstrip() + "".join(f"\n{' ' * (indent + 4)}{item(each, indent + 4)}" for each in value)
+            text = head.rstrip() + "".join(
+                f"\n{' ' * (indent + 4)}{item(each, indent + 4)}" for each in value
+            )
+        elif after_lines and isinstance(value, FlowList):
+            text = f"{head.rstrip()}\n{' ' * (indent + 4)}{inline(value, indent + 4, indent, in_flow=True)}"
         else:
             text = head + inline(value, column + len(head), indent, in_flow=True)
+        after_lines = type(value) is list
         pieces.append(separator + text)
         column = len(text) - text.rfind("\n") - 1 if "\n" in text else column + len(text)
     return "".join(pieces) + (" " if parts else "  ") + brackets[1]

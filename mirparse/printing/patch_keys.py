@@ -28,7 +28,11 @@ class KeyPatcher:
         children = [(start + offset, entry) for offset, entry in node.children]
         if isinstance(node, Mapping):
             latest = {entry.key: index for index, (_, entry) in enumerate(children)}
-            kept = {index: entry.key for index, (_, entry) in enumerate(children) if entry.key in new or entry.key not in old}
+            kept = {
+                index: entry.key
+                for index, (_, entry) in enumerate(children)
+                if entry.key in new or entry.key not in old
+            }
             added, after = [], -1
             for key in new:
                 if key in latest:
@@ -38,7 +42,9 @@ class KeyPatcher:
                     added.append((after, key, new[key]))
         else:
             kept, added, after = {}, [], -1
-            for item, index in zip(new, alignment.counterparts(_identities(old), _identities(new)), strict=True):
+            for item, index in zip(
+                new, alignment.counterparts(_identities(old), _identities(new)), strict=True
+            ):
                 if index is None:
                     added.append((after, None, item))
                 else:
@@ -53,7 +59,9 @@ class KeyPatcher:
         else:
             self._whole_lines(children, set(kept), added)
 
-    def _entry(self, start: int, entry: Entry, old: Tree, new: Tree, in_flow: bool, is_item: bool = False) -> None:
+    def _entry(
+        self, start: int, entry: Entry, old: Tree, new: Tree, in_flow: bool, is_item: bool = False
+    ) -> None:
         if old == new:
             return
         node, value_start = entry.value, start + entry.value_offset
@@ -66,7 +74,9 @@ class KeyPatcher:
                 text = self.text[value_start] + text + self.text[value_start]
             self._overwrite(value_start, end, " " * (node.width == 0) + text)
         else:
-            self._overwrite(start, end, layout.item(new, column) if is_item else layout.entry(entry.key, new, column))
+            self._overwrite(
+                start, end, layout.item(new, column) if is_item else layout.entry(entry.key, new, column)
+            )
 
     def _overwrite(self, start: int, end: int, replacement: str) -> None:
         """Comments in what is overwritten move above it."""
@@ -75,19 +85,35 @@ class KeyPatcher:
             self.replace(line_start, line_start, comments)
         self.replace(start, end, replacement + "\n" * self.text.endswith(("\r", "\n"), start, end))
 
-    def _whole_lines(self, children: list[tuple[int, Entry]], kept: set[int], added: list[tuple[int, Any, Tree]]) -> None:
+    def _whole_lines(
+        self, children: list[tuple[int, Entry]], kept: set[int], added: list[tuple[int, Any, Tree]]
+    ) -> None:
         column = self._column(children[0][0])
         for after, key, tree in added:
-            text = " " * column + (layout.item(tree, column) if key is None else layout.entry(key, tree, column))
-            at = children[0][0] - column if after < 0 else self.line_end(children[after][0] + children[after][1].width)
-            self.replace(at, at, f"{text}\n" if at < len(self.text) or self.text.endswith(("\r", "\n")) else f"\n{text}")
+            text = " " * column + (
+                layout.item(tree, column) if key is None else layout.entry(key, tree, column)
+            )
+            at = (
+                children[0][0] - column
+                if after < 0
+                else self.line_end(children[after][0] + children[after][1].width)
+            )
+            self.replace(
+                at,
+                at,
+                f"{text}\n" if at < len(self.text) or self.text.endswith(("\r", "\n")) else f"\n{text}",
+            )
         for index, (start, entry) in enumerate(children):
             if index not in kept:
                 end = self.line_end(start + entry.width)
                 self.replace(start - column, end, self._comments(start, end))
 
     def _within_lines(
-        self, children: list[tuple[int, Entry]], kept: set[int], added: list[tuple[int, Any, Tree]], flow: bool
+        self,
+        children: list[tuple[int, Entry]],
+        kept: set[int],
+        added: list[tuple[int, Any, Tree]],
+        flow: bool,
     ) -> None:
         """For `{ a, b }`, and for lines whose first starts after a dash."""
         column = self._column(children[0][0])
@@ -107,7 +133,9 @@ class KeyPatcher:
             if index < first_kept:
                 self._overwrite(start, children[index + 1][0], "")
             elif index not in kept:
-                self._overwrite(children[index - 1][0] + children[index - 1][1].width, start + entry.width, "")
+                self._overwrite(
+                    children[index - 1][0] + children[index - 1][1].width, start + entry.width, ""
+                )
 
     def line_end(self, pos: int) -> int:
         rest = _REST_OF_LINE.match(self.text, pos)
@@ -133,4 +161,7 @@ def _same_shape(node: Collection, tree: Tree) -> bool:
 
 def _identities(items: list[Tree]) -> list[Hashable]:
     """What makes an item of a list the same one after an edit: its id, if it has one."""
-    return [item["id"] if isinstance(item, dict) and isinstance(item.get("id"), int) else repr(item) for item in items]  # type: ignore[misc]
+    return [
+        item["id"] if isinstance(item, dict) and isinstance(item.get("id"), int) else repr(item)
+        for item in items
+    ]  # type: ignore[misc]

@@ -34,7 +34,9 @@ def spelling(value: Any) -> str:
     return str(value)
 
 
-def rejoin(text: str, spans: Sequence[Span], old: Sequence[Any], new: Sequence[Any], separator: str = ", ") -> str:
+def rejoin(
+    text: str, spans: Sequence[Span], old: Sequence[Any], new: Sequence[Any], separator: str = ", "
+) -> str:
     """The list that `spans` cover, with new items. Those that stay keep their spelling and spacing."""
     old_texts, new_texts = list(map(spelling, old)), list(map(spelling, new))
     pieces = []
@@ -72,17 +74,27 @@ def patch_instruction(line: Line, new: Instruction, opens_bundle: bool, comment:
     flags, accesses = span.all("INSTRUCTION_FLAG"), span.all("memory_operand")
     head = (flags or [opcode])[0].start
     colons = span.all("DOUBLE_COLON")
-    arguments_end = next(part.end for part in reversed(span.parts) if not colons or part.end <= colons[0].start)
+    arguments_end = next(
+        part.end for part in reversed(span.parts) if not colons or part.end <= colons[0].start
+    )
     edits: list[Edit] = []
 
     # Defs stay on the side of `=` that they were written on, for as long as they are the same in number.
     count = new.leading_defs()
-    if count == old.leading_defs() and (len(left) <= count or new.operands[: len(left)] == old.operands[: len(left)]):
+    if count == old.leading_defs() and (
+        len(left) <= count or new.operands[: len(left)] == old.operands[: len(left)]
+    ):
         count = len(left)
     if left and count:
         old_defs, new_defs = old.operands[: len(left)], new.operands[:count]
         joined = rejoin(text, left, old_defs, new_defs)
-        edits.append((left[0].start, left[-1].end, joined.replace(", def ", ", ").removeprefix("def ") if new_defs != old_defs else joined))
+        edits.append(
+            (
+                left[0].start,
+                left[-1].end,
+                joined.replace(", def ", ", ").removeprefix("def ") if new_defs != old_defs else joined,
+            )
+        )
     elif left or count:
         definitions = ", ".join(str(operand).removeprefix("def ") for operand in new.operands[:count])
         edits.append((span.start, head, definitions and f"{definitions} = "))
@@ -103,7 +115,13 @@ def patch_instruction(line: Line, new: Instruction, opens_bundle: bool, comment:
         edits.append((opcode.end, arguments_end, f" {', '.join(map(spelling, new_arguments))}".rstrip()))
 
     if accesses and new.memory_operands:
-        edits.append((accesses[0].start, accesses[-1].end, rejoin(text, accesses, old.memory_operands, new.memory_operands)))
+        edits.append(
+            (
+                accesses[0].start,
+                accesses[-1].end,
+                rejoin(text, accesses, old.memory_operands, new.memory_operands),
+            )
+        )
     elif accesses or new.memory_operands:
         spelled = ", ".join(map(str, new.memory_operands))
         edits.append((arguments_end, span.end, spelled and f" :: {spelled}"))
@@ -130,7 +148,9 @@ def patch_label(line: Line, new: Label) -> str:
     old_words, new_words = old.spelled_attributes(), new.spelled_attributes()
     if new_words != old_words:
         written = [" ".join(text[each.start : each.end].split()) for each in attributes]
-        words = [word for word in written if word in new_words] + [word for word in new_words if word not in written]
+        words = [word for word in written if word in new_words] + [
+            word for word in new_words if word not in written
+        ]
         opening = span.all("LPAR")
         gap = text[name.end : opening[0].start] if opening else " "
         edits.append((name.end, colon.start, f"{gap}({', '.join(words)})" if words else ""))

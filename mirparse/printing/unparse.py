@@ -59,7 +59,9 @@ def _written_part(node: MachineFunction | MachineBasicBlock | MachineInstr) -> s
         return written.function_text(node)
     if isinstance(node, MachineInstr):
         return written_body.BodyPrinter(None, 0, "\n").instruction(node, False, "").strip()
-    printer = written_body.BodyPrinter(node.function, 2, written.newline_of(node.source.text) if node.source else "\n")
+    printer = written_body.BodyPrinter(
+        node.function, 2, written.newline_of(node.source.text) if node.source else "\n"
+    )
     printer.edited = True
     printer.block(node)
     return dedent("".join(printer.pieces))
@@ -74,7 +76,9 @@ def validated_text(module: Module, filename: str) -> str:
         again = parse(text, filename)
     except MirError as error:
         diagnostic = error.diagnostic
-        raise MirError(diagnostic._replace(message=f"not written, as the result would be invalid: {error.message}")) from None
+        raise MirError(
+            diagnostic._replace(message=f"not written, as the result would be invalid: {error.message}")
+        ) from None
     if not equal(again, module) and unparse(again, canonical=True) != unparse(module, canonical=True):
         assert again.source
         fault = Fault("not written, as the text would be read back as something else than the model says", 0)

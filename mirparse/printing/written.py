@@ -29,23 +29,34 @@ def module_pieces(module: Module) -> Iterator[str]:
     if module.source is None:
         yield from canonical.module_pieces(module)
         return
-    text = module.source.text
-    newline = newline_of(text)
-    last = text[: module.head_end]
-    yield last
-    closed, end = True, module.head_end
-    documents = [(module.ir_document, _ir_text(module, newline), True)] if module.ir is not None else []
-    functions = ((f.document, function_text(f, newline), f.source is module.source) for f in module.functions.items)
-    for document, piece, is_native in (*documents, *functions):
-        moved = not (document and is_native and document.start == end)
-        if moved and last.strip("\ufeff") and not last.endswith(("\r", "\n")):
+    newline = newline_of(module.source.text)
+    yield (last := module.header)
+    closed, end = True, -1
+    for document, piece, is_native in _documents(module, newline):
+        in_place = document is not None and is_native and document.start == end
+        if not in_place and last.strip("\ufeff") and not last.endswith(("\r", "\n")):
             yield newline
-        if moved and document and not closed and not re.search(r"(?m)^---", piece):
+        if not in_place and document and not closed and not re.search(r"(?:^|[\r\n])---", piece):
             yield f"---{newline}"
         yield (last := piece if is_native else _LINE_BREAK.sub(newline, piece))
         closed, end = (document.closed, document.end) if document else (True, -1)
-    tail = text[module.tail_start :]
-    yield newline + tail if tail and end != module.tail_start and not last.endswith(("\r", "\n")) else tail
+    if (
+        module.footer
+        and end + len(module.footer) != len(module.source.text)
+        and not last.endswith(("\r", "\n"))
+    ):
+        yield newline
+    yield module.footer
+
+
+def _documents(module: Module, newline: str) -> Iterator[tuple[Document | None, str, bool]]:
+    """Each document's text, with where it was read from and whether that was this module's file."""
+    if module.ir is not None:
+        yield module.ir_document, _ir_text(module, newline), True
+    elif module.comments_after_ir:
+        yield None, canonical.hash_comments(module.comments_after_ir), False
+    for function in module.functions.items:
+        yield function.document, function_text(function, newline), function.source is module.source
 
 
 def _ir_text(module: Module, newline: str) -> str:
@@ -115,10 +126,14 @@ def _patch_body(function: MachineFunction, document: Document, node: Mapping, pa
     if node.flow:
         return False
     margin = " " * (start - max(text.rfind("\n", 0, start) + 1, text.startswith("\ufeff")))
-    lines = "".join(line and margin + line for line in canonical.body_text(function).splitlines(keepends=True))
+    lines = "".join(
+        line and margin + line for line in canonical.body_text(function).splitlines(keepends=True)
+    )
     body_text = f"{margin}{layout.BODY_HEADER}\n{lines}"
     if found:
-        patcher.replace(start + found[0] - len(margin), patcher.line_end(start + found[0] + found[1].width), body_text)
+        patcher.replace(
+            start + found[0] - len(margin), patcher.line_end(start + found[0] + found[1].width), body_text
+        )
     else:
         end = patcher.line_end(start + node.width)
         patcher.replace(end, end, "\n" * (text[end - 1] not in "\r\n") + body_text)

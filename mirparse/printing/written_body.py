@@ -6,12 +6,13 @@ from functools import reduce
 from typing import Any
 
 from mirparse import alignment
+from mirparse.model import trivia
 from mirparse.model.block import HeaderLine, MachineBasicBlock
 from mirparse.model.function import MachineFunction
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.rewriting import current_name, repaired_statements
 from mirparse.model.statements import Line, Successor, joined_successors
-from mirparse.printing import canonical, trivia
+from mirparse.printing import canonical
 from mirparse.printing.patch_line import patch_instruction, patch_label, patch_list, spelling
 
 _LINE = re.compile(r"[^\r\n]*(?:\r?\n|\r)|[^\r\n]+")
@@ -41,7 +42,11 @@ class BodyPrinter:
         previous = None
         for block in function.blocks.items:
             in_place = previous and previous.source is block.source is function.source is not None
-            if previous and not in_place and not re.search(r"[\r\n][ \t]*[\r\n]+\Z", "".join(self.pieces[-3:])):
+            if (
+                previous
+                and not in_place
+                and not re.search(r"[\r\n][ \t]*[\r\n]+\Z", "".join(self.pieces[-3:]))
+            ):
                 self._add(self.newline)
             self.block(block)
             previous = block
@@ -65,9 +70,13 @@ class BodyPrinter:
         for position, instr in enumerate(instrs, 1):
             above = instr.trivia
             if in_bundle or "}" in above:
-                above = trivia.with_braces(above, in_bundle and not instr.bundled, f"{margin}}}{self.newline}")
+                above = trivia.with_braces(
+                    above, in_bundle and not instr.bundled, f"{margin}}}{self.newline}"
+                )
                 in_bundle &= instr.bundled
-            opens = not in_bundle and ((position < len(instrs) and instrs[position].bundled) or instr in block.empty_bundles)
+            opens = not in_bundle and (
+                (position < len(instrs) and instrs[position].bundled) or instr in block.empty_bundles
+            )
             line = instr.origin
             if line and not self.edited and line.opens_bundle == opens and line.comment == instr.comment:
                 self.pieces.append(above + line.text)
@@ -82,7 +91,9 @@ class BodyPrinter:
     def instruction(self, instr: MachineInstr, opens: bool, margin: str) -> str:
         line, statement = instr.origin, self.repairs.get(instr, instr.statement)
         if line is None:
-            return margin + canonical.with_comment(str(statement) + " {" * opens, instr.comment) + self.newline
+            return (
+                margin + canonical.with_comment(str(statement) + " {" * opens, instr.comment) + self.newline
+            )
         text = line.text
         if statement is not line.instruction or opens != line.opens_bundle or instr.comment != line.comment:
             text = patch_instruction(line, statement, opens, instr.comment)
@@ -104,7 +115,9 @@ class BodyPrinter:
     def _header(self, block: MachineBasicBlock) -> None:
         above, label, _ = block.header[0]
         self.label_margin = margin_of(label.text)
-        self._add(above + (label.text if block.statement is label.label else patch_label(label, block.statement)))
+        self._add(
+            above + (label.text if block.statement is label.label else patch_label(label, block.statement))
+        )
         successors = block.stated_successors
         if successors and self.edited:
             successors = tuple(Successor(current_name(self.function, s.block), s.weight) for s in successors)
@@ -166,7 +179,9 @@ def _patched_lists(headers: list[HeaderLine], items: Sequence[Any] | None) -> di
         owner = owner if index is None else owners[index]
         shares[owner].append(item)
     return {
-        header.offset: patch_list(header.line, share) if share or not items or not was else _only_comment(header.line)
+        header.offset: patch_list(header.line, share)
+        if share or not items or not was
+        else _only_comment(header.line)
         for header, was, share in zip(headers, olds, shares, strict=True)
     }
 
@@ -174,4 +189,10 @@ def _patched_lists(headers: list[HeaderLine], items: Sequence[Any] | None) -> di
 def _only_comment(line: Line) -> str:
     """What is left of a line that goes."""
     ending = line.text[len(line.text.rstrip("\r\n")) :]
-    return margin_of(line.text) + line.comment + ending if line.comment else "" if margin_of(line.text) else ending
+    return (
+        margin_of(line.text) + line.comment + ending
+        if line.comment
+        else ""
+        if margin_of(line.text)
+        else ending
+    )

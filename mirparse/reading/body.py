@@ -22,7 +22,9 @@ _MOST_JOINS = 100
 class BodyReader:
     """Reads `text[start:end]`. Offsets are those of `source`, unless the body was not a plain `|` block."""
 
-    def __init__(self, source: Source | None, problems: Problems, place: Callable[[Fault], Fault] | None = None) -> None:
+    def __init__(
+        self, source: Source | None, problems: Problems, place: Callable[[Fault], Fault] | None = None
+    ) -> None:
         self.source = source
         self.problems = problems
         self.place = place
@@ -43,7 +45,9 @@ class BodyReader:
                     start = self._read_awkward(text, match.start(2), match.end(), end, trivia, trouble)
                     break
                 if line.instruction and self.instrs and not (self.pending or line.opens_bundle):
-                    self.instrs.append(new_instr(line, trivia, source, match.start(2), self.bundle_start is not None))
+                    self.instrs.append(
+                        new_instr(line, trivia, source, match.start(2), self.bundle_start is not None)
+                    )
                 else:
                     self._add(line, trivia, match.start(2))
             else:
@@ -51,7 +55,9 @@ class BodyReader:
         self._finish_block(self.pending, end)
         return self.blocks
 
-    def _read_awkward(self, text: str, start: int, stop: int, end: int, trivia: str, trouble: Exception) -> int:
+    def _read_awkward(
+        self, text: str, start: int, stop: int, end: int, trivia: str, trouble: Exception
+    ) -> int:
         """Read a line that goes on, holds several statements or is faulty. Returns where to go on."""
         for _ in range(_MOST_JOINS):
             if not isinstance(trouble, Unfinished):
@@ -96,7 +102,9 @@ class BodyReader:
         if line.label:
             above = _after_last_blank_line(trivia) if self.blocks else 0
             self._finish_block(trivia[:above], offset)
-            self.blocks.append(MachineBasicBlock.from_line(line.label, HeaderLine(trivia[above:], line, offset), self.source))
+            self.blocks.append(
+                MachineBasicBlock.from_line(line.label, HeaderLine(trivia[above:], line, offset), self.source)
+            )
             return
         is_list = line.successors is not None or line.liveins is not None
         if not (line.instruction or is_list or line.closes_bundle):
@@ -124,7 +132,9 @@ class BodyReader:
             self.bundle_start, self.pending = None, trivia + line.text
         elif self.instrs:
             keyword = "liveins" if line.successors is None else "successors"
-            self._complain(Phase.INSTRUCTIONS, f"'{keyword}:' must come before the block's instructions", line, offset)
+            self._complain(
+                Phase.INSTRUCTIONS, f"'{keyword}:' must come before the block's instructions", line, offset
+            )
         else:
             block.header.append(HeaderLine(trivia, line, offset))
 

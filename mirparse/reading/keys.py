@@ -6,7 +6,17 @@ from typing import Any
 
 from mirparse import limits
 from mirparse.container import scalars
-from mirparse.container.nodes import EMPTY, BlockScalar, FlowList, FlowMap, Mapping, Node, Scalar, Sequence, Tree
+from mirparse.container.nodes import (
+    EMPTY,
+    BlockScalar,
+    FlowList,
+    FlowMap,
+    Mapping,
+    Node,
+    Scalar,
+    Sequence,
+    Tree,
+)
 from mirparse.diagnostics import Fault, did_you_mean
 from mirparse.memo import Memo
 from mirparse.model import keys
@@ -87,7 +97,11 @@ class KeyReader:
             return node.value
         if isinstance(node, BlockScalar):
             return scalars.block_value(self.text, start, node)
-        raise Fault("expected a single value here" if node.width else "this key needs a value", start, start + node.width)
+        raise Fault(
+            "expected a single value here" if node.width else "this key needs a value",
+            start,
+            start + node.width,
+        )
 
     def _boolean(self, kind: Kind, node: Node, start: int, holder: Record) -> bool:
         word = self._text(kind, node, start, holder)
@@ -102,7 +116,9 @@ class KeyReader:
             raise Fault(f"expected a number, found '{word}'", start, start + node.width)
         number = int(match[1] + match[match.lastindex], (16, 2, 8, 10)[match.lastindex - 2])
         if number not in kind.range:
-            raise Fault(f"the number must be from {kind.range[0]} to {kind.range[-1]}", start, start + node.width)
+            raise Fault(
+                f"the number must be from {kind.range[0]} to {kind.range[-1]}", start, start + node.width
+            )
         return number
 
     def _alignment(self, kind: Kind, node: Node, start: int, holder: Record) -> int:
@@ -128,7 +144,9 @@ class KeyReader:
         except Fault as fault:
             quoted = isinstance(node, Scalar) and node.quoted
             verbatim = node.width == len(mir) + 2 * quoted
-            raise fault.shifted(start + quoted) if verbatim else Fault(fault.message, start, start + node.width) from None
+            raise (
+                fault.shifted(start + quoted) if verbatim else Fault(fault.message, start, start + node.width)
+            ) from None
 
     def _list(self, kind: keys.ListOf, node: Node, start: int, holder: Record) -> Any:
         items = [self.read(kind.item, *item, holder) for item in self._items(node, start)]
@@ -139,7 +157,9 @@ class KeyReader:
 
     def _records(self, kind: keys.Records, node: Node, start: int, holder: Record) -> RecordList[Record]:
         cls = kind.record
-        return RecordList[Record](holder).load([self._record(cls, item, at) for item, at in self._items(node, start)])
+        return RecordList[Record](holder).load(
+            [self._record(cls, item, at) for item, at in self._items(node, start)]
+        )
 
     def _either(self, kind: keys.Either, node: Node, start: int, holder: Record) -> Any:
         is_list = not isinstance(node, Scalar) or node.is_null
@@ -155,7 +175,9 @@ class KeyReader:
             return int(word) if _DECIMAL.fullmatch(word) else word or None
         if isinstance(node, BlockScalar):
             return scalars.block_value(self.text, start, node)
-        pairs = [(key, self._tree(kind, child, start + at + by, holder)) for at, (key, by, child) in node.children]
+        pairs = [
+            (key, self._tree(kind, child, start + at + by, holder)) for at, (key, by, child) in node.children
+        ]
         if isinstance(node, Mapping):
             return FlowMap(pairs) if node.flow else dict(pairs)
         return (FlowList if node.flow else list)(item for _, item in pairs)

@@ -12,7 +12,7 @@ from mirparse.diagnostics import Fault, MirError, Source
 from mirparse.files import StrPath, read_text
 from mirparse.memo import collector_paused
 from mirparse.model.function import KeyComment, MachineFunction
-from mirparse.model.module import Module, ModuleComments
+from mirparse.model.module import Module
 from mirparse.reading import places
 from mirparse.reading.body import BodyReader
 from mirparse.reading.keys import KeyReader
@@ -72,8 +72,7 @@ class ModuleReader:
         container = Reader(text)
         comments = _Comments(text, container.comments)
         firsts: dict[str, MachineFunction] = {}
-        top = after_ir = ""
-        module.head_end = module.tail_start = len(text)
+        module.header, end = text, len(text)
         for number, document in enumerate(container.documents()):
             problems.next_document()
             if isinstance(document, Fault):
@@ -81,24 +80,27 @@ class ModuleReader:
                 self.lost_first_document |= number == 0
                 continue
             if number == 0:
-                top, module.head_end = comments.take(document.opening), document.opening
+                comments.take(document.opening)
+                module.header = text[: document.opening]
                 document = document._replace(start=document.opening)
-            module.tail_start = document.end
+            end = document.end
             node, start = document.node, document.node_start
             if isinstance(node, Mapping):
                 function = self._read_function(document, node, comments)
                 first = firsts.setdefault(function.name, function)
                 if first is not function and function.name is not None:
                     here, there = (places.of_key(each, ("name",)) for each in (function, first))
-                    problems.add(Phase.KEYS, Fault(f"redefinition of function '{function.name}'", *here, there.start))
+                    problems.add(
+                        Phase.KEYS, Fault(f"redefinition of function '{function.name}'", *here, there.start)
+                    )
             elif isinstance(node, BlockScalar) and number == 0:
                 module.ir, module.ir_document = scalars.block_value(text, start, node), document
-                after_ir = comments.take(document.end)
+                module.comments_after_ir = comments.take(document.end)
             elif isinstance(node, BlockScalar):
                 problems.add(Phase.KEYS, Fault("the IR module must be the file's first document", start))
             elif not (isinstance(node, Scalar) and node.is_null):
                 problems.add(Phase.KEYS, Fault("expected a machine function, starting with 'name:'", start))
-        module.comments = ModuleComments(top, after_ir, comments.take(len(text)))
+        module.footer = text[end:]
 
     def _read_function(self, document: Document, node: Mapping, comments: "_Comments") -> MachineFunction:
         problems, start = self.problems, document.node_start
@@ -155,7 +157,11 @@ class _Comments:
 
     def take(self, end: int, to_end_of_line: bool = False) -> str:
         text, pieces = self.text, []
-        if to_end_of_line and text[end - 1] not in "\r\n" and (rest := _COMMENT_TO_END_OF_LINE.match(text, end)):
+        if (
+            to_end_of_line
+            and text[end - 1] not in "\r\n"
+            and (rest := _COMMENT_TO_END_OF_LINE.match(text, end))
+        ):
             end = rest.end()
         while self.runs and (start := next(iter(self.runs))) < end:
             stop = self.runs[start]
@@ -178,6 +184,11 @@ def _unreadable(text: str) -> Fault | None:
     except UnicodeEncodeError as error:
         return Fault("the text is not valid Unicode", error.start)
     if not controls:
-        return None
+        stray = (
+            None
+            if text.isascii()
+            else re.compile(r"[\x80-\x84\x86-\x9f\ufeff\ufffe\uffff]").search(text, text[0] == "\ufeff")
+        )
+        return stray and Fault(f"unexpected control character U+{ord(stray[0]):04X}", stray.start())
     advice = "; the file is binary, or UTF-16 and not UTF-8" if controls[0] == 0 else ""
     return Fault(f"unexpected control character U+{controls[0]:04X}{advice}", text.index(chr(controls[0])))

@@ -18,7 +18,10 @@ _NEAR_MISSES = (
         r"^(?:define |declare |target (?:triple|datalayout) =|source_filename =|; ModuleID =)",
         "this is LLVM IR, not Machine IR; turn it into MIR with 'llc -stop-after=PASS'",
     ),
-    (r"^ *+bb\.\d[^\n:]*+:\s*$", "this is only a function's body; it needs 'name: NAME' and 'body: |' above it"),
+    (
+        r"^ *+bb\.\d[^\n:]*+:\s*$",
+        "this is only a function's body; it needs 'name: NAME' and 'body: |' above it",
+    ),
 )
 
 

@@ -52,14 +52,18 @@ def key_values(held: Any, path: Path = ()) -> Iterator[tuple[Path, Value]]:
             yield from key_values(item, (*path, index))
 
 
-def in_line(function: MachineFunction, holder: MachineInstr | HeaderLine, rules: tuple[str, ...], index: int = 0) -> Place:
+def in_line(
+    function: MachineFunction, holder: MachineInstr | HeaderLine, rules: tuple[str, ...], index: int = 0
+) -> Place:
     """The `index`th of the parts of a line that one of `rules` derives, however deep."""
     if not function.has_literal_body:
         return of_key(function, ("body",))
     line = holder.line if isinstance(holder, HeaderLine) else holder.origin
     assert line
     found = list(_spans(line, rules))
-    start, end = found[index] if index < len(found) else (len(line.text) - len(line.text.lstrip()), len(line.text))
+    start, end = (
+        found[index] if index < len(found) else (len(line.text) - len(line.text.lstrip()), len(line.text))
+    )
     return Place(holder.offset + start, holder.offset + end)
 
 
@@ -67,7 +71,10 @@ def of_value(function: MachineFunction, holder: MachineInstr | HeaderLine, value
     """An operand, attribute, memory operand, pointer or list item of a line."""
     if isinstance(holder, HeaderLine):
         line = holder.line
-        items: list[object] = [*(s.block for s in line.successors or ()), *(i.register for i in line.liveins or ())]
+        items: list[object] = [
+            *(s.block for s in line.successors or ()),
+            *(i.register for i in line.liveins or ()),
+        ]
         return in_line(function, holder, ("block_ref", "physical_register"), items.index(value))
     _, operands, _, attributes, accesses = holder.statement
     for rules, values in (

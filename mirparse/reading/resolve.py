@@ -84,7 +84,9 @@ class Resolver:
         for index, definition in enumerate(self.function.values.get("machineMetadataNodes", ())):
             first = firsts.setdefault(definition.ref, index)
             if first != index and not isinstance(definition.ref, Placeholder):
-                here, there = (places.of_key(self.function, ("machineMetadataNodes", n)) for n in (index, first))
+                here, there = (
+                    places.of_key(self.function, ("machineMetadataNodes", n)) for n in (index, first)
+                )
                 self._report(Phase.KEYS, f"redefinition of metadata '{definition.ref}'", here, there)
 
     def _resolve_body(self) -> None:
@@ -129,7 +131,9 @@ class Resolver:
         if not earlier:
             return  # its entry in `registers` could not be read
         what = "type" if field == "type" else "class or bank"
-        message = f"conflicting {what} for {operand.register}: '{getattr(operand, field)}' here, '{earlier}' before"
+        message = (
+            f"conflicting {what} for {operand.register}: '{getattr(operand, field)}' here, '{earlier}' before"
+        )
         here = places.of_value(self.function, instr, operand)
         self._report(Phase.INSTRUCTIONS, message, here, self._first_statement(operand, field))
 
@@ -148,9 +152,15 @@ class Resolver:
             return
         blocks = self.function.blocks
         if site.block_position >= len(blocks):
-            message, key = f"there is no block at position {site.block_position}; the function has {len(blocks)}", "bb"
+            message, key = (
+                f"there is no block at position {site.block_position}; the function has {len(blocks)}",
+                "bb",
+            )
         elif site.offset >= len(instrs := blocks[site.block_position].instructions):
-            message, key = f"there is no instruction at offset {site.offset}; that block has {len(instrs)}", "offset"
+            message, key = (
+                f"there is no instruction at offset {site.offset}; that block has {len(instrs)}",
+                "offset",
+            )
         else:
             site.instruction = instrs[site.offset]
             return

@@ -148,7 +148,10 @@ def _checked_operands(opcode: str, operands: tuple[Operand, ...]) -> tuple[Opera
             checked[position] = RegisterMask(words, target_flags=operand.target_flags)
         elif isinstance(operand, RegisterOperand) and (index := operand.tied_to) is not None:
             if index >= len(operands):
-                raise Fault(f"tied to operand {index}, but the instruction has only {len(operands)} operands", position)
+                raise Fault(
+                    f"tied to operand {index}, but the instruction has only {len(operands)} operands",
+                    position,
+                )
             target = operands[index]
             if not (isinstance(target, RegisterOperand) and target.is_def):
                 raise Fault(f"tied to operand {index}, which does not define a register", position)

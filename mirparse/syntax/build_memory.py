@@ -76,7 +76,9 @@ def pseudo_source(pseudo_source: str) -> memory.PseudoSource:
 
 def call_entry(part: str) -> memory.CallEntry:
     is_global = part.startswith("@")
-    return memory.CallEntry(build_operands.global_address(part) if is_global else build_operands.external_symbol(part))
+    return memory.CallEntry(
+        build_operands.global_address(part) if is_global else build_operands.external_symbol(part)
+    )
 
 
 def custom_source(string: str) -> memory.CustomSource:
@@ -97,5 +99,7 @@ def address_space(integer: str) -> Option:
 
 def memory_metadata(metadata_word: str, metadata_ref: NodeRef) -> Option:
     if metadata_word not in memory.MEMORY_METADATA:
-        raise Fault(f"unknown metadata keyword '{metadata_word}'{did_you_mean(metadata_word, memory.MEMORY_METADATA)}")
+        raise Fault(
+            f"unknown metadata keyword '{metadata_word}'{did_you_mean(metadata_word, memory.MEMORY_METADATA)}"
+        )
     return memory.MEMORY_METADATA[metadata_word], metadata_ref

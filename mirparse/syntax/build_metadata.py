@@ -91,5 +91,7 @@ def metadata_tuple(tuple_elements: tuple[Any, ...] = ()) -> md.MetadataTuple:
     return md.MetadataTuple(tuple_elements)
 
 
-def metadata_definition(metadata_ref: md.NodeRef, part: Any, distinct: str | None = None) -> md.MetadataDefinition:
+def metadata_definition(
+    metadata_ref: md.NodeRef, part: Any, distinct: str | None = None
+) -> md.MetadataDefinition:
     return md.MetadataDefinition(metadata_ref, part, distinct is not None)

@@ -122,7 +122,9 @@ def element_type(part: str) -> ScalarType | PointerType:
     return ScalarType(size, kind)
 
 
-def vector_type(integer: str, element_type: ScalarType | PointerType, vscale: str | None = None) -> VectorType:
+def vector_type(
+    integer: str, element_type: ScalarType | PointerType, vscale: str | None = None
+) -> VectorType:
     count = numbers.unbounded(integer)
     if not 0 < count < 1 << 16:
         raise Fault("a vector has from 1 to 65535 elements")
@@ -154,7 +156,9 @@ def immediate(integer: str, note: str | None = None) -> op.Immediate:
     return found if note is None else found.with_comment(" ".join(note[2:-2].split()))
 
 
-def typed_immediate(integer_type: str, integer: str | None = None, boolean: str | None = None) -> op.TypedImmediate:
+def typed_immediate(
+    integer_type: str, integer: str | None = None, boolean: str | None = None
+) -> op.TypedImmediate:
     bits = numbers.unbounded(integer_type[1:])
     if not 0 < bits <= _WIDEST_INTEGER:
         raise Fault(f"an integer type has from 1 to {_WIDEST_INTEGER} bits")
@@ -167,7 +171,9 @@ def float_immediate(float_type: str, float_literal: str) -> FloatImmediate:
     format = FLOAT_FORMATS[float_type]
     letter = float_literal[2:3] if float_literal[1:2] in ("x", "X") else ""
     if float_literal.startswith("f0x"):
-        return FloatImmediate(float_type, numbers.unsigned(float_literal[1:], format.width, f"a {float_type}"))
+        return FloatImmediate(
+            float_type, numbers.unsigned(float_literal[1:], format.width, f"a {float_type}")
+        )
     if letter and letter == format.hex_letter:
         digits = float_literal[3:]
         # LLVM fills the leading group of digits first, so a short literal is not simply a small number.
@@ -180,7 +186,9 @@ def float_immediate(float_type: str, float_literal: str) -> FloatImmediate:
         raise Fault(f"this floating-point constant does not have type '{float_type}'")
     try:
         if letter:
-            return FloatImmediate.from_double_bits(float_type, numbers.unsigned(float_literal, 64, "a double"))
+            return FloatImmediate.from_double_bits(
+                float_type, numbers.unsigned(float_literal, 64, "a double")
+            )
         return FloatImmediate.of(float_type, float(float_literal))
     except ValueError:
         raise Fault(f"'{float_type}' cannot hold this constant exactly") from None
@@ -220,7 +228,9 @@ def fixed_stack_ref(fixed_stack_ref: str) -> op.FixedStackRef:
     return op.FixedStackRef(_numbered(fixed_stack_ref, "%fixed-stack.")[0])
 
 
-def stack_operand(stack_slot: op.StackRef | op.FixedStackRef, offset: int = 0) -> op.StackRef | op.FixedStackRef:
+def stack_operand(
+    stack_slot: op.StackRef | op.FixedStackRef, offset: int = 0
+) -> op.StackRef | op.FixedStackRef:
     return replace(stack_slot, offset=offset) if offset else stack_slot
 
 
@@ -309,7 +319,9 @@ def asm_extra_info(asm_extras: tuple[str, ...]) -> op.AsmExtraInfo:
     return op.AsmExtraInfo(asm_extras)
 
 
-def asm_operand_kind(asm_kind: str, word: str | None = None, physical_register: str | None = None) -> op.AsmOperandKind:
+def asm_operand_kind(
+    asm_kind: str, word: str | None = None, physical_register: str | None = None
+) -> op.AsmOperandKind:
     if physical_register is None:
         return op.AsmOperandKind(asm_kind, word)
     if not physical_register[1:].isdigit():

@@ -83,7 +83,11 @@ def terminals() -> list[Terminal]:
     declared = set(re.findall(r"\n([A-Z_]+)[.:]", _grammar()))
     return [
         Terminal(
-            t.name, t.pattern.to_regexp(), t.priority, t.pattern.value if t.pattern.type == "str" else None, t.name in declared
+            t.name,
+            t.pattern.to_regexp(),
+            t.priority,
+            t.pattern.value if t.pattern.type == "str" else None,
+            t.name in declared,
         )
         for t in _parser().terminals
     ]

@@ -34,8 +34,13 @@ def _read(text: str) -> Line:
     except Fault:
         _require_closed_expression(text)
         raise
-    if len(instructions) + len(ends) + (label is not None) + (successors is not None or liveins is not None) > 1:
-        statements = parser.outline("line", text).all("label", "successor_list", "livein_list", "instruction", "bundle_end")
+    if (
+        len(instructions) + len(ends) + (label is not None) + (successors is not None or liveins is not None)
+        > 1
+    ):
+        statements = parser.outline("line", text).all(
+            "label", "successor_list", "livein_list", "instruction", "bundle_end"
+        )
         cuts = [0, *(statement.start for statement in statements[1:]), len(text)]
         raise SeveralStatements([text[start:end] for start, end in pairwise(cuts)])
 
@@ -50,7 +55,17 @@ def _read(text: str) -> Line:
         references = [successor.block for successor in successors]
     if notes:
         comment = _with_stray_notes(notes, instruction, comment)
-    return Line(text, label, successors, liveins, instruction, bool(starts), bool(ends), comment.rstrip(), tuple(references))
+    return Line(
+        text,
+        label,
+        successors,
+        liveins,
+        instruction,
+        bool(starts),
+        bool(ends),
+        comment.rstrip(),
+        tuple(references),
+    )
 
 
 def _notes(text: str) -> list[str]:
@@ -72,7 +87,9 @@ def _with_stray_notes(notes: list[str], instruction: Instruction | None, comment
 
 def _require_closed_expression(text: str) -> None:
     tokens = lexer().tokens(text)
-    opened = [n for n, token in enumerate(tokens) if token == "!DIExpression" and tokens[n + 1 : n + 2] == ("(",)]
+    opened = [
+        n for n, token in enumerate(tokens) if token == "!DIExpression" and tokens[n + 1 : n + 2] == ("(",)
+    ]
     if opened and ")" not in tokens[opened[-1] :]:
         raise Unfinished(")", lexer().spans(text)[opened[-1]][0])
 

@@ -55,13 +55,15 @@ class LexicalFault(Fault):
     """llc finds these in a first pass over the body, so they come before its other errors."""
 
 
-def refusal(refused: Refusal, text: str, kinds: Sequence[str], spans: list[tuple[int, int]], in_key: bool) -> Fault:
+def refusal(
+    refused: Refusal, text: str, kinds: Sequence[str], spans: list[tuple[int, int]], in_key: bool
+) -> Fault:
     at_end = refused.position == len(spans)
     start, end = (spans[-1][1] if spans else 0,) * 2 if at_end else spans[refused.position]
     if refused.reason:
         return Fault(refused.reason, start, end)
     kind = END if at_end or kinds[refused.position] == "COMMENT" else kinds[refused.position]
-    if kind == STRAY or text.startswith(("bb.", "%bb."), start) and kind != "BLOCK_REF":
+    if kind == STRAY or (text.startswith(("bb.", "%bb."), start) and kind != "BLOCK_REF"):
         return LexicalFault(_stray(text[start : start + 5], kind), start, end)
 
     token = text[start:end]
@@ -92,7 +94,9 @@ def _stray(text: str, kind: str) -> str:
 
 
 def _keywords(expected: frozenset[str]) -> list[str]:
-    patterns = (t.pattern.replace("\\", "") for t in engine.terminals() if t.name in expected and not t.priority)
+    patterns = (
+        t.pattern.replace("\\", "") for t in engine.terminals() if t.name in expected and not t.priority
+    )
     return [word for pattern in patterns for word in re.findall(r"[A-Za-z][\w-]{2,}", pattern)]
 
 

@@ -95,7 +95,9 @@ def _refuse(tokens: Tokens) -> None:
     raise Fault("")
 
 
-_derivations = Memo[Tokens, Part | Refusal](lambda key: engine.derive(key[0], key[1:], explain=True), 1 << 10, 200)
+_derivations = Memo[Tokens, Part | Refusal](
+    lambda key: engine.derive(key[0], key[1:], explain=True), 1 << 10, 200
+)
 _plans = Memo(_plan, capacity=1 << 14, longest_key=500)
 _SHARED = {
     rule: Memo(partial(_evaluate, rule), capacity=1 << 15, longest_key=100)
@@ -113,7 +115,9 @@ def _signature(rule: str) -> _Signature:
     build = _BUILDERS[rule]
     names = build.__code__.co_varnames[: build.__code__.co_argcount]
     defaults = list(build.__defaults__ or ())
-    return _Signature([None] * (len(names) - len(defaults)) + defaults, {name: n for n, name in enumerate(names)})
+    return _Signature(
+        [None] * (len(names) - len(defaults)) + defaults, {name: n for n, name in enumerate(names)}
+    )
 
 
 def _compile(part: Part, careful: bool) -> Step:
@@ -138,7 +142,10 @@ def _compile(part: Part, careful: bool) -> Step:
         else:
             assert each.parts is None, f"{part.name} drops its {name}"
     steps = [
-        (slots[slot], _compile(group[0], careful) if slot in ("part", group[0].name.lower()) else _many(group, careful))
+        (
+            slots[slot],
+            _compile(group[0], careful) if slot in ("part", group[0].name.lower()) else _many(group, careful),
+        )
         for slot, group in groups.items()
     ]
     build = _BUILDERS[part.name]

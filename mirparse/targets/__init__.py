@@ -114,7 +114,9 @@ _target = cache(Target)
 def find_target(triple: str) -> Target | None:
     """The target of a triple or of a name that llc's -march takes; None if LLVM 22 has none."""
     architecture = triple.partition("-")[0]
-    return next((_target(name) for name, (names, *_) in TARGETS.items() if re.fullmatch(names, architecture)), None)
+    return next(
+        (_target(name) for name, (names, *_) in TARGETS.items() if re.fullmatch(names, architecture)), None
+    )
 
 
 def find_triple(text: str, ir: str | None) -> str | None:

@@ -20,7 +20,9 @@ def comments(trivia: str) -> list[str]:
 
 def with_braces(trivia: str, wanted: bool, brace_line: str) -> str:
     """`trivia` with one closing brace if `wanted`, and else with none. All comments stay."""
-    braces = [match.start() for match in _PIECE.finditer(trivia) if match[0][0] == "}"] if "}" in trivia else []
+    braces = (
+        [match.start() for match in _PIECE.finditer(trivia) if match[0][0] == "}"] if "}" in trivia else []
+    )
     if wanted and not braces:
         return brace_line + trivia
     for position in reversed(braces[wanted:]):

@@ -1,0 +1,29 @@
+"""The progress bar of --roundtrip."""
+
+from collections.abc import Iterable, Iterator
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+from mirparse.cli.modes import Outcome
+
+
+def with_progress(outcomes: Iterable[Outcome], total: int) -> Iterator[Outcome]:
+    columns = BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    # No refresh thread, as worker processes are forked while this runs.
+    progress = Progress(
+        *columns,
+        console=Console(stderr=True),
+        transient=True,
+        auto_refresh=False,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    task = progress.add_task("", total=total)
+    with progress:
+        for done, outcome in enumerate(outcomes, 1):
+            progress.update(task, completed=done, refresh=done % 16 == 0)
+            if outcome.status == "failed":
+                progress.stop()  # its diff is about to be printed
+            yield outcome
+            progress.start()
