@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 from mirparse.diagnostics import Diagnostic, Location, MirError, Note
 from mirparse.model import text as _text
 from mirparse.model.block import MachineBasicBlock
-from mirparse.model.equality import equal
 from mirparse.model.floats import FloatImmediate
 from mirparse.model.flow import Edge
 from mirparse.model.function import MachineFunction, RegisterInfo
@@ -71,13 +70,12 @@ from mirparse.model.statements import LiveIn, Successor
 from mirparse.model.types import PointerType, ScalarType, VectorType
 from mirparse.model.usage import Mention
 from mirparse.printing.unparse import unparse
-from mirparse.printing.unparse import write as _write
-from mirparse.reading.fragments import read_fragment as _read_fragment
 from mirparse.reading.module import parse, parse_file
 
 if TYPE_CHECKING:
     from mirparse.checks import check
     from mirparse.comparing import diff
+    from mirparse.model.equality import equal
     from mirparse.simplifying import drop_ir, simplify
     from mirparse.targets import Opcode, Target, find_target
     from mirparse.views.cfg import to_dot
@@ -101,11 +99,10 @@ __all__ = [
     "equal", "find_target", "parse", "parse_file", "simplify", "to_dot", "to_json", "unparse",
 ]  # fmt: skip
 
-_text.read, _text.show, _text.write = _read_fragment, unparse, _write
-
 # Reading and printing need none of these, so each is imported on first use.
 _LAZY = {
     "check": "checks",
+    "equal": "model.equality",
     "diff": "comparing",
     "simplify": "simplifying",
     "drop_ir": "simplifying",
@@ -121,3 +118,10 @@ def __getattr__(name: str) -> Any:
     if name not in _LAZY:
         raise AttributeError(f"module 'mirparse' has no attribute '{name}'")
     return getattr(import_module(f"mirparse.{_LAZY[name]}"), name)
+
+
+_text.connect(
+    read=lambda what, text: import_module("mirparse.reading.fragments").read_fragment(what, text),
+    show=unparse,
+    write=lambda module, path: import_module("mirparse.printing.saving").write(module, path),
+)

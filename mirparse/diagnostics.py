@@ -98,6 +98,10 @@ class Fault(Exception):
         return Fault(self.message, self.start + by, self.end + by)
 
 
+class LexicalFault(Fault):
+    """llc finds these in a first pass over the body, so they come before its other errors."""
+
+
 class Source:
     """A file's text. Line numbers are worked out only when something asks for one."""
 

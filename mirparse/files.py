@@ -15,9 +15,9 @@ def read_text(path: StrPath) -> str:
 
 
 def read_stream(stream: BinaryIO, filename: str) -> str:
-    too_large = os.fstat(stream.fileno()).st_size > limits.FILE_SIZE
-    data = b"" if too_large else stream.read(limits.FILE_SIZE + 1)
-    if too_large or len(data) > limits.FILE_SIZE:
+    size = os.fstat(stream.fileno()).st_size  # 0 for a pipe
+    data = b"" if size > limits.FILE_SIZE else stream.read(-1 if size else limits.FILE_SIZE + 1)
+    if max(size, len(data)) > limits.FILE_SIZE:
         fault = Fault(f"the file is larger than the limit of {limits.FILE_SIZE >> 20} MiB", 0)
         raise MirError(Source("", filename).diagnose(fault))
     try:

@@ -40,8 +40,8 @@ def check(
             rules.insert(0, TargetRules(findings, module.target))
         else:
             findings.add(Fault(_no_target(module.triple), 0))
-    if llvm and (fault := final_marker(text)):
-        findings.add(fault)
+    if llvm and (unended := final_marker(text)):
+        findings.add(unended)
     with collector_paused():
         for function in module.functions:
             for each in rules:

@@ -35,7 +35,7 @@ class GeneralRules(Rules):
 
     def check_function(self) -> None:
         function = self.function
-        # Registers that need no report: those with a class, and those whose class may be on a line with an error.
+        # No report for a register that has a class, or may have one on a line with an error.
         self.excused = set(function.usage.classes)
         for name in re.findall(r"%([\w$-]{1,100})", "".join(self.damage.lines)):
             self.excused.add(int(name) if name.isdecimal() else name)
@@ -64,7 +64,7 @@ class GeneralRules(Rules):
         if register.name in self.excused or "registers" in self.damage.keys:
             return None
         self.excused.add(register.name)
-        return f"virtual register {register} has no class or bank; give one as in '{register}:CLASS', or in 'registers'"
+        return f"{register} has no class or bank; give one as in '{register}:CLASS', or in 'registers'"
 
     def _is_generic(self, name: int | str) -> bool:
         stated = self.function.usage.classes.get(name) or ""

@@ -30,7 +30,8 @@ class TargetRules(Rules):
     def _unknown(self, what: str, name: str, known: Collection[str], sigil: str = "") -> str | None:
         if name in known:
             return None
-        return f"{self.target.name} has no {what} '{sigil}{name}'{self.findings.suggest(what, name, known, sigil)}"
+        advice = self.findings.suggest(what, name, known, sigil)
+        return f"{self.target.name} has no {what} '{sigil}{name}'{advice}"
 
     def check_function(self) -> None:
         info = self.function.values.get("machineFunctionInfo")
@@ -112,7 +113,7 @@ class TargetRules(Rules):
                     instr, "instruction", f"{instr.opcode} lacks its implicit operand '{missing[0]}'"
                 )
         if len(operands) < description.operand_count:
-            message = f"{instr.opcode} takes {description.operand_count} operands; llc's verifier will refuse {len(operands)}"
+            message = f"{instr.opcode} takes {description.operand_count} operands, not {len(operands)}"
             self.at_part(instr, "instruction", message, "warning")
 
     def problem_with(self, value: Value) -> str | None:

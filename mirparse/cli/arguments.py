@@ -44,7 +44,8 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="mirparse",
         usage="%(prog)s PATH... [MODE] [OPTIONS]",
-        description="Read, check, compare and edit LLVM Machine IR, without LLVM.\nWith no mode, print each file back as it is.",
+        description="Read, check, compare and edit LLVM Machine IR, without LLVM.\n"
+        "With no mode, print each file back as it is.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         add_help=False,

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NoReturn, TextIO
 
 from mirparse.cli.arguments import Options, draws_picture, parse_arguments
-from mirparse.cli.modes import Job, Outcome
+from mirparse.cli.job import Job, Outcome
 from mirparse.cli.terminal import Terminal
 from mirparse.cli.workers import outcomes
 from mirparse.files import write_atomically
@@ -154,7 +154,8 @@ class _Run:
         faults = counts["failed"] + counts["unreadable"]
         if self.options.mode == "roundtrip":
             heading = ["Files that do not parse:\n"] * bool(self.set_apart)
-            summary = f"{files}: {counts['passed']} passed, {counts['failed']} failed, {counts['unreadable']} did not parse\n"
+            summary = f"{files}: {counts['passed']} passed, {counts['failed']} failed, "
+            summary += f"{counts['unreadable']} did not parse\n"
             self._emit([*heading, *(f"  {line}\n" for line in self.set_apart), summary])
         elif self.options.mode == "check" and not self.options.json and (total > 1 or sys.stderr.isatty()):
             _write(sys.stderr, [f"{files} checked, {faults} with errors\n"])
@@ -171,7 +172,7 @@ def _draw(dot: bytes, output: str) -> bytes:
             ["dot", f"-T{output[-3:].lower()}"], input=dot, capture_output=True, check=False
         )
     except FileNotFoundError:
-        advice = "drawing needs Graphviz: 'apt-get install graphviz' or 'brew install graphviz'; -o FILE.dot needs nothing"
+        advice = "drawing needs Graphviz: 'apt-get install graphviz' or 'brew install graphviz'"
         raise Stop(FAULT, output, advice) from None
     if done.returncode:
         raise Stop(FAULT, output, f"Graphviz failed: {done.stderr.decode(errors='replace').strip()}")

@@ -1,14 +1,10 @@
 """Colour and width. rich is imported only where there is a terminal to ask about."""
 
 import os
-from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple, TextIO
+from typing import NamedTuple, TextIO
 
 from mirparse.diagnostics import Diagnostic, printable
-
-if TYPE_CHECKING:
-    from mirparse.views.tree import Branch
 
 _STYLES = {
     "heading": "bold",
@@ -27,7 +23,6 @@ _STYLES = {
     "+": "green",
     "@": "cyan",
 }
-_NARROWEST = 20
 
 
 @cache
@@ -70,9 +65,8 @@ class Terminal(NamedTuple):
     def diagnostic(self, diagnostic: Diagnostic) -> str:
         lines = []
         for label, message, location in diagnostic.parts():
-            lines.append(
-                f"{self.paint('heading', f'{location}:')} {self.paint(label, f'{label}:')} {self.paint('heading', message)}"
-            )
+            parts = ("heading", f"{location}:"), (label, f"{label}:"), ("heading", message)
+            lines.append(" ".join(self.paint(*part) for part in parts))
             if location.line_text:
                 excerpt, underline = location.excerpt()
                 lines += excerpt, self.paint("caret", underline)
@@ -86,56 +80,3 @@ class Terminal(NamedTuple):
             return line
         start, end = _escapes("heading" if line.startswith(("--- a/", "+++ b/")) else line[0])
         return f"{start}{line[:-1]}{end}\n"
-
-    def tree(self, branch: "Branch", first: str = "", later: str = "") -> Iterator[str]:
-        """The lines of a branch. `first` is the guide before its own text, and `later` the one below that.
-
-        rich.tree gives the same picture, but takes minutes over compiler output.
-        """
-        yield self._row(branch, first, later)
-        last = len(branch.children) - 1
-        for position, child in enumerate(branch.children):
-            guides = (later + "└─ ", later + "   ") if position == last else (later + "├─ ", later + "│  ")
-            if child.children:
-                yield from self.tree(child, *guides)
-            else:
-                yield self._row(child, *guides)
-
-    def _row(self, branch: "Branch", first: str, later: str) -> str:
-        role, text, remark, children = branch
-        if not (self.colour or self.width):
-            return f"{first}{printable(f'{text}  {remark}' if remark else text)}\n"
-        hanging = later + ("│    " if children else "     ")
-        rows = _wrapped(
-            [(role, printable(text)), ("remark", printable(remark))], self.width, len(first), len(hanging)
-        )
-        return "".join(
-            self.paint("remark", hanging if number else first)
-            + "  ".join(self.paint(*part) for part in row)
-            + "\n"
-            for number, row in enumerate(rows)
-        )
-
-
-def _wrapped(
-    parts: Sequence[tuple[str, str]], width: int | None, first: int, later: int
-) -> list[list[tuple[str, str]]]:
-    """Break the parts into rows that fit beside their guides, after a comma or else at a space."""
-    rows: list[list[tuple[str, str]]] = [[]]
-    room = max(width - first, _NARROWEST) if width else 1 << 62
-    for role, text in parts:
-        start = 0
-        while start < len(text):
-            end = len(text)
-            if end - start > room:
-                limit = start + max(room, 0)
-                end = text.rfind(", ", start, limit) + 1 or text.rfind(" ", start, limit + 1)
-                end = end if end > start else start if rows[-1] else limit
-            if end > start:
-                rows[-1].append((role, text[start:end]))
-            room -= end - start + 2
-            start = end + text.startswith(" ", end)
-            if start < len(text):
-                rows.append([])
-                room = max((width or 0) - later, _NARROWEST)
-    return rows

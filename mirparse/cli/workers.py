@@ -2,11 +2,11 @@
 
 import gc
 import os
-import signal
 from collections import deque
 from collections.abc import Iterator
 
-from mirparse.cli.modes import Job, Outcome, run_mode
+from mirparse.cli.job import Job, Outcome
+from mirparse.cli.modes import run_mode
 from mirparse.syntax.lexer import lexer
 
 _LARGEST_BATCH = 32
@@ -36,6 +36,7 @@ def _run_batch(job: Job, paths: list[str]) -> list[Outcome]:
 
 def _in_parallel(job: Job, paths: list[str], workers: int) -> Iterator[Outcome]:
     import multiprocessing
+    import signal
     from concurrent.futures import Future, ProcessPoolExecutor
 
     lexer()  # load the tables once, before the workers are forked

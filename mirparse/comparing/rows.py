@@ -64,15 +64,9 @@ def key_rows(function: MachineFunction, properties: list[str]) -> list[Row]:
         if key not in ("name", "callSites", "calledGlobals")
         for row in _flatten(key, held)
     ]
-    for live in function.liveins:
-        if live.virtual_register and not (
-            function.has_uses(live.virtual_register) or function.defs(live.virtual_register)
-        ):
-            rows.append(
-                _row(
-                    f"unused live-in {live.virtual_register}:{function.register_info(live.virtual_register)[0]}"
-                )
-            )
+    for register in filter(None, (live.virtual_register for live in function.liveins)):
+        if not (function.has_uses(register) or function.defs(register)):
+            rows.append(_row(f"unused live-in {register}:{function.register_info(register).class_or_bank}"))
     return rows
 
 
@@ -122,7 +116,7 @@ class BodyRows:
                 self.calls.setdefault(site.instruction, []).append(site)
 
     def rows(self) -> list[Row]:
-        rows = []
+        rows: list[Row] = []
         for block in self.function.blocks.items:
             rows += self._header(block)
             rows += map(self._instruction, block.instructions.items)

@@ -59,7 +59,7 @@ class Collection:
         self.width = width
         self.children = children
         self.flow = flow
-        self.decoded: Any = None  # for whoever gives it a meaning, to do that only once
+        self.decoded: tuple[type, dict[str, Any]] | None = None  # as a record, so that is done once
 
     def __deepcopy__(self, memo: object) -> "Collection":
         return self

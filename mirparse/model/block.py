@@ -1,6 +1,8 @@
 """Basic blocks."""
 
 from collections.abc import Iterable
+from itertools import pairwise
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeVar
 
 from mirparse.diagnostics import Location, Source
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _NONE = frozenset[MachineInstr]()
+_is_bundled = attrgetter("bundled")
 
 
 class HeaderLine(NamedTuple):
@@ -90,6 +93,14 @@ class MachineBasicBlock(Node):
                 )
             elif line.liveins:
                 self.stated_liveins += line.liveins
+
+    def bundle_heads(self) -> frozenset[MachineInstr]:
+        """The instructions that are followed by `{`."""
+        instrs = self._instructions.items
+        if not any(map(_is_bundled, instrs)):
+            return self.empty_bundles
+        heads = (instr for instr, following in pairwise(instrs) if following.bundled)
+        return self.empty_bundles.union(instr for instr in heads if instr is instrs[0] or not instr.bundled)
 
     def update(self, **parts: Any) -> None:
         self.statement = self.statement._replace(**parts)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, overload
 
 from mirparse.container.nodes import BlockScalar, Document, Mapping, Tree
 from mirparse.diagnostics import Location, Source
-from mirparse.model import rewriting, text
+from mirparse.model import repairs, rewriting, text
 from mirparse.model.block import MachineBasicBlock
 from mirparse.model.flow import PHIS
 from mirparse.model.instruction import MachineInstr
@@ -162,7 +162,7 @@ class MachineFunction(Record):
 
     def stated(self) -> dict[str, Any]:
         stated = super().stated()
-        return rewriting.keys_after_edits(self, stated) if self.usage.edited else stated
+        return repairs.keys_after_edits(self, stated) if self.usage.edited else stated
 
     @property
     def module(self) -> "Module | None":

@@ -53,7 +53,7 @@ class Immediate(Operand):
 
 @value
 class FlaggedImmediate(FlaggableOperand):
-    """`target-flags(hexagon-ext) 8`. It is no `Immediate`, so code for plain numbers cannot lose its flags."""
+    """`target-flags(hexagon-ext) 8`. Not an `Immediate`, so code for those cannot lose its flags."""
 
     value: int
 

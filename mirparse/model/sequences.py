@@ -35,7 +35,7 @@ class ObservedList(MutableSequence[T]):
         return reversed(tuple(self.contents()))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, ObservedList | list | tuple) and list(self) == list(other)
+        return isinstance(other, ObservedList | list | tuple) and list(self.contents()) == list(other)
 
     def __repr__(self) -> str:
         return repr(list(self))
@@ -71,7 +71,7 @@ class ObservedList(MutableSequence[T]):
         if isinstance(chosen, int):
             self.splice(chosen, chosen + 1, [])
         elif chosen.step == 1:
-            self[index] = []
+            self.splice(chosen.start, max(chosen.start, chosen.stop), [])
         else:
             self[:] = [item for position, item in enumerate(self) if position not in chosen]
 

@@ -12,7 +12,7 @@ from mirparse.model.memory import MemoryOperand
 from mirparse.model.metadata import DILocation, NodeRef
 from mirparse.model.operands import PLAIN_NAME, BlockRef, GlobalAddress, IRBlock, MCSymbol, Operand
 from mirparse.model.registers import PhysicalRegister, RegisterOperand
-from mirparse.model.value import Value, quote, value
+from mirparse.model.value import Spelling, Value, quote, value
 
 INSTRUCTION_FLAGS = (
     *("frame-setup", "frame-destroy", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"),
@@ -48,12 +48,16 @@ ATTRIBUTE_KEYWORDS = tuple(name.replace("_", "-") for name in Attributes._fields
 NO_ATTRIBUTES = Attributes()
 
 
-class Instruction(NamedTuple):
+class _InstructionFields(NamedTuple):
     opcode: str
     operands: tuple[Operand, ...] = ()
     flags: frozenset[str] = frozenset()
     attributes: Attributes = NO_ATTRIBUTES
     memory_operands: tuple[MemoryOperand, ...] = ()
+
+
+class Instruction(_InstructionFields):
+    text = Spelling()
 
     def __deepcopy__(self, memo: object) -> "Instruction":
         return self
@@ -74,6 +78,9 @@ class Instruction(NamedTuple):
         yield from self.memory_operands
 
     def __str__(self) -> str:
+        return self.text
+
+    def spell(self) -> str:
         text, operands, flags, attributes, memory_operands = self
         arguments = [operand.text for operand in operands]
         if flags:
@@ -92,9 +99,7 @@ class Instruction(NamedTuple):
         return text
 
 
-class Label(NamedTuple):
-    """The header of a block."""
-
+class _LabelFields(NamedTuple):
     number: int
     name: str = ""
     ir_block: IRBlock | None = None
@@ -106,6 +111,12 @@ class Label(NamedTuple):
     clone_id: int | None = None
     call_frame_size: int | None = None
     raw_name: str = ""  # an odd name that was read without quotes, as llc 22 prints it
+
+
+class Label(_LabelFields):
+    """The header of a block."""
+
+    text = Spelling()
 
     def spelled_id(self) -> str:
         if not self.name:
@@ -134,6 +145,9 @@ class Label(NamedTuple):
         return words
 
     def __str__(self) -> str:
+        return self.text
+
+    def spell(self) -> str:
         attributes = ", ".join(self.spelled_attributes())
         return f"{self.spelled_id()} ({attributes}):" if attributes else f"{self.spelled_id()}:"
 

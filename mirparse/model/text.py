@@ -9,9 +9,24 @@ from typing import Any
 
 from mirparse.files import StrPath
 
-read: Callable[[str, str], Any]  # (what, text), where `what` is a rule of the grammar, 'block' or 'function'
-show: Callable[[Any], str]
-write: Callable[[Any, StrPath], None]
+_connected: dict[str, Callable[..., Any]] = {}
+
+
+def connect(**functions: Callable[..., Any]) -> None:
+    _connected.update(functions)
+
+
+def read(what: str, text: str) -> Any:
+    """`what` is 'function', 'block', 'instruction', or a start rule of the grammar."""
+    return _connected["read"](what, text)
+
+
+def show(node: object) -> str:
+    return str(_connected["show"](node))
+
+
+def write(module: object, path: StrPath) -> None:
+    _connected["write"](module, path)
 
 
 def coerce(given: object, kind: type[Any], what: str) -> Any:

@@ -2,19 +2,19 @@
 
 import re
 
-_COMMENT = re.compile(r";[^\r\n]*")
 _PIECE = re.compile(r"(?s);[^\r\n]*|/\*.*?\*/|\}(?:[ \t]*;[^\r\n]*)?")
 
 
 def pieces(trivia: str) -> list[str]:
     """The comments and braces, one for each line of canonical text."""
-    if "}" not in trivia and "/*" not in trivia:
-        return [comment.rstrip() for comment in _COMMENT.findall(trivia)]
-    found = (piece.rstrip() for piece in _PIECE.findall(trivia))
+    found = map(str.rstrip, _PIECE.findall(trivia))
     return [f"; {' '.join(piece.split())}" if piece.startswith("/*") else piece for piece in found]
 
 
 def comments(trivia: str) -> list[str]:
+    lines = list(filter(None, map(str.strip, trivia.replace("\r", "\n").split("\n"))))
+    if all(line[0] == ";" for line in lines):
+        return lines
     return [comment for piece in pieces(trivia) if (comment := piece.lstrip("} \t"))]
 
 

@@ -1,10 +1,12 @@
 """The base of all frozen values, and how LLVM spells names."""
 
 import re
-from dataclasses import dataclass, field
-from typing import Self, TypeVar, dataclass_transform
+from collections.abc import Callable
+from dataclasses import MISSING, Field, FrozenInstanceError, dataclass, field, fields
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, dataclass_transform
 
-T = TypeVar("T")
+V = TypeVar("V", bound="Value")
 
 _BARE_NAME = re.compile(r"[A-Za-z._-][\w.-]*", re.ASCII)
 _NEEDS_ESCAPE = re.compile(rb'[^ -~]|["\\]')
@@ -14,18 +16,22 @@ _ESCAPE = re.compile(rb"\\(\\|[0-9a-fA-F]{2})")
 IRName = str | int
 
 
-class _Spelling:
-    """Spells a value on first use. Values are shared, so most of printing is this lookup."""
+class Spelling:
+    """Calls `spell` on first use. Values are shared, so most of printing is this lookup."""
 
-    def __get__(self, instance: "Value", owner: type) -> str:
-        text = instance.__dict__["text"] = instance.spell()
+    def __get__(self, instance: Any, owner: type) -> str:
+        text: str = instance.spell()
+        instance.__dict__["text"] = text
         return text
 
 
 class Value:
     """Frozen and hashable, equal by its fields, and printed as MIR by `str`."""
 
-    text = _Spelling()
+    __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
+    _compared: ClassVar[Callable[[Any], object]]
+
+    text = Spelling()
 
     # These two let reading skip the values that have nothing to check beyond their own text.
     depends_on_instruction = False  # a tie, or a word of inline assembly
@@ -37,19 +43,60 @@ class Value:
     def __str__(self) -> str:
         return self.text
 
+    def __repr__(self) -> str:
+        given = (f.name for f in fields(self) if f.compare and getattr(self, f.name) != f.default)
+        return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in given)})"
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and type(self)._compared(self) == type(self)._compared(other)
+
+    def __hash__(self) -> int:
+        return hash(type(self)._compared(self))
+
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
-    def __repr__(self) -> str:
-        fields = self.__dataclass_fields__.values()  # type: ignore[attr-defined]
-        given = ((f.name, value) for f in fields if (value := getattr(self, f.name)) != f.default)
-        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in given)})"
+    if not TYPE_CHECKING:  # a type checker would take these to allow any attribute
+
+        def __setattr__(self, name, given=None):
+            raise FrozenInstanceError(f"a {type(self).__name__} is frozen; use dataclasses.replace")
+
+        __delattr__ = __setattr__
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
-def value(cls: type[T]) -> type[T]:
-    """Declares the fields of a `Value`."""
-    return dataclass(frozen=True, repr=False)(cls)
+def value(cls: type[V]) -> type[V]:
+    """Declares the fields of a `Value`: a dataclass whose `__init__` is compiled on first use.
+
+    `dataclass(frozen=True)` compiles six methods for each class on import: a sixth more start-up.
+    """
+
+    def first_init(self: V, *arguments: object, **keywords: object) -> None:
+        cls.__init__ = _compile_init(cls)  # type: ignore[method-assign]
+        cls.__init__(self, *arguments, **keywords)
+
+    cls.__doc__ = cls.__doc__ or cls.__name__  # or `dataclass` makes one up, slowly
+    dataclass(init=False, repr=False, eq=False)(cls)
+    cls._compared = attrgetter(*(f.name for f in fields(cls) if f.compare))
+    cls.__init__ = first_init  # type: ignore[method-assign, assignment]
+    return cls
+
+
+def _compile_init(cls: type[Value]) -> Any:
+    given = [f for f in fields(cls) if f.init]
+    parameters = {f.name: f.name if f.default is MISSING else f"{f.name}=cls.{f.name}" for f in given}
+    keyword_only = [parameters.pop(f.name) for f in given if f.kw_only]
+    signature = ", ".join(["self", *parameters.values(), *["*"] * bool(keyword_only), *keyword_only])
+    lines = [
+        f"def __init__({signature}):",
+        "    stored = self.__dict__",
+        *(f"    stored['{f.name}'] = {f.name}" for f in given),
+        "    self.__post_init__()" * hasattr(cls, "__post_init__"),
+    ]
+    namespace: dict[str, Any] = {"cls": cls}
+    exec("\n".join(lines), namespace)
+    namespace["__init__"].__qualname__ = f"{cls.__name__}.__init__"
+    return namespace["__init__"]
 
 
 def quote(text: str) -> str:

@@ -8,9 +8,10 @@ from mirparse.model.block import MachineBasicBlock
 from mirparse.model.function import MachineFunction
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.module import Module
-from mirparse.model.rewriting import repaired_statements
+from mirparse.model.repairs import repaired_statements
 from mirparse.model.statements import Instruction
 from mirparse.printing import layout
+from mirparse.printing.keys import key_texts
 
 Repairs = dict[MachineInstr, Instruction]
 
@@ -38,7 +39,7 @@ def hash_comments(lines: str) -> str:
 
 
 def function_text(function: MachineFunction) -> str:
-    parts = {key: layout.entry(key, tree, 0) + "\n" for key, tree in function.encode().items()}
+    parts = key_texts(function)
     if function.blocks.items or function.body_trivia is not None:
         parts["body"] = f"{layout.BODY_HEADER}\n{body_text(function)}"
     if not function.comments:
@@ -46,13 +47,13 @@ def function_text(function: MachineFunction) -> str:
 
     # Keys take llc's order but comments keep theirs, since FileCheck reads them in sequence.
     comments, done, pieces = function.comments, 0, []
-    last_for = {comment.key: position + 1 for position, comment in enumerate(comments)} | {
-        "...": len(comments)
-    }
+    last_for = {comment.key: position + 1 for position, comment in enumerate(comments)}
+    last_for["..."] = len(comments)
     for key, text in {"---": "---\n", **parts, "...": "...\n"}.items():
-        upto = max(done, last_for.get(key, 0))
-        pieces += [*(hash_comments(comment.lines) for comment in comments[done:upto]), text]
-        done = upto
+        if (upto := last_for.get(key, 0)) > done:
+            pieces += [hash_comments(comment.lines) for comment in comments[done:upto]]
+            done = upto
+        pieces.append(text)
     return "".join(pieces)
 
 
@@ -63,23 +64,18 @@ def body_text(function: MachineFunction) -> str:
 
 
 def block_text(block: MachineBasicBlock, repairs: Repairs) -> str:
-    lines = _header(block)
     instrs = block.instructions.items
     has_lists = block.stated_successors is not None or block.stated_liveins
-    if has_lists and instrs:
-        lines.append("\n")
-    lines.append(_comment_lines(block.lead, "    "))
+    lines = [_header(block), "\n" if has_lists and instrs else "", _comment_lines(block.lead, "    ")]
+    heads = block.bundle_heads()
     in_bundle = False
-    for position, instr in enumerate(instrs, 1):
-        if instr.trivia or in_bundle:
+    for instr in instrs:
+        text = repairs[instr].text if instr in repairs else instr.statement.text
+        if instr.trivia or in_bundle or heads or instr.comment:
             closes = in_bundle and not instr.bundled
             lines.append(_between(instr.trivia, in_bundle, closes))
             in_bundle &= not closes
-        text = str(repairs.get(instr, instr.statement) if repairs else instr.statement)
-        opens = not in_bundle and (
-            (position < len(instrs) and instrs[position].bundled) or instr in block.empty_bundles
-        )
-        if opens or in_bundle or instr.comment:
+            opens = instr in heads and not in_bundle
             text = "  " * in_bundle + with_comment(text + " {" * opens, instr.comment)
             in_bundle |= opens
         lines.append(f"    {text}\n")
@@ -92,29 +88,24 @@ def with_comment(code: str, comment: str) -> str:
     return f"{code}{',' * code.endswith('*/')} {comment}" if comment else code
 
 
-def _header(block: MachineBasicBlock) -> list[str]:
-    lists = {}
+def _header(block: MachineBasicBlock) -> str:
+    """The label and the lists. A comment stays with its line, or with the label if its list has gone."""
+    lines = {"label": block.statement.text}
     if block.stated_successors is not None:
-        lists["successors"] = block.stated_successors
+        lines["successors"] = "  " + list_text("successors", block.stated_successors)
     if block.stated_liveins:
-        lists["liveins"] = block.stated_liveins  # type: ignore[assignment]
+        lines["liveins"] = "  " + list_text("liveins", block.stated_liveins)
     above_label = above_lists = ""
-    comments = {"label": "", "successors": "", "liveins": ""}
     for before, line, _ in block.header:
-        if line.label:
-            above_label = before
-        else:
-            above_lists += before
         if line.comment:
             kind = "label" if line.label else "liveins" if line.successors is None else "successors"
-            kind = kind if kind in lists else "label"
-            comments[kind] = f"{comments[kind]} {line.comment}".lstrip()
-    return [
-        _comment_lines(above_label, "  "),
-        f"  {with_comment(str(block.statement), comments['label'])}\n",
-        _comment_lines(above_lists, "    "),
-        *(f"    {with_comment(list_text(name, items), comments[name])}\n" for name, items in lists.items()),
-    ]
+            lines[kind if kind in lines else "label"] += f" {line.comment}"
+        if before and line.label:
+            above_label = _comment_lines(before, "  ")
+        elif before:
+            above_lists += _comment_lines(before, "    ")
+    label = lines.pop("label")
+    return f"{above_label}  {label}\n{above_lists}" + "".join([f"  {line}\n" for line in lines.values()])
 
 
 def list_text(keyword: str, items: tuple[object, ...]) -> str:
@@ -122,7 +113,8 @@ def list_text(keyword: str, items: tuple[object, ...]) -> str:
 
 
 def _comment_lines(text: str, margin: str) -> str:
-    return "".join([f"{margin}{comment}\n" for comment in trivia.comments(text)]) if text.strip() else ""
+    comments = text and not text.isspace() and trivia.comments(text)
+    return margin + f"\n{margin}".join(comments) + "\n" if comments else ""
 
 
 def _between(text: str, in_bundle: bool, closes: bool) -> str:

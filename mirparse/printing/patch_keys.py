@@ -1,7 +1,6 @@
 """Changes the keys of a function as little as an edit allows."""
 
 import re
-from collections.abc import Hashable
 from typing import Any
 
 from mirparse import alignment
@@ -159,9 +158,6 @@ def _same_shape(node: Collection, tree: Tree) -> bool:
     return isinstance(tree, list if isinstance(node, Sequence) else dict)
 
 
-def _identities(items: list[Tree]) -> list[Hashable]:
+def _identities(items: list[Tree]) -> list[str]:
     """What makes an item of a list the same one after an edit: its id, if it has one."""
-    return [
-        item["id"] if isinstance(item, dict) and isinstance(item.get("id"), int) else repr(item)
-        for item in items
-    ]  # type: ignore[misc]
+    return [repr(item.get("id", item) if isinstance(item, dict) else item) for item in items]

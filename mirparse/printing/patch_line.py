@@ -18,7 +18,8 @@ Edit = tuple[int, int, str]
 
 def apply(text: str, edits: list[Edit]) -> str:
     """Edits do not overlap. Those at one offset are applied in the order given."""
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
         pieces += text[done:start], replacement
         done = max(done, end)

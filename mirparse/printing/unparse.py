@@ -3,19 +3,16 @@
 from collections.abc import Iterator
 from textwrap import dedent
 
-from mirparse.diagnostics import Fault, MirError
-from mirparse.files import StrPath, write_atomically
 from mirparse.memo import collector_paused
 from mirparse.model.block import MachineBasicBlock
 from mirparse.model.function import MachineFunction
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.keys import Record
 from mirparse.model.module import Module
-from mirparse.model.rewriting import repaired_statements
+from mirparse.model.repairs import repaired_statements
 from mirparse.model.value import Value
 from mirparse.printing import canonical as llc_layout
 from mirparse.printing import layout
-from mirparse.reading.module import parse
 
 Printable = Module | MachineFunction | MachineBasicBlock | MachineInstr | Record | Value
 
@@ -65,26 +62,3 @@ def _written_part(node: MachineFunction | MachineBasicBlock | MachineInstr) -> s
     printer.edited = True
     printer.block(node)
     return dedent("".join(printer.pieces))
-
-
-def validated_text(module: Module, filename: str) -> str:
-    """The module as written. MirError if that text would not parse, or would say something else."""
-    from mirparse.model.equality import equal
-
-    text = unparse(module)
-    try:
-        again = parse(text, filename)
-    except MirError as error:
-        diagnostic = error.diagnostic
-        raise MirError(
-            diagnostic._replace(message=f"not written, as the result would be invalid: {error.message}")
-        ) from None
-    if not equal(again, module) and unparse(again, canonical=True) != unparse(module, canonical=True):
-        assert again.source
-        fault = Fault("not written, as the text would be read back as something else than the model says", 0)
-        raise MirError(again.source.diagnose(fault))
-    return text
-
-
-def write(module: Module, path: StrPath) -> None:
-    write_atomically(path, validated_text(module, str(path)).encode())

@@ -10,7 +10,7 @@ from mirparse.model import trivia
 from mirparse.model.block import HeaderLine, MachineBasicBlock
 from mirparse.model.function import MachineFunction
 from mirparse.model.instruction import MachineInstr
-from mirparse.model.rewriting import current_name, repaired_statements
+from mirparse.model.repairs import current_name, repaired_statements
 from mirparse.model.statements import Line, Successor, joined_successors
 from mirparse.printing import canonical
 from mirparse.printing.patch_line import patch_instruction, patch_label, patch_list, spelling
@@ -67,16 +67,15 @@ class BodyPrinter:
         self._add(block.lead)
         margin = self.code_margin = _first_margin(block) or self.code_margin
         in_bundle = False
-        for position, instr in enumerate(instrs, 1):
+        heads = block.bundle_heads()
+        for instr in instrs:
             above = instr.trivia
             if in_bundle or "}" in above:
                 above = trivia.with_braces(
                     above, in_bundle and not instr.bundled, f"{margin}}}{self.newline}"
                 )
                 in_bundle &= instr.bundled
-            opens = not in_bundle and (
-                (position < len(instrs) and instrs[position].bundled) or instr in block.empty_bundles
-            )
+            opens = instr in heads and not in_bundle
             line = instr.origin
             if line and not self.edited and line.opens_bundle == opens and line.comment == instr.comment:
                 self.pieces.append(above + line.text)

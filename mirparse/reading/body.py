@@ -3,14 +3,13 @@
 import re
 from collections.abc import Callable
 
-from mirparse.diagnostics import Fault, Source
+from mirparse.diagnostics import Fault, LexicalFault, Source
 from mirparse.model.block import HeaderLine, MachineBasicBlock
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.statements import Label, Line
 from mirparse.reading.problems import Phase, Problems
 from mirparse.syntax.lexer import lexer
 from mirparse.syntax.lines import SeveralStatements, Unfinished, lines
-from mirparse.syntax.messages import LexicalFault
 
 # The blank and comment lines above a line, and the line.
 _ENTRY = re.compile(r"((?:[ \t]*+(?:;[^\r\n]*+)?+(?:\r?\n|\r))*+)([^\r\n]*+(?:\r?\n|\r)?)")

@@ -38,8 +38,8 @@ class Resolver:
             self.names[kind] = self._index(*table, "name")
         self._index_blocks()
         self._check_metadata_ids()
-        for name in ("frameInfo", "jumpTable"):
-            for path, ref in places.key_values(function.values.get(name), (name,)):
+        for name in ("frameInfo", "jumpTable") & function.values.keys():
+            for path, ref in places.key_values(function.values[name], (name,)):
                 if problem := self._unresolved(ref):
                     self._report(Phase.INSTRUCTIONS, problem, places.of_key(function, path))
         self._resolve_body()

@@ -11,10 +11,14 @@ import lark
 
 from mirparse import limits
 
+# Parts of a line that come up again and again, and so are read by themselves and remembered.
+REPEATED_RULES = (
+    *("definition", "operand", "attribute", "successor", "livein"),
+    *("memory_operand", "size", "address", "memory_option", "type"),
+)
 START_RULES = (
-    *("line", "definition", "operand", "memory_operand", "successor", "livein", "any_attribute", "type"),
-    *("register", "physical_register", "numbered_register", "register_fragment", "block_ref", "stack_ref"),
-    *("metadata_run", "metadata_definition"),
+    *("line", *REPEATED_RULES, "any_attribute", "register", "physical_register", "numbered_register"),
+    *("register_fragment", "block_ref", "stack_ref", "metadata_run", "metadata_definition"),
 )
 END = "$END"
 
@@ -99,8 +103,8 @@ def rule_names() -> set[str]:
 
 
 def derive(rule: str, kinds: Sequence[str], explain: bool) -> Part | Refusal:
-    """How `rule` derives these kinds of token, or where it cannot and, to `explain`, what could stand there."""
-    parser = _parser().parse_interactive("", start=rule)
+    """How `rule` derives these kinds of token, or where it cannot; to `explain`, with what could."""
+    parser: Any = _parser().parse_interactive("", start=rule)
     feed = parser.parser_state.feed_token
     depth = 0
     for position, kind in enumerate(kinds):
@@ -113,7 +117,7 @@ def derive(rule: str, kinds: Sequence[str], explain: bool) -> Part | Refusal:
         if depth > limits.NESTING:
             return Refusal(position, reason=f"nesting is deeper than the limit of {limits.NESTING} levels")
         try:
-            feed(lark.Token(kind, "", position))
+            feed(lark.Token(kind, position))
         except lark.UnexpectedToken:
             return Refusal(position, _expected_after(rule, kinds[:position]) if explain else frozenset())
     try:
@@ -124,7 +128,7 @@ def derive(rule: str, kinds: Sequence[str], explain: bool) -> Part | Refusal:
 
 def _expected_after(rule: str, kinds: Sequence[str]) -> frozenset[str]:
     # Start afresh: before it refuses a token, an LALR parser may already have reduced on it.
-    parser = _parser().parse_interactive("", start=rule)
+    parser: Any = _parser().parse_interactive("", start=rule)
     for kind in kinds:
         if kind != "NOTE":
             parser.feed_token(lark.Token(kind, ""))
@@ -133,7 +137,7 @@ def _expected_after(rule: str, kinds: Sequence[str]) -> frozenset[str]:
 
 def _as_part(tree: Any) -> Part:
     parts = [
-        Part(child.type, child.start_pos, child.start_pos + 1) if isinstance(child, str) else _as_part(child)
+        Part(child.type, child.value, child.value + 1) if isinstance(child, lark.Token) else _as_part(child)
         for child in tree.children
     ]
     return Part(str(tree.data), parts[0].start if parts else 0, parts[-1].stop if parts else 0, parts)

@@ -16,7 +16,8 @@ class Lexer:
         keywords = [t for t in terminals if not t.priority]
         self.literals = {t.literal: t.name for t in keywords if t.literal}
         self.punctuation = {t.name for t in terminals if not t.declared}
-        self._scanner = _compile(rf"[ \t\r\n]*+({'|'.join(t.pattern for t in shapes)}|[^ \t\r\n])")
+        # No shape starts with one of the four commonest tokens, so trying those first only saves time.
+        self._scanner = _compile(rf"[ \t\r\n]*+([,=()]|{'|'.join(t.pattern for t in shapes)}|[^ \t\r\n])")
         self._shape = _compile("|".join(f"(?P<{t.name}>{t.pattern})" for t in shapes))
         self._keyword = _compile("|".join(f"(?P<{t.name}>{t.pattern})" for t in keywords if not t.literal))
         self.kinds = Memo(self._kind, capacity=1 << 16)

@@ -11,6 +11,8 @@ from mirparse.model.value import Value
 from mirparse.syntax import parser
 from mirparse.syntax.lexer import lexer
 
+_STATEMENTS = ("label", "successor_list", "livein_list", "instruction", "bundle_end")
+
 
 class Unfinished(Fault):
     """The line ends inside `/* */` or `!DIExpression( )`, the two things that may span lines."""
@@ -34,13 +36,9 @@ def _read(text: str) -> Line:
     except Fault:
         _require_closed_expression(text)
         raise
-    if (
-        len(instructions) + len(ends) + (label is not None) + (successors is not None or liveins is not None)
-        > 1
-    ):
-        statements = parser.outline("line", text).all(
-            "label", "successor_list", "livein_list", "instruction", "bundle_end"
-        )
+    has_list = successors is not None or liveins is not None
+    if len(instructions) + len(ends) + (label is not None) + has_list > 1:
+        statements = parser.outline("line", text).all(*_STATEMENTS)
         cuts = [0, *(statement.start for statement in statements[1:]), len(text)]
         raise SeveralStatements([text[start:end] for start, end in pairwise(cuts)])
 
@@ -48,24 +46,15 @@ def _read(text: str) -> Line:
     references: list[Value] = []
     if instruction:
         references = [operand for operand in instruction.operands if operand.needs_function]
-        if instruction.memory_operands:
-            pointers = (access.pointer for access in instruction.memory_operands)
-            references += [pointer for pointer in pointers if pointer and pointer.needs_function]
+        for access in instruction.memory_operands:
+            if access.pointer and access.pointer.needs_function:
+                references.append(access.pointer)
     elif successors:
         references = [successor.block for successor in successors]
     if notes:
         comment = _with_stray_notes(notes, instruction, comment)
-    return Line(
-        text,
-        label,
-        successors,
-        liveins,
-        instruction,
-        bool(starts),
-        bool(ends),
-        comment.rstrip(),
-        tuple(references),
-    )
+    said = label, successors, liveins, instruction, bool(starts), bool(ends)
+    return Line(text, *said, comment.rstrip(), tuple(references))
 
 
 def _notes(text: str) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from mirparse.diagnostics import Fault, did_you_mean
+from mirparse.diagnostics import Fault, LexicalFault, did_you_mean
 from mirparse.syntax import engine
 from mirparse.syntax.engine import END, Refusal
 from mirparse.syntax.lexer import STRAY, lexer
@@ -51,10 +51,6 @@ _PHRASE_OF = {kind: phrase for phrase, kinds in _PHRASES.items() for kind in kin
 _MOST_LISTED = 6
 
 
-class LexicalFault(Fault):
-    """llc finds these in a first pass over the body, so they come before its other errors."""
-
-
 def refusal(
     refused: Refusal, text: str, kinds: Sequence[str], spans: list[tuple[int, int]], in_key: bool
 ) -> Fault:
@@ -69,9 +65,9 @@ def refusal(
     token = text[start:end]
     ending = "the end of the value" if in_key else "the end of the line"
     previous = kinds[refused.position - 1] if refused.position else ""
-    if previous == "RPAR" and "target-flags" in text and kind in ("PHYSICAL_REGISTER", "VIRTUAL_REGISTER"):
-        if "GLOBAL" in refused.expected:
-            return Fault("a register operand cannot have target flags", start, end)
+    after_flags = previous == "RPAR" and "GLOBAL" in refused.expected
+    if after_flags and kind in ("PHYSICAL_REGISTER", "VIRTUAL_REGISTER"):
+        return Fault("a register operand cannot have target flags", start, end)
     if "SIGN" in refused.expected and re.fullmatch(r"-\d+", token):
         return Fault(f"an offset needs a space after its sign: '- {token[1:]}'", start, end)
     found = ending if kind == END else f"'{token}'"

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from mirparse.diagnostics import Fault
 from mirparse.memo import Memo
-from mirparse.syntax import build_lines, build_memory, build_metadata, build_operands, engine, messages
+from mirparse.syntax import build_lines, build_memory, build_metadata, build_operands, engine
 from mirparse.syntax.engine import Part, Refusal
 from mirparse.syntax.lexer import lexer
 
@@ -75,6 +75,8 @@ def _evaluate(rule: str, tokens: Tokens) -> Any:
 
 def _explain(rule: str, text: str, tokens: Tokens) -> Fault:
     """Go through faulty text again, without short cuts, to find the exact place."""
+    from mirparse.syntax import messages
+
     kinds, spans = kinds_of(tokens), lexer().spans(text)
     derivation = _derivations[(rule, *kinds)]
     if isinstance(derivation, Refusal):
@@ -99,10 +101,7 @@ _derivations = Memo[Tokens, Part | Refusal](
     lambda key: engine.derive(key[0], key[1:], explain=True), 1 << 10, 200
 )
 _plans = Memo(_plan, capacity=1 << 14, longest_key=500)
-_SHARED = {
-    rule: Memo(partial(_evaluate, rule), capacity=1 << 15, longest_key=100)
-    for rule in ("definition", "operand", "memory_operand", "successor", "livein")
-}
+_SHARED = {rule: Memo(partial(_evaluate, rule), 1 << 15, longest_key=100) for rule in engine.REPEATED_RULES}
 
 
 class _Signature(NamedTuple):
@@ -141,13 +140,10 @@ def _compile(part: Part, careful: bool) -> Step:
             groups.setdefault(slot, []).append(each)
         else:
             assert each.parts is None, f"{part.name} drops its {name}"
-    steps = [
-        (
-            slots[slot],
-            _compile(group[0], careful) if slot in ("part", group[0].name.lower()) else _many(group, careful),
-        )
-        for slot, group in groups.items()
-    ]
+    steps = []
+    for slot, group in groups.items():
+        is_single = slot in ("part", group[0].name.lower())
+        steps.append((slots[slot], _one(group[0], careful) if is_single else _many(group, careful)))
     build = _BUILDERS[part.name]
 
     def run(tokens: Tokens) -> Any:
@@ -157,6 +153,13 @@ def _compile(part: Part, careful: bool) -> Step:
         return build(*arguments)
 
     return partial(_locating_faults, run, part) if careful else run
+
+
+def _one(part: Part, careful: bool) -> Step:
+    if careful or (shared := _SHARED.get(part.name)) is None:
+        return _compile(part, careful)
+    its_own = slice(part.start, part.stop)
+    return lambda tokens: shared[tokens[its_own]]
 
 
 def _many(group: list[Part], careful: bool) -> Step:

@@ -20,7 +20,8 @@ def to_dot(node: Module | MachineFunction | Iterable[MachineFunction]) -> str:
     lines = [
         "digraph cfg {",
         '  graph [fontname="Helvetica-Bold", labeljust=l, color=gray75];',
-        '  node [shape=box, style="rounded,filled", fillcolor=gray97, fontname="Courier", fontsize=10, margin="0.2,0.1"];',
+        '  node [shape=box, style="rounded,filled", fillcolor=gray97, margin="0.2,0.1"];',
+        '  node [fontname="Courier", fontsize=10];',
         '  edge [fontname="Helvetica", fontsize=10];',
     ]
     for number, function in enumerate(functions):

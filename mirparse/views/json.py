@@ -127,7 +127,7 @@ class _Encoder:
                 field.name: self.any(getattr(value, field.name))
                 for field in fields(value)
                 if field.name != "raw"
-            }  # type: ignore[arg-type]
+            }
             if isinstance(value, FloatImmediate):
                 named |= {"bits": hex(value.bits), "value": repr(value.value)}
             self.encoded[id(value)] = value, {"node": type(value).__name__, "text": value.text, **named}

@@ -26,7 +26,8 @@ def unified_diff(old_text: str, new_text: str, path: str) -> Iterator[str]:
         old_range, new_range = (
             range(hunk[0][side].start - before, hunk[-1][side].stop + after) for side in (0, 1)
         )
-        yield f"@@ -{old_range.start + bool(old_range)},{len(old_range)} +{new_range.start + bool(new_range)},{len(new_range)} @@\n"
+        old_span, new_span = (f"{each.start + bool(each)},{len(each)}" for each in (old_range, new_range))
+        yield f"@@ -{old_span} +{new_span} @@\n"
         done = old_range.start
         for removed, added in hunk:
             yield from _marked(" ", old[done : removed.start])

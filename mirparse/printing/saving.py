@@ -1,0 +1,29 @@
+"""Writes a module, but only one that reads back as itself."""
+
+from mirparse.diagnostics import Fault, MirError
+from mirparse.files import StrPath, write_atomically
+from mirparse.model.equality import equal
+from mirparse.model.module import Module
+from mirparse.printing.unparse import unparse
+from mirparse.reading.module import parse
+
+
+def validated_text(module: Module, filename: str) -> str:
+    """The module as written. MirError if that text would not parse, or would say something else."""
+    text = unparse(module)
+    try:
+        again = parse(text, filename)
+    except MirError as error:
+        diagnostic = error.diagnostic
+        raise MirError(
+            diagnostic._replace(message=f"not written, as the result would be invalid: {error.message}")
+        ) from None
+    if not equal(again, module) and unparse(again, canonical=True) != unparse(module, canonical=True):
+        assert again.source
+        fault = Fault("not written, as the text would be read back as something else than the model says", 0)
+        raise MirError(again.source.diagnose(fault))
+    return text
+
+
+def write(module: Module, path: StrPath) -> None:
+    write_atomically(path, validated_text(module, str(path)).encode())
