@@ -76,8 +76,9 @@ if TYPE_CHECKING:
     from mirparse.checks import check
     from mirparse.comparing import diff
     from mirparse.model.equality import equal
-    from mirparse.simplifying import drop_ir, simplify
     from mirparse.targets import Opcode, Target, find_target
+    from mirparse.trimming.drop_ir import drop_ir
+    from mirparse.trimming.simplify import simplify
     from mirparse.views.cfg import to_dot
     from mirparse.views.json import to_json
 
@@ -104,8 +105,8 @@ _LAZY = {
     "check": "checks",
     "equal": "model.equality",
     "diff": "comparing",
-    "simplify": "simplifying",
-    "drop_ir": "simplifying",
+    "simplify": "trimming.simplify",
+    "drop_ir": "trimming.drop_ir",
     "Opcode": "targets",
     "Target": "targets",
     "find_target": "targets",

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import mirparse
+from mirparse.targets import find_triple
 
 
 class Refused(Exception):
@@ -29,11 +30,23 @@ def through_llc(text: str, flags: list[str], triple: str | None) -> mirparse.Mod
     return module
 
 
+def essence(printed: mirparse.Module, like: mirparse.Module) -> list[object]:
+    """What must survive the loss of the IR module."""
+    instrs = (
+        instr for function in like.functions for instr in printed.function(function.name).instructions()
+    )
+    return [
+        (instr.opcode, [(m.size, m.alignment, m.address_space) for m in instr.memory_operands])
+        for instr in instrs
+    ]
+
+
 def compare(root: Path, row: dict[str, Any]) -> Counter[str]:
     counts = Counter[str]()
     module = mirparse.parse_file(root / row["path"])
     given = dict(flag[1:].split("=", 1) for flag in row["flags"] if "=" in flag)
-    triple = module.triple = given.get("march") or given.get("mtriple") or module.triple or "x86_64"
+    in_module = find_triple("", module.ir)
+    triple = module.triple = given.get("march") or given.get("mtriple") or in_module or "x86_64"
     printed = through_llc(str(module), row["flags"], triple)
 
     def judge(what: str, problem: object) -> None:
@@ -56,9 +69,15 @@ def compare(root: Path, row: dict[str, Any]) -> Counter[str]:
     if module.ir is not None:
         try:
             mirparse.drop_ir(module)
-            # The IR module may also have been what named the target.
-            through_llc(str(module), row["flags"] or [f"-mtriple={triple}"], triple)
-            judge("drop-ir", None)
+            moved = re.match(r"# RUN: llc (-mtriple=.*) -run-pass=none -o - %s\n", module.header)
+            added = [
+                flag
+                for flag in (moved[1].split() if moved else ())
+                if flag[1:].partition("=")[0] not in given
+            ]
+            without = through_llc(str(module), added + row["flags"], triple)
+            pairs = zip(essence(printed, module), essence(without, module), strict=True)
+            judge("drop-ir", next((pair for pair in pairs if pair[0] != pair[1]), None))
         except mirparse.MirError:
             counts["drop-ir: still needed"] += 1
         except Refused as refusal:

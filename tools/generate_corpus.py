@@ -19,7 +19,7 @@ TRIPLES = {
     "mips": "mips-linux-gnu",
     "nvptx": "nvptx64",
     "powerpc": "powerpc64le-linux-gnu",
-    "riscv": "riscv64-linux-gnu",
+    "riscv": "riscv64-linux-gnu -mattr=+m,+a,+f,+d",
     "sparc": "sparcv9-linux-gnu",
     "spirv": "spirv64-unknown-unknown",
     "systemz": "s390x-linux-gnu",

@@ -2,11 +2,11 @@
 
 from mirparse.checks.findings import Findings, Rules
 from mirparse.checks.general import GeneralRules
-from mirparse.checks.ir_index import IRIndex
 from mirparse.checks.ir_names import IRNameRules
 from mirparse.checks.release import ReleaseRules, final_marker
 from mirparse.checks.target import TargetRules
 from mirparse.diagnostics import Diagnostic, Fault, Source
+from mirparse.ir_index import IRIndex
 from mirparse.memo import collector_paused
 from mirparse.reading.module import ModuleReader
 from mirparse.targets import LLVM_RELEASE

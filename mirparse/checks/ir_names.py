@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from mirparse.checks.findings import Findings, Rules, first
-from mirparse.checks.ir_index import IRFunction, IRIndex
+from mirparse.ir_index import IRFunction, IRIndex
 from mirparse.model.block import MachineBasicBlock
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.keys import Record

@@ -1,10 +1,11 @@
 """Typed keys. A record's class body is the table that reading, printing and checking all use."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from mirparse.container.nodes import FlowList, FlowMap, Mapping, Tree
 from mirparse.model import text
+from mirparse.model.operands import BlockRef
 from mirparse.model.sequences import KeyedList, Node
 
 T = TypeVar("T")
@@ -66,7 +67,9 @@ class Fragment(Kind):
         return (text.read(self.rule, given) if given else None) if isinstance(given, str) else given
 
     def encode(self, held: Any) -> Tree:
-        return "" if held is None else "".join(map(str, held)) if isinstance(held, tuple) else str(held)
+        if isinstance(held, tuple):
+            return "".join(map(str, held))
+        return "" if held is None else held.text_with_name if isinstance(held, BlockRef) else str(held)
 
 
 class ListOf(Kind):
@@ -294,3 +297,20 @@ class RecordList(KeyedList[R, Record]):
 
     def prepare(self, start: int, stop: int, items: list[R]) -> None:
         self.parent.changed("")
+
+
+def map_keys(held: Any, change: Callable[[Any], Any]) -> Any:
+    """Pass every scalar in a record's keys, at any depth, through `change`."""
+    if isinstance(held, Record):
+        for keys in (held.values, held.implied or {}):
+            keys.update({name: map_keys(value, change) for name, value in keys.items()})
+    elif isinstance(held, RecordList):
+        for record in held.items:
+            map_keys(record, change)
+    elif isinstance(held, dict):
+        held.update({name: map_keys(value, change) for name, value in held.items()})
+    elif isinstance(held, list):
+        held[:] = [map_keys(item, change) for item in held]
+    else:
+        return change(held)
+    return held

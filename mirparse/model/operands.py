@@ -100,6 +100,12 @@ class BlockRef(FlaggableOperand):
     def spell_unflagged(self) -> str:
         return f"%bb.{self.number}"
 
+    @property
+    def text_with_name(self) -> str:
+        """llc prints a reference without the name, but one that was written stays."""
+        name = self.name if PLAIN_NAME.fullmatch(self.name) else quote(self.name)
+        return f"{self.text}.{name}" if name else self.text
+
 
 @value
 class StackRef(FlaggableOperand):

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from mirparse.model.instruction import MachineInstr
+from mirparse.model.keys import map_keys
 from mirparse.model.memory import MemoryOperand
 from mirparse.model.operands import BlockRef, StackRef
 from mirparse.model.records import RegisterEntry
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 def keys_after_edits(function: "MachineFunction", stated: dict[str, Any]) -> dict[str, Any]:
     """The keys without the records of calls that are gone, and with the classes that only they can state."""
     stated = dict(stated)
+    for name in {"frameInfo", "jumpTable"} & stated.keys():
+        map_keys(stated[name], lambda held: current_name(function, held))
     for name in {"callSites", "calledGlobals"} & stated.keys():
         alive = [
             site for site in stated[name] if site.instruction is None or site.instruction.function is function

@@ -1,11 +1,10 @@
 """Edits that reach across a function."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from mirparse.model.instruction import MachineInstr, OperandList
-from mirparse.model.keys import Record, RecordList
+from mirparse.model.keys import map_keys
 from mirparse.model.operands import BlockRef, Operand
 from mirparse.model.registers import PhysicalRegister, Register, RegisterOperand, VirtualRegister
 from mirparse.model.statements import Successor
@@ -13,23 +12,6 @@ from mirparse.model.types import LowLevelType
 
 if TYPE_CHECKING:
     from mirparse.model.function import MachineFunction
-
-
-def map_keys(held: Any, change: Callable[[Any], Any]) -> Any:
-    """Pass every scalar in a record's keys, at any depth, through `change`."""
-    if isinstance(held, Record):
-        for keys in (held.values, held.implied or {}):
-            keys.update({name: map_keys(value, change) for name, value in keys.items()})
-    elif isinstance(held, RecordList):
-        for record in held.items:
-            map_keys(record, change)
-    elif isinstance(held, dict):
-        held.update({name: map_keys(value, change) for name, value in held.items()})
-    elif isinstance(held, list):
-        held[:] = [map_keys(item, change) for item in held]
-    else:
-        return change(held)
-    return held
 
 
 def renumber_blocks(function: "MachineFunction", numbers: dict[int, int]) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 from mirparse.memo import Memo
 from mirparse.model.function import MachineFunction
 from mirparse.model.keys import TREE, Nested, Record, Records
+from mirparse.model.records import FrameInfo
 from mirparse.printing import layout
 
 
@@ -15,31 +16,40 @@ def key_texts(function: MachineFunction) -> dict[str, str]:
     for name in [*filter(stated.__contains__, keys), *(name for name in stated if name not in keys)]:
         held, kind = stated[name], keys[name].kind if name in keys else TREE
         if not kind.mutable:
-            texts[name] = _settings[name, held]
-        elif isinstance(kind, Records) and held:
-            texts[name] = f"{name}:\n" + "".join([_record(record, "- ") for record in held])
+            texts[name] = _setting[name, held, 0]
+        elif isinstance(kind, Records) and kind.record.FLOW and held:
+            texts[name] = f"{name}:\n" + "".join(map(_flow_item, held))
         elif isinstance(kind, Nested) and held:
-            texts[name] = f"{name}:\n{_record(held, '')}"
+            texts[name] = f"{name}:\n" + "".join([_nested(*pair) for pair in held.encode().items()])
         else:
-            texts[name] = layout.entry(name, kind.encode(held), 0) + "\n"
+            texts[name] = _entry((name, kind.encode(held), 0))
     return texts
 
 
-def _record(record: Record, dash: str) -> str:
+def _entry(setting: tuple[str, Any, int]) -> str:
+    return f"{' ' * setting[2]}{layout.entry(*setting)}\n"
+
+
+def _nested(key: str, tree: Any) -> str:
+    is_known_scalar = key in FrameInfo.KEYS and not isinstance(tree, list | dict)
+    return _setting[key, tree, 2] if is_known_scalar else _entry((key, tree, 2))
+
+
+def _flow_item(record: Record) -> str:
     stated = record.stated()
-    content = (dash, type(record), *stated, *stated.values())
+    content = (type(record), *stated, *stated.values())
     try:
-        return _records[content]
+        # 1 equals True, and only a key's type tells them apart.
+        return _flow_items[content] if stated.keys() <= record.KEYS.keys() else _lay_out(content)
     except TypeError:  # it holds a list
         return _lay_out(content)
 
 
 def _lay_out(content: tuple[Any, ...]) -> str:
-    dash, cls, *rest = content
+    cls, *rest = content
     names, values = rest[: len(rest) // 2], rest[len(rest) // 2 :]
-    tree = cls.from_values(dict(zip(names, values, strict=True)), None).encode()
-    return f"  {layout.item(tree, 2) if dash else layout.block(tree, 2)}\n"
+    return f"  {layout.item(cls.from_values(dict(zip(names, values, strict=True)), None).encode(), 2)}\n"
 
 
-_records = Memo(_lay_out, capacity=1 << 14)
-_settings = Memo[tuple[str, Any], str](lambda setting: layout.entry(*setting, 0) + "\n", capacity=1 << 10)
+_setting = Memo(_entry, capacity=1 << 12)
+_flow_items = Memo(_lay_out, capacity=1 << 14)

@@ -5,10 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from mirparse import alignment
-from mirparse.model.operands import PLAIN_NAME, BlockRef
+from mirparse.model.operands import BlockRef
 from mirparse.model.registers import RegisterOperand
 from mirparse.model.statements import INSTRUCTION_FLAGS, Instruction, Label, Line, Successor
-from mirparse.model.value import quote
 from mirparse.printing.canonical import with_comment
 from mirparse.syntax import parser
 from mirparse.syntax.parser import Span
@@ -28,11 +27,9 @@ def apply(text: str, edits: list[Edit]) -> str:
 
 def spelling(value: Any) -> str:
     """Like `str`, but a block reference keeps the name that it repeats."""
-    ref = value.block if isinstance(value, Successor) else value
-    if isinstance(ref, BlockRef) and ref.name:
-        name = ref.name if PLAIN_NAME.fullmatch(ref.name) else quote(ref.name)
-        return str(value).replace(f"%bb.{ref.number}", f"%bb.{ref.number}.{name}", 1)
-    return str(value)
+    if isinstance(value, Successor):
+        return value.block.text_with_name + value.text.removeprefix(value.block.text)
+    return value.text_with_name if isinstance(value, BlockRef) else str(value)
 
 
 def rejoin(

@@ -89,7 +89,7 @@ def function_text(function: MachineFunction, newline: str = "\n") -> str:
     patcher = KeyPatcher(text, newline_of(text, document.node_start))
     as_read = MachineFunction.from_document(source, document, node)
     KeyReader(text, _cannot_fail).fill(as_read, node, document.node_start, is_function=True)
-    if function.stated() != as_read.values:
+    if function.usage.edited or function.stated() != as_read.values:
         patcher.collection(node, document.node_start, as_read.encode(), function.encode())
     if not _patch_body(function, document, node, patcher):
         return canonical.function_text(function).replace("\n", newline)

@@ -14,6 +14,11 @@ _NAMELESS_GLOBAL = re.compile(r"(?m)^[ \t]*+(?:[a-z_]++ ){0,8}?(?:global|constan
 _METADATA = re.compile(r"!(\d{1,10})\s*+=\s*+(?:distinct\s++)?!(\w*)")
 _BRACKET = re.compile(r'"[^"]*+"|[(){}\[\]<>,]')
 _DEFINITION = re.compile(rf'%({_NAME})\s*+=\s*+(\w*)|(?<![-\w.$])({_NAME})[ \t]*+:|"[^"]*+"', re.ASCII)
+_INSTRUCTION = re.compile(rf"%({_NAME}) *+= *+(\w++)(.*)", re.ASCII)
+_ADDRESS_SPACE = re.compile(r"addrspace\((\d{1,8})\)")
+_TYPED_USE = re.compile(
+    rf"{_ADDRESS_SPACE.pattern}\*?(?: ++\w++(?:\(\w++\))?){{0,10}} ++%({_NAME})", re.ASCII
+)
 _PARAMETER_NAME = re.compile(rf"\S\s*+%({_NAME})\s*+\Z", re.ASCII)
 _TERMINATOR = re.compile(
     r"(?:%\S+ *= *)?(?:ret|br|switch|indirectbr|invoke|callbr|resume|unreachable|catch\w+|cleanupret)\b"
@@ -36,6 +41,7 @@ class IRFunction:
     def __init__(self, text: str) -> None:
         """`text` starts after the parenthesis that opens the parameters."""
         parameters, body = _split(text)
+        self._text = "\n".join([*parameters, body])
         self.blocks: set[str] = set()
         self.values: set[str] = set()
         self.allocas: set[str] = set()
@@ -52,6 +58,18 @@ class IRFunction:
                 if opcode == "alloca":
                     self.allocas.add(name)
         self.slots = _slots(sum(not isinstance(name, str) for name in names), body)  # whether each is a block
+
+    @cached_property
+    def address_spaces(self) -> dict[IRName, int]:
+        """Those of the pointers that are in another than 0, going by a use or else by their definition."""
+        found = {}
+        for name, opcode, rest in _INSTRUCTION.findall(self._text):
+            result = (
+                rest.partition(",")[0] if opcode == "load" else rest.partition("@")[0].rpartition(" to ")[2]
+            )
+            if space := _ADDRESS_SPACE.search(result):
+                found[_name(name)] = int(space[1])
+        return found | {_name(name): int(space) for space, name in _TYPED_USE.findall(self._text)}
 
 
 def _split(text: str) -> tuple[list[str], str]:
@@ -129,6 +147,23 @@ class IRIndex:
     def metadata(self) -> dict[int, str]:
         """Each numbered node's kind, such as 'DILocation'; '' for a tuple."""
         return {int(number): kind for number, kind in _METADATA.findall(self._text)}
+
+    @cached_property
+    def address_spaces(self) -> dict[IRName, int]:
+        """Those of the globals that are in another than 0."""
+        pattern = rf"@({_NAME}) *+=(?: ++[a-z_]++(?!\()){{0,10}} ++{_ADDRESS_SPACE.pattern}"
+        return {_name(name): int(space) for name, space in re.findall(pattern, self._text, re.ASCII)}
+
+    def subtarget(self, name: IRName) -> dict[str, str]:
+        """A function's "target-cpu" and "target-features" attributes."""
+        start, end = self.globals.get(name) or (0, 0)
+        header = self._text[start:end].partition("\n")[0]
+        groups = "".join(self._attribute_groups.get(number, "") for number in re.findall(r"#(\d+)", header))
+        return dict(re.findall(r'"(target-cpu|target-features)" *= *"([^"]+)"', header + groups))
+
+    @cached_property
+    def _attribute_groups(self) -> dict[str, str]:
+        return dict(re.findall(r"attributes #(\d+) *=(.*)", self._text))
 
     def may_have_global(self, name: IRName) -> bool:
         if name in self.globals:

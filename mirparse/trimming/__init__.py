@@ -1,0 +1,1 @@
+"""Turns compiler output into a small test."""
