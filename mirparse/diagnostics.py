@@ -153,7 +153,7 @@ def did_you_mean(name: str, known: Iterable[str], sigil: str = "") -> str:
         return ""
     folded = {other.lower(): other for other in known if abs(len(other) - len(name)) <= 3}
     if len(folded) > 2000:  # comparing is slow, so a target's opcodes must share one end with the name
-        head, tail = name[:5].lower(), name[-5:].lower()
+        head, tail = name[: len(name) // 2].lower(), name[len(name) // 2 :].lower()
         folded = {low: other for low, other in folded.items() if low.startswith(head) or low.endswith(tail)}
     close = get_close_matches(name.lower(), folded, n=1, cutoff=0.65)
     return f"; did you mean '{sigil}{folded[close[0]]}'?" if close else ""

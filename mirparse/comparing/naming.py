@@ -55,6 +55,9 @@ def pair_names(old_body: list[Row], new_body: list[Row], old_keys: list[Row], ne
 
 def _similar_rows(old: list[Row], new: list[Row]) -> Iterator[RowPair]:
     """Rows that take each other's place, the surest first."""
+    if [row.template for row in old] == [row.template for row in new]:
+        yield from zip(old, new, strict=True)
+        return
     stretches = [(range(len(old)), range(len(new)))]
     for old_keys, new_keys in zip(_likenesses(old), _likenesses(new), strict=True):
         unmatched = []
@@ -82,6 +85,7 @@ def _likenesses(rows: list[Row]) -> Iterator[list[Hashable]]:
                 definition.setdefault(name, row.template)
     surroundings = {name: hash(tuple(places)) for name, places in mentions.items()}
     yield [(row.template, *map(surroundings.get, row.names)) for row in rows]
+    yield [(row.template, *map(surroundings.get, row.names[: row.defined])) for row in rows]
     yield [(row.template, *map(definition.get, row.names)) for row in rows]
     yield [row.template for row in rows]
     yield [row.head for row in rows]

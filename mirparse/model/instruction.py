@@ -36,7 +36,8 @@ class _Attribute(Generic[T]):
 
     def __set__(self, instr: "MachineInstr", given: Any) -> None:
         if isinstance(given, str):
-            _, given = text.read("any_attribute", f"{self.name.replace('_', '-')} {given}")
+            is_mark = Attributes._fields.index(self.name) < Attributes._fields.index("cfi_type")
+            _, given = text.read("mark" if is_mark else "attribute", f"{self.name.replace('_', '-')} {given}")
         instr.update(attributes=instr.statement.attributes._replace(**{self.name: given or None}))
 
 

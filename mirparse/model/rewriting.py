@@ -118,8 +118,14 @@ def rename_registers(function: "MachineFunction", names: dict[Register, Register
         if stated_type:
             usage.types[virtual[old_name]] = stated_type
 
-    for mention in mentions:
-        mention.replace(_retargeted(function, mention.operand, names[mention.operand.register]))
+    def renamed(operand: Operand) -> Operand:
+        if isinstance(operand, RegisterOperand) and operand.register in names:
+            return _retargeted(function, operand, names[operand.register])
+        return operand
+
+    # A whole instruction at a time: halfway through, one name could stand for two registers.
+    for instr in dict.fromkeys(mention.instr for mention in mentions):
+        instr.update(operands=tuple(map(renamed, instr.statement.operands)))
     spelled = {old.text: new.text for old, new in names.items()}  # as machineFunctionInfo holds them
     map_keys(function.machine_function_info, lambda held: spelled.get(held, held))
     map_keys(function, lambda held: names.get(held, held) if isinstance(held, Register) else held)

@@ -17,7 +17,7 @@ REPEATED_RULES = (
     *("memory_operand", "size", "address", "memory_option", "type"),
 )
 START_RULES = (
-    *("line", *REPEATED_RULES, "any_attribute", "register", "physical_register", "numbered_register"),
+    *("line", *REPEATED_RULES, "mark", "register", "physical_register", "numbered_register"),
     *("register_fragment", "block_ref", "stack_ref", "metadata_run", "metadata_definition"),
 )
 END = "$END"

@@ -125,7 +125,7 @@ def find_triple(text: str, ir: str | None) -> str | None:
         options = dict(re.findall(r"""\s--?(march|mtriple)[= ] *["']?(\w[\w.-]*)""", command[0]))
         if options:
             return str(options.get("march") or options["mtriple"])
-    stated = re.search(r'target triple *= *"([^"\n]+)"', ir or "")
+    stated = re.search(r'target\s+triple\s*=\s*"([^"\n]+)"', ir or "")
     return stated[1] if stated else None
 
 

@@ -1,0 +1,176 @@
+"""`check`: every problem in one run, and no false alarm."""
+
+import pytest
+from support import CORPUS, each_corpus_file, mir, needs, read, run_llc
+
+import mirparse as m
+from mirparse import limits
+
+
+def found(text, **options):
+    return [(each.severity, each.line, each.message) for each in m.check(text, **options)]
+
+
+@each_corpus_file
+def test_the_corpus_has_no_errors(path):
+    assert [each for each in found(read(path)) if each[0] == "error"] == []
+
+
+def test_all_problems_in_file_order_and_no_cascade():
+    body = """
+        bb.0 (algin 4):
+          %0:gr32 = A 1 2
+          B %0, %bb.0, %stack.0 {
+            C = =
+          }
+          D %bb.9
+    """
+    text = (
+        mir(body, "stack: [ { id: 0, size: x } ]\nlegalised: true")
+        + "---\nname: [\n---\nname: g\nselected: 3\n"
+    )
+    assert [(severity, line) for severity, line, _ in found(text)] == [
+        *(("error", 3), ("warning", 4), ("error", 6), ("error", 7)),
+        *(("error", 9), ("error", 11), ("error", 14), ("error", 17)),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("body", "keys", "message"),
+    [
+        ("NOOP", "legalised: true", "unknown key 'legalised'; did you mean 'legalized'?"),
+        ("NOOP", "stack: [ { id: 0, type: variable-sized, size: 1 } ]", "unknown key 'size'"),
+        ("%0 = IMPLICIT_DEF\nKILL %0", "", "%0 has no class or bank"),
+        ("%0:_ = G_IMPLICIT_DEF", "", "must state its type"),
+        ("%0:gr8 = IMPLICIT_DEF\n%0 = IMPLICIT_DEF", "isSSA: true", "'isSSA' does not hold"),
+    ],
+)
+def test_warnings_are_errors_for_a_release(body, keys, message):
+    text = mir(body, keys, "x86_64")
+    [(lenient, _, said)], [(strict, _, _)] = found(text), found(text, llvm=22)
+    assert (lenient, strict) == ("warning", "error")
+    assert message in said
+
+
+IR = """--- |
+  @counter = global i32 0 ; @commented = global i32 0
+  define i32 @f(ptr %p, ptr, { i32, i32 } %pair) {
+    %slot = alloca i32
+    %2 = getelementptr i32, ptr %p, i32 1
+    br label %3
+  3:
+    br label %exit
+  exit:
+    ret i32 0
+  }
+  !0 = !{}
+...
+"""
+
+IR_FAULTS = [
+    ("KILL @countr", "", "undefined global '@countr'; did you mean '@counter'?"),
+    ("KILL @commented", "", "undefined global"),
+    ("KILL @0", "", "undefined global '@0'"),
+    ("bb.0.exot:", "", "has no block 'exot'; did you mean 'exit'?"),
+    ("bb.0 (%ir-block.2):", "", "undefined IR block '%ir-block.2'"),
+    ("KILL :: (load 4 from %ir.q)", "", "undefined IR value '%ir.q'"),
+    ("KILL :: (load 4 from %ir.4)", "", "undefined IR value '%ir.4'"),
+    ("KILL :: (load 4, !tbaa !1)", "", "undefined metadata '!1'"),
+    ("KILL blockaddress(@counter, %ir-block.exit)", "", "not a function"),
+    ("KILL debug-location !0", "", "expected a DILocation"),
+    ("KILL", "stack: [ { id: 0, name: p, size: 4 } ]", "no alloca named 'p'"),
+    ("KILL", "machineMetadataNodes: [ '!5 = !{!6}' ]", "undefined metadata '!6'"),
+]
+IR_SOUND = IR + mir(
+    "bb.0 (%ir-block.1):\n  KILL @counter, @f :: (load 4 from %ir.0), (load 4 from %ir.2)\nbb.1 (%ir-block.3):",
+    "stack: [ { id: 0, name: slot, size: 4 } ]",
+)
+
+
+@pytest.mark.parametrize(("body", "keys", "message"), IR_FAULTS)
+def test_names_that_the_ir_lacks(body, keys, message):
+    text = IR + mir(body, keys)
+    m.parse(text)
+    [(severity, _, said)] = found(text)
+    assert severity == "error" and message in said
+
+
+def test_names_and_slots_that_the_ir_has():
+    assert found(IR_SOUND) == []
+
+
+def test_no_alarm_where_a_slot_is_in_doubt():
+    unnamed_result = IR.replace("br label %3", "call i32 @f()\n    br label %3")
+    assert found(unnamed_result + mir("KILL :: (load 4 from %ir.9)")) == []
+
+
+def test_without_ir_each_function_has_a_stand_in():
+    assert found(mir("bb.0.entry:\n  CALL @f")) == []
+    assert "no IR module" in found(mir("bb.0.start:"))[0][2]
+
+
+RELEASE_FAULTS = [
+    ("NOOPP", "", "X86 has no opcode 'NOOPP'; did you mean 'NOOP'?"),
+    ("KILL $eaxx", "", "did you mean '$eax'?"),
+    ("liveins: $w0", "", "no register '$w0'"),
+    ("KILL %0:gr33", "", "no class or bank 'gr33'"),
+    ("KILL %0:ccr", "", "not allocatable"),
+    ("KILL %0.sub_9bit:gr32", "", "no subregister index"),
+    ("%0:gpr = IMPLICIT_DEF", "", "must state its type"),
+    ("KILL csr_65", "", "no register mask"),
+    ("KILL target-flags(x86-gott) @f", "", "no target flag"),
+    ("KILL target-flags(x86-got, x86-plt) @f", "", "can only stand first"),
+    ("KILL intrinsic(@llvm.trapp)", "", "unknown intrinsic"),
+    ('KILL :: ("fast" load 4)', "", "no memory operand flag"),
+    ("CFI_INSTRUCTION same_value $al", "", "no DWARF number"),
+    ("$eax = MOV32r0", "", "lacks its implicit operand 'implicit-def $eflags'"),
+    ("KILL dead $eax", "", "a use cannot be 'dead'"),
+    ("KILL :: (load 4 from got + 2, align 4)", "", "more than offset 2 allows"),
+    ("KILL shufflemask(0)", "", "more than one element"),
+    ("KILL double -inf", "", "newer than llc 22"),
+    ("%0:_(i32) = G_IMPLICIT_DEF", "", "newer than llc 22"),
+    ("nomerge KILL", "", "cannot read it"),
+    ("bb.0 (address-taken):", "", "since LLVM 16"),
+    ("KILL", "hasEHCatchret: true", "gone since LLVM 21"),
+    ("KILL", "frameInfo: { savePoint: '%bb.0' }", "is a list"),
+    ("KILL", "selected: true\nselected: true", "given twice"),
+    ("KILL", "machineFunctionInfo: { hasRedZone: true }", "no machineFunctionInfo key"),
+    ("KILL", "stack: [ { id: 0, size: 1, stack-id: sgpr-spill } ]", "does not support"),
+    ("KILL", "callSites: [ { bb: 0, offset: 0 } ]", "must point at a call"),
+]
+
+
+@pytest.mark.parametrize(("body", "keys", "message"), RELEASE_FAULTS)
+def test_what_only_llc_22_refuses(body, keys, message):
+    text = mir(body, keys, "x86_64")
+    assert found(text) == []
+    [(severity, _, said)] = found(text, llvm=22)
+    assert severity == "error" and message in said
+
+
+@needs("llc-22")
+def test_llc_agrees():
+    def refuses(text):
+        return b"error: " in run_llc(text, "-mtriple=x86_64", "-emit-call-site-info", "-run-pass=none").stderr
+
+    faulty = [mir(body, keys) for body, keys, _ in RELEASE_FAULTS] + [
+        IR + mir(body, keys) for body, keys, _ in IR_FAULTS
+    ]
+    assert [text for text in faulty if not refuses(text)] == []
+    for text in (IR_SOUND, read(CORPUS / "written/operands.mir"), read(CORPUS / "written/layout.mir")):
+        assert not refuses(text)
+        assert found(text, llvm=22, triple="x86_64") == []
+
+
+def test_the_target_must_be_named():
+    assert "give it with --triple" in found(mir("NOOP"), llvm=22)[0][2]
+    assert "no target for 'mos'" in found(mir("NOOP", triple="mos"), llvm=22)[0][2]
+    assert found(mir("NOOP", triple="mos"), llvm=22, triple="x86-64") == []
+    with pytest.raises(ValueError, match="22"):
+        m.check("", llvm=19)
+
+
+def test_the_number_of_problems_is_limited():
+    problems = found(mir("A = =\n" * 5000))
+    assert len(problems) == limits.PROBLEMS + 1
+    assert "limit" in problems[-1][2]

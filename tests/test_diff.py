@@ -1,0 +1,155 @@
+"""`diff`: no renumbering shows, and every change of meaning does."""
+
+import random
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import CORPUS, each_corpus_file, function, llc, mir, needs, read
+
+import mirparse as m
+from mirparse import alignment
+from mirparse.model.keys import map_keys
+
+
+def changes(old, new):
+    return [f"{change.sign}{change.text.strip()}" for change in m.diff(old, new)]
+
+
+def shuffled(items, rng):
+    items = list(items)
+    return dict(zip(items, rng.sample(items, len(items)), strict=True))
+
+
+def renumbered(module, rng):
+    module = module.copy()
+    for f in module.functions:
+        f.rename_registers(shuffled((r for r in f.virtual_registers() if isinstance(r.name, int)), rng))
+        f.renumber_blocks(shuffled((block.number for block in f.blocks), rng))
+        ids = shuffled((slot.id for slot in f.stack), rng)
+
+        def moved(held, ids=ids):
+            if isinstance(held, m.MemoryOperand):
+                return replace(held, pointer=moved(held.pointer))
+            return replace(held, id=ids[held.id]) if isinstance(held, m.StackRef) else held
+
+        for instr in f.instructions():
+            instr.operands, instr.memory_operands = (
+                map(moved, instr.operands),
+                map(moved, instr.memory_operands),
+            )
+        map_keys(f.frame_info, moved)
+        for slot in f.stack:
+            slot.id = ids[slot.id]
+        f.stack.sort(key=lambda slot: slot.id)
+    return m.parse(m.unparse(module, canonical=True))
+
+
+@each_corpus_file
+def test_no_renumbering_shows(path):
+    module = m.parse_file(path)
+    assert m.diff(module, renumbered(module, random.Random(path.name))) == []
+
+
+def mutations(f, rng):
+    """Single changes of meaning, each as a function that makes it."""
+    instr, block = rng.choice(list(f.instructions())), rng.choice(f.blocks)
+    yield instr.erase
+    yield lambda: instr.flags.__ixor__({"exact"})
+    yield lambda: instr.operands.append(1)
+    yield lambda: instr.memory_operands.append("(load 1)")
+    yield lambda: block.liveins.append("$other")
+    yield lambda: setattr(block, "successors", [*(block.successors or ()), block])
+    yield lambda: setattr(block, "alignment", 4096)
+    yield lambda: setattr(f.frame_info, "stack_size", f.frame_info.stack_size + 8)
+    for slot in f.stack[:1]:
+        yield lambda slot=slot: setattr(slot, "offset", slot.offset + 1)
+    registers = [r for r in f.virtual_registers() if f.unique_def(r) and f.has_uses(r)]
+    if len(registers) > 1:
+        one, other = rng.sample(registers, 2)
+        yield lambda: f.set_class(one, "other")
+        yield lambda: (use := f.uses(one)[0]).replace(replace(use.operand, register=other, type=None))
+
+
+@pytest.mark.parametrize("path", sorted(CORPUS.glob("llc22/*.mir")), ids=lambda path: path.stem)
+def test_every_change_of_meaning_shows(path):
+    original = m.parse_file(path)
+    for number in range(11):
+        module = renumbered(original, rng := random.Random(number))
+        for mutate in list(mutations(module.functions[0], rng))[number : number + 1]:
+            mutate()
+            assert m.diff(original.functions[0], module.functions[0])
+
+
+@pytest.mark.parametrize("path", sorted(CORPUS.glob("llc22/*isel.mir")), ids=lambda path: path.stem)
+def test_a_repeated_instruction_is_one_line(path):
+    original = m.parse_file(path)
+    for seed in range(5):
+        module = renumbered(original, rng := random.Random(seed))
+        f = module.functions[0]
+        instr = rng.choice(
+            [i for i in f.instructions() if len(i.defs) == 1 and f.register_info(i.defs[0]).class_or_bank]
+        )
+        twin = instr.insert_before(instr.copy())
+        twin.operands[0] = f.new_register(f.register_info(instr.defs[0]).class_or_bank)
+        assert [change.sign for change in m.diff(original, module)] == ["+"]
+
+
+@needs("llc-22")
+def test_one_inserted_instruction_after_llc_renumbers():
+    text = read(CORPUS / "llc22/x86-loops-finalize-isel.mir")
+    module = m.parse(text)
+    m.simplify(module)
+    next(module.functions[0].instructions()).insert_before("%99:gr8 = IMPLICIT_DEF")
+    [change] = m.diff(m.parse(llc(text)), m.parse(llc(str(module))))
+    assert (change.sign, change.function, change.block) == ("+", "sum_positive", "bb.0.entry")
+    assert change.text.endswith(":gr8 = IMPLICIT_DEF")
+
+
+def test_a_real_pass():
+    before, after = (
+        m.parse_file(CORPUS / f"llc22/amdgpu-kernel-{n}.mir") for n in ("finalize-isel", "si-fold-operands")
+    )
+    assert "-%30:sreg_32 = S_MOV_B32 56" in changes(before, after)
+
+
+def test_swapped_uses():
+    old, new = (function(f"%0:c = A\n%1:c = A\nSUB {uses}") for uses in ("%0, %1", "%1, %0"))
+    assert changes(old, new) == ["-SUB %0, %1", "+SUB %1, %0"]
+
+
+def test_spelling_and_defaults_do_not_show():
+    old = function(
+        "bb.0:\n  successors: %bb.1(7)\n  %0 = COPY _, 1 /* one */ :: (load 4, align 4) ; c\nbb.1 (align 1):",
+        "registers: [ { id: 0, class: gr32 } ]\nlegalized: false\nisSSA: true",
+        "x86_64",
+    )
+    assert (
+        changes(old, function("bb.3:\n  %x:gr32 = COPY $noreg, 1 :: (load (s32))\nbb.2:", triple="x86_64"))
+        == []
+    )
+
+
+def test_text_that_looks_like_a_name_is_not_renamed():
+    old, new = (function(f'A &"%{n}"', f"constants: [ {{ id: 0, value: '%t{n} undef' }} ]") for n in (0, 1))
+    assert len(changes(old, new)) == 4
+
+
+def test_functions_and_ir():
+    old, new = m.parse("--- |\n  @a = global i8 0 ; c\n" + mir("A")), m.parse("--- |\n  @a = global i8 1\n")
+    assert changes(old, new)[:3] == ["-@a = global i8 0", "+@a = global i8 1", "-name: f"]
+
+
+@given(
+    st.lists(st.integers(0, 5), max_size=60),
+    st.lists(st.integers(0, 5), max_size=60),
+    st.sampled_from([1, 9]),
+)
+def test_alignment_pairs_equal_items_in_order(old, new, repeats):
+    old, new = old * repeats, new * repeats
+    pairs = alignment.matches(old, new)
+    assert all(old[x] == new[y] for x, y in pairs)
+    for side in zip(*pairs, strict=True):
+        assert list(side) == sorted(set(side))
+    assert bool(pairs) == bool(set(old) & set(new))
