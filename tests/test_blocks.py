@@ -34,6 +34,11 @@ def test_block_names(label, name, alignment):
     assert m.equal(m.parse(m.unparse(f, canonical=True)).functions[0], f)
 
 
+def test_a_reference_may_repeat_the_ir_blocks_name():
+    f = function("bb.0.entry:B %bb.1.exit\nbb.1 (%ir-block.exit):")
+    assert f.resolve(f.block(0).instructions[0].operands[0]) is f.block(1)
+
+
 def test_lists():
     first, second, third = function("""
         bb.0:

@@ -85,16 +85,31 @@ struct KeyLister : yaml::Input {
   }
 };
 
+// Writes every key, and notes the words that each enumeration offers.
+struct ChoiceLister : yaml::Output {
+  Object Choices;
+  std::string Current;
+  ChoiceLister(raw_ostream &Stream) : Output(Stream) { setWriteDefaultValues(true); }
+  bool preflightKey(StringRef Key, bool Required, bool IsDefault, bool &UseDefault, void *&Saved) override {
+    Current = Key.str();
+    return Output::preflightKey(Key, Required, IsDefault, UseDefault, Saved);
+  }
+  bool matchEnumScalar(StringRef Word, bool Match) override {
+    Choices.try_emplace(Current, Array()).first->second.getAsArray()->push_back(Word.str());
+    return Output::matchEnumScalar(Word, Match);
+  }
+};
+
 static void describeFunctionInfo(const TargetMachine &TM, Object &Out) {
   KeyLister Lister;
   std::string Defaults;
+  raw_string_ostream Stream(Defaults);
+  ChoiceLister Writer(Stream);
   if (std::unique_ptr<yaml::MachineFunctionInfo> Info{TM.createDefaultFuncInfoYAML()}) {
     Info->mappingImpl(Lister);
-    raw_string_ostream Stream(Defaults);
-    yaml::Output Writer(Stream);
-    Writer.setWriteDefaultValues(true);
     Writer << Info;
   }
+  Out["function_info_choices"] = std::move(Writer.Choices);
   Out["function_info_keys"] = std::move(Lister.Keys);
   Out["function_info_defaults"] = Defaults;
 }

@@ -102,7 +102,8 @@ class ReleaseRules(Rules):
 
     def check_instruction(self, instr: MachineInstr) -> None:
         assert instr.origin
-        _, _, flags, attributes, accesses = instr.statement
+        _, operands, flags, attributes, accesses = instr.statement
+        last = operands[-1] if operands else None
         text = instr.origin.text
         if "nomerge" in flags or "lr-split" in flags:
             self.at_part(
@@ -118,6 +119,10 @@ class ReleaseRules(Rules):
             )
         elif accesses and instr.origin.opens_bundle and instr.opcode != "BUNDLE":
             self.at_part(instr, "bundle_start", "only BUNDLE can open a bundle after its memory operands")
+        elif any(attributes) and isinstance(last, CFIDirective) and last.name == "escape":
+            self.at_part(instr, "cfi_bytes", _unreadable("a comma after the last byte of an escape"))
+        elif "/*" in text and any(t[:2] == "/*" and {"*", "/"} & set(t[2:-2]) for t in lexer().tokens(text)):
+            self.at_part(instr, "NOTE", f"{_LLC} cannot read a '*' or a '/' inside a comment")
         elif "inf" in text or "f0x" in text:
             kinds = lexer().kinds
             if any(kinds[token] == "INFINITY" or token.startswith("f0x") for token in lexer().tokens(text)):
@@ -159,6 +164,8 @@ class ReleaseRules(Rules):
                 return "a shuffle mask needs more than one element"
             case AsmExtraInfo() | AsmOperandKind():
                 return _too_new("inline assembly with words in place of integers")
+            case CFIDirective(label=MCSymbol()):
+                return _unreadable("a label in a CFI directive")
             case CFIDirective(name, arguments):
                 is_new = name.startswith(("llvm_register", "llvm_vector"))
                 return _too_new(f"'{name}'") if is_new else self._first(*arguments)

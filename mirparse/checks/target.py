@@ -18,6 +18,7 @@ from mirparse.model.registers import (
     RegisterOperand,
 )
 from mirparse.model.value import Value
+from mirparse.reading.keys import BOOLEANS, INTEGER
 from mirparse.reading.places import Path
 from mirparse.targets import Target, intrinsics
 
@@ -46,7 +47,12 @@ class TargetRules(Rules):
                 self._check_info(tree, path, self.target.function_info_defaults.get(key))
 
     def _check_info(self, tree: Tree, path: Path, default: Tree) -> None:
-        if isinstance(tree, dict):
+        choices = self.target.function_info_choices.get(str(path[-1]))
+        if choices and tree not in choices:
+            self.at_key(path, f"expected one of {', '.join(choices)}")
+        elif isinstance(default, int) and not _reads_like(default, str(tree)):
+            self.at_key(path, "expected 'true' or 'false'" if isinstance(default, bool) else "expected a number")
+        elif isinstance(tree, dict):
             for key, each in tree.items():
                 known = default if isinstance(default, dict) else {}
                 if known and (problem := self._unknown(f"'{path[-1]}' key", key, known)):
@@ -180,3 +186,7 @@ class TargetRules(Rules):
 def _is_intrinsic(name: str) -> bool:
     known, parts = intrinsics(), name.split(".", 20)
     return name in known or any(known.get(".".join(parts[:count])) for count in range(2, len(parts)))
+
+
+def _reads_like(default: int, word: str) -> bool:
+    return word in BOOLEANS if isinstance(default, bool) else INTEGER.fullmatch(word) is not None

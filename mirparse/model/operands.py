@@ -315,7 +315,9 @@ class CFIDirective(FlaggableOperand):
 
     name: str
     arguments: "tuple[PhysicalRegister | Placeholder | int, ...]" = ()
+    label: MCSymbol | None = None
 
     def spell_unflagged(self) -> str:
         style = "#04x" if self.name == "escape" else ""
-        return f"{self.name} {', '.join(format(argument, style) for argument in self.arguments)}".rstrip()
+        arguments = ", ".join(format(argument, style) for argument in self.arguments)
+        return f"{self.name} {self.label or ''}{arguments}".rstrip()

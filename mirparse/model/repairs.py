@@ -53,8 +53,8 @@ def current_name(function: "MachineFunction | None", ref: Any) -> Any:
         return replace(ref, pointer=pointer)
     if function and isinstance(ref, BlockRef | StackRef) and ref.name:
         named: Any = function.lookup(ref)
-        if named and named.name != ref.name:
-            return replace(ref, name=named.name)
+        if named and (name := named.statement.ir_name if isinstance(ref, BlockRef) else named.name) != ref.name:
+            return replace(ref, name=name)
     return ref
 
 

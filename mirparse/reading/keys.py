@@ -23,13 +23,13 @@ from mirparse.model import keys
 from mirparse.model.keys import Kind, Record, RecordList
 from mirparse.syntax import parser
 
-_BOOLEANS = {
+BOOLEANS = {
     spelling: truth
     for words, truth in ((("true", "yes", "on", "y"), True), (("false", "no", "off", "n"), False))
     for word in words
     for spelling in (word, word.capitalize(), word.upper())
 }
-_INTEGER = re.compile(r"(-?)(?:0[xX]([0-9a-fA-F]+)|0[bB]([01]+)|0o?([0-7]+)|(0|[1-9][0-9]*))")
+INTEGER = re.compile(r"(-?)(?:0[xX]([0-9a-fA-F]+)|0[bB]([01]+)|0o?([0-7]+)|(0|[1-9][0-9]*))")
 _DECIMAL = re.compile(r"0|-?[1-9][0-9]{0,19}")
 
 _fragments = Memo[tuple[str, str], Any](lambda key: parser.parse(*key), capacity=1 << 14)
@@ -105,13 +105,13 @@ class KeyReader:
 
     def _boolean(self, kind: Kind, node: Node, start: int, holder: Record) -> bool:
         word = self._text(kind, node, start, holder)
-        if word not in _BOOLEANS:
+        if word not in BOOLEANS:
             raise Fault(f"expected 'true' or 'false', found '{word}'", start, start + node.width)
-        return _BOOLEANS[word]
+        return BOOLEANS[word]
 
     def _integer(self, kind: keys.Integer, node: Node, start: int, holder: Record) -> int:
         word = self._text(kind, node, start, holder)
-        match = _INTEGER.fullmatch(word) if len(word) <= limits.DIGITS else None
+        match = INTEGER.fullmatch(word) if len(word) <= limits.DIGITS else None
         if not match or not match.lastindex:
             raise Fault(f"expected a number, found '{word}'", start, start + node.width)
         number = int(match[1] + match[match.lastindex], (16, 2, 8, 10)[match.lastindex - 2])

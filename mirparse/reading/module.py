@@ -88,7 +88,7 @@ class ModuleReader:
             if isinstance(node, Mapping):
                 function = self._read_function(document, node, comments)
                 first = firsts.setdefault(function.name, function)
-                if first is not function and function.name is not None:
+                if first is not function and function.name:  # llc writes '' for each unnamed one
                     here, there = (places.of_key(each, ("name",)) for each in (function, first))
                     problems.add(
                         Phase.KEYS, Fault(f"redefinition of function '{function.name}'", *here, there.start)

@@ -66,7 +66,7 @@ class Resolver:
 
     def _index_blocks(self) -> None:
         blocks = self.function.blocks.items
-        names = self.names[BlockRef] = {block.statement.number: block.statement.name for block in blocks}
+        names = self.names[BlockRef] = {block.statement.number: block.statement.ir_name for block in blocks}
         if len(names) < len(blocks):
             firsts: dict[int, HeaderLine] = {}
             for block in blocks:

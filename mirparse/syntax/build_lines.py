@@ -7,7 +7,7 @@ from mirparse.diagnostics import Fault
 from mirparse.model.instruction import INLINE_ASM
 from mirparse.model.memory import MemoryOperand
 from mirparse.model.metadata import DILocation, NodeRef
-from mirparse.model.operands import PLAIN_NAME, AsmExtraInfo, AsmOperandKind, BlockRef, IRBlock, Operand
+from mirparse.model.operands import PLAIN_NAME, AsmExtraInfo, AsmOperandKind, BlockRef, IRBlock, Operand, Placeholder
 from mirparse.model.registers import PhysicalRegister, RegisterMask, RegisterOperand
 from mirparse.model.statements import (
     ATTRIBUTE_KEYWORDS,
@@ -61,8 +61,8 @@ def block_flag(block_flag: str) -> LabelFields:
     return {"flags": frozenset([block_flag])}
 
 
-def block_origin(ir_block: IRBlock) -> LabelFields:
-    return {"ir_block": ir_block}
+def block_origin(part: IRBlock | Placeholder) -> LabelFields:
+    return {"ir_block": part if isinstance(part, IRBlock) else IRBlock(Placeholder("<badref>"))}
 
 
 def block_address_taken(ir_block: IRBlock) -> LabelFields:

@@ -329,8 +329,12 @@ def asm_operand_kind(
     return op.AsmOperandKind(asm_kind, word, numbers.unsigned(physical_register[1:], 15, "a group's number"))
 
 
-def cfi_directive(parts: tuple[Any, ...]) -> op.CFIDirective:
-    return op.CFIDirective(parts[0], parts[1:])
+def cfi_directive(parts: tuple[Any, ...], cfi_label: op.MCSymbol | None = None, cfi_bytes: tuple[int, ...] = ()) -> op.CFIDirective:
+    return op.CFIDirective(parts[0], parts[1:] + cfi_bytes, cfi_label)
+
+
+def cfi_label(part: str) -> op.MCSymbol:
+    return mc_symbol(part)
 
 
 def cfi_offset(integer: str) -> int:
@@ -341,5 +345,5 @@ def cfi_count(integer: str) -> int:
     return numbers.unsigned(integer, 32, "this CFI argument")
 
 
-def cfi_byte(hex: str) -> int:
-    return numbers.unsigned(hex, 8, "an escaped byte")
+def cfi_bytes(part: str) -> tuple[int, ...]:
+    return tuple(numbers.unsigned(byte.strip(), 8, "an escaped byte") for byte in part.split(","))

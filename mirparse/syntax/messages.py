@@ -17,7 +17,7 @@ _GROUPS = (
     ("a name", "line", {"WORD", "TIED_TO", "VSCALE"}),
 )
 _PHRASES = {
-    "a number": "INTEGER HEX",
+    "a number": "INTEGER HEX HEX_LIST",
     "a floating-point constant": "DECIMAL_FLOAT HEX_FLOAT INFINITY",
     "a physical register": "PHYSICAL_REGISTER",
     "a virtual register": "VIRTUAL_REGISTER",

@@ -46,6 +46,8 @@ class Span(NamedTuple):
 def parse(rule: str, text: str) -> Any:
     """The value of `text` as a `rule` of the grammar. A Fault's offsets are into `text`."""
     tokens = lexer().tokens(text)
+    if rule != "line" and tokens and tokens[-1][0] == ";":  # a fragment may end in a comment too
+        tokens = tokens[:-1]
     try:
         return _evaluate(rule, tokens)
     except Fault:
@@ -77,7 +79,7 @@ def _explain(rule: str, text: str, tokens: Tokens) -> Fault:
     """Go through faulty text again, without short cuts, to find the exact place."""
     from mirparse.syntax import messages
 
-    kinds, spans = kinds_of(tokens), lexer().spans(text)
+    kinds, spans = kinds_of(tokens), lexer().spans(text)[: len(tokens)]
     derivation = _derivations[(rule, *kinds)]
     if isinstance(derivation, Refusal):
         return messages.refusal(derivation, text, kinds, spans, in_key=rule != "line")

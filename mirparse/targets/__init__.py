@@ -77,6 +77,7 @@ class Target:
         self.indices = frozenset[str](data["indices"])
         self.stack_ids = frozenset[str](data["stack_ids"])
         self.function_info_keys = frozenset[str](data["function_info_keys"])
+        self.function_info_choices: dict[str, list[str]] = data["function_info_choices"]
         self.function_info_defaults: dict[str, Any] = data["function_info_defaults"]
 
     def __repr__(self) -> str:
