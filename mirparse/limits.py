@@ -4,3 +4,4 @@ FILE_SIZE = 1 << 30  # bytes
 NESTING = 100  # levels of YAML collections, or of parentheses in a line
 DIGITS = 4000  # in one number
 PROBLEMS = 1000  # errors collected from one file before reading stops
+SUCCESSOR_LINES = 100  # in one block; each rescales the weights before it

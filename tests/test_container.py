@@ -67,7 +67,9 @@ def test_what_only_llvm_reads():
     assert (third.name, third.alignment, third.blocks) == ("third", 16, [])
 
 
-@pytest.mark.parametrize("text", ["", "\n", "# only a comment", "---\n...\n", "\ufeff"])
+@pytest.mark.parametrize(
+    "text", ["", "\n", "# only a comment", "---\n...\n", "\ufeff", "&anchor", "--- !!null\n"]
+)
 def test_a_file_may_be_empty(text):
     module = m.parse(text)
     assert (module.functions, module.ir, str(module)) == ([], None, text)

@@ -157,8 +157,9 @@ MB = 1 << 20
         mir("A", "a:\n" + "- " * MB),
         mir("A debug-location " + "!DILocation(line: 1, scope: !0, inlinedAt: " * 5000),
         mir("A " + "9" * MB),
+        mir("successors: %bb.0(1)\n" * 5000),
     ],
-    ids=["brackets", "dashes", "locations", "digits"],
+    ids=["brackets", "dashes", "locations", "digits", "lists"],
 )
 def test_limits(text):
     error = error_in(text)

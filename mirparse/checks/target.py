@@ -51,7 +51,9 @@ class TargetRules(Rules):
         if choices and tree not in choices:
             self.at_key(path, f"expected one of {', '.join(choices)}")
         elif isinstance(default, int) and not _reads_like(default, str(tree)):
-            self.at_key(path, "expected 'true' or 'false'" if isinstance(default, bool) else "expected a number")
+            self.at_key(
+                path, "expected 'true' or 'false'" if isinstance(default, bool) else "expected a number"
+            )
         elif isinstance(tree, dict):
             for key, each in tree.items():
                 known = default if isinstance(default, dict) else {}

@@ -12,13 +12,15 @@ from mirparse.memo import Memo
 
 _GAP = re.compile(r"[ \t\n]*+(?:#[^\n]*+[ \t\n]*+)*+")
 _REST_OF_LINE = re.compile(r"[ \t]*+(?:#[^\n]*+)?(?:\n|\Z)")
-_MARKER = re.compile(r"(?:---|\.\.\.)(?![^ \t\n])")
+_MARKER = re.compile(r"(?<![^\n\ufeff])(?:---|\.\.\.)(?![^ \t\n])")
+_WORD_KEY = re.compile(r"([A-Za-z][\w-]*+): ++(?=[\w'|])")
 _DASH = re.compile(r"-(?![^ \t\n])")
 _QUOTED = re.compile(r"""'(?:[^']++|'')*+'|"(?:[^"\\]++|\\[\s\S])*+\"""")
 _PLAIN = re.compile(r"(?:[^ \t\n:]++|:(?=[^ \t\n])|[ \t]++(?=[^ \t\n#:]|:[^ \t\n]))++")
 _PLAIN_IN_FLOW = re.compile(
     r"(?:[^ \t\n:,\[\]{}]++|:(?=[^ \t\n,\[\]{}])|[ \t\n]++(?=[^ \t\n#:,\[\]{}]|:[^ \t\n,\[\]{}]))++"
 )
+_ANCHOR = r"(?:&|!!)[^\s,\[\]{}:]+"
 _COLON = re.compile(r"[ \t]*+:")
 _BLOCK_HEADER = re.compile(r"[|>][-+]?([1-9])?[-+]?")
 _BLANK_LINES = re.compile(r"(?: *+\n)*+( *+)")
@@ -42,15 +44,16 @@ class Reader:
         """Each non-empty document, or the fault that spoils it."""
         text, start, pos = self.text, 0, self.first
         while (pos := self.skip(pos)) < len(text):
-            opening = pos - self.column(pos)
-            if self.at_marker(pos) and text[pos] == ".":
+            marker = text[pos] if self.at_marker(pos) else ""
+            opening = pos if marker else pos - self.column(pos)
+            if marker == ".":
                 pos += 3
             elif text.startswith(("%YAML", "%TAG"), opening):
                 pos = text.find("\n", pos) % (len(text) + 1)
             else:
                 try:
                     self.depth = 0
-                    node_start, node = self.value(pos + 3 * self.at_marker(pos), -1, may_be_mapping=True)
+                    node_start, node = self.value(pos + 3 * len(marker), -1, may_be_mapping=True)
                     pos = node_start + node.width
                     if node is not EMPTY:
                         pos, closed = self.document_end(pos, node)
@@ -58,10 +61,8 @@ class Reader:
                         start = pos
                 except Fault as fault:
                     yield fault
-                    following = re.compile(r"\n(?:---|\.\.\.)(?![^ \t\n])").search(
-                        text, max(pos, fault.start - 1)
-                    )
-                    start = pos = following.start() + 1 if following else len(text)
+                    following = _MARKER.search(text, max(pos + 1, fault.start))
+                    start = pos = following.start() if following else len(text)
 
     def document_end(self, pos: int, node: Node) -> tuple[int, bool]:
         following = self.skip(pos)
@@ -73,12 +74,16 @@ class Reader:
         return pos if self.text[pos - 1] == "\n" else self.line_end(pos), False
 
     def line_end(self, pos: int) -> int:
+        if self.text.startswith("\n", pos):
+            return pos + 1
         rest = _REST_OF_LINE.match(self.text, pos)
         if rest and "#" in rest[0]:  # this comment stays behind, and those below it go on
             self.comments[self.text.index("#", pos)] = rest.end()
         return rest.end() if rest else pos
 
     def skip(self, pos: int) -> int:
+        if self.text[pos : pos + 1] not in " \t\n#":
+            return pos
         gap = _GAP.match(self.text, pos)
         assert gap
         end = gap.end()
@@ -90,7 +95,7 @@ class Reader:
         return pos - (self.text.rfind("\n", 0, pos) + 1 or self.first)
 
     def at_marker(self, pos: int) -> bool:
-        return _MARKER.match(self.text, pos) is not None and self.column(pos) == 0
+        return _MARKER.match(self.text, pos) is not None
 
     def unexpected(self, pos: int) -> Fault:
         before = self.text[pos - self.column(pos) : pos]
@@ -112,7 +117,7 @@ class Reader:
     def value(self, after: int, indent: int, may_be_mapping: bool) -> tuple[int, Node]:
         """The node that follows a colon, a dash or `---` whose collection stands at column `indent`."""
         text = self.text
-        pos = self.skip_anchor(self.skip(after))
+        after, pos = self.skip_anchor(after)
         if pos == len(text) or self.at_marker(pos):
             return after, EMPTY
         if text.find("\n", after, pos) >= 0:
@@ -121,6 +126,8 @@ class Reader:
             if column <= indent and not under_its_key:
                 return after, EMPTY
             may_be_mapping = True
+        if may_be_mapping and _WORD_KEY.match(text, pos):
+            return pos, self.block_collection(pos, is_sequence=False)
         if _DASH.match(text, pos):
             return pos, self.block_collection(pos, is_sequence=True)
         if text[pos] in "|>":
@@ -131,12 +138,12 @@ class Reader:
             return pos, self.block_collection(pos, is_sequence=False)
         return pos, self.scalar(pos, indent)
 
-    def skip_anchor(self, pos: int) -> int:
-        if self.text.startswith(("&", "!!"), pos) and (
-            name := re.compile(r"\S[^\s,\[\]{}:]+").match(self.text, pos)
-        ):
-            return self.skip(name.end())
-        return pos
+    def skip_anchor(self, after: int) -> tuple[int, int]:
+        """Where the anchor or tag that follows ends, if one does, and where the next thing starts."""
+        pos = self.skip(after)
+        if self.text[pos : pos + 1] in "&!" and (anchor := re.compile(_ANCHOR).match(self.text, pos)):
+            return anchor.end(), self.skip(anchor.end())
+        return after, pos
 
     def key(self, pos: int) -> tuple[str, int] | None:
         """The key at `pos` and the offset after its colon, if one stands there."""
@@ -179,14 +186,17 @@ class Reader:
         return (Sequence if is_sequence else Mapping)(end - start, children, flow=False)
 
     def block_entry(self, pos: int, indent: int, is_item: bool) -> Entry:
-        key = ("", pos + 1) if is_item else None if _DASH.match(self.text, pos) else self.key(pos)
-        if key is None or key[0].startswith(";"):
-            is_comment = self.text.startswith(";", pos)
-            raise (
-                self.unexpected(pos)
-                if is_comment
-                else Fault("expected a key and a colon, such as 'name:'", pos)
+        text = self.text
+        if simple := _WORD_KEY.match(text, pos):  # nearly all are, and need none of the care below
+            at = simple.end()
+            return Entry(
+                simple[1], at - pos, (self.block_scalar if text[at] == "|" else self.scalar)(at, indent)
             )
+        if text.startswith(";", pos):
+            raise self.unexpected(pos)
+        key = ("", pos + 1) if is_item else None if _DASH.match(text, pos) else self.key(pos)
+        if key is None:
+            raise Fault("expected a key and a colon, such as 'name:'", pos)
         value_start, value = self.value(key[1], indent, may_be_mapping=is_item)
         return Entry(key[0], value_start - pos, value)
 
@@ -207,7 +217,7 @@ class Reader:
         last_line = _less_indented_line(indent).search(text, first - 1)
         end = last_line.start() + 1 if last_line else len(text)
         following = self.skip(end)
-        if following < len(text) and self.column(following) > outer and not self.at_marker(following):
+        if following < len(text) and text[following - 1] != "\n" and self.column(following) > outer:
             if "#" in text[end:following]:
                 comment = text.index("#", end)
                 raise Fault("a '#' comment ends the block here; comments inside it start with ';'", comment)
@@ -286,7 +296,7 @@ class Reader:
 
     def flow_item(self, start: int, after: int, key: str) -> Entry:
         text = self.text
-        pos = self.skip_anchor(self.skip(after))
+        after, pos = self.skip_anchor(after)
         node: Node
         if after > start and (pos == len(text) or text[pos] in ",}"):
             pos, node = after, EMPTY

@@ -85,6 +85,7 @@ class MachineBasicBlock(Node):
 
     def take_lists(self) -> None:
         """Set the successors and live-ins to those of the header's lines. Repeated lists add up."""
+        liveins: list[LiveIn] = []
         for _, line, _ in self.header:
             if line.successors is not None:
                 earlier = self.stated_successors
@@ -92,7 +93,8 @@ class MachineBasicBlock(Node):
                     joined_successors(earlier, line.successors) if earlier else line.successors
                 )
             elif line.liveins:
-                self.stated_liveins += line.liveins
+                liveins += line.liveins
+        self.stated_liveins = tuple(liveins)
 
     def bundle_heads(self) -> frozenset[MachineInstr]:
         """The instructions that are followed by `{`."""
@@ -305,6 +307,7 @@ class LiveInList(ObservedList[LiveIn]):
     def splice(self, start: int, stop: int, items: list[LiveIn]) -> None:
         old = self.contents()
         self.block.stated_liveins = (*old[:start], *items, *old[stop:])
+        self.block.update()
 
 
 class SuccessorList(ObservedList[Successor]):

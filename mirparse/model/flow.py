@@ -57,8 +57,15 @@ def in_edges(block: "MachineBasicBlock") -> list[Edge]:
     candidates = function.usage.blocks_naming(block.number)
     if position := function.blocks.index(block):
         candidates.add(function.blocks[position - 1])
-    sources = sorted(candidates, key=function.blocks.index)
-    return [edge for source in sources for edge in out_edges(source) if edge.target is block]
+    edges: list[Edge] = []
+    for source in sorted(candidates, key=function.blocks.index):
+        if source.stated_successors is None:
+            edges += [edge for edge in inferred_edges(source) if edge.target is block]
+        else:
+            edges += [
+                Edge(source, block, share) for share in function.usage.shares(source).get(block.number, ())
+            ]
+    return edges
 
 
 def _function_of(block: "MachineBasicBlock") -> "MachineFunction":

@@ -259,6 +259,7 @@ class Record(Node):
             self.KEYS[name].__set__(self, given)
         else:
             self.values[name] = given
+            self.changed(name)
 
     def __delitem__(self, name: str) -> None:
         if name not in self:

@@ -53,7 +53,10 @@ def current_name(function: "MachineFunction | None", ref: Any) -> Any:
         return replace(ref, pointer=pointer)
     if function and isinstance(ref, BlockRef | StackRef) and ref.name:
         named: Any = function.lookup(ref)
-        if named and (name := named.statement.ir_name if isinstance(ref, BlockRef) else named.name) != ref.name:
+        if (
+            named
+            and (name := named.statement.ir_name if isinstance(ref, BlockRef) else named.name) != ref.name
+        ):
             return replace(ref, name=name)
     return ref
 

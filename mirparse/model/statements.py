@@ -121,7 +121,9 @@ class Label(_LabelFields):
     @property
     def ir_name(self) -> str:
         """The IR block's name, whichever way it is given. A reference may repeat it."""
-        return self.name or (self.ir_block.name if self.ir_block and isinstance(self.ir_block.name, str) else "")
+        return self.name or (
+            self.ir_block.name if self.ir_block and isinstance(self.ir_block.name, str) else ""
+        )
 
     def spelled_id(self) -> str:
         if not self.name:

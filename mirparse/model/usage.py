@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.operands import BlockRef, Operand
 from mirparse.model.registers import Register, RegisterOperand, VirtualRegister
+from mirparse.model.statements import CERTAINTY, scaled_weights
 from mirparse.model.types import LowLevelType
 
 if TYPE_CHECKING:
@@ -37,10 +38,11 @@ class Usage:
         self.classes: dict[int | str, str] = {}
         self.types: dict[int | str, LowLevelType] = {}
         self._next_register = 0
+        self._shares: dict[MachineBasicBlock, dict[int, list[float]]] = {}
         self._index: defaultdict[tuple[str, object], set[Any]] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_index": None}
+        return {**vars(self), "_index": None, "_shares": {}}
 
     @property
     def index(self) -> defaultdict[tuple[str, object], set[Any]]:
@@ -92,7 +94,16 @@ class Usage:
             for successor in block.stated_successors or ():
                 self._index["listed by", successor.block.number].add(block)
 
+    def shares(self, block: "MachineBasicBlock") -> dict[int, list[float]]:
+        """The probabilities of a block's stated edges, by their target's number. A switch can have thousands."""
+        if block not in self._shares:
+            successors, found = block.stated_successors or (), self._shares.setdefault(block, {})
+            for successor, weight in zip(successors, scaled_weights(successors), strict=True):
+                found.setdefault(successor.block.number, []).append(weight / CERTAINTY)
+        return self._shares[block]
+
     def remove_successors(self, block: "MachineBasicBlock") -> None:
+        self._shares.pop(block, None)
         self.edited = True
         if self._index is not None:
             for successor in block.stated_successors or ():

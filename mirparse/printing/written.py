@@ -8,6 +8,7 @@ from mirparse.container import scalars
 from mirparse.container.nodes import BlockScalar, Document, Mapping
 from mirparse.diagnostics import Fault
 from mirparse.model.function import MachineFunction
+from mirparse.model.keys import TREE
 from mirparse.model.module import Module
 from mirparse.printing import canonical, layout
 from mirparse.printing.patch_keys import KeyPatcher
@@ -87,14 +88,28 @@ def function_text(function: MachineFunction, newline: str = "\n") -> str:
         return canonical.function_text(function).replace("\n", newline)
     text = source.text
     patcher = KeyPatcher(text, newline_of(text, document.node_start))
-    as_read = MachineFunction.from_document(source, document, node)
-    KeyReader(text, _cannot_fail).fill(as_read, node, document.node_start, is_function=True)
-    if function.usage.edited or function.stated() != as_read.values:
+    reader = KeyReader(text, _cannot_fail)
+    if function.usage.edited or _containers_changed(function, node, document.node_start, reader):
+        as_read = MachineFunction.from_document(source, document, node)
+        reader.fill(as_read, node, document.node_start, is_function=True)
         patcher.collection(node, document.node_start, as_read.encode(), function.encode())
     if not _patch_body(function, document, node, patcher):
         return canonical.function_text(function).replace("\n", newline)
     edits = [(start - document.start, end - document.start, new) for start, end, new in patcher.edits]
     return apply(text[document.start : document.end], edits)
+
+
+def _containers_changed(function: MachineFunction, node: Mapping, start: int, reader: KeyReader) -> bool:
+    """A function sees its own keys being assigned, but not edits within the lists and mappings that they hold."""
+    if function.implied and any(function.implied.values()):
+        return True
+    for offset, (name, value_offset, child) in node.children:
+        kind = function.KEYS[name].kind if name in function.KEYS else TREE
+        if kind.mutable and name != "body":
+            as_read = reader.read(kind, child, start + offset + value_offset, function)
+            if as_read != function.values[name]:
+                return True
+    return False
 
 
 def _cannot_fail(key: str, fault: Fault) -> None:

@@ -60,10 +60,10 @@ class BodyPrinter:
             self._add("".join((line and self.label_margin + line[2:]) + self.newline for line in lines))
             return
         instrs = block.instructions.items
-        if self.edited or len(block.header) > 1 or block.stated_liveins:
+        if self.edited:
             self._header(block)
         else:
-            self._add(block.header[0].trivia + block.header[0].line.text)
+            self.pieces += [header.trivia + header.line.text for header in block.header]
         self._add(block.lead)
         margin = self.code_margin = _first_margin(block) or self.code_margin
         in_bundle = False

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable
+from itertools import count
 
+from mirparse import limits
 from mirparse.diagnostics import Fault, LexicalFault, Source
 from mirparse.model.block import HeaderLine, MachineBasicBlock
 from mirparse.model.instruction import MachineInstr
@@ -31,6 +33,7 @@ class BodyReader:
         self.instrs: list[MachineInstr] = []  # of the last block
         self.pending = ""  # trivia that has no owner yet
         self.bundle_start: int | None = None
+        self.successor_lines = count(1)
 
     def read(self, text: str, start: int, end: int) -> list[MachineBasicBlock]:
         entry = _ENTRY if text.find("\r", start, end) >= 0 else _ENTRY_WITHOUT_CR
@@ -134,6 +137,9 @@ class BodyReader:
             self._complain(
                 Phase.INSTRUCTIONS, f"'{keyword}:' must come before the block's instructions", line, offset
             )
+        elif line.successors and next(self.successor_lines) > limits.SUCCESSOR_LINES:
+            message = f"the block has more 'successors:' lines than the limit of {limits.SUCCESSOR_LINES}"
+            self._complain(Phase.INSTRUCTIONS, message, line, offset)
         else:
             block.header.append(HeaderLine(trivia, line, offset))
 
@@ -146,7 +152,7 @@ class BodyReader:
         block.take_lists()
         block.instructions.load(self.instrs)
         block.tail = tail
-        self.instrs, self.bundle_start = [], None
+        self.instrs, self.bundle_start, self.successor_lines = [], None, count(1)
 
     def _complain(self, phase: Phase, message: str, line: Line, offset: int) -> None:
         indent = len(line.text) - len(line.text.lstrip())

@@ -22,6 +22,10 @@ _TABLES: dict[type, tuple[Path, str, str]] = {
     ConstantRef: (("constants",), "constant", "%const."),
     JumpTableRef: (("jumpTable", "entries"), "jump table", "%jump-table."),
 }
+_KEYS_WITH_REFERENCES = (
+    *(("frameInfo", name) for name in ("stackProtector", "functionContext", "savePoint", "restorePoint")),
+    ("jumpTable", "entries"),
+)
 
 
 class Resolver:
@@ -30,22 +34,30 @@ class Resolver:
         self.problems = problems
         # For each kind of reference, the name that goes with each number.
         self.names: dict[type, dict[int, str]] = {}
+        self.first_statements: dict[tuple[int | str, str], Place] = {}
 
     def run(self) -> None:
         function = self.function
-        function.usage.classes = dict(self._index(*_REGISTERS, "class"))
+        keys = function.values
+        if "registers" in keys:
+            function.usage.classes = self._index(*_REGISTERS, "class")
         for kind, table in _TABLES.items():
-            self.names[kind] = self._index(*table, "name")
+            self.names[kind] = self._index(*table, "name") if table[0][0] in keys else {}
         self._index_blocks()
-        self._check_metadata_ids()
-        for name in ("frameInfo", "jumpTable") & function.values.keys():
-            for path, ref in places.key_values(function.values[name], (name,)):
-                if problem := self._unresolved(ref):
-                    self._report(Phase.INSTRUCTIONS, problem, places.of_key(function, path))
+        if "machineMetadataNodes" in keys:
+            self._check_metadata_ids()
+        for path in _KEYS_WITH_REFERENCES:
+            if path[0] in keys and (held := keys[path[0]].values.get(path[1])):
+                self._resolve_key(held, path)
         self._resolve_body()
         for name in ("callSites", "calledGlobals"):
-            for index, site in enumerate(function.values.get(name, ())):
+            for index, site in enumerate(keys.get(name, ())):
                 self._bind_call(site, (name, index))
+
+    def _resolve_key(self, held: object, start: Path) -> None:
+        for path, ref in places.key_values(held, start):
+            if problem := self._unresolved(ref):
+                self._report(Phase.INSTRUCTIONS, problem, places.of_key(self.function, path))
 
     def _report(self, phase: Phase, message: str, place: Place, first: Place | None = None) -> None:
         self.problems.add(phase, Fault(message, *place, first and first.start))
@@ -67,6 +79,7 @@ class Resolver:
     def _index_blocks(self) -> None:
         blocks = self.function.blocks.items
         names = self.names[BlockRef] = {block.statement.number: block.statement.ir_name for block in blocks}
+        self.lost_a_label = min(names, default=0) < 0
         if len(names) < len(blocks):
             firsts: dict[int, HeaderLine] = {}
             for block in blocks:
@@ -81,7 +94,7 @@ class Resolver:
 
     def _check_metadata_ids(self) -> None:
         firsts: dict[Value, int] = {}
-        for index, definition in enumerate(self.function.values.get("machineMetadataNodes", ())):
+        for index, definition in enumerate(self.function.machine_metadata_nodes):
             first = firsts.setdefault(definition.ref, index)
             if first != index and not isinstance(definition.ref, Placeholder):
                 here, there = (
@@ -104,7 +117,7 @@ class Resolver:
                     name = ref.register.name
                     if (stated := ref.class_or_bank) and classes.setdefault(name, stated) != stated:
                         self._conflict(instr, ref, "class_or_bank", classes[name])
-                    elif ref.type and types.setdefault(name, ref.type).text != ref.type.text:
+                    elif (its := ref.type) and types.setdefault(name, its) is not its and types[name] != its:
                         self._conflict(instr, ref, "type", types[name])
 
     def _resolve(self, holder: MachineInstr | HeaderLine, ref: Value) -> None:
@@ -120,7 +133,7 @@ class Resolver:
         if name is not None and repeated in ("", name):
             return None
         path, what, prefix = _TABLES.get(type(ref), (("body",), "block", "%bb."))
-        if path[0] in self.problems.spoiled_keys or min(names.keys() - {None}, default=0) < 0:
+        if path[0] in self.problems.spoiled_keys or (path[0] == "body" and self.lost_a_label):
             return None  # it may be the one that could not be read
         if name is None:
             return f"use of undefined {what} '{prefix}{number}'"
@@ -135,7 +148,9 @@ class Resolver:
             f"conflicting {what} for {operand.register}: '{getattr(operand, field)}' here, '{earlier}' before"
         )
         here = places.of_value(self.function, instr, operand)
-        self._report(Phase.INSTRUCTIONS, message, here, self._first_statement(operand, field))
+        if (key := (operand.register.name, field)) not in self.first_statements:
+            self.first_statements[key] = self._first_statement(operand, field)
+        self._report(Phase.INSTRUCTIONS, message, here, self.first_statements[key])
 
     def _first_statement(self, operand: RegisterOperand, field: str) -> Place:
         function = self.function

@@ -7,7 +7,15 @@ from mirparse.diagnostics import Fault
 from mirparse.model.instruction import INLINE_ASM
 from mirparse.model.memory import MemoryOperand
 from mirparse.model.metadata import DILocation, NodeRef
-from mirparse.model.operands import PLAIN_NAME, AsmExtraInfo, AsmOperandKind, BlockRef, IRBlock, Operand, Placeholder
+from mirparse.model.operands import (
+    PLAIN_NAME,
+    AsmExtraInfo,
+    AsmOperandKind,
+    BlockRef,
+    IRBlock,
+    Operand,
+    Placeholder,
+)
 from mirparse.model.registers import PhysicalRegister, RegisterMask, RegisterOperand
 from mirparse.model.statements import (
     ATTRIBUTE_KEYWORDS,

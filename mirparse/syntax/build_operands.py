@@ -329,7 +329,9 @@ def asm_operand_kind(
     return op.AsmOperandKind(asm_kind, word, numbers.unsigned(physical_register[1:], 15, "a group's number"))
 
 
-def cfi_directive(parts: tuple[Any, ...], cfi_label: op.MCSymbol | None = None, cfi_bytes: tuple[int, ...] = ()) -> op.CFIDirective:
+def cfi_directive(
+    parts: tuple[Any, ...], cfi_label: op.MCSymbol | None = None, cfi_bytes: tuple[int, ...] = ()
+) -> op.CFIDirective:
     return op.CFIDirective(parts[0], parts[1:] + cfi_bytes, cfi_label)
 
 

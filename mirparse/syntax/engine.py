@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import lark
@@ -31,13 +31,43 @@ class Terminal(NamedTuple):
     declared: bool  # by name, as opposed to quoted inside a rule
 
 
-class Part(NamedTuple):
-    """A rule, or a token, that covers the tokens from `start` up to `stop`."""
+class Part:
+    """A rule with its parts. Lark builds these in place of its own trees."""
+
+    __slots__ = ("children", "name")
+
+    def __init__(self, name: str, children: list[Any]) -> None:
+        self.name = name
+        self.children = children
+
+    @property
+    def parts(self) -> "list[Part | Leaf]":
+        return [Leaf(c.type, c.value, c.value + 1) if isinstance(c, lark.Token) else c for c in self.children]
+
+    @property
+    def start(self) -> int:
+        """The position of its first token."""
+        return self._edge(0)
+
+    @property
+    def stop(self) -> int:
+        return self._edge(-1) + 1
+
+    def _edge(self, side: int) -> int:
+        part: Any = self
+        while isinstance(part, Part):
+            part = part.children[side]
+        position: int = part.value
+        return position
+
+
+class Leaf(NamedTuple):
+    """A token, by its kind and position."""
 
     name: str
     start: int
     stop: int
-    parts: "list[Part] | None" = None  # None for a token
+    parts: None = None
 
 
 class Refusal(NamedTuple):
@@ -79,6 +109,7 @@ def _parser() -> lark.Lark:
         start=list(START_RULES),
         keep_all_tokens=True,
         maybe_placeholders=False,
+        tree_class=Part,
         cache=_table_cache(),
     )
 
@@ -102,6 +133,9 @@ def rule_names() -> set[str]:
     return {name for rule in _parser().rules if not (name := str(rule.origin.name)).startswith("_")}
 
 
+_token = lru_cache(1 << 12)(lark.Token)
+
+
 def derive(rule: str, kinds: Sequence[str], explain: bool) -> Part | Refusal:
     """How `rule` derives these kinds of token, or where it cannot; to `explain`, with what could."""
     parser: Any = _parser().parse_interactive("", start=rule)
@@ -117,13 +151,14 @@ def derive(rule: str, kinds: Sequence[str], explain: bool) -> Part | Refusal:
         if depth > limits.NESTING:
             return Refusal(position, reason=f"nesting is deeper than the limit of {limits.NESTING} levels")
         try:
-            feed(lark.Token(kind, position))
+            feed(_token(kind, position))
         except lark.UnexpectedToken:
             return Refusal(position, _expected_after(rule, kinds[:position]) if explain else frozenset())
     try:
-        return _as_part(feed(lark.Token(END, ""), True))
+        derivation: Part = feed(_token(END, 0), True)
     except lark.UnexpectedToken:
         return Refusal(len(kinds), _expected_after(rule, kinds) if explain else frozenset())
+    return derivation
 
 
 def _expected_after(rule: str, kinds: Sequence[str]) -> frozenset[str]:
@@ -133,11 +168,3 @@ def _expected_after(rule: str, kinds: Sequence[str]) -> frozenset[str]:
         if kind != "NOTE":
             parser.feed_token(lark.Token(kind, ""))
     return frozenset(parser.accepts())
-
-
-def _as_part(tree: Any) -> Part:
-    parts = [
-        Part(child.type, child.value, child.value + 1) if isinstance(child, lark.Token) else _as_part(child)
-        for child in tree.children
-    ]
-    return Part(str(tree.data), parts[0].start if parts else 0, parts[-1].stop if parts else 0, parts)

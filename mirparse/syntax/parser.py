@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from mirparse.diagnostics import Fault
 from mirparse.memo import Memo
 from mirparse.syntax import build_lines, build_memory, build_metadata, build_operands, engine
-from mirparse.syntax.engine import Part, Refusal
+from mirparse.syntax.engine import Leaf, Part, Refusal
 from mirparse.syntax.lexer import lexer
 
 Tokens = tuple[str, ...]
@@ -58,7 +58,7 @@ def outline(rule: str, text: str) -> Span:
     """Where each part of valid text stands."""
     spans = lexer().spans(text)
 
-    def measure(part: Part) -> Span:
+    def measure(part: Part | Leaf) -> Span:
         parts = [measure(each) for each in part.parts or ()]
         return Span(part.name, spans[part.start][0], spans[part.stop - 1][1], parts)
 
@@ -121,27 +121,28 @@ def _signature(rule: str) -> _Signature:
     )
 
 
-def _compile(part: Part, careful: bool) -> Step:
+def _compile(part: Part | Leaf, careful: bool) -> Step:
     """A builder's parameter takes the part of its name; in the plural, all such parts.
 
     `part` and `parts` take whatever is left. What a rule spells in quotes is dropped.
     """
-    if part.parts is None:
+    if isinstance(part, Leaf):
         return itemgetter(part.start)
     if part.name not in _BUILDERS:
-        [only] = [each for each in part.parts if each.parts is not None] or part.parts
+        [only] = [each for each in part.parts if isinstance(each, Part)] or part.parts
         return _compile(only, careful)
 
     defaults, slots = _signature(part.name)
-    groups: dict[str, list[Part]] = {}
+    groups: dict[str, list[Part | Leaf]] = {}
+    punctuation = lexer().punctuation
     for each in part.parts:
-        name = each.name.lower()
-        if each.name in lexer().punctuation:
+        if each.name in punctuation:
             continue
+        name = each.name.lower()
         if slot := next((n for n in (name, f"{name}s", "part", "parts") if n in slots), None):
             groups.setdefault(slot, []).append(each)
         else:
-            assert each.parts is None, f"{part.name} drops its {name}"
+            assert isinstance(each, Leaf), f"{part.name} drops its {name}"
     steps = []
     for slot, group in groups.items():
         is_single = slot in ("part", group[0].name.lower())
@@ -157,14 +158,14 @@ def _compile(part: Part, careful: bool) -> Step:
     return partial(_locating_faults, run, part) if careful else run
 
 
-def _one(part: Part, careful: bool) -> Step:
+def _one(part: Part | Leaf, careful: bool) -> Step:
     if careful or (shared := _SHARED.get(part.name)) is None:
         return _compile(part, careful)
     its_own = slice(part.start, part.stop)
     return lambda tokens: shared[tokens[its_own]]
 
 
-def _many(group: list[Part], careful: bool) -> Step:
+def _many(group: list[Part | Leaf], careful: bool) -> Step:
     if not careful and (shared := _SHARED.get(group[0].name)) is not None:
         value_of = shared.__getitem__
         slices = [slice(each.start, each.stop) for each in group]
@@ -177,7 +178,7 @@ def _many(group: list[Part], careful: bool) -> Step:
     return lambda tokens: tuple([step(tokens) for step in steps])
 
 
-def _locating_faults(run: Step, part: Part, tokens: Tokens) -> Any:
+def _locating_faults(run: Step, part: Part | Leaf, tokens: Tokens) -> Any:
     try:
         return run(tokens)
     except TokenFault:

@@ -1,0 +1,104 @@
+"""Measures mirparse beside llc 22, as ratios within one run. Needs Debian's llvm-22 and clang-22.
+
+python tools/benchmark.py [FILE.mir]    # by default, MIR compiled from benchmark.cpp
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+HERE = Path(__file__).resolve().parent
+MIRPARSE = str(Path(sys.executable).with_name("mirparse"))
+LLC = ("llc-22", "-mtriple=x86_64-linux-gnu", "-run-pass=none", "-o", "-")
+ROUNDS = 5
+
+Command = Sequence[str | Path]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def measure(*commands: Command, rounds: int = ROUNDS) -> list[Cost]:
+    """CPU time and peak memory. The commands take turns and the best round counts, as noise only adds."""
+    best = [Cost(float("inf"), 0)] * len(commands)
+    for _ in range(rounds):
+        for position, command in enumerate(commands):
+            child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+            _, status, used = os.wait4(child.pid, 0)
+            if status:
+                raise SystemExit(f"{command} failed")
+            best[position] = min(best[position], Cost(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024))
+    return best
+
+
+def report(title: str, ours: Cost, base: Cost) -> None:
+    time = f"{ours.seconds:6.2f} s /{base.seconds:6.2f} s = {ours.seconds / base.seconds:5.2f}"
+    memory = f"{ours.megabytes:4.0f} MB /{base.megabytes:4.0f} MB = {ours.megabytes / base.megabytes:5.2f}"
+    print(f"  {title:38}{time}    {memory}", flush=True)
+
+
+def function(lines: Sequence[str], keys: str = "") -> str:
+    return f"# RUN: llc -mtriple=x86_64\n---\nname: f\n{keys}body: |\n  bb.0:\n{''.join(lines)}...\n"
+
+
+def distinct_instructions(count: int) -> str:
+    lines = (f"    %{n + 1}:gr64 = LEA64r %{n}, 1, $noreg, {3 * n}, $noreg\n" for n in range(count))
+    return function(["    %0:gr64 = COPY $rdi\n", *lines])
+
+
+def blocks(count: int) -> str:
+    return function([f"    JMP_1 %bb.{n}\n  bb.{n}:\n" for n in range(1, count)])
+
+
+def stack_objects(count: int) -> str:
+    objects = "".join(f"  - {{ id: {n}, size: 8, offset: {-8 * n} }}\n" for n in range(count))
+    return function(
+        [f"    $rax = LEA64r %stack.{n}, 1, $noreg, 0, $noreg\n" for n in range(count)], f"stack:\n{objects}"
+    )
+
+
+def compiled(folder: Path) -> Path:
+    path = folder / "compiled.mir"
+    ir = subprocess.check_output(["clang-22", "-O2", "-S", "-emit-llvm", "-o", "-", HERE / "benchmark.cpp"])
+    subprocess.run(["llc-22", "-stop-after=finalize-isel", "-o", path], input=ir, check=True)
+    return path
+
+
+def main(folder: Path) -> None:
+    def written(make: Callable[[int], str], count: int) -> Path:
+        (path := folder / f"{make.__name__}-{count}.mir").write_text(make(count))
+        return path
+
+    large = Path(sys.argv[1]) if sys.argv[1:] else compiled(folder)
+    print(f"Over llc, on {large.stat().st_size / 1e6:.1f} MB of compiler output")
+    modes = ("--canonical", "--check", "--dump", "--json", "--simplify", f"--diff={large}")
+    llc, *costs = measure([*LLC, large], *([MIRPARSE, large, mode] for mode in modes))
+    for mode, cost in zip(modes, costs, strict=True):
+        report(mode.partition("=")[0], cost, llc)
+
+    print("Over llc, where nothing repeats")
+    distinct = written(distinct_instructions, 100_000)
+    report(
+        "--canonical, 100,000 instructions", *measure([MIRPARSE, distinct, "--canonical"], [*LLC, distinct])
+    )
+
+    print('Over python -c "import lark"')
+    small = [MIRPARSE, written(distinct_instructions, 15), "--canonical"]
+    report("--canonical, 20 lines", *measure(small, [sys.executable, "-c", "import lark"], rounds=20))
+
+    print("50,000 over 5,000 in one function")
+    for make in (distinct_instructions, blocks, stack_objects):
+        for mode in modes[:4]:
+            pair = ([MIRPARSE, written(make, count), mode] for count in (50_000, 5_000))
+            report(f"{mode}, {make.__name__.replace('_', ' ')}", *measure(*pair, rounds=2))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))
