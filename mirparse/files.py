@@ -1,6 +1,7 @@
 """Reading and writing files without changing a byte."""
 
 import os
+from contextlib import suppress
 from typing import BinaryIO
 
 from mirparse import limits
@@ -37,7 +38,8 @@ def write_atomically(path: StrPath, data: bytes) -> None:
         return
     target = os.path.realpath(path)
     draft = os.path.join(os.path.dirname(target), f".mirparse-{os.urandom(6).hex()}")
-    mode = os.stat(target).st_mode & 0o7777 if exists else 0o666
+    old = os.stat(target) if exists else None
+    mode = old.st_mode & 0o7777 if old else 0o666
     try:
         stream = open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode))  # noqa: SIM115
     except OSError as error:
@@ -47,7 +49,9 @@ def write_atomically(path: StrPath, data: bytes) -> None:
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
-        if exists:
+        if old:
+            with suppress(AttributeError, OSError):  # only where the system lets us give a file away
+                os.chown(draft, old.st_uid, old.st_gid)
             os.chmod(draft, mode)
         os.replace(draft, target)
     except BaseException:

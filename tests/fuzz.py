@@ -120,6 +120,9 @@ def exercise(text, triple):
         assert error.line >= 1 and error.column >= 1 and error.message and found
         return False
     assert mirparse.unparse(module) == text
+    for function in module.functions:  # an edit that changes nothing must print no change
+        function.name = function.name
+    assert mirparse.unparse(module) == text
     canonical = mirparse.unparse(module, canonical=True)
     again = mirparse.parse(canonical)
     assert mirparse.equal(module, again)

@@ -82,7 +82,8 @@ IR_FAULTS = [
     ("KILL", "machineMetadataNodes: [ '!5 = !{!6}' ]", "undefined metadata '!6'"),
 ]
 IR_SOUND = IR + mir(
-    "bb.0 (%ir-block.1):\n  KILL @counter, @f :: (load 4 from %ir.0), (load 4 from %ir.2)\nbb.1 (%ir-block.3):",
+    "bb.0 (%ir-block.1):\n  KILL @counter, @f :: (load 4 from %ir.0), (load 4 from %ir.2)\n"
+    "bb.1 (%ir-block.3):",
     "stack: [ { id: 0, name: slot, size: 4 } ]",
 )
 
@@ -131,7 +132,6 @@ RELEASE_FAULTS = [
     ("%0:_(i32) = G_IMPLICIT_DEF", "", "newer than llc 22"),
     ("nomerge KILL", "", "cannot read it"),
     ("bb.0 (address-taken):", "", "since LLVM 16"),
-    ("KILL 1 /* a/b */", "", "inside a comment"),
     ("CFI_INSTRUCTION escape 0x01, 0x02, debug-instr-number 1", "", "cannot read it"),
     ("KILL", "machineFunctionInfo: { amxProgModel: Some }", "expected one of None"),
     ("KILL", "hasEHCatchret: true", "gone since LLVM 21"),

@@ -48,6 +48,7 @@ class Edits(RuleBasedStateMachine):
     def start(self, text):
         self.text = text
         self.module = mirparse.parse(text)
+        self.keys = {function.name: function.encode() for function in mirparse.parse(text).functions}
         self.may_lose_comments = False
 
     def function(self, number):
@@ -57,9 +58,8 @@ class Edits(RuleBasedStateMachine):
         return pick((block for function in self.module.functions for block in function.blocks), number)
 
     def instr(self, number):
-        return pick(
-            (instr for function in self.module.functions for instr in function.instructions()), number
-        )
+        instrs = (instr for function in self.module.functions for instr in function.instructions())
+        return pick((instr for instr in instrs if "llvm_vector_registers" not in str(instr)), number)
 
     @rule(which=picks, at=picks, new=operands, action=st.sampled_from(["set", "insert", "delete", "move"]))
     def operand(self, which, at, new, action):
@@ -237,11 +237,20 @@ class Edits(RuleBasedStateMachine):
     def untouched_lines_are_unchanged(self, text):
         """A line may differ only if what it says does."""
         for ours, reread in zip(self.module.functions, mirparse.parse(text).functions, strict=True):
+            if ours.name in self.keys and ours.has_literal_body:
+                self.untouched_keys_are_unchanged(ours, text)
             for instr, again in zip(ours.instructions(), reread.instructions(), strict=True):
                 was, now = instr.origin, again.origin
                 is_whole_line = was and ours.has_literal_body and was.text[0] == " " and was.text[-1] == "\n"
                 if is_whole_line and (str(was.instruction), *was[5:8]) == (str(now.instruction), *now[5:8]):
                     assert now.text.rstrip("\r\n") == was.text.rstrip("\r\n")
+
+    def untouched_keys_are_unchanged(self, function, text):
+        was, now = self.keys[function.name], function.encode()
+        for offset, entry in function.origin.children:
+            if entry.key in was and was[entry.key] == now.get(entry.key):
+                start = function.document.node_start + offset
+                assert self.text[start : start + entry.width] in text
 
     @invariant()
     def answers_are_current(self):

@@ -215,7 +215,8 @@ def test_keys():
     keys = "legalized: true # keep\nstack:\n- {id: 0,  size: 0x4}  # first\n- id: 1\n  size: 1"
     assert sorted(edited("A", change, keys)) == sorted([
         *("-legalized: true # keep", "+# keep", "+frameInfo:", "+hasCalls:        true"),
-        *("-- {id: 0,  size: 0x4}  # first", "+- {id: 0,  size: 16, alignment: 8}  # first", "-- id: 1", "-size: 1"),
+        *("-- {id: 0,  size: 0x4}  # first", "+- {id: 0,  size: 16, alignment: 8}  # first"),
+        *("-- id: 1", "-size: 1"),
     ])  # fmt: skip
 
 

@@ -103,6 +103,7 @@ def test_operand(text, value):
         ("%bb.1.exit", "%bb.1"),
         ("shufflemask(-1, 2)", "shufflemask(undef, 2)"),
         ("! 3", "!3"),
+        ("/*/ $eax", "$eax"),
     ],
 )
 def test_other_spellings(text, printed):
@@ -196,8 +197,8 @@ def access(text):
 
 def test_every_part_of_a_memory_operand():
     text = (
-        '(volatile invariant "no-clobber" load store syncscope("agent") acq_rel monotonic (s32) on %ir.p + 4, '
-        "align 4, basealign 16, !tbaa !1, !alias.scope !2, !noalias !3, !range !4, addrspace 5)"
+        '(volatile invariant "no-clobber" load store syncscope("agent") acq_rel monotonic (s32) '
+        "on %ir.p + 4, align 4, basealign 16, !tbaa !1, !alias.scope !2, !noalias !3, !range !4, addrspace 5)"
     )
     one, two, three, four = map(m.MetadataRef, range(1, 5))
     assert access(text) == m.MemoryOperand(

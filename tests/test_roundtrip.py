@@ -25,6 +25,9 @@ def test_corpus(path):
     text = read(path)
     module = m.parse(text)
     assert m.unparse(module) == text
+    for function in module.functions:  # so that it is printed line by line, as after any edit
+        function.name = function.name
+    assert m.unparse(module) == text
     again = m.parse(canonical(module))
     assert m.equal(module, again)
     assert canonical(again) == canonical(module)

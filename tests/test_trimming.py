@@ -76,7 +76,8 @@ IR = """--- |
 
 
 def test_dropping_the_ir():
-    body = "bb.0.entry:\n  A %stack.0.x, %bb.0.entry, debug-location !0 :: (load 4 from %ir.p + 2, !tbaa !0), (load 1 from @g)"
+    body = "bb.0.entry:\n  A %stack.0.x, %bb.0.entry, debug-location !0"
+    body += " :: (load 4 from %ir.p + 2, !tbaa !0), (load 1 from @g)"
     left = "bb.0:\n  A %stack.0, %bb.0 :: (load 4 from unknown-address + 2, addrspace 3), (load 1)"
     assert after(m.drop_ir, IR + mir(body, "stack: [ { id: 0, name: x, size: 4 } ]")) == (
         "# RUN: llc -mtriple=x86_64 -mcpu=znver3 -run-pass=none -o - %s\n"

@@ -16,7 +16,7 @@ MIRPARSE = str(Path(sys.executable).with_name("mirparse"))
 LLC = ("llc-22", "-mtriple=x86_64-linux-gnu", "-run-pass=none", "-o", "-")
 ROUNDS = 5
 
-Command = Sequence[str | Path]
+Command = Sequence[object]
 
 
 class Cost(NamedTuple):
@@ -29,7 +29,7 @@ def measure(*commands: Command, rounds: int = ROUNDS) -> list[Cost]:
     best = [Cost(float("inf"), 0)] * len(commands)
     for _ in range(rounds):
         for position, command in enumerate(commands):
-            child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+            child = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
             _, status, used = os.wait4(child.pid, 0)
             if status:
                 raise SystemExit(f"{command} failed")
@@ -65,7 +65,9 @@ def stack_objects(count: int) -> str:
 
 def compiled(folder: Path) -> Path:
     path = folder / "compiled.mir"
-    ir = subprocess.check_output(["clang-22", "-O2", "-S", "-emit-llvm", "-o", "-", HERE / "benchmark.cpp"])
+    ir = subprocess.check_output(
+        ["clang-22", "-O2", "-w", "-S", "-emit-llvm", "-o", "-", HERE / "benchmark.cpp"]
+    )
     subprocess.run(["llc-22", "-stop-after=finalize-isel", "-o", path], input=ir, check=True)
     return path
 

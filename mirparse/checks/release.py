@@ -121,8 +121,6 @@ class ReleaseRules(Rules):
             self.at_part(instr, "bundle_start", "only BUNDLE can open a bundle after its memory operands")
         elif any(attributes) and isinstance(last, CFIDirective) and last.name == "escape":
             self.at_part(instr, "cfi_bytes", _unreadable("a comma after the last byte of an escape"))
-        elif "/*" in text and any(t[:2] == "/*" and {"*", "/"} & set(t[2:-2]) for t in lexer().tokens(text)):
-            self.at_part(instr, "NOTE", f"{_LLC} cannot read a '*' or a '/' inside a comment")
         elif "inf" in text or "f0x" in text:
             kinds = lexer().kinds
             if any(kinds[token] == "INFINITY" or token.startswith("f0x") for token in lexer().tokens(text)):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _NONE = frozenset[MachineInstr]()
-_is_bundled = attrgetter("bundled")
+_is_bundled = attrgetter("joined")
 
 
 class HeaderLine(NamedTuple):
@@ -101,8 +101,8 @@ class MachineBasicBlock(Node):
         instrs = self._instructions.items
         if not any(map(_is_bundled, instrs)):
             return self.empty_bundles
-        heads = (instr for instr, following in pairwise(instrs) if following.bundled)
-        return self.empty_bundles.union(instr for instr in heads if instr is instrs[0] or not instr.bundled)
+        heads = (instr for instr, following in pairwise(instrs) if following.joined)
+        return self.empty_bundles.union(instr for instr in heads if instr is instrs[0] or not instr.joined)
 
     def update(self, **parts: Any) -> None:
         self.statement = self.statement._replace(**parts)
@@ -227,11 +227,11 @@ class InstructionList(NodeList[MachineInstr, MachineBasicBlock]):
         following = self.items[stop] if stop < len(self.items) else None
         if len(old) == len(items):
             # Comments and bundles belong to the place, and stay there.
-            places = [(instr.trivia, instr.bundled) for instr in old]
+            places = [(instr.trivia, instr.joined) for instr in old]
             for instr in old:
-                instr.trivia, instr.bundled = "", False
+                instr.trivia, instr.joined = "", False
             for instr, place in zip(items, places, strict=True):
-                instr.trivia, instr.bundled = place
+                instr.trivia, instr.joined = place
         else:
             self._mend_bundles(old, items, following)
             self._pass_on_trivia(old, items, following)
@@ -243,19 +243,19 @@ class InstructionList(NodeList[MachineInstr, MachineBasicBlock]):
         """What lands inside a bundle joins it, and a bundle that loses its head takes the next one."""
         staying = set(new).intersection(old)
         neighbours = [*old, following] if following else old
-        inside = bool(neighbours) and neighbours[0].bundled
+        inside = bool(neighbours) and neighbours[0].joined
         headless = False
         for instr in neighbours:
             gone = instr is not following and instr not in staying
-            if not instr.bundled:
+            if not instr.joined:
                 headless = gone
             elif headless and not gone:
-                instr.bundled = headless = False
+                instr.joined = headless = False
             if gone:
-                instr.bundled = False
+                instr.joined = False
         for instr in reversed(new):
             if instr not in staying:
-                instr.bundled |= following.bundled if staying and following else inside and not staying
+                instr.joined |= following.joined if staying and following else inside and not staying
             following = instr
 
     def _pass_on_trivia(
@@ -278,7 +278,7 @@ class InstructionList(NodeList[MachineInstr, MachineBasicBlock]):
     def splice(self, start: int, stop: int, items: list[MachineInstr]) -> None:
         super().splice(start, stop, items)
         if self.items:
-            self.items[0].bundled = False
+            self.items[0].joined = False
 
     def attach(self, item: MachineInstr) -> None:
         if function := self.parent.function:

@@ -43,5 +43,5 @@ def _block(block: MachineBasicBlock, repaired: dict[MachineInstr, Instruction]) 
         block.stated_successors,
         block.stated_liveins,
         [repaired.get(instr, instr.statement) for instr in instrs],
-        [instr.bundled for instr in instrs[1:]],
+        [instr.joined for instr in instrs[1:]],
     )

@@ -38,13 +38,13 @@ def inferred_edges(block: "MachineBasicBlock") -> list[Edge]:
     certainty = {
         function.block(operand.number): True
         for instr in sorted(function.usage.branches_in(block), key=block.instructions.index)
-        if instr.opcode not in PHIS and not instr.bundled
+        if instr.opcode not in PHIS and not instr.joined
         for operand in instr.statement.operands
         if isinstance(operand, BlockRef)
     }
     following = function.blocks.index(block) + 1
     if following < len(function.blocks):
-        code = (i for i in reversed(block.instructions.items) if not i.bundled and i.opcode not in _NOT_CODE)
+        code = (i for i in reversed(block.instructions.items) if not i.joined and i.opcode not in _NOT_CODE)
         last = next(code, None)
         barrier = last.is_barrier if last else False
         if not barrier:

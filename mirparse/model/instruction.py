@@ -61,18 +61,18 @@ class _OpcodeProperty:
         if self.name in description.properties:
             return True
         # As in LLVM, the head of a bundle answers for all of it.
-        answers = [] if instr.bundled else [self.__get__(member, owner) for member in instr.bundle()[1:]]
+        answers = [] if instr.joined else [self.__get__(member, owner) for member in instr.bundle()[1:]]
         return True if True in answers else None if None in answers else False
 
 
 class MachineInstr(Node):
     """One instruction. `MachineInstr("NOOP")` builds one; `MachineInstr.parse` reads one from text."""
 
-    __slots__ = ("_comment", "bundled", "offset", "origin", "source", "statement", "trivia")
+    __slots__ = ("_comment", "joined", "offset", "origin", "source", "statement", "trivia")
     __match_args__ = ("opcode", "operands")
 
     statement: Instruction
-    bundled: bool  # joined to the instruction before it
+    joined: bool  # what `bundled` reads; assigning to this is no edit
     origin: Line | None  # the line that it was read from, at `offset` in `source`
     source: Source | None
     offset: int
@@ -89,7 +89,7 @@ class MachineInstr(Node):
     ) -> None:
         self.owner = self.origin = self.source = None
         self.statement = Instruction(opcode)
-        self.bundled, self.offset, self.trivia, self._comment = False, 0, "", ""
+        self.joined, self.offset, self.trivia, self._comment = False, 0, "", ""
         self.operands = operands
         self.flags = flags
         self.memory_operands = memory_operands
@@ -108,7 +108,7 @@ class MachineInstr(Node):
         self.trivia = trivia
         self.source = source
         self.offset = offset
-        self.bundled = bundled
+        self.joined = bundled
         return self
 
     def copy(self) -> Self:
@@ -181,6 +181,17 @@ class MachineInstr(Node):
     def comment(self, comment: str) -> None:
         comment = " ".join(comment.splitlines()).strip()
         self._comment = comment if comment[:1] in ";" else f"; {comment}"
+        self.update()
+
+    @property
+    def bundled(self) -> bool:
+        """Whether it is in a bundle with the instruction before it."""
+        return self.joined
+
+    @bundled.setter
+    def bundled(self, bundled: bool) -> None:
+        self.joined = bundled
+        self.update()
 
     @property
     def comments_above(self) -> list[str]:
@@ -229,9 +240,9 @@ class MachineInstr(Node):
         items: list[MachineInstr] = self.owner.items
         start = self.owner.index(self)
         stop = start + 1
-        while start and items[start].bundled:
+        while start and items[start].joined:
             start -= 1
-        while stop < len(items) and items[stop].bundled:
+        while stop < len(items) and items[stop].joined:
             stop += 1
         return items[start:stop]
 

@@ -17,6 +17,8 @@ _RAW_STACK_NAME = re.compile(r"(?:[\w.$-]| (?=\w)|[^\0-\xa0\ud800-\udfff])+", re
 class Operand(Value):
     """Anything that can stand in `MachineInstr.operands`."""
 
+    __slots__ = ()
+
     target_flags: tuple[str, ...] = ()
 
 
@@ -179,7 +181,7 @@ class MCSymbol(FlaggableOperand):
     name: str
     offset: int = 0
     # llc prints any name raw but reads an odd one only in quotes, so the file's choice is kept.
-    raw: bool = field(default=False, init=False, compare=False)
+    raw: bool = field(default=False, init=False, compare=False, repr=False)
 
     def spell_unflagged(self) -> str:
         name = self.name if self.raw or PLAIN_NAME.fullmatch(self.name) else quote(self.name)

@@ -49,11 +49,13 @@ class RegisterOperand(Operand):
     type: LowLevelType | None = None
     tied_to: int | None = None
 
-    def __post_init__(self) -> None:
-        if self.tied_to is not None:
-            object.__setattr__(self, "depends_on_instruction", True)
-        if self.class_or_bank or self.type:
-            object.__setattr__(self, "needs_function", isinstance(self.register, VirtualRegister))
+    @property
+    def depends_on_instruction(self) -> bool:  # type: ignore[override]
+        return self.tied_to is not None
+
+    @property
+    def needs_function(self) -> bool:  # type: ignore[override]
+        return (self.class_or_bank or self.type) is not None and type(self.register) is VirtualRegister
 
     @property
     def is_dead(self) -> bool:

@@ -37,6 +37,12 @@ class ObservedList(MutableSequence[T]):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ObservedList | list | tuple) and list(self.contents()) == list(other)
 
+    def __add__(self, other: Iterable[Any]) -> list[Any]:
+        return [*self, *other]
+
+    def __radd__(self, other: Iterable[Any]) -> list[Any]:
+        return [*other, *self]
+
     def __repr__(self) -> str:
         return repr(list(self))
 
@@ -171,8 +177,8 @@ class NodeList(ObservedList[N], Generic[N, P]):
         if item not in self:
             raise ValueError(f"this {type(item).__name__} is not in the list")
         if not self._ranked:
-            self._ranked = True
             self._spread_ranks(0, len(self.items))
+            self._ranked = True
         position = bisect_left(self.items, item.rank, key=attrgetter("rank"))
         if position not in range(len(self.items))[start:stop]:
             raise ValueError(f"this {type(item).__name__} is not in that part of the list")

@@ -6,13 +6,13 @@ swaps in a new one, so the printer sees what changed by comparing with what was 
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mirparse.model.memory import MemoryOperand
 from mirparse.model.metadata import DILocation, NodeRef
 from mirparse.model.operands import PLAIN_NAME, BlockRef, GlobalAddress, IRBlock, MCSymbol, Operand
 from mirparse.model.registers import PhysicalRegister, RegisterOperand
-from mirparse.model.value import Spelling, Value, quote, value
+from mirparse.model.value import Value, quote, value
 
 INSTRUCTION_FLAGS = (
     *("frame-setup", "frame-destroy", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"),
@@ -23,6 +23,15 @@ BLOCK_FLAGS = (
     *("address-taken", "machine-block-address-taken", "landing-pad"),
     *("inlineasm-br-indirect-target", "ehfunclet-entry", "ehscope-entry"),
 )
+
+
+class _Spelling:
+    """Calls `spell` on first use. Equal lines share a statement, so most of printing is this lookup."""
+
+    def __get__(self, instance: Any, owner: type) -> str:
+        text: str = instance.spell()
+        instance.__dict__["text"] = text
+        return text
 
 
 class Attributes(NamedTuple):
@@ -57,7 +66,7 @@ class _InstructionFields(NamedTuple):
 
 
 class Instruction(_InstructionFields):
-    text = Spelling()
+    text = _Spelling()
 
     def __deepcopy__(self, memo: object) -> "Instruction":
         return self
@@ -116,7 +125,7 @@ class _LabelFields(NamedTuple):
 class Label(_LabelFields):
     """The header of a block."""
 
-    text = Spelling()
+    text = _Spelling()
 
     @property
     def ir_name(self) -> str:

@@ -95,11 +95,12 @@ class Usage:
                 self._index["listed by", successor.block.number].add(block)
 
     def shares(self, block: "MachineBasicBlock") -> dict[int, list[float]]:
-        """The probabilities of a block's stated edges, by their target's number. A switch can have thousands."""
+        """The probabilities of a block's stated edges, by target. A switch can have thousands."""
         if block not in self._shares:
-            successors, found = block.stated_successors or (), self._shares.setdefault(block, {})
+            successors, found = block.stated_successors or (), dict[int, list[float]]()
             for successor, weight in zip(successors, scaled_weights(successors), strict=True):
                 found.setdefault(successor.block.number, []).append(weight / CERTAINTY)
+            self._shares[block] = found
         return self._shares[block]
 
     def remove_successors(self, block: "MachineBasicBlock") -> None:

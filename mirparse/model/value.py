@@ -16,26 +16,25 @@ _ESCAPE = re.compile(rb"\\(\\|[0-9a-fA-F]{2})")
 IRName = str | int
 
 
-class Spelling:
-    """Calls `spell` on first use. Values are shared, so most of printing is this lookup."""
-
-    def __get__(self, instance: Any, owner: type) -> str:
-        text: str = instance.spell()
-        instance.__dict__["text"] = text
-        return text
-
-
 class Value:
     """Frozen and hashable, equal by its fields, and printed as MIR by `str`."""
 
+    __slots__ = ("_text",)
+
+    _text: str | None
     __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
     _compared: ClassVar[Callable[[Any], object]]
-
-    text = Spelling()
 
     # These two let reading skip the values that have nothing to check beyond their own text.
     depends_on_instruction = False  # a tie, or a word of inline assembly
     needs_function = False  # a reference, or a statement of a register's class or type
+
+    @property
+    def text(self) -> str:
+        """As MIR. It is spelled once, since a value is shared by all that mention it."""
+        if (text := self._text) is None:
+            object.__setattr__(self, "_text", text := self.spell())
+        return text
 
     def spell(self) -> str:
         raise NotImplementedError
@@ -55,6 +54,10 @@ class Value:
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
+
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        for name, held in state[1].items():
+            object.__setattr__(self, name, held)
 
     if not TYPE_CHECKING:  # a type checker would take these to allow any attribute
 
@@ -76,24 +79,24 @@ def value(cls: type[V]) -> type[V]:
         cls.__init__(self, *arguments, **keywords)
 
     cls.__doc__ = cls.__doc__ or cls.__name__  # or `dataclass` makes one up, slowly
-    dataclass(init=False, repr=False, eq=False)(cls)
+    cls = dataclass(init=False, repr=False, eq=False, slots=True)(cls)
     cls._compared = attrgetter(*(f.name for f in fields(cls) if f.compare))
     cls.__init__ = first_init  # type: ignore[method-assign, assignment]
     return cls
 
 
 def _compile_init(cls: type[Value]) -> Any:
+    defaults = {"_text": None} | {f.name: f.default for f in fields(cls)}
     given = [f for f in fields(cls) if f.init]
-    parameters = {f.name: f.name if f.default is MISSING else f"{f.name}=cls.{f.name}" for f in given}
+    parameters = {f.name: f.name if f.default is MISSING else f"{f.name}={f.name}" for f in given}
     keyword_only = [parameters.pop(f.name) for f in given if f.kw_only]
     signature = ", ".join(["self", *parameters.values(), *["*"] * bool(keyword_only), *keyword_only])
     lines = [
         f"def __init__({signature}):",
-        "    stored = self.__dict__",
-        *(f"    stored['{f.name}'] = {f.name}" for f in given),
+        *(f"    set_{name}(self, {name})" for name in defaults),  # one that is no parameter gets its default
         "    self.__post_init__()" * hasattr(cls, "__post_init__"),
     ]
-    namespace: dict[str, Any] = {"cls": cls}
+    namespace: dict[str, Any] = defaults | {f"set_{name}": getattr(cls, name).__set__ for name in defaults}
     exec("\n".join(lines), namespace)
     namespace["__init__"].__qualname__ = f"{cls.__name__}.__init__"
     return namespace["__init__"]

@@ -72,7 +72,7 @@ def block_text(block: MachineBasicBlock, repairs: Repairs) -> str:
     for instr in instrs:
         text = repairs[instr].text if instr in repairs else instr.statement.text
         if instr.trivia or in_bundle or heads or instr.comment:
-            closes = in_bundle and not instr.bundled
+            closes = in_bundle and not instr.joined
             lines.append(_between(instr.trivia, in_bundle, closes))
             in_bundle &= not closes
             opens = instr in heads and not in_bundle

@@ -32,16 +32,18 @@ def spelling(value: Any) -> str:
     return value.text_with_name if isinstance(value, BlockRef) else str(value)
 
 
-def rejoin(
-    text: str, spans: Sequence[Span], old: Sequence[Any], new: Sequence[Any], separator: str = ", "
-) -> str:
+def rejoin(text: str, spans: Sequence[Span], old: Sequence[Any], new: Sequence[Any]) -> str:
     """The list that `spans` cover, with new items. Those that stay keep their spelling and spacing."""
     old_texts, new_texts = list(map(spelling, old)), list(map(spelling, new))
     pieces = []
     for position, index in enumerate(alignment.counterparts(old_texts, new_texts)):
         if position:
-            gap = text[spans[index - 1].end : spans[index].start] if index else separator
-            pieces.append(gap if separator.strip() in gap else separator)
+            gap = text[spans[index - 1].end : spans[index].start] if index else ", "
+            # Between two attributes the comma may have been left out.
+            same_neighbours = (
+                index and old_texts[index - 1 : index + 1] == new_texts[position - 1 : position + 1]
+            )
+            pieces.append(gap if "," in gap or same_neighbours else ", ")
         if index is None:
             pieces.append(new_texts[position])
         elif old_texts[index] == new_texts[position]:

@@ -59,6 +59,5 @@ def _written_part(node: MachineFunction | MachineBasicBlock | MachineInstr) -> s
     printer = written_body.BodyPrinter(
         node.function, 2, written.newline_of(node.source.text) if node.source else "\n"
     )
-    printer.edited = True
     printer.block(node)
     return dedent("".join(printer.pieces))

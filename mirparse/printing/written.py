@@ -100,7 +100,7 @@ def function_text(function: MachineFunction, newline: str = "\n") -> str:
 
 
 def _containers_changed(function: MachineFunction, node: Mapping, start: int, reader: KeyReader) -> bool:
-    """A function sees its own keys being assigned, but not edits within the lists and mappings that they hold."""
+    """A function sees its own keys being assigned, but not edits within the containers that they hold."""
     if function.implied and any(function.implied.values()):
         return True
     for offset, (name, value_offset, child) in node.children:

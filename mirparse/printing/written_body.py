@@ -28,7 +28,6 @@ class BodyPrinter:
     def __init__(self, function: MachineFunction | None, indent: int, newline: str) -> None:
         self.function = function
         self.repairs = repaired_statements(function) if function else {}
-        self.edited = function is not None and function.usage.edited
         self.label_margin = " " * indent
         self.code_margin = " " * (indent + 2)
         self.indent = indent
@@ -38,20 +37,17 @@ class BodyPrinter:
     def body(self) -> str:
         function = self.function
         assert function
+        if not function.usage.edited:
+            return (function.body_trivia or "") + "".join(map(_as_read, function.blocks.items))
         self._add(function.body_trivia or "")
         previous = None
         for block in function.blocks.items:
-            in_place = previous and previous.source is block.source is function.source is not None
-            if (
-                previous
-                and not in_place
-                and not re.search(r"[\r\n][ \t]*[\r\n]+\Z", "".join(self.pieces[-3:]))
-            ):
+            is_new = previous and not (previous.source is block.source is function.source)
+            if is_new and not re.search(r"[\r\n][ \t]*[\r\n]+\Z", "".join(self.pieces[-3:])):
                 self._add(self.newline)
             self.block(block)
             previous = block
-        text = "".join(self.pieces)
-        return self._fitted(text) if self.edited else text
+        return self._fitted("".join(self.pieces))
 
     def block(self, block: MachineBasicBlock) -> None:
         if block.source is None or (self.function and block.source is not self.function.source):
@@ -60,10 +56,7 @@ class BodyPrinter:
             self._add("".join((line and self.label_margin + line[2:]) + self.newline for line in lines))
             return
         instrs = block.instructions.items
-        if self.edited:
-            self._header(block)
-        else:
-            self.pieces += [header.trivia + header.line.text for header in block.header]
+        self._header(block)
         self._add(block.lead)
         margin = self.code_margin = _first_margin(block) or self.code_margin
         in_bundle = False
@@ -71,19 +64,13 @@ class BodyPrinter:
         for instr in instrs:
             above = instr.trivia
             if in_bundle or "}" in above:
-                above = trivia.with_braces(
-                    above, in_bundle and not instr.bundled, f"{margin}}}{self.newline}"
-                )
-                in_bundle &= instr.bundled
+                above = trivia.with_braces(above, in_bundle and not instr.joined, f"{margin}}}{self.newline}")
+                in_bundle &= instr.joined
             opens = instr in heads and not in_bundle
-            line = instr.origin
-            if line and not self.edited and line.opens_bundle == opens and line.comment == instr.comment:
-                self.pieces.append(above + line.text)
-            else:
-                self._add(above)
-                text = self.instruction(instr, opens, margin + "  " * in_bundle)
-                self._add(text)
-                margin = margin if in_bundle else margin_of(text) or margin
+            text = self.instruction(instr, opens, margin + "  " * in_bundle)
+            self._add(above)
+            self._add(text)
+            margin = margin if in_bundle else margin_of(text) or margin
             in_bundle |= opens
         self._add(trivia.with_braces(block.tail, in_bundle, f"{margin}}}{self.newline}"))
 
@@ -105,9 +92,8 @@ class BodyPrinter:
         if not text:
             return
         if self.pieces and self.pieces[-1][-1] not in "\r\n":
-            last = self.pieces[-1].rstrip()
-            shares = text[0] not in " \t\r\n" and last.endswith((":", "{", "}", "*/"))
-            if not shares and self.edited:
+            last = self.pieces[-1].rpartition("\n")[2].rstrip()
+            if text[0] in " \t\r\n" or ";" in last or not last.endswith((":", "{", "}")):
                 self.pieces[-1] = self.pieces[-1].rstrip(" \t") + self.newline
         self.pieces.append(text)
 
@@ -118,7 +104,7 @@ class BodyPrinter:
             above + (label.text if block.statement is label.label else patch_label(label, block.statement))
         )
         successors = block.stated_successors
-        if successors and self.edited:
+        if successors:
             successors = tuple(Successor(current_name(self.function, s.block), s.weight) for s in successors)
         lists = block.header[1:]
         changed = _patched_lists([h for h in lists if h.line.successors is not None], successors)
@@ -149,6 +135,12 @@ class BodyPrinter:
                 lines[position] = margin + line.lstrip(" \t")
             first = False
         return "".join(lines)
+
+
+def _as_read(block: MachineBasicBlock) -> str:
+    header = [each.trivia + each.line.text for each in block.header]
+    code = [instr.trivia + instr.origin.text for instr in block.instructions.items if instr.origin]
+    return "".join([*header, block.lead, *code, block.tail])
 
 
 def _first_margin(block: MachineBasicBlock) -> str:

@@ -1,6 +1,7 @@
 """Builders for the grammar's rules on lines, blocks and instructions."""
 
 from collections.abc import Sequence
+from sys import intern
 from typing import Any
 
 from mirparse.diagnostics import Fault
@@ -137,7 +138,7 @@ def instruction(
             operands = _checked_operands(opcode, operands)
             break
     return Instruction(
-        opcode,
+        intern(opcode),
         operands,
         frozenset(instruction_flags) if instruction_flags else _NO_FLAGS,
         _in_order(marks + attributes) if marks or attributes else NO_ATTRIBUTES,

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from sys import intern
 from typing import Any
 
 from mirparse.diagnostics import Fault, did_you_mean
+from mirparse.memo import Memo
 from mirparse.model import operands as op
 from mirparse.model.floats import FLOAT_FORMATS, FloatImmediate, swap_halves
 from mirparse.model.registers import (
@@ -51,8 +53,15 @@ def physical_register(physical_register: str) -> PhysicalRegister:
 
 
 def virtual_register(virtual_register: str) -> VirtualRegister:
-    name = virtual_register[1:]
+    return _virtual_registers[virtual_register]
+
+
+def _virtual_register(token: str) -> VirtualRegister:
+    name = token[1:]
     return VirtualRegister(numbers.unsigned(name, 32, "a register's number") if name.isdigit() else name)
+
+
+_virtual_registers = Memo(_virtual_register, capacity=1 << 12)  # so that a def and its uses share one
 
 
 def no_register() -> PhysicalRegister:
@@ -96,7 +105,8 @@ def register_operand(
     if is_def and tie is not None:
         raise Fault("'tied-def' goes on the use, not on the def")
     index = subregister and subregister[1:].lstrip()
-    return RegisterOperand(register, is_def, is_implicit, flags, index, class_or_bank, type, tie)
+    stated = class_or_bank and intern(class_or_bank)
+    return RegisterOperand(register, is_def, is_implicit, flags, index, stated, type, tie)
 
 
 def definition(

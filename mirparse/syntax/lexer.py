@@ -20,12 +20,12 @@ class Lexer:
         self._scanner = _compile(rf"[ \t\r\n]*+([,=()]|{'|'.join(t.pattern for t in shapes)}|[^ \t\r\n])")
         self._shape = _compile("|".join(f"(?P<{t.name}>{t.pattern})" for t in shapes))
         self._keyword = _compile("|".join(f"(?P<{t.name}>{t.pattern})" for t in keywords if not t.literal))
-        self.kinds = Memo(self._kind, capacity=1 << 16)
+        self.kinds = Memo(self._kind, capacity=1 << 14)
 
     def _kind(self, token: str) -> str:
         if token in self.literals:
             return self.literals[token]
-        match = self._keyword.fullmatch(token) or self._shape.match(token)
+        match = (token[0] not in "%0123456789" and self._keyword.fullmatch(token)) or self._shape.match(token)
         return (match and match.lastgroup) or STRAY
 
     def tokens(self, text: str) -> tuple[str, ...]:

@@ -59,7 +59,7 @@ def _read(text: str) -> Line:
 
 def _notes(text: str) -> list[str]:
     notes = [token for token in lexer().tokens(text) if token.startswith("/*")]
-    if notes and not notes[-1][2:].endswith("*/"):
+    if notes and not notes[-1].endswith("*/"):
         raise Unfinished("*/", lexer().spans(text)[-1][0])
     return notes
 

@@ -103,7 +103,7 @@ _derivations = Memo[Tokens, Part | Refusal](
     lambda key: engine.derive(key[0], key[1:], explain=True), 1 << 10, 200
 )
 _plans = Memo(_plan, capacity=1 << 14, longest_key=500)
-_SHARED = {rule: Memo(partial(_evaluate, rule), 1 << 15, longest_key=100) for rule in engine.REPEATED_RULES}
+_SHARED = {rule: Memo(partial(_evaluate, rule), 1 << 14, longest_key=100) for rule in engine.REPEATED_RULES}
 
 
 class _Signature(NamedTuple):

@@ -13,13 +13,13 @@ _WIDTH = 80  # characters in a line of a block
 
 
 def to_dot(node: Module | MachineFunction | Iterable[MachineFunction]) -> str:
-    """One graph, with a frame for each function. Inferred edges are dashed, and uncertain ones dotted."""
+    """One graph, with a cluster for each function. Inferred edges are dashed, and uncertain ones dotted."""
     functions = (
         node.functions if isinstance(node, Module) else [node] if isinstance(node, MachineFunction) else node
     )
     lines = [
         "digraph cfg {",
-        '  graph [fontname="Helvetica-Bold", labeljust=l, color=gray75];',
+        '  graph [fontname="Helvetica-Bold", labeljust=l, peripheries=0];',
         '  node [shape=box, style="rounded,filled", fillcolor=gray97, margin="0.2,0.1"];',
         '  node [fontname="Courier", fontsize=10];',
         '  edge [fontname="Helvetica", fontsize=10];',

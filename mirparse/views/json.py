@@ -124,9 +124,7 @@ class _Encoder:
     def value(self, value: Value) -> dict[str, Any]:
         if id(value) not in self.encoded:
             named = {
-                field.name: self.any(getattr(value, field.name))
-                for field in fields(value)
-                if field.name != "raw"
+                field.name: self.any(getattr(value, field.name)) for field in fields(value) if field.repr
             }
             if isinstance(value, FloatImmediate):
                 named |= {"bits": hex(value.bits), "value": repr(value.value)}
