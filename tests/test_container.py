@@ -57,6 +57,10 @@ def test_yaml_corners(text):
     assert agrees_with_pyyaml(text)
 
 
+def test_a_lone_dash_is_a_value():
+    assert function("A", "novel: { a: -, b: - }")["novel"] == {"a": "-", "b": "-"}
+
+
 def test_what_only_llvm_reads():
     module = m.parse_file(CORPUS / "written/layout.mir")
     first, second, third = module.functions

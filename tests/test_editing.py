@@ -82,6 +82,13 @@ def test_a_new_line_takes_the_files_indentation_and_line_ending():
     assert str(module).endswith("       A\r\n       B\r\n")
 
 
+def test_a_stated_indentation_leaves_the_first_line_alone():
+    text = "name: f\nbody: |1\n  bb.0:\n    A\n"
+    module = m.parse(text)
+    next(module.functions[0].instructions()).opcode = "B"
+    assert str(module) == text.replace("A", "B")
+
+
 def test_a_missing_final_newline_stays_missing():
     module = m.parse("name: f\nbody: |\n  bb.0:\n    A\n    B")
     module.functions[0].blocks[0].instructions.pop()

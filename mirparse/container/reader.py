@@ -304,7 +304,7 @@ class Reader:
             raise Fault("expected a value", pos)
         elif text[pos] in "[{":
             node = self.flow_collection(pos)
-        elif after > start and _DASH.match(text, pos):
+        elif after > start and _DASH.match(text, pos) and not text.startswith("- }", pos):
             node = self.dashed_items(pos)
         else:
             node = self.scalar(pos, None)

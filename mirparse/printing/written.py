@@ -126,7 +126,8 @@ def _patch_body(function: MachineFunction, document: Document, node: Mapping, pa
         offset, entry = found
         body, at = entry.value, start + offset + entry.value_offset
         assert isinstance(body, BlockScalar)
-        printed = BodyPrinter(function, body.indent, patcher.newline).body()
+        indent_is_stated = text[at + 1 : at + 3].lstrip("+-")[:1].isdigit()
+        printed = BodyPrinter(function, body.indent, patcher.newline).body(indent_is_stated)
         first, end = at + body.header_width, at + body.width
         if printed and text[first - 1] not in "\r\n":
             printed = patcher.newline + printed

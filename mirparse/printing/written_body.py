@@ -34,7 +34,7 @@ class BodyPrinter:
         self.newline = newline
         self.pieces: list[str] = []
 
-    def body(self) -> str:
+    def body(self, indent_is_stated: bool) -> str:
         function = self.function
         assert function
         if not function.usage.edited:
@@ -47,7 +47,7 @@ class BodyPrinter:
                 self._add(self.newline)
             self.block(block)
             previous = block
-        return self._fitted("".join(self.pieces))
+        return self._fitted("".join(self.pieces), first=not indent_is_stated)
 
     def block(self, block: MachineBasicBlock) -> None:
         if block.source is None or (self.function and block.source is not self.function.source):
@@ -124,9 +124,9 @@ class BodyPrinter:
     def _new_list(self, margin: str, keyword: str, items: Sequence[Any]) -> None:
         self._add(margin + canonical.list_text(keyword, tuple(map(spelling, items))) + self.newline)
 
-    def _fitted(self, text: str) -> str:
-        """In YAML the first line sets a block's indentation, and no other line may have less."""
-        margin, lines, first = " " * self.indent, _LINE.findall(text), True
+    def _fitted(self, text: str, first: bool) -> str:
+        """No line may have less than the block's indentation, which its `first` line sets unless `|2` does."""
+        margin, lines = " " * self.indent, _LINE.findall(text)
         for position, line in enumerate(lines):
             if not line.strip():
                 lines[position] = line.lstrip(" \t") if first and len(margin_of(line)) > self.indent else line
