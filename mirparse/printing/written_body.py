@@ -125,7 +125,7 @@ class BodyPrinter:
         self._add(margin + canonical.list_text(keyword, tuple(map(spelling, items))) + self.newline)
 
     def _fitted(self, text: str, first: bool) -> str:
-        """No line may have less than the block's indentation, which its `first` line sets unless `|2` does."""
+        """No line may have less than the indentation that the `first` line sets, unless `|2` does."""
         margin, lines = " " * self.indent, _LINE.findall(text)
         for position, line in enumerate(lines):
             if not line.strip():
