@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning"]
 
-_LINE_BREAK = re.compile(r"\r\n?|\n")
+LINE_BREAK = re.compile(r"\r\n?|\n")
 _EXCERPT_WIDTH = 160
 _LONGEST_MESSAGE = 400
 
@@ -115,7 +115,7 @@ class Source:
     @cached_property
     def _line_starts(self) -> list[int]:
         after_bom = int(self.text.startswith("\ufeff"))
-        return [after_bom, *(match.end() for match in _LINE_BREAK.finditer(self.text))]
+        return [after_bom, *(match.end() for match in LINE_BREAK.finditer(self.text))]
 
     def line_number(self, offset: int) -> int:
         return max(1, bisect_right(self._line_starts, offset))

@@ -57,8 +57,12 @@ def name_of(path: str) -> str:
     return "<stdin>" if path == "-" else path
 
 
+def reason(error: OSError) -> str:
+    return (error.strerror or str(error)).lower()
+
+
 def cannot_read(error: OSError) -> str:
-    return f"cannot read it: {(error.strerror or str(error)).lower()}"
+    return f"cannot read it: {reason(error)}"
 
 
 def read(path: str) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NoReturn, TextIO
 
 from mirparse.cli.arguments import Options, draws_picture, parse_arguments
-from mirparse.cli.job import Job, Outcome
+from mirparse.cli.job import Job, Outcome, reason
 from mirparse.cli.terminal import Terminal
 from mirparse.cli.workers import outcomes
 from mirparse.files import write_atomically
@@ -40,12 +40,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     except OSError as error:
-        os.dup2(
-            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
-        )  # or Python tries to flush again at exit
+        # Or Python tries to flush again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             return _CLOSED_PIPE
-        _write(sys.stderr, [err.error(error.filename or "mirparse", (error.strerror or str(error)).lower())])
+        _write(sys.stderr, [err.error(error.filename or "mirparse", reason(error))])
         return FAULT
 
 
@@ -83,6 +82,10 @@ class _Run:
         self.kept: list[str] = []  # the output for -o
         self.set_apart: list[str] = []
 
+    @property
+    def faults(self) -> int:
+        return self.counts["failed"] + self.counts["unreadable"]
+
     def status(self) -> int:
         options, counts = self.options, self.counts
         self._refuse_early()
@@ -98,10 +101,8 @@ class _Run:
             raise Stop(FAULT, "mirparse", f"no file has a function named '{options.functions[0]}'")
         self._summarise()
 
-        faults = counts["failed"] + counts["unreadable"]
-        if options.output and (
-            not faults or options.mode in ("check", "roundtrip") or len(self.paths) > faults
-        ):
+        faults = self.faults
+        if options.output and (options.mode in ("check", "roundtrip") or len(self.paths) > faults):
             data = "".join(self.kept).encode(errors="surrogateescape")
             write_atomically(options.output, _draw(data, options.output) if draws_picture(options) else data)
         if options.mode == "diff":
@@ -131,9 +132,7 @@ class _Run:
             try:
                 write_atomically(outcome.path, outcome.rewritten.encode())
             except OSError as error:
-                message = self.job.err.error(
-                    outcome.path, f"cannot write it: {(error.strerror or '').lower()}"
-                )
+                message = self.job.err.error(outcome.path, f"cannot write it: {reason(error)}")
                 outcome = Outcome(outcome.path, "failed", messages=message)
         self.counts[outcome.status] += 1
         self._emit(outcome.output)
@@ -151,7 +150,7 @@ class _Run:
     def _summarise(self) -> None:
         counts, total = self.counts, len(self.paths)
         files = f"{total} file{'s' * (total != 1)}"
-        faults = counts["failed"] + counts["unreadable"]
+        faults = self.faults
         if self.options.mode == "roundtrip":
             heading = ["Files that do not parse:\n"] * bool(self.set_apart)
             summary = f"{files}: {counts['passed']} passed, {counts['failed']} failed, "

@@ -29,7 +29,7 @@ def _run_batch(job: Job, paths: list[str]) -> list[Outcome]:
     done = []
     for path in paths:
         outcome = run_mode(job, path)
-        done.append(outcome := outcome._replace(output=["".join(outcome.output)]))
+        done.append(outcome._replace(output=["".join(outcome.output)]))
         gc.collect(0)  # frees this file's model, and walks nothing older
     return done
 

@@ -7,9 +7,8 @@ from mirparse.printing.unparse import unparse
 from mirparse.reading.module import parse
 
 
-def validated_text(module: Module, filename: str) -> str:
-    """The module as written. MirError if that text would not parse, or would say something else."""
-    text = unparse(module)
+def require_readable(module: Module, text: str, filename: str) -> None:
+    """MirError if `text`, the module as written, would not parse, or would say something else."""
     try:
         again = parse(text, filename)
     except MirError as error:
@@ -21,7 +20,6 @@ def validated_text(module: Module, filename: str) -> str:
         assert again.source
         fault = Fault("not written, as the text would be read back as something else than the model says", 0)
         raise MirError(again.source.diagnose(fault))
-    return text
 
 
 def _outline(module: Module) -> list[object]:
@@ -35,4 +33,6 @@ def _outline(module: Module) -> list[object]:
 
 
 def write(module: Module, path: StrPath) -> None:
-    write_atomically(path, validated_text(module, str(path)).encode())
+    text = unparse(module)
+    require_readable(module, text, str(path))
+    write_atomically(path, text.encode())

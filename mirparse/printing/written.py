@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from mirparse import alignment
 from mirparse.container import scalars
 from mirparse.container.nodes import BlockScalar, Document, Mapping
-from mirparse.diagnostics import Fault
+from mirparse.diagnostics import LINE_BREAK, Fault
 from mirparse.model.function import MachineFunction
 from mirparse.model.keys import TREE
 from mirparse.model.module import Module
@@ -17,11 +17,9 @@ from mirparse.printing.written_body import BodyPrinter
 from mirparse.reading.keys import KeyReader
 from mirparse.reading.module import parse
 
-_LINE_BREAK = re.compile(r"\r?\n|\r")
-
 
 def newline_of(text: str, start: int = 0) -> str:
-    found = _LINE_BREAK.search(text, start) or _LINE_BREAK.search(text)
+    found = LINE_BREAK.search(text, start) or LINE_BREAK.search(text)
     return found[0] if found else "\n"
 
 
@@ -39,7 +37,7 @@ def module_pieces(module: Module) -> Iterator[str]:
             yield newline
         if not in_place and document and not closed and not re.search(r"(?:^|[\r\n])---", piece):
             yield f"---{newline}"
-        yield (last := piece if is_native else _LINE_BREAK.sub(newline, piece))
+        yield (last := piece if is_native else LINE_BREAK.sub(newline, piece))
         closed, end = (document.closed, document.end) if document else (True, -1)
     if (
         module.footer

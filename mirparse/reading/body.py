@@ -54,7 +54,7 @@ class BodyReader:
                     self._add(line, trivia, match.start(2))
             else:
                 break
-        self._finish_block(self.pending, end)
+        self._finish_block(self.pending)
         return self.blocks
 
     def _read_awkward(
@@ -103,7 +103,7 @@ class BodyReader:
         trivia, self.pending = self.pending + trivia, ""
         if line.label:
             above = _after_last_blank_line(trivia) if self.blocks else 0
-            self._finish_block(trivia[:above], offset)
+            self._finish_block(trivia[:above])
             self.blocks.append(
                 MachineBasicBlock.from_line(line.label, HeaderLine(trivia[above:], line, offset), self.source)
             )
@@ -143,7 +143,7 @@ class BodyReader:
         else:
             block.header.append(HeaderLine(trivia, line, offset))
 
-    def _finish_block(self, tail: str, offset: int) -> None:
+    def _finish_block(self, tail: str) -> None:
         if not self.blocks:
             return
         if self.bundle_start is not None:

@@ -5,7 +5,7 @@ import os
 import mirparse
 from mirparse.cli.job import FileError, Job, Outcome, name_of
 from mirparse.cli.script import ScriptError, run_script
-from mirparse.printing.saving import validated_text
+from mirparse.printing.saving import require_readable
 from mirparse.views.patch import unified_diff
 
 
@@ -15,9 +15,9 @@ def apply_file(job: Job, path: str) -> Outcome:
     original = module.source.text
     try:
         run_script(job.options.apply, module)
-        if mirparse.unparse(module) == original:
+        if (text := mirparse.unparse(module)) == original:
             return Outcome(path)
-        text = validated_text(module, name_of(path))
+        require_readable(module, text, name_of(path))
     except ScriptError as error:
         raise FileError(error) from None
     except (TypeError, AttributeError, KeyError) as error:

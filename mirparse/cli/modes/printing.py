@@ -16,10 +16,10 @@ def print_file(job: Job, path: str) -> Outcome:
     if options.drop_ir:
         mirparse.drop_ir(module)
     if options.simplify or options.drop_ir:
-        from mirparse.printing.saving import validated_text
+        from mirparse.printing.saving import require_readable
 
         mirparse.simplify(module)
-        validated_text(module, name_of(path))
+        require_readable(module, mirparse.unparse(module), name_of(path))
     output = pieces(module, options.canonical)
     if not options.in_place:
         return Outcome(path, output=output)
