@@ -9,15 +9,20 @@ from mirparse.diagnostics import Fault, MirError, Source
 
 StrPath = str | os.PathLike[str]
 
+_OPEN_FILES = ("/dev/std", "/dev/fd/", "/proc/")
+
 
 def read_text(path: StrPath) -> str:
     with open(path, "rb") as stream:
         return read_stream(stream, os.fspath(path))
 
 
-def read_stream(stream: BinaryIO, filename: str) -> str:
+def read_stream(stream: BinaryIO, filename: str, head: bytes = b"") -> str:
+    """`head` is what has been read of it already."""
     size = os.fstat(stream.fileno()).st_size  # 0 for a pipe
-    data = b"" if size > limits.FILE_SIZE else stream.read(-1 if size else limits.FILE_SIZE + 1)
+    data = bytearray(head)
+    while max(size, len(data)) <= limits.FILE_SIZE and (chunk := stream.read(size + 1 if size else 1 << 20)):
+        data += chunk
     if max(size, len(data)) > limits.FILE_SIZE:
         fault = Fault(f"the file is larger than the limit of {limits.FILE_SIZE >> 20} MiB", 0)
         raise MirError(Source("", filename).diagnose(fault))
@@ -32,8 +37,9 @@ def read_stream(stream: BinaryIO, filename: str) -> str:
 def write_atomically(path: StrPath, data: bytes) -> None:
     """Replace the file in one step. It keeps its permissions, and a symbolic link stays one."""
     exists = os.path.exists(path)
-    if exists and not os.path.isfile(path):  # such as /dev/null, which must not be replaced
-        with open(path, "wb") as stream:
+    # Such as /dev/null, or /dev/stdout, which may lead to a file that the shell has opened to add to.
+    if exists and (not os.path.isfile(path) or os.path.abspath(path).startswith(_OPEN_FILES)):
+        with open(path, "ab") as stream:
             stream.write(data)
         return
     target = os.path.realpath(path)

@@ -5,3 +5,4 @@ NESTING = 100  # levels of YAML collections, or of parentheses in a line
 DIGITS = 4000  # in one number
 PROBLEMS = 1000  # errors collected from one file before reading stops
 SUCCESSOR_LINES = 100  # in one block; each rescales the weights before it
+LLC_SECONDS = 120  # for one run of llc

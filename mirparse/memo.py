@@ -3,7 +3,8 @@
 import gc
 from collections.abc import Callable, Iterator, Sized
 from contextlib import contextmanager
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
+from weakref import WeakValueDictionary
 
 K = TypeVar("K", bound=Sized)
 V = TypeVar("V")
@@ -20,7 +21,7 @@ class Memo(dict[K, V], Generic[K, V]):
         self.compute = compute
         self.capacity = capacity
         self.longest_key = longest_key
-        _memos.append(self)
+        _memos[id(self)] = self
 
     def __missing__(self, key: K) -> V:
         value = self.compute(key)
@@ -31,14 +32,14 @@ class Memo(dict[K, V], Generic[K, V]):
         return value
 
 
-_memos: list[Memo] = []  # type: ignore[type-arg]
+_memos: WeakValueDictionary[int, Memo[Any, Any]] = WeakValueDictionary()
 
 
 @contextmanager
 def memos_disabled() -> Iterator[None]:
     """Compute everything afresh, so that a test can show that remembering changes nothing."""
-    limits = [(memo, memo.longest_key) for memo in _memos]
-    for memo in _memos:
+    limits = [(memo, memo.longest_key) for memo in _memos.values()]
+    for memo, _ in limits:
         memo.clear()
         memo.longest_key = -1
     try:

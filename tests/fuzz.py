@@ -62,7 +62,10 @@ def seeds(for_llc):
         module = mirparse.parse_file(path)
         texts = [read(path)]
         if path.parent.name != "written":
-            texts = [module.header + str(module)[: module.ir_document.end] + str(f) for f in module.functions]
+            texts = [
+                module.header + str(module).partition("\n...\n")[0] + "\n...\n" + str(f)
+                for f in module.functions
+            ]
         for text in texts:
             if not for_llc or (not errors(text, module.triple) and llc_parses(text, module.triple)[0]):
                 found.append((text, module.triple))

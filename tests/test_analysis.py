@@ -81,9 +81,13 @@ def test_inferred_edges_are_llcs():
     assert compared > 100
 
 
+ARCHITECTURES = {"AMDGPU": "amdgpu10.30-amd-amdhsa", "LoongArch": "loongarch64", "RISCV": "riscv32"}
+ARCHITECTURES |= {"WebAssembly": "wasm32"}
+
+
 @pytest.mark.parametrize("name", TARGETS)
 def test_every_target_has_tables(name):
-    target = m.find_target(TARGETS[name][1])
+    target = m.find_target(ARCHITECTURES.get(name, name.lower()))
     assert (target.name, target.opcode("COPY").def_count) == (name, 1)
     assert target.registers and target.classes
 

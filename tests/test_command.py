@@ -93,8 +93,10 @@ def test_trouble(folder, arguments, status, message):
 def test_dump():
     out = command(MIXED, "--dump", "--function", "blend").out
     assert "blend  function, 1 block" in out and "dispatch" not in out and "\x1b" not in out
-    assert "%const.1  constant: value double 1.000000e-01, alignment 8" in out
-    assert "0: %1  def of virtual register, class fr32" in out
+    assert "%const.1  value double 1.000000e-01, alignment 8" in out
+    assert re.search(r"\d: \$rip  part of an address", out)
+    assert re.search(r"%1  class fr32, live from line \d+ to line \d+", out)
+    assert "heads a loop, depth 1" in command(LOOPS, "--dump").out
 
 
 def test_dump_on_a_terminal():
@@ -156,7 +158,7 @@ def test_roundtrip(folder):
 
 
 def test_roundtrip_shows_a_failure_as_a_diff(folder, monkeypatch, capsys):
-    monkeypatch.setattr(mirparse, "unparse", lambda module: mir("OTHER"))
+    monkeypatch.setattr("mirparse.cli.modes.roundtrip.unparse", lambda module: mir("OTHER"))
     assert main(["plain.mir", "--roundtrip"]) == 1
     assert "-    NOOP\n+    OTHER\n" in capsys.readouterr().out
 
@@ -238,10 +240,13 @@ def test_cfg_says_how_to_get_graphviz(folder):
 
 
 def test_drop_ir_writes_nothing_if_the_ir_is_needed(folder):
-    done = command(MIXED, "--drop-ir", "-o", "out.mir")
+    run = "# RUN: llc -run-pass=none -o - %s | FileCheck %s\n# CHECK: %ir.a\n# CHECK: %ir.b\n"
+    (folder / "t.mir").write_text(run + MIXED.read_text())
+    done = command("t.mir", "--drop-ir", "-o", "out.mir")
     assert (done.returncode, os.path.exists("out.mir")) == (1, False)
-    assert "the operand '" in done.err
-    assert command(MIXED, "--drop-ir", "--function", "blend").out.startswith("# RUN: llc -mtriple=x86_64")
+    assert "t.mir:2:1: error: '%ir.a' in this" in done.err
+    assert "t.mir:3:1: note: '%ir.b' in this" in done.err
+    assert "%ir." not in command(MIXED, "--drop-ir", "--function", "blend").out
 
 
 @pytest.mark.parametrize(("stop", "status"), [("close", 141), ("interrupt", 130)])

@@ -10,7 +10,6 @@ from support import CORPUS, each_corpus_file, function, llc, mir, needs, read
 
 import mirparse as m
 from mirparse import alignment
-from mirparse.model.keys import map_keys
 
 
 def changes(old, new):
@@ -28,20 +27,10 @@ def renumbered(module, rng):
         f.rename_registers(shuffled((r for r in f.virtual_registers() if isinstance(r.name, int)), rng))
         f.renumber_blocks(shuffled((block.number for block in f.blocks), rng))
         ids = shuffled((slot.id for slot in f.stack), rng)
-
-        def moved(held, ids=ids):
-            if isinstance(held, m.MemoryOperand):
-                return replace(held, pointer=moved(held.pointer))
-            return replace(held, id=ids[held.id]) if isinstance(held, m.StackRef) else held
-
-        for instr in f.instructions():
-            instr.operands, instr.memory_operands = (
-                map(moved, instr.operands),
-                map(moved, instr.memory_operands),
-            )
-        map_keys(f.frame_info, moved)
         for slot in f.stack:
-            slot.id = ids[slot.id]
+            slot.id += 1000
+        for slot in f.stack:
+            slot.id = ids[slot.id - 1000]
         f.stack.sort(key=lambda slot: slot.id)
     return m.parse(m.unparse(module, canonical=True))
 
@@ -138,7 +127,7 @@ def test_text_that_looks_like_a_name_is_not_renamed():
 
 def test_functions_and_ir():
     old, new = m.parse("--- |\n  @a = global i8 0 ; c\n" + mir("A")), m.parse("--- |\n  @a = global i8 1\n")
-    assert changes(old, new)[:3] == ["-@a = global i8 0", "+@a = global i8 1", "-name: f"]
+    assert changes(old, new) == ["-name: f", "-bb.0:", "-A", "-@a = global i8 0", "+@a = global i8 1"]
 
 
 @given(

@@ -3,6 +3,7 @@
 import copy
 import pickle
 from collections import Counter
+from contextlib import suppress
 
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -27,7 +28,7 @@ TEXTS += [TEXTS[0].replace("\n", "\r\n"), "\ufeff" + TEXTS[3].removesuffix("\n..
 
 picks = st.integers(0, 1000)
 operands = st.sampled_from(
-    ["7", "$eax", "implicit-def $flags", "def $r1", "@g + 4", "3 /* three */", "i8 1", "csr"]
+    ["7", "$eax", "implicit-def $flags", "def $r1", "@g + 4", "3 /* three */", "i8 1", "csr_64"]
 )
 instructions = st.sampled_from(
     ["NOOP", "$a = nsw ADD $b, 1 ; new", "ST $a :: (store (s8))", "X debug-location !5"]
@@ -48,7 +49,7 @@ class Edits(RuleBasedStateMachine):
     def start(self, text):
         self.text = text
         self.module = mirparse.parse(text)
-        self.keys = {function.name: function.encode() for function in mirparse.parse(text).functions}
+        self.keys = {function.name: function.to_tree() for function in mirparse.parse(text).functions}
         self.may_lose_comments = False
 
     def function(self, number):
@@ -59,11 +60,13 @@ class Edits(RuleBasedStateMachine):
 
     def instr(self, number):
         instrs = (instr for function in self.module.functions for instr in function.instructions())
-        return pick((instr for instr in instrs if "llvm_vector_registers" not in str(instr)), number)
+        return pick(instrs, number)
 
     @rule(which=picks, at=picks, new=operands, action=st.sampled_from(["set", "insert", "delete", "move"]))
     def operand(self, which, at, new, action):
         if not (instr := self.instr(which)):
+            return
+        if instr.opcode == "CFI_INSTRUCTION" or instr.opcode.islower():  # where a bare word means more
             return
         count = len(instr.operands)
         if action == "insert" or not count:
@@ -83,7 +86,7 @@ class Edits(RuleBasedStateMachine):
             case 0:
                 instr.flags ^= {"nuw"}
             case 1:
-                instr.opcode = instr.opcode if "INLINEASM" in instr.opcode else "RENAMED"
+                instr.opcode = instr.opcode if instr.opcode.startswith(("INLINEASM", "CFI")) else "RENAMED"
             case 2:
                 instr.memory_operands.append("(load (s16))")
             case 3:
@@ -121,6 +124,25 @@ class Edits(RuleBasedStateMachine):
         else:
             other.insert_after(one)
 
+    @rule(which=picks, other=picks)
+    def move_bundle(self, which, other):
+        if instr := self.instr(which):
+            members, home = instr.bundle(), pick(instr.function.blocks, other).instructions
+            for member in members:
+                member.erase()
+            home.extend(members)
+            has_two_heads = any(each.opcode == "BUNDLE" for each in members[1:])
+            assert has_two_heads or members[0].bundle()[-len(members) :] == members
+
+    @rule(which=picks, action=st.sampled_from(["change", "erase", "add"]))
+    def edit_comment(self, which, action):
+        comment = pick((each for each in self.module.comments() if "RUN" not in each.text), which)
+        if comment and action == "add" and comment.has_own_line:
+            assert comment.insert_after("added").text in str(self.module)
+        elif comment:
+            self.may_lose_comments = True
+            comment.text = "changed" * (action == "change")
+
     @rule(which=picks, other=picks, part=st.integers(0, 9))
     def edit_block(self, which, other, part):
         if not (block := self.block(which)):
@@ -146,7 +168,7 @@ class Edits(RuleBasedStateMachine):
             case 8:
                 function.new_block(after=block).instructions.append("NOOP")
             case 9:
-                keys = str(function.encode())
+                keys = str(function.to_tree())
                 if not block.in_edges() and f"%bb.{block.number}" not in keys and not self.mentions(block):
                     self.may_lose_comments = True
                     block.erase()
@@ -155,7 +177,7 @@ class Edits(RuleBasedStateMachine):
     def mentions(block):
         return any(BlockRef(block.number) in instr.operands for instr in block.function.instructions())
 
-    @rule(which=picks, other=picks, part=st.integers(0, 3))
+    @rule(which=picks, other=picks, part=st.integers(0, 6))
     def edit_register(self, which, other, part):
         function = self.function(which)
         if not (register := pick(function.virtual_registers(), other)):
@@ -169,7 +191,23 @@ class Edits(RuleBasedStateMachine):
                 function.replace_uses(register, function.new_register("fresh", "s8"))
             case 3:
                 for use in function.uses(register)[:1]:
-                    use.replace(Immediate(0))
+                    with suppress(ValueError):  # a number cannot stand everywhere
+                        use.replace(Immediate(0))
+            case 4:
+                twin = function.new_register(
+                    *function.register_info(register)[:2] if function.register_info(register)[0] else ()
+                )
+                for mention in function.defs(register) + function.uses(register):
+                    mention.replace(twin)
+                    now = mention.instr.operands[mention.position]
+                    assert (now.is_def, now.subregister) == (
+                        mention.operand.is_def,
+                        mention.operand.subregister,
+                    )
+            case 5 if instr := pick(function.instructions(), other):
+                instr.insert_after(f"{register}:stale(s1) = IMPLICIT_DEF").erase()
+            case 6:
+                function.rename_registers({"$edi": "$esi", "$esi": "$edi", "$r0": "$r9"})
 
     @rule(which=picks, other=picks, part=st.integers(0, 11))
     def edit_key(self, which, other, part):
@@ -233,23 +271,31 @@ class Edits(RuleBasedStateMachine):
         assert self.may_lose_comments or not comments(self.text) - comments(text)
         assert "\r" not in self.text or text.count("\r\n") == text.count("\n")
         self.untouched_lines_are_unchanged(text)
+        for ours, reread in zip(self.module.functions, mirparse.parse(text).functions, strict=True):
+            for register in {each.register for each in reread.walk() if isinstance(each, RegisterOperand)}:
+                assert ours.register_info(register)[:2] == reread.register_info(register)[:2]
 
     def untouched_lines_are_unchanged(self, text):
         """A line may differ only if what it says does."""
         for ours, reread in zip(self.module.functions, mirparse.parse(text).functions, strict=True):
-            if ours.name in self.keys and ours.has_literal_body:
+            if ours.name in self.keys and ours._written.has_literal_body:
                 self.untouched_keys_are_unchanged(ours, text)
             for instr, again in zip(ours.instructions(), reread.instructions(), strict=True):
-                was, now = instr.origin, again.origin
-                is_whole_line = was and ours.has_literal_body and was.text[0] == " " and was.text[-1] == "\n"
+                was, now = instr._written and instr._written.line, again._written.line
+                is_whole_line = (
+                    was and ours._written.has_literal_body and was.text[0] == " " and was.text[-1] == "\n"
+                )
+                is_whole_line = is_whole_line and instr.block.location
                 if is_whole_line and (str(was.instruction), *was[5:8]) == (str(now.instruction), *now[5:8]):
                     assert now.text.rstrip("\r\n") == was.text.rstrip("\r\n")
 
     def untouched_keys_are_unchanged(self, function, text):
-        was, now = self.keys[function.name], function.encode()
-        for offset, entry in function.origin.children:
+        was, now = self.keys[function.name], function.to_tree()
+        if "changed" in text or "added" in text or self.may_lose_comments:
+            return
+        for offset, entry in function._written.document.node.children:
             if entry.key in was and was[entry.key] == now.get(entry.key):
-                start = function.document.node_start + offset
+                start = function._written.start + offset
                 assert self.text[start : start + entry.width] in text
 
     @invariant()

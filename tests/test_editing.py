@@ -261,8 +261,10 @@ def test_bad_pieces_are_refused():
         instr.operands.append("=")
     with pytest.raises(TypeError):
         instr.operands.append(1.5)
-    with pytest.raises(ValueError, match="no such flag"):
-        instr.flags.add("fast")
+    with pytest.raises(ValueError, match="no valid flag"):
+        instr.flags.add("Fast")
+    with pytest.raises(ValueError, match="no valid opcode"):
+        instr.opcode = "A\n    B"
 
 
 def test_writing_keeps_permissions_and_links(tmp_path):
@@ -281,7 +283,7 @@ def test_writing_keeps_permissions_and_links(tmp_path):
     ("edit", "message"),
     [
         (lambda f: f.block(1).erase(), "undefined block"),
-        (lambda f: setattr(next(f.instructions()), "opcode", "A\n    B"), "something else"),
+        (lambda f: setattr(next(f.instructions()), "content", m.Instruction("A\n    B")), "something else"),
     ],
 )
 def test_an_invalid_module_is_not_written(tmp_path, edit, message):

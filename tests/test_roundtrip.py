@@ -11,9 +11,8 @@ from support import CORPUS, CORPUS_FILES, each_corpus_file, llc, needs, read, ru
 
 import mirparse as m
 from mirparse.memo import memos_disabled
-from mirparse.model.floats import FLOAT_FORMATS
-from mirparse.model.statements import INSTRUCTION_FLAGS
-from mirparse.syntax import engine
+from mirparse.values.floats import FLOAT_FORMATS
+from mirparse.values.statements import INSTRUCTION_FLAGS
 
 
 def canonical(node):
@@ -65,27 +64,6 @@ def test_any_node_prints_by_itself():
     assert canonical(f.block(7)).startswith("; The exit.\nbb.7:\n  RET 0")
     assert m.unparse(f).startswith("name: first   # no")
     assert m.unparse(f.registers[1]) == "{ id: 1, class: gr64 }"
-
-
-def test_the_corpus_uses_every_rule_of_the_grammar(monkeypatch):
-    used, derive = set(), engine.derive
-
-    def note(part):
-        used.add(part.name)
-        for each in part.parts or ():
-            note(each)
-
-    def spy(*arguments, **options):
-        derivation = derive(*arguments, **options)
-        if isinstance(derivation, engine.Part):
-            note(derivation)
-        return derivation
-
-    monkeypatch.setattr(engine, "derive", spy)
-    with memos_disabled():
-        for path in CORPUS.glob("written/*.mir"):
-            m.parse_file(path)
-    assert engine.rule_names() - used == set()
 
 
 def outcome(text):

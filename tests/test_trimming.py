@@ -1,5 +1,7 @@
 """`simplify` and `drop_ir`."""
 
+import re
+
 import pytest
 from support import CORPUS, each_corpus_file, llc, mir, needs, read, run_llc
 
@@ -75,22 +77,44 @@ IR = """--- |
 """
 
 
-def test_dropping_the_ir():
-    body = "bb.0.entry:\n  A %stack.0.x, %bb.0.entry, debug-location !0"
+def test_dropping_the_ir_leaves_a_stub_with_what_code_generation_reads():
+    body = "bb.0.entry:\n  DBG_VALUE !0\n  A %stack.0.x, %bb.0.entry, @g, debug-location !0"
     body += " :: (load 4 from %ir.p + 2, !tbaa !0), (load 1 from @g)"
-    left = "bb.0:\n  A %stack.0, %bb.0 :: (load 4 from unknown-address + 2, addrspace 3), (load 1)"
-    assert after(m.drop_ir, IR + mir(body, "stack: [ { id: 0, name: x, size: 4 } ]")) == (
-        "# RUN: llc -mtriple=x86_64 -mcpu=znver3 -run-pass=none -o - %s\n"
-        + mir(left, "stack: [ { id: 0, size: 4 } ]")
-    )
+    left = "bb.0:\n  A %stack.0, %bb.0, @g :: (load 4 from unknown-address + 2, addrspace 3), (load 1)"
+    keys = "registers: [ { id: 0, class: gr8 } ]\nstack: [ { id: 0, name: x, size: 4 } ]"
+    assert after(m.drop_ir, IR + mir(body, keys)) == (
+        '--- |\n  target triple = "x86_64"\n  @g = global i32 0\n'
+        "  define void @f(ptr addrspace(3) %p) #0 { unreachable }\n"
+        '  attributes #0 = { "target-cpu"="znver3" }\n...\n'
+    ) + mir(left, "registers: []\nstack: [ { id: 0, size: 4 } ]")
+
+
+PLAIN_IR = '--- |\n  target triple = "x86_64"\n  ; CHECK: NOOP\n  define i32 @f(i32 %a) { ret i32 %a }\n...\n'
+RUN = "# RUN: llc -run-pass=none -o - %s | FileCheck %s\n"
+
+
+def test_no_module_is_left_where_nothing_needs_one():
+    run = RUN.replace("llc", "llc -mtriple=x86_64")
+    assert after(m.drop_ir, run + PLAIN_IR + mir("NOOP")) == run + "# CHECK: NOOP\n" + mir("NOOP")
+    assert after(m.drop_ir, PLAIN_IR + mir("NOOP")) == mir("NOOP", triple="x86_64")
+
+
+def test_a_run_line_keeps_the_triple_that_only_the_ir_has():
+    text = after(m.drop_ir, RUN + PLAIN_IR + mir("NOOP"))
+    assert m.parse(text).triple == "x86_64"
+    assert [each.pattern for each in m.parse(text).directives()] == ["NOOP"]
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (IR + mir("bb.0.entry:\n  A 1, @g"), "the operand '@g' of A still needs the IR module"),
-        (IR + mir("DBG_VALUE !0"), "the operand '!0'"),
-        ("# RUN: llc %s\n" + IR + mir("A"), "the 'target-cpu' of function 'f'"),
+        (
+            RUN + "# CHECK: bb.3.entry:\n" + IR + mir("bb.0.entry:"),
+            "'bb.3.entry' in this directive still needs",
+        ),
+        (RUN + "# CHECK: %x = alloca\n" + IR + mir("A"), "'%x' in this directive"),
+        (IR + mir("A blockaddress(@f, %ir-block.0)"), "the address of the unnamed block 0 of @f"),
+        ("# RUN: llc %s\n" + IR + mir("A"), "which starts from the IR"),
         (IR.replace("x86_64", "x86_64; rm x") + mir("A"), "the target triple"),
     ],
 )
@@ -101,7 +125,31 @@ def test_what_still_needs_it_is_named_and_nothing_changes(text, message):
     assert str(module) == text
 
 
+def test_simplify_keeps_llcs_numbering_where_there_are_directives():
+    keys = "registers:\n  - { id: 0, class: gr32 }\n  - { id: 1, class: gr32 }"
+    body = "%1:gr32 = IMPLICIT_DEF\n%0:gr32 = COPY %1"
+    assert "registers" not in after(m.simplify, mir(body, keys))
+    assert after(m.simplify, text := RUN + "# CHECK: COPY %1\n" + mir(body, keys)) == text
+
+
+def assembly(text):
+    done = run_llc(text, "-start-after=finalize-isel")
+    assert done.returncode == 0, done.stderr.decode()
+    return done.stdout.decode()
+
+
 @needs("llc-22")
-def test_llc_reads_it_without_the_ir():
-    text = after(m.drop_ir, read(CORPUS / "llc22/x86-loops-finalize-isel.mir"))
-    assert "CMOV32rr" in llc(text, *text.split()[3:6])
+def test_one_function_gives_the_same_code_alone_and_without_its_ir():
+    text = read(CORPUS / "llc22/x86-mixed-finalize-isel.mir")
+    names = [function.name for function in m.parse(text).functions]
+    assert len(names) > 1
+    for name in names:
+        alone = after(lambda module, name=name: m.extract(module, [name]), text)
+        assert alone.count("define ") == 1
+        codes = (
+            re.search(rf"(?ms)^{name}:.*?^\.Lfunc_end", assembly(each))[0]
+            for each in (text, alone, after(m.drop_ir, alone))
+        )
+        whole, cut, stubbed = (re.findall(r"(?m)^\t[a-z]\w+", code) for code in codes)
+        assert whole == cut
+        assert len(stubbed) == len(whole)

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import mirparse
-from mirparse.targets import find_triple
 
 
 class Refused(Exception):
@@ -45,7 +44,7 @@ def compare(root: Path, row: dict[str, Any]) -> Counter[str]:
     counts = Counter[str]()
     module = mirparse.parse_file(root / row["path"])
     given = dict(flag[1:].split("=", 1) for flag in row["flags"] if "=" in flag)
-    in_module = find_triple("", module.ir)
+    in_module = mirparse.Module(ir=module.ir).triple
     triple = module.triple = given.get("march") or given.get("mtriple") or in_module or "x86_64"
     printed = through_llc(str(module), row["flags"], triple)
 

@@ -1,7 +1,10 @@
-// Prints, as JSON, what LLVM knows of one target, or with no triple the names of all intrinsics.
+// Prints, as JSON, what LLVM knows of one triple, CPU and features, or with none the names of all intrinsics.
 // tools/generate_targets.py builds and runs it.
 
+#include "llvm/CodeGen/MIRFormatter.h"
 #include "llvm/CodeGen/MIRYamlMapping.h"
+#include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/RegisterBank.h"
 #include "llvm/CodeGen/RegisterBankInfo.h"
 #include "llvm/CodeGen/TargetFrameLowering.h"
@@ -30,6 +33,7 @@ static const std::pair<MCID::Flag, const char *> Properties[] = {
     {MCID::MayLoad, "load"},          {MCID::MayStore, "store"},
     {MCID::Commutable, "commutable"}, {MCID::Convergent, "convergent"},
     {MCID::Predicable, "predicable"}, {MCID::UnmodeledSideEffects, "side_effects"},
+    {MCID::DelaySlot, "delay_slot"},  {MCID::VariadicOpsAreDefs, "variadic_defs"},
 };
 
 static const std::pair<TargetStackID::Value, const char *> StackIDs[] = {
@@ -50,7 +54,35 @@ template <typename Pairs> static Array names(const Pairs &All) {
   return Names;
 }
 
-static Object opcodes(const TargetInstrInfo &TII, const TargetRegisterInfo &TRI) {
+// Its kind, role, class and type variable.
+static Array operand(const TargetInstrInfo &TII, const TargetRegisterInfo &TRI, const MCInstrDesc &Desc,
+                     unsigned Index) {
+  const MCOperandInfo &Info = Desc.operands()[Index];
+  const TargetRegisterClass *Class = TII.getRegClass(Desc, Index);
+  bool IsGenericImm = Info.isGenericImm() && isPreISelGenericOpcode(Desc.getOpcode());
+  const char *Kind = Info.OperandType == MCOI::OPERAND_REGISTER                           ? "register"
+                     : Info.OperandType == MCOI::OPERAND_IMMEDIATE || IsGenericImm ? "immediate"
+                     : Info.OperandType == MCOI::OPERAND_PCREL                            ? "label"
+                     : Info.isGenericType()                                               ? "generic"
+                     : Info.OperandType >= MCOI::OPERAND_FIRST_TARGET                     ? "target"
+                                                                                          : "any";
+  const char *Role = Info.isOptionalDef()                       ? "optional def"
+                     : Info.isPredicate()                       ? "predicate"
+                     : Info.OperandType == MCOI::OPERAND_MEMORY ? "address"
+                                                                : "";
+  return Array{Kind, Role, Class ? Array{lower(TRI.getRegClassName(Class))} : Array{},
+               Info.isGenericType() ? json::Value(Info.getGenericTypeIndex()) : nullptr};
+}
+
+static bool takesMnemonic(MachineFunction &MF, const MCInstrDesc &Desc) {
+  MachineInstr *MI = MF.CreateMachineInstr(Desc, DebugLoc(), /*NoImplicit=*/true);
+  std::string Printed;
+  raw_string_ostream Stream(Printed);
+  MF.getSubtarget().getInstrInfo()->getMIRFormatter()->printImm(Stream, *MI, 0, 0);
+  return StringRef(Printed).starts_with(".");
+}
+
+static Object opcodes(MachineFunction &MF, const TargetInstrInfo &TII, const TargetRegisterInfo &TRI) {
   auto Registers = [&](ArrayRef<MCPhysReg> All) {
     Array Names;
     for (MCPhysReg Reg : All)
@@ -60,14 +92,24 @@ static Object opcodes(const TargetInstrInfo &TII, const TargetRegisterInfo &TRI)
   Object All;
   for (unsigned Opcode = 0; Opcode < TII.getNumOpcodes(); ++Opcode) {
     const MCInstrDesc &Desc = TII.get(Opcode);
-    Array Has, Ties;
+    Array Has, Ties, Operands;
+    if (takesMnemonic(MF, Desc))
+      Has.push_back("mnemonic");
+    if (!isTargetSpecificOpcode(Opcode))
+      Has.push_back("shared");
+    if (Opcode == TII.getCallFrameSetupOpcode())
+      Has.push_back("frame_setup");
+    if (Opcode == TII.getCallFrameDestroyOpcode())
+      Has.push_back("frame_destroy");
+    for (unsigned Index = 0; Index < Desc.getNumOperands(); ++Index)
+      Operands.push_back(operand(TII, TRI, Desc, Index));
     for (auto [Flag, Name] : Properties)
       if (Desc.getFlags() >> Flag & 1)
         Has.push_back(Name);
     for (unsigned Use = 0; Use < Desc.getNumOperands(); ++Use)
       if (int Def = Desc.getOperandConstraint(Use, MCOI::TIED_TO); Def >= 0)
         Ties.push_back(Array{Use, Def});
-    All[TII.getName(Opcode)] = Array{Desc.getNumOperands(),           Desc.getNumDefs(),
+    All[TII.getName(Opcode)] = Array{std::move(Operands),             Desc.getNumDefs(),
                                      Registers(Desc.implicit_defs()), Registers(Desc.implicit_uses()),
                                      std::move(Ties),                 std::move(Has)};
   }
@@ -114,7 +156,68 @@ static void describeFunctionInfo(const TargetMachine &TM, Object &Out) {
   Out["function_info_defaults"] = Defaults;
 }
 
-static Object describe(const TargetMachine &TM, const TargetSubtargetInfo &STI) {
+// Registers are given by their numbers here, as there are many.
+static Object registerFile(MachineFunction &MF) {
+  const TargetRegisterInfo &TRI = *MF.getSubtarget().getRegisterInfo();
+  Array Names, Children, Reserved, CalleeSaved, Classes, Indices;
+  Object Masks, Banks;
+  BitVector Reservations = TRI.getReservedRegs(MF);
+  for (unsigned Reg = 0; Reg < TRI.getNumRegs(); ++Reg) {
+    Names.push_back(Reg ? lower(TRI.getName(Reg)) : "noreg");
+    BitVector Deeper(TRI.getNumRegs());
+    Array Direct;
+    if (Reg) {
+      for (MCPhysReg Sub : TRI.subregs(Reg))
+        for (MCPhysReg Below : TRI.subregs(Sub))
+          Deeper.set(Below);
+      for (MCPhysReg Sub : TRI.subregs(Reg))
+        if (!Deeper[Sub])
+          Direct.push_back(Sub);
+    }
+    Children.push_back(std::move(Direct));
+    if (Reservations[Reg])
+      Reserved.push_back(Reg);
+  }
+  for (const MCPhysReg *Reg = TRI.getCalleeSavedRegs(&MF); Reg && *Reg; ++Reg)
+    CalleeSaved.push_back(*Reg);
+  for (const TargetRegisterClass *Class : TRI.regclasses()) {
+    Array Members, Subclasses;
+    Object Parts;
+    for (MCPhysReg Reg : *Class)
+      Members.push_back(Reg);
+    for (const TargetRegisterClass *Other : TRI.regclasses())
+      if (Class->hasSubClass(Other))
+        Subclasses.push_back(Other->getID());
+    for (unsigned Index = 1; Index < TRI.getNumSubRegIndices(); ++Index)
+      if (TRI.getSubClassWithSubReg(Class, Index) == Class) {
+        const TargetRegisterClass *Part = TRI.getSubRegisterClass(Class, Index);
+        Parts[std::to_string(Index)] = Part ? json::Value(Part->getID()) : nullptr;
+      }
+    Classes.push_back(Array{TRI.getRegClassName(Class), Array{TRI.getRegSizeInBits(*Class).getKnownMinValue()},
+                            Class->getLaneMask().getAsInteger(), std::move(Members), std::move(Subclasses),
+                            std::move(Parts)});
+  }
+  for (unsigned Index = 1; Index < TRI.getNumSubRegIndices(); ++Index)
+    Indices.push_back(Array{TRI.getSubRegIndexLaneMask(Index).getAsInteger(), TRI.getSubRegIdxSize(Index),
+                            TRI.getSubRegIdxOffset(Index)});
+  for (auto [Name, Bits] : zip(TRI.getRegMaskNames(), TRI.getRegMasks())) {
+    Array Kept;
+    for (unsigned Reg = 1; Reg < TRI.getNumRegs(); ++Reg)
+      if (!MachineOperand::clobbersPhysReg(Bits, Reg))
+        Kept.push_back(Reg);
+    Masks[lower(Name)] = std::move(Kept);
+  }
+  if (const RegisterBankInfo *RBI = MF.getSubtarget().getRegBankInfo())
+    for (unsigned Bank = 0; Bank < RBI->getNumRegBanks(); ++Bank)
+      Banks[lower(RBI->getRegBank(Bank).getName())] = RBI->getMaximumSize(Bank);
+  return Object{{"names", std::move(Names)},       {"subregisters", std::move(Children)},
+                {"reserved", std::move(Reserved)}, {"callee_saved", std::move(CalleeSaved)},
+                {"classes", std::move(Classes)},   {"indices", std::move(Indices)},
+                {"masks", std::move(Masks)},       {"bank_sizes", std::move(Banks)}};
+}
+
+static Object describe(const TargetMachine &TM, MachineFunction &MF) {
+  const TargetSubtargetInfo &STI = MF.getSubtarget();
   const TargetInstrInfo &TII = *STI.getInstrInfo();
   const TargetRegisterInfo &TRI = *STI.getRegisterInfo();
   Object Units, Classes;
@@ -143,7 +246,9 @@ static Object describe(const TargetMachine &TM, const TargetSubtargetInfo &STI) 
   if (TRI.getVRegFlagValue("WWM_REG"))
     RegisterFlags.push_back("WWM_REG");
 
-  Object Out{{"opcodes", opcodes(TII, TRI)},
+  Object Out{{"opcodes", opcodes(MF, TII, TRI)},
+             {"register_file", registerFile(MF)},
+             {"data_layout", TM.createDataLayout().getStringRepresentation()},
              {"register_units", std::move(Units)},
              {"dwarf_registers", std::move(Dwarf)},
              {"classes", std::move(Classes)},
@@ -161,7 +266,7 @@ static Object describe(const TargetMachine &TM, const TargetSubtargetInfo &STI) 
 }
 
 int main(int Count, char **Arguments) {
-  if (Count < 2) {
+  if (Count < 4) {
     Object Overloaded;
     for (unsigned ID = 1; ID < Intrinsic::num_intrinsics; ++ID)
       Overloaded[Intrinsic::getBaseName(ID)] = Intrinsic::isOverloaded(ID);
@@ -178,10 +283,33 @@ int main(int Count, char **Arguments) {
     errs() << Error << '\n';
     return 1;
   }
-  std::unique_ptr<TargetMachine> TM(Found->createTargetMachine(TT, "", "", {}, std::nullopt));
+  std::unique_ptr<TargetMachine> TM(Found->createTargetMachine(TT, Arguments[2], Arguments[3], {}, std::nullopt));
   LLVMContext Context;
   Module M("", Context);
   Function *F = Function::Create(FunctionType::get(Type::getVoidTy(Context), false),
                                  Function::ExternalLinkage, "f", M);
-  outs() << json::Value(describe(*TM, *TM->getSubtargetImpl(*F)));
+  M.setDataLayout(TM->createDataLayout());
+  MachineModuleInfo MMI(TM.get());
+  // Like a function that is read from MIR, a kernel reserves no registers for its stack by default.
+  CallingConv::ID Convention = TT.isAMDGCN() ? CallingConv::AMDGPU_KERNEL : CallingConv::C;
+  F->setCallingConv(Convention);
+  MachineFunction &Plain = MMI.getOrCreateMachineFunction(*F);
+  Plain.getFrameInfo().setMaxCallFrameSize(0);
+  Array AlwaysReserved;
+  BitVector Reserved = Plain.getSubtarget().getRegisterInfo()->getReservedRegs(Plain);
+  for (unsigned Reg : Reserved.set_bits())
+    AlwaysReserved.push_back(Reg);
+
+  // A frame that needs every pointer, so that all the registers that may be reserved are.
+  F = Function::Create(F->getFunctionType(), Function::ExternalLinkage, "g", M);
+  F->setCallingConv(Convention);
+  F->addFnAttr("frame-pointer", "all");
+  MachineFunction &MF = MMI.getOrCreateMachineFunction(*F);
+  MF.getFrameInfo().CreateVariableSizedObject(Align(1), nullptr);
+  MF.getFrameInfo().CreateStackObject(1 << 20, Align(256), false);
+  MF.getFrameInfo().setLocalFrameSize(1 << 20);
+  MF.getFrameInfo().setMaxCallFrameSize(0);
+  Object Out = describe(*TM, MF);
+  Out["always_reserved"] = std::move(AlwaysReserved);
+  outs() << json::Value(std::move(Out));
 }

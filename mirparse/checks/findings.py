@@ -1,54 +1,85 @@
 """What the rules have found, and the walk over a function that they share."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from mirparse import limits
-from mirparse.diagnostics import Diagnostic, Fault, Severity, Source, did_you_mean
+from mirparse.diagnostics import Diagnostic, Fault, Severity, Source, Suggester
 from mirparse.model.block import MachineBasicBlock
 from mirparse.model.function import MachineFunction
 from mirparse.model.instruction import MachineInstr
-from mirparse.model.keys import Record, RecordList
-from mirparse.model.value import Value
+from mirparse.model.keys import Record
 from mirparse.reading import places
 from mirparse.reading.module import Damage
-from mirparse.reading.places import Path, Place
+from mirparse.reading.places import Part, Path, Place
+from mirparse.values.base import Change, Value
 
-_MOST_SUGGESTIONS = 50
+Node = MachineInstr | MachineBasicBlock | Record
+
+
+class Fix(NamedTuple):
+    """An edit of the model that is certain to mend a fault."""
+
+    title: str
+    apply: Callable[[], object]
+    drops: str = ""  # what is lost by it
+    in_directives: Change | None = None  # the same edit, for the CHECK lines that spell the old form
+    key: str = ""  # tells apart those edits, where the title does not
+
+
+class Problem(NamedTuple):
+    """What is wrong with a value. Where it is certain, `mended` is the value to put in its place."""
+
+    message: str
+    mended: Value | None = None
+    drops: str = ""
+    severity: Severity | None = None
+
+
+class Finding(NamedTuple):
+    """A fault in a part of a node: of a record, a path of keys; of an instruction or a block, a `Part`."""
+
+    severity: Severity
+    message: str
+    function: MachineFunction
+    node: Node
+    part: Part | Path
+    is_about_key: bool = False  # as opposed to the key's value
+    fix: Fix | None = None
+
+    def place(self) -> Place:
+        if isinstance(self.node, Record):
+            assert isinstance(self.part, tuple)
+            return places.of_key(self.function, (*places.path_of(self.node), *self.part), self.is_about_key)
+        assert not isinstance(self.part, tuple)
+        return places.in_body(self.function, self.node, self.part)
 
 
 class Findings:
-    def __init__(self, source: Source) -> None:
-        self.source = source
-        self.found: dict[Severity, list[Fault]] = {"error": [], "warning": []}
-        self.faulty_lines: set[int] = set()  # by offset, so that one bad line gives one error
-        self._suggestions: dict[tuple[str, str], str] = {}
+    def __init__(self) -> None:
+        self.found: list[Finding] = []
+        self.faults: list[tuple[Fault, Fix | None]] = []  # errors in the text, which belong to no node
+        self.suggester = Suggester()
 
-    def wants(self, severity: Severity) -> bool:
-        return len(self.found[severity]) < limits.PROBLEMS
-
-    def add(self, fault: Fault, severity: Severity = "error") -> None:
-        if self.wants(severity):
-            self.found[severity].append(fault)
-
-    def suggest(self, what: str, name: str, known: Iterable[str], sigil: str = "") -> str:
-        if (what, name) not in self._suggestions and len(self._suggestions) < _MOST_SUGGESTIONS:
-            self._suggestions[what, name] = did_you_mean(name, known, sigil)
-        return self._suggestions.get((what, name), "")
-
-    def in_file_order(self) -> list[Diagnostic]:
-        faults = sorted(
-            ((f, severity) for severity, all in self.found.items() for f in all), key=lambda f: f[0].start
-        )
-        diagnostics = [self.source.diagnose(fault, severity) for fault, severity in faults]
-        for severity in self.found:
-            if not self.wants(severity):
-                stop = Fault(
-                    f"no more are reported past the limit of {limits.PROBLEMS} {severity}s",
-                    faults[-1][0].start,
-                )
-                diagnostics.append(self.source.diagnose(stop, severity))
-        return diagnostics
+    def in_file_order(self, source: Source) -> list[tuple[Diagnostic, Fix | None]]:
+        """At most one error for a line of a body, as the others mostly follow from it."""
+        placed: list[tuple[Fault, Severity, Fix | None]] = [(f, "error", fix) for f, fix in self.faults]
+        counts = {"error": len(placed), "warning": 0}
+        faulty: set[Node] = set()
+        for finding in self.found:
+            if finding.node in faulty or counts[finding.severity] >= limits.PROBLEMS:
+                continue
+            if finding.severity == "error" and isinstance(finding.node, MachineInstr):
+                faulty.add(finding.node)
+            counts[finding.severity] += 1
+            placed.append((Fault(finding.message, *finding.place()), finding.severity, finding.fix))
+        placed.sort(key=lambda each: each[0].start)
+        severity: Severity
+        for severity in ("error", "warning"):
+            if counts[severity] >= limits.PROBLEMS:
+                message = f"no more are reported past the limit of {limits.PROBLEMS} {severity}s"
+                placed.append((Fault(message, placed[-1][0].start), severity, None))
+        return [(source.diagnose(fault, severity), fix) for fault, severity, fix in placed]
 
 
 class Rules:
@@ -57,13 +88,15 @@ class Rules:
     function: MachineFunction
     damage: Damage
 
-    def __init__(self, findings: Findings) -> None:
+    def __init__(self, findings: Findings, severity: Severity = "error") -> None:
         self.findings = findings
+        self.severity = severity
+        self.suggest = findings.suggester.suggest
 
     def check_function(self) -> None:
         pass
 
-    def check_record(self, record: Record, path: Path) -> None:
+    def check_record(self, record: Record) -> None:
         pass
 
     def check_block(self, block: MachineBasicBlock) -> None:
@@ -72,69 +105,69 @@ class Rules:
     def check_instruction(self, instr: MachineInstr) -> None:
         pass
 
-    def problem_with(self, value: Value) -> str | None:
-        """What is wrong with an operand, an attribute, a memory operand, a live-in or a fragment in a key."""
+    def problem_with(self, value: Value) -> Problem | str | None:
+        """What is wrong with a value itself. It is asked of each, at any depth, in the body and in keys."""
         return None
 
     def run(self, function: MachineFunction, damage: Damage | None) -> None:
         self.function, self.damage = function, damage or Damage(set(), [])
+        self._sound: set[int] = set()  # values are shared, so most have been judged before
         self.check_function()
-        for path, record in _records(function, ()):
-            self.check_record(record, path)
-        for path, value in places.key_values(function):
-            if problem := self.problem_with(value):
-                self.at_key(path, problem)
-
-        sound: set[int] = set()  # values are shared, so most have been judged before
-        for block in function.blocks.items:
-            if block.header[0].line.text not in self.damage.lines and block.number >= 0:
+        for record in function.records():
+            self.check_record(record)
+            for path, value in places.key_values(record):
+                self._judge(record, value, path)
+        for block in function.blocks:
+            if not self.damage.lines or not self.damage.spoils(block):
                 self.check_block(block)
-            for header in block.header:
-                for livein in header.line.liveins or ():
-                    if problem := self.problem_with(livein.register):
-                        self.at_value(header, livein.register, problem)
-            for instr in block.instructions.items:
+                for value in (block.label, *block.liveins, *(block.successors or ())):
+                    self._judge(block, value)
+            for instr in block.instructions:
                 self.check_instruction(instr)
-                for value in instr.statement.values():
-                    if id(value) not in sound:
-                        if problem := self.problem_with(value):
-                            self.at_value(instr, value, problem)
-                        else:
-                            sound.add(id(value))
+                content = instr.content
+                if id(content) not in self._sound:
+                    values = (*content.operands, content.attributes, *content.memory_operands)
+                    if all([id(each) in self._sound or self._judge(instr, each) for each in values]):  # noqa: C419
+                        self._sound.add(id(content))
 
-    def at(self, place: Place, message: str, severity: Severity = "error") -> None:
-        self.findings.add(Fault(message, *place), severity)
-
-    def at_key(
-        self, path: Path, message: str, severity: Severity = "error", key_itself: bool = False
-    ) -> None:
-        if self.findings.wants(severity):
-            self.at(places.of_key(self.function, path, key_itself), message, severity)
-
-    def at_value(self, holder: Any, value: Value, message: str, severity: Severity = "error") -> None:
-        if self._is_first(holder.offset, severity):
-            self.at(places.of_value(self.function, holder, value), message, severity)
-
-    def at_part(self, holder: Any, rule: str, message: str, severity: Severity = "error") -> None:
-        if self._is_first(holder.offset, severity):
-            self.at(places.in_line(self.function, holder, (rule,)), message, severity)
-
-    def _is_first(self, line_offset: int, severity: Severity) -> bool:
-        if line_offset in self.findings.faulty_lines or not self.findings.wants(severity):
-            return False
-        if severity == "error":
-            self.findings.faulty_lines.add(line_offset)
+    def _judge(self, node: Node, whole: Value, path: Path | None = None) -> bool:
+        for value in whole.walk():
+            if id(value) not in self._sound and (found := self.problem_with(value)):
+                problem = Problem(found) if isinstance(found, str) else found
+                fix = None if problem.mended is None else _replacement(node, value, problem)
+                self.report(node, path or value, problem.message, problem.severity, fix=fix)
+                return False
+        self._sound.add(id(whole))
         return True
 
+    def report(
+        self,
+        node: Node,
+        part: Part | Path,
+        message: str,
+        severity: Severity | None = None,
+        *,
+        key_itself: bool = False,
+        fix: Fix | None = None,
+    ) -> None:
+        finding = Finding(severity or self.severity, message, self.function, node, part, key_itself, fix)
+        self.findings.found.append(finding)
 
-def _records(record: Record, path: Path) -> Iterator[tuple[Path, Record]]:
-    yield path, record
-    for name, held in record.values.items():
-        if isinstance(held, Record):
-            yield from _records(held, (*path, name))
-        elif type(held) is RecordList:
-            for index, item in enumerate(held.items):
-                yield from _records(item, (*path, name, index))
+
+def _replacement(node: Node, old: Value, problem: Problem) -> Fix:
+    new = problem.mended
+    assert new
+
+    def change(value: Value) -> Value:
+        return new if type(value) is type(old) and value.as_written == old.as_written else value
+
+    return Fix(
+        f"write '{new.as_written}'",
+        lambda: node.rewrite(change, deep=False),
+        problem.drops,
+        change,
+        old.as_written,
+    )
 
 
 def first(problems: Iterable[str | None]) -> str | None:

@@ -1,14 +1,14 @@
 """What llc writes or tolerates in some releases but is probably a mistake: warnings, or errors if strict."""
 
-import re
-
-from mirparse.checks.findings import Findings, Rules
-from mirparse.diagnostics import Severity
+from mirparse.checks.findings import Findings, Fix, Rules
+from mirparse.diagnostics import edit_distance
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.keys import Record
-from mirparse.model.registers import RegisterOperand, VirtualRegister
 from mirparse.reading import places
-from mirparse.reading.places import Path
+from mirparse.syntax.parser import MIR
+from mirparse.syntax.scraps import scraps
+from mirparse.values.base import amended
+from mirparse.values.registers import RegisterOperand, VirtualRegister
 
 # The value of each computed property that the body can contradict, and how it does.
 _PROMISES = {
@@ -21,60 +21,94 @@ _PROMISES = {
 
 class GeneralRules(Rules):
     def __init__(self, findings: Findings, strict: bool) -> None:
-        super().__init__(findings)
+        super().__init__(findings, "error" if strict else "warning")
         self.strict = strict
-        self.severity: Severity = "error" if strict else "warning"
-
-    def check_record(self, record: Record, path: Path) -> None:
-        for name in record.unknown_keys():
-            if name in record.KEYS:
-                advice = f"; an object of type '{record['type']}' cannot have it"
-            else:
-                advice = self.findings.suggest("key", name, [*record.KEYS, *["body"] * (not path)])
-            self.at_key((*path, name), f"unknown key '{name}'{advice}", self.severity, key_itself=True)
 
     def check_function(self) -> None:
-        function = self.function
         # No report for a register that has a class, or may have one on a line with an error.
-        self.excused = set(function.usage.classes)
-        for name in re.findall(r"%([\w$-]{1,100})", "".join(self.damage.lines)):
-            self.excused.add(int(name) if name.isdecimal() else name)
-        self.classified: set[int | str] = {entry.id for entry in function.registers.items}
-        for path, value in places.key_values(function):
-            if isinstance(value, VirtualRegister) and (problem := self._lacks_class(value)):
-                self.at_key(path, problem, self.severity)
+        spoiled = (
+            scrap.value for line in self.damage.lines for scrap in scraps(MIR, line, ["virtual_register"])
+        )
+        self.judged: set[int | str] = {register.name for register in spoiled}
+        self.classified: set[int | str] = {entry.id for entry in self.function.registers}
         if not self.damage.lines:
             self._check_properties()
 
+    def check_record(self, record: Record) -> None:
+        for path, value in places.key_values(record):
+            if isinstance(value, VirtualRegister) and (problem := self._lacks_class(value)):
+                self.report(record, path, problem)
+
     def check_instruction(self, instr: MachineInstr) -> None:
-        for operand in instr.statement.operands:
-            if not (isinstance(operand, RegisterOperand) and isinstance(operand.register, VirtualRegister)):
+        for position, operand in enumerate(instr.content.operands):
+            if not (type(operand) is RegisterOperand and type(operand.register) is VirtualRegister):
                 continue
             name = operand.register.name
             if operand.class_or_bank:
                 self.classified.add(name)
-            if problem := self._lacks_class(operand.register):
-                self.at_value(instr, operand, problem, self.severity)
-            elif operand.is_def and not operand.type and name in self.classified and self._is_generic(name):
-                self.at_value(
-                    instr, operand, f"this def of generic register %{name} must state its type", self.severity
+            elif name not in self.classified and (problem := self._lacks_class(operand.register)):
+                self.report(instr, position, problem)
+                continue
+            if operand.is_def and not operand.type and name in self.classified and self._is_generic(operand):
+                message = f"this def of generic register %{name} must state its type"
+                self.report(instr, position, message, fix=self._typing(instr, position))
+        if not self.strict:
+            self._check_opcode(instr)
+
+    def _check_opcode(self, instr: MachineInstr) -> None:
+        """Trunk and forks have opcodes of their own, so only a slip of one letter is worth a word."""
+        target, opcode = self.function.target, instr.opcode
+        if target and opcode not in target.opcodes:
+            close = self.findings.suggester.closest(opcode, target.opcodes, "opcode")
+            # One that differs in a digit, or by a suffix, is more likely a sibling from another release.
+            is_sibling = close and (
+                close.startswith(opcode) or opcode.startswith(close) or _digits(close) != _digits(opcode)
+            )
+            if close and edit_distance(opcode.lower(), close.lower(), 1) <= 1 and not is_sibling:
+                self.report(
+                    instr, "opcode", f"{target.name} has no opcode '{opcode}'; did you mean '{close}'?"
                 )
 
+    def _typing(self, instr: MachineInstr, position: int) -> Fix | None:
+        """llc prints a type once for each of the opcode's type variables."""
+        operand, description = instr.content.operands[position], instr.description
+        assert isinstance(operand, RegisterOperand)
+        type = self.function.register_info(operand).type
+        if not type and description:
+            variable = description.operand(position).type_variable
+            twins = (
+                self.function.register_info(other).type
+                for index, other in enumerate(instr.content.operands)
+                if isinstance(other, RegisterOperand) and description.operand(index).type_variable == variable
+            )
+            type = next(filter(None, twins), None) if variable is not None else None
+
+        def state() -> None:
+            instr.operands[position] = amended(instr.operands[position], type=type)
+
+        return Fix(f"state the type {type}", state) if type else None
+
     def _lacks_class(self, register: VirtualRegister) -> str | None:
-        if register.name in self.excused or "registers" in self.damage.keys:
+        if register.name in self.judged or "registers" in self.damage.keys:
             return None
-        self.excused.add(register.name)
+        self.judged.add(register.name)
+        if self.function.register_info(register).class_or_bank:
+            return None
         return f"{register} has no class or bank; give one as in '{register}:CLASS', or in 'registers'"
 
-    def _is_generic(self, name: int | str) -> bool:
-        stated = self.function.usage.classes.get(name) or ""
+    def _is_generic(self, operand: RegisterOperand) -> bool:
+        stated = operand.class_or_bank or self.function.register_info(operand).class_or_bank or ""
         target = self.function.target if self.strict else None
         return stated == "_" or bool(target and target.is_bank(stated))
 
     def _check_properties(self) -> None:
-        stated = self.function.values
-        promises = [key for key, (promise, _) in _PROMISES.items() if stated.get(key) is promise]
-        computed = self.function.computed_properties() if promises else {}
+        function = self.function
+        promises = [key for key, (promise, _) in _PROMISES.items() if function[key] is promise]
+        computed = function.computed_properties() if promises else {}
         for key in promises:
-            if computed[key] != stated[key]:
-                self.at_key((key,), f"'{key}' does not hold: the function {_PROMISES[key][1]}", self.severity)
+            if computed[key] != function[key]:
+                self.report(function, (key,), f"'{key}' does not hold: the function {_PROMISES[key][1]}")
+
+
+def _digits(name: str) -> list[str]:
+    return sorted(filter(str.isdigit, name))

@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 
 from mirparse.checks.findings import Findings, Rules, first
-from mirparse.ir_index import IRFunction, IRIndex
+from mirparse.ir.index import IRFunction, IRIndex
 from mirparse.model.block import MachineBasicBlock
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.keys import Record
-from mirparse.model.memory import MEMORY_METADATA, CallEntry, IRValue, MemoryOperand
-from mirparse.model.metadata import DIExpression, DILocation, MetadataDefinition, MetadataRef, MetadataTuple
-from mirparse.model.operands import BlockAddress, GlobalAddress, IRBlock
 from mirparse.model.records import DEBUG_KEYS, CalledGlobal, StackObject
-from mirparse.model.value import IRName, Value
-from mirparse.reading.places import Path
+from mirparse.values.base import Value
+from mirparse.values.memory import IRValue
+from mirparse.values.metadata import DIExpression, DILocation, MetadataRef, MetadataTuple
+from mirparse.values.names import IRName
+from mirparse.values.operands import BlockAddress, GlobalAddress, IRBlock
 
 _DEBUG_KINDS = dict(zip(DEBUG_KEYS, ("DILocalVariable", "DIExpression", "DILocation"), strict=True))
 _NOT_SCOPES = frozenset(
@@ -43,9 +43,13 @@ class IRNameRules(Rules):
         self.own_metadata = {each.ref: each.node for each in self.function.machine_metadata_nodes}
         if self.locals is None and name is not None:
             functions = (other for other, extent in self.ir.globals.items() if extent)
-            self.at_key(("name",), f"the IR module has no function '{name}'{self._suggest(name, functions)}")
+            self.report(
+                self.function,
+                ("name",),
+                f"the IR module has no function '{name}'{self._suggest(name, functions)}",
+            )
 
-    def check_record(self, record: Record, path: Path) -> None:
+    def check_record(self, record: Record) -> None:
         if (
             isinstance(record, StackObject)
             and self.locals
@@ -53,32 +57,30 @@ class IRNameRules(Rules):
             and record.name not in self.locals.allocas
         ):
             advice = self._suggest(record.name, self.locals.allocas)
-            self.at_key((*path, "name"), f"{self._holder()} has no alloca named '{record.name}'{advice}")
+            self.report(record, ("name",), f"{self._holder()} has no alloca named '{record.name}'{advice}")
         if isinstance(record, CalledGlobal) and record.callee and (problem := self._global(record.callee)):
-            self.at_key((*path, "callee"), problem)
+            self.report(record, ("callee",), problem)
         for key, kind in _DEBUG_KINDS.items() if DEBUG_KEYS[0] in record.KEYS else ():
             if problem := first(self._wrong_kind(node, kind) for node in record[key] or ()):
-                self.at_key((*path, key), problem)
+                self.report(record, (key,), problem)
 
     def check_block(self, block: MachineBasicBlock) -> None:
         if self.locals and block.name and block.name not in self.locals.blocks:
             advice = self._suggest(block.name, self.locals.blocks)
-            self.at_part(
-                block.header[0], "BLOCK_LABEL", f"{self._holder()} has no block '{block.name}'{advice}"
-            )
+            self.report(block, "BLOCK_LABEL", f"{self._holder()} has no block '{block.name}'{advice}")
         for rule, named in (
             ("block_origin", block.ir_block),
             ("block_address_taken", block.ir_block_address_taken),
         ):
             if named and (problem := self._local(named, self.locals)):
-                self.at_part(block.header[0], rule, problem)
+                self.report(block, rule, problem)
 
     def check_instruction(self, instr: MachineInstr) -> None:
-        location = instr.statement.attributes.debug_location
+        location = instr.content.attributes.debug_location
         if location and (problem := self._wrong_kind(location, "DILocation")):
-            self.at_value(instr, location, problem)
+            self.report(instr, location, problem)
 
-    def problem_with(self, value: Value | None) -> str | None:
+    def problem_with(self, value: Value) -> str | None:
         match value:
             case MetadataRef() if (
                 self._kind(value) is None and "machineMetadataNodes" not in self.damage.keys
@@ -86,15 +88,6 @@ class IRNameRules(Rules):
                 return f"use of undefined metadata '!{value.id}'"
             case GlobalAddress(name):
                 return self._global(name)
-            case MemoryOperand():
-                return first(
-                    map(
-                        self.problem_with,
-                        (value.pointer, *(getattr(value, f) for f in MEMORY_METADATA.values())),
-                    )
-                )
-            case CallEntry(callee):
-                return self.problem_with(callee)
             case IRValue():
                 return self._local(value, self.locals)
             case BlockAddress(name, block):
@@ -104,13 +97,7 @@ class IRNameRules(Rules):
             case DILocation(scope=scope, inlined_at=inlined_at):
                 if self._kind(scope) in _NOT_SCOPES:
                     return f"'{scope}' is not a scope, such as a DISubprogram"
-                return (
-                    self.problem_with(scope)
-                    or self.problem_with(inlined_at)
-                    or self._wrong_kind(inlined_at, "DILocation")
-                )
-            case MetadataDefinition(node=MetadataTuple(elements)):
-                return first(self.problem_with(each) for each in elements if isinstance(each, MetadataRef))
+                return self._wrong_kind(inlined_at, "DILocation")
         return None
 
     def _holder(self) -> str:
@@ -122,11 +109,7 @@ class IRNameRules(Rules):
 
     def _suggest(self, name: IRName, known: Iterable[IRName], sigil: str = "") -> str:
         names = (other for other in known if isinstance(other, str))
-        return (
-            self.findings.suggest(f"{self.function.name} {sigil}", name, names, sigil)
-            if isinstance(name, str)
-            else ""
-        )
+        return self.suggest(name, names, sigil, (self.function.name, sigil)) if isinstance(name, str) else ""
 
     def _global(self, name: IRName) -> str | None:
         if self.ir.may_have_global(name):

@@ -1,20 +1,27 @@
 """What mirparse reads but llc 22 does not, on any target."""
 
 import re
+from functools import partial
+from itertools import pairwise
 
-from mirparse.checks.findings import Rules, first
-from mirparse.container.nodes import Mapping
+from mirparse.checks.findings import Fix, Problem, Rules
 from mirparse.diagnostics import Fault
 from mirparse.model.block import MachineBasicBlock
 from mirparse.model.instruction import MachineInstr
-from mirparse.model.keys import TRUNK, Either, Record, RecordList
-from mirparse.model.memory import MEMORY_METADATA, IRValue, MemoryOperand
-from mirparse.model.metadata import DILocation, MetadataDefinition, MetadataRef, MetadataTuple
-from mirparse.model.operands import (
-    PLAIN_NAME,
-    AsmExtraInfo,
-    AsmOperandKind,
-    BlockAddress,
+from mirparse.model.keys import Either, Record, RecordList
+from mirparse.model.kinds import TRUNK
+from mirparse.model.module import Module
+from mirparse.model.records import DEBUG_KEYS, Constant, DebugValueSubstitution, SavePoint
+from mirparse.reading import places
+from mirparse.syntax.build_operands import CFI_NAMES, OLD_CFI_NAMES
+from mirparse.targets import LLVM_RELEASE
+from mirparse.values.base import Change, Value, amended
+from mirparse.values.floats import FloatImmediate
+from mirparse.values.holes import Setting
+from mirparse.values.memory import MEMORY_METADATA, IRValue, MemoryOperand, PseudoSource
+from mirparse.values.metadata import MetadataDefinition, MetadataRef, MetadataTuple
+from mirparse.values.names import PLAIN_NAME
+from mirparse.values.operands import (
     BlockRef,
     CFIDirective,
     FixedStackRef,
@@ -25,16 +32,20 @@ from mirparse.model.operands import (
     ShuffleMask,
     StackRef,
 )
-from mirparse.model.records import DEBUG_KEYS, Constant, DebugValueSubstitution
-from mirparse.model.registers import RegisterOperand
-from mirparse.model.types import ScalarType, VectorType
-from mirparse.model.value import Value
-from mirparse.reading import places
-from mirparse.reading.places import Path, Place
-from mirparse.syntax.lexer import lexer
-from mirparse.targets import LLVM_RELEASE
+from mirparse.values.registers import RegisterOperand, ShortenedRegisterMask
+from mirparse.values.statements import (
+    ATTRIBUTE_FIELDS,
+    TRUNK_BLOCK_FLAGS,
+    TRUNK_INSTRUCTION_FLAGS,
+    Attributes,
+    Instruction,
+    Label,
+)
+from mirparse.values.types import ScalarType
 
 _LLC = f"llc {LLVM_RELEASE}"
+_EMPTY_FEATURE = re.compile(r'("target-features" *= *")(,[^"]*|[^"]*,|[^"]*,,[^"]*)"')
+_RENAMED_KEYS = {"hasEHCatchret": "hasEHContTarget"}
 
 
 def _too_new(what: str) -> str:
@@ -45,134 +56,272 @@ def _unreadable(what: str) -> str:
     return f"{_LLC} can write {what}, but cannot read it"
 
 
-def final_marker(text: str) -> Fault | None:
-    if text.endswith(("\n...", "\n---")):
-        return Fault(f"{_LLC} needs a line break after the final '{text[-3:]}'", len(text) - 3, len(text))
-    return None
+def _has_placeholder(value: object) -> bool:
+    return isinstance(value, Value) and any(isinstance(each, Placeholder) for each in value.walk())
+
+
+def final_marker(text: str, module: Module) -> tuple[Fault, Fix] | None:
+    if not text.endswith(("\n...", "\n---")):
+        return None
+    fault = Fault(f"{_LLC} needs a line break after the final '{text[-3:]}'", len(text) - 3, len(text))
+    return fault, Fix("add one", lambda: setattr(module, "footer", module.footer + "\n"))
+
+
+def empty_features(text: str, module: Module) -> tuple[Fault, Fix] | None:
+    if not (found := _EMPTY_FEATURE.search(module.ir or "")):
+        return None
+
+    def tidied(match: re.Match[str]) -> str:
+        return f'{match[1]}{",".join(filter(None, match[2].split(",")))}"'
+
+    start = text.find(found[0])
+    fault = Fault(f"{_LLC} refuses an empty item in 'target-features'", start, start + len(found[0]))
+    return fault, Fix("remove it", lambda: setattr(module, "ir", _EMPTY_FEATURE.sub(tidied, module.ir or "")))
 
 
 class ReleaseRules(Rules):
-    def check_record(self, record: Record, path: Path) -> None:
-        for name, held in record.values.items():
-            key = record.KEYS.get(name)
-            if key and LLVM_RELEASE not in key.releases:
-                gone = f"the key '{name}' is gone since LLVM {key.releases.stop}"
-                self.at_key(
-                    (*path, name),
-                    _too_new(f"the key '{name}'") if key.releases.start == TRUNK else gone,
-                    key_itself=True,
-                )
-            elif key and isinstance(key.kind, Either) and not isinstance(held, RecordList):
-                self.at_key(
-                    (*path, name),
-                    f"since LLVM {key.kind.list_since} '{name}' is a list, of items such as - point: '%bb.1'",
-                )
-            elif name in DEBUG_KEYS and key and len(held or ()) > 1:
-                self.at_key((*path, name), _unreadable("several variables in one stack slot"))
-        if isinstance(record, Constant) and record.is_target_specific:
-            self.at_key((*path, "isTargetSpecific"), _unreadable("a target-specific constant"))
-        if isinstance(record, DebugValueSubstitution) and "subreg" not in record:
-            self.at_key(path, "missing required key 'subreg'")
-        if record.origin and len(record.origin.children) > len(record.values):
-            self._check_repeated_keys(record.origin, path)
+    def check_function(self) -> None:
+        function = self.function
+        for path, place, earlier in places.repeated_keys(function):
+            self.findings.faults.append(
+                (Fault(f"the key '{path[-1]}' is given twice", *place, earlier), None)
+            )
+        if function.calls_by_block_number:
+            key = "callSites" if function.call_sites else "calledGlobals"
+            message = f"{_LLC} writes a block's number as 'bb' here, but reads it as a position"
+            fix = Fix("give positions", partial(setattr, function, "calls_by_block_number", False))
+            self.report(function, (key,), message, key_itself=True, fix=fix)
 
-    def _check_repeated_keys(self, node: Mapping, path: Path) -> None:
-        firsts: dict[str, int] = {}
-        for offset, entry in node.children:
-            if (earlier := firsts.setdefault(entry.key, offset)) != offset:
-                start = places.of_key(self.function, path).start
-                place = Place(start + offset, start + offset + len(entry.key))
-                self.findings.add(Fault(f"the key '{entry.key}' is given twice", *place, start + earlier))
+    def check_record(self, record: Record) -> None:
+        for name in record.keys():  # noqa: SIM118
+            if (key := record.KEYS.get(name)) is None:
+                continue
+            if LLVM_RELEASE not in key.releases:
+                self._report_release(record, name)
+            elif isinstance(key.kind, Either) and not isinstance(point := record[name], RecordList):
+                message = (
+                    f"since LLVM {key.kind.list_since} '{name}' is a list, of items such as - point: '%bb.1'"
+                )
+                points = [SavePoint(block=point)] if point else []
+                self.report(
+                    record,
+                    (name,),
+                    message,
+                    fix=Fix("make it one", partial(record.__setitem__, name, points)),
+                )
+        if DEBUG_KEYS[0] in record.KEYS:
+            self._check_variables(record)
+        elif isinstance(record, Constant) and record.is_target_specific:
+            self.report(record, ("isTargetSpecific",), _unreadable("a target-specific constant"))
+        elif isinstance(record, DebugValueSubstitution) and "subreg" not in record:
+            fix = Fix("add 'subreg: 0'", partial(record.__setitem__, "subreg", 0))
+            self.report(record, (), "missing required key 'subreg'", fix=fix)
+        elif record is self.function and any(
+            map(_has_placeholder, nodes := self.function.machine_metadata_nodes)
+        ):
+            kept = [node for node in nodes if not _has_placeholder(node)]
+            fix = Fix(
+                "remove them", partial(record.__setitem__, "machineMetadataNodes", kept), "unnumbered nodes"
+            )
+            self.report(record, ("machineMetadataNodes",), _unreadable("a node without a number"), fix=fix)
+
+    def _report_release(self, record: Record, name: str) -> None:
+        key, new = record.KEYS[name], _RENAMED_KEYS.get(name)
+        message = f"the key '{name}' is gone since LLVM {key.releases.stop}"
+        fix = None
+        if key.releases.start == TRUNK:
+            message = _too_new(f"the key '{name}'")
+        if new and new not in record:
+
+            def rename() -> None:
+                record[new] = record[name]
+                del record[name]
+
+            fix = Fix(f"rename it to '{new}'", rename, in_directives=rename_setting(name, new))
+        elif key.is_default(record[name]):
+            fix = Fix("remove it, as it says nothing", partial(record.__delitem__, name))
+        self.report(record, (name,), message, key_itself=True, fix=fix)
+
+    def _check_variables(self, record: Record) -> None:
+        runs = [record[name] or () for name in DEBUG_KEYS]
+        entries = [entry for entry in zip(*runs, strict=False) if not any(map(_has_placeholder, entry))]
+        if max(map(len, runs)) <= 1 and not any(_has_placeholder(each) for run in runs for each in run):
+            return
+
+        def keep_first() -> None:
+            for position, name in enumerate(DEBUG_KEYS):
+                record[name] = (entries[0][position],) if entries else None
+
+        lost = ", ".join(
+            str(variable) for variable in runs[0] if not entries or variable is not entries[0][0]
+        )
+        what = "several variables in one stack slot" if len(runs[0]) > 1 else "a node without a number"
+        fix = Fix("keep the first that it can read", keep_first, f"the debug variable {lost}")
+        self.report(record, (DEBUG_KEYS[0],), _unreadable(what), fix=fix)
 
     def check_block(self, block: MachineBasicBlock) -> None:
-        label = block.header[0]
-        written = label.line.text.partition(";")[0]
-        if "address-taken" in block.flags:
-            self.at_part(
-                label, "block_flag", "'address-taken' is 'machine-block-address-taken' since LLVM 16"
+        label = block.label
+
+        def relabel(title: str, drops: str = "", **parts: object) -> Fix:
+            return Fix(title, lambda: setattr(block, "label", amended(block.label, **parts)), drops)
+
+        if "address-taken" in label.flags:
+            message = "'address-taken' is 'machine-block-address-taken' since LLVM 16"
+            fix = Fix(
+                "rename it", lambda: block.rewrite(_new_address_taken, deep=False), "", _new_address_taken
             )
-        elif re.match(r'\s*bb\.\d+\."', written):
-            self.at_part(label, "BLOCK_LABEL", _too_new("a quoted block name"))
-        elif block.statement.raw_name:
-            self.at_part(label, "BLOCK_LABEL", _unreadable("such a block name"))
-        elif block.clone_id is not None and re.search(r"bb_id\s+\d+\s*[.,]", written):
-            self.at_part(label, "block_id", _too_new("this spelling of a clone id"))
-        elif problem := self.problem_with(block.ir_block) or self.problem_with(block.ir_block_address_taken):
-            self.at_part(label, "ir_block", problem)
+            self.report(block, "block_flag", message, fix=fix)
+        for flag in label.flags.intersection(TRUNK_BLOCK_FLAGS):
+            self.report(block, flag, _too_new(f"'{flag}'"))
+        if label.name and (label.has_quoted_name or not PLAIN_NAME.fullmatch(label.name)):
+            message = (
+                _too_new("a quoted block name") if label.has_quoted_name else _unreadable("such a block name")
+            )
+            fix = relabel("name the IR block instead", name="", odd_name="", ir_block=IRBlock(label.name))
+            self.report(block, "BLOCK_LABEL", message, fix=fix)
+        elif label.odd_name:
+            fix = Fix("quote it", lambda: _quote_taken_address(block))
+            self.report(block, "block_address_taken", _unreadable("such a block name"), fix=fix)
+        if label.clone_id is not None and label.clone_separator != " ":
+            self.report(block, "block_id", _too_new("this spelling of a clone id"))
 
     def check_instruction(self, instr: MachineInstr) -> None:
-        assert instr.origin
-        _, operands, flags, attributes, accesses = instr.statement
+        content = instr.content
+        operands, attributes = content.operands, content.attributes
+        if "nomerge" in content.flags:
+            fix = Fix("remove it", partial(instr.flags.discard, "nomerge"), "'nomerge'", _without_nomerge)
+            self.report(instr, "nomerge", _unreadable("'nomerge'"), fix=fix)
+        for flag in content.flags.intersection(TRUNK_INSTRUCTION_FLAGS):
+            self.report(instr, flag, _too_new(f"'{flag}'"))
+        if (
+            attributes.deactivation_symbol
+            and not attributes.omits_comma
+            and attributes.present()[-1][0][:3] == "deb"
+        ):
+            message = _unreadable("a comma after 'deactivation-symbol'")
+            self.report(
+                instr, "deactivation_symbol", message, fix=Fix("remove it", partial(_omit_comma, instr))
+            )
+        if content.memory_operands and instr.opcode != "BUNDLE" and not instr.bundled and instr.bundle()[1:]:
+            self.report(instr, "bundle_start", "only BUNDLE can open a bundle after its memory operands")
         last = operands[-1] if operands else None
-        text = instr.origin.text
-        if "nomerge" in flags or "lr-split" in flags:
-            self.at_part(
-                instr,
-                "INSTRUCTION_FLAG",
-                _unreadable("'nomerge'") if "nomerge" in flags else _too_new("'lr-split'"),
-            )
-        elif attributes.mmra:
-            self.at_value(instr, attributes.mmra, _unreadable("'mmra'"))
-        elif attributes.deactivation_symbol and re.search(r"deactivation-symbol\s+\S+\s*,", text):
-            self.at_value(
-                instr, attributes.deactivation_symbol, _unreadable("a comma after 'deactivation-symbol'")
-            )
-        elif accesses and instr.origin.opens_bundle and instr.opcode != "BUNDLE":
-            self.at_part(instr, "bundle_start", "only BUNDLE can open a bundle after its memory operands")
-        elif any(attributes) and isinstance(last, CFIDirective) and last.name == "escape":
-            self.at_part(instr, "cfi_bytes", _unreadable("a comma after the last byte of an escape"))
-        elif "inf" in text or "f0x" in text:
-            kinds = lexer().kinds
-            if any(kinds[token] == "INFINITY" or token.startswith("f0x") for token in lexer().tokens(text)):
-                self.at_part(instr, "float_literal", _too_new("this spelling of a floating-point constant"))
+        if isinstance(last, CFIDirective) and last.name == "escape" and attributes.present():
+            fix = Fix("remove it", partial(setattr, instr, "debug_location", None), "a debug location")
+            message = _unreadable("a comma after the last byte of an escape")
+            self.report(instr, "cfi_bytes", message, fix=fix if attributes.debug_location else None)
+        for position, operand in enumerate(operands):
+            if isinstance(operand, FloatImmediate) and self._has_trunks_float(instr, operand):
+                message = _too_new("this spelling of a floating-point constant")
+                self.report(instr, position, message, fix=Fix(f"write '{operand}'", instr.respell))
+            elif isinstance(operand, Placeholder) and (instr.is_debug or instr.opcode == "CFI_INSTRUCTION"):
+                fix = Fix(
+                    "remove the instruction",
+                    lambda: instr.erase() if instr.block else None,
+                    f"a {instr.opcode}",
+                )
+                self.report(instr, position, _unreadable(f"'{operand}'"), fix=fix)
 
-    def problem_with(self, value: Value | str | int | None) -> str | None:
+    @staticmethod
+    def _has_trunks_float(instr: MachineInstr, operand: FloatImmediate) -> bool:
+        for (_, previous), (kind, token) in pairwise(places.written_tokens(instr)):
+            if kind == "TRUNK_FLOAT" or token.startswith("f0x"):
+                return True
+            if kind == "DECIMAL_FLOAT" and previous == operand.type != "double":
+                return operand.type not in ("half", "bfloat", "float") or float(token) != operand.value
+        return False
+
+    def problem_with(self, value: Value) -> Problem | str | None:
         if isinstance(value, Operand) and any(flag.startswith("<") for flag in value.target_flags):
             return _unreadable("an unknown target flag")
         match value:
             case RegisterOperand():
-                if value.is_killed if value.is_def else value.is_dead:
-                    return "a def cannot be 'killed'" if value.is_def else "a use cannot be 'dead'"
+                if value.is_killed if value.is_def else value.is_dead:  # up to LLVM 14 they were one bit
+                    swapped = amended(
+                        value, flags=value.flags - {"killed", "dead"} | {"dead" if value.is_def else "killed"}
+                    )
+                    return Problem(
+                        "a def cannot be 'killed'" if value.is_def else "a use cannot be 'dead'", swapped
+                    )
                 if value.type and value.tied_to is not None:
-                    return _unreadable("both a tie and a type")
-                return self.problem_with(value.type)
-            case ScalarType(kind=kind) | VectorType(element=ScalarType(kind=kind)) if kind != "s":
+                    return Problem(_unreadable("both a tie and a type"), amended(value, type=None))
+            case ScalarType(kind=kind) if kind != "s":
                 return _too_new(f"the type '{value}'")
             case MemoryOperand():
-                if value.align and value.offset % value.align:
-                    return f"'align {value.align}' is more than offset {value.offset} allows; use 'basealign'"
-                if value.cache_hint:
-                    return _too_new("'!mem.cache_hint'")
-                return self._first(
-                    value.size, value.pointer, *(getattr(value, f) for f in MEMORY_METADATA.values())
-                )
-            case Placeholder():
+                return _problem_with_access(value)
+            case Attributes():
+                for field in ATTRIBUTE_FIELDS:
+                    if (given := getattr(value, field)) and (field == "mmra" or _has_placeholder(given)):
+                        what = "'mmra'" if field == "mmra" else f"'{given}'"
+                        return Problem(
+                            _unreadable(what), amended(value, **{field: None}), f"a {field.replace('_', '-')}"
+                        )
+            case Label(ir_block=IRBlock(Placeholder() as name)):
+                return Problem(_unreadable(f"'{name}'"), amended(value, ir_block=None), "a lost IR block")
+            case Placeholder() | ShortenedRegisterMask():
                 return _unreadable(f"'{value}'")
-            case IRValue(name) | IRBlock(name) | BlockAddress(block=IRBlock(name)):
-                return self.problem_with(name)
-            case DILocation():
-                return self._first(value.scope, value.inlined_at)
             case StackRef(offset=offset) | FixedStackRef(offset=offset) if offset:
                 return "a stack operand cannot have an offset"
             case StackRef(name=name) | BlockRef(name=name) if not PLAIN_NAME.fullmatch(name):
-                return _unreadable(f"the name '{name}' here")
+                return Problem(_unreadable(f"the name '{name}' here"), amended(value, name=""))
             case MCSymbol(name) if value.raw and not PLAIN_NAME.fullmatch(name):
-                return "this symbol's name must be in quotes"
+                return Problem("this symbol's name must be in quotes", amended(value, raw=False))
             case ShuffleMask([_]):
                 return "a shuffle mask needs more than one element"
-            case AsmExtraInfo() | AsmOperandKind():
-                return _too_new("inline assembly with words in place of integers")
-            case CFIDirective(label=MCSymbol()):
-                return _unreadable("a label in a CFI directive")
-            case CFIDirective(name, arguments):
-                is_new = name.startswith(("llvm_register", "llvm_vector"))
-                return _too_new(f"'{name}'") if is_new else self._first(*arguments)
-            case MetadataDefinition(ref, node):
-                is_old = isinstance(node, MetadataTuple) and all(
-                    isinstance(e, MetadataRef | str) for e in node.elements
+            case CFIDirective(label=MCSymbol() as label):
+                return Problem(
+                    _unreadable("a label in a CFI directive"),
+                    amended(value, label=None),
+                    f"the label {label}",
                 )
-                return self.problem_with(ref) if is_old else _too_new("this kind of machine metadata")
+            case CFIDirective(name) if name in CFI_NAMES - OLD_CFI_NAMES:
+                return _too_new(f"'{name}'")
+            case MetadataDefinition(_, node):
+                elements = node.elements if isinstance(node, MetadataTuple) else [None]
+                if not all(isinstance(each, MetadataRef | Placeholder | str) for each in elements):
+                    return _too_new("this kind of machine metadata")
         return None
 
-    def _first(self, *values: Value | str | int | None) -> str | None:
-        return first(map(self.problem_with, values))
+
+def _problem_with_access(access: MemoryOperand) -> Problem | str | None:
+    if access.align and access.offset % access.align:
+        message = f"'align {access.align}' is more than offset {access.offset} allows; use 'basealign'"
+        return Problem(message, amended(access, align=None, base_align=access.align))
+    if access.cache_hint:
+        return _too_new("'!mem.cache_hint'")
+    if lost := {
+        keyword: field
+        for keyword, field in MEMORY_METADATA.items()
+        if _has_placeholder(getattr(access, field))
+    }:
+        message = _unreadable(f"'{getattr(access, next(iter(lost.values())))}'")
+        return Problem(
+            message, amended(access, **dict.fromkeys(lost.values())), f"a memory operand's {', '.join(lost)}"
+        )
+    if isinstance(access.pointer, IRValue) and _has_placeholder(access.pointer):
+        unknown = amended(access, pointer=PseudoSource("unknown-address") if access.offset else None)
+        return Problem(_unreadable(f"'{access.pointer}'"), unknown, "a memory operand's lost IR value")
+    return None
+
+
+def rename_setting(old: str, new: str) -> Change:
+    return lambda value: amended(value, key=new) if isinstance(value, Setting) and value.key == old else value
+
+
+def _new_address_taken(value: Value) -> Value:
+    if isinstance(value, Label) and "address-taken" in value.flags:
+        return amended(value, flags=value.flags - {"address-taken"} | {"machine-block-address-taken"})
+    return value
+
+
+def _without_nomerge(value: Value) -> Value:
+    is_flagged = isinstance(value, Instruction) and "nomerge" in value.flags
+    return amended(value, flags=value.flags - {"nomerge"}) if is_flagged else value  # type: ignore[attr-defined]
+
+
+def _omit_comma(instr: MachineInstr) -> None:
+    instr.content = amended(instr.content, attributes=amended(instr.attributes, omits_comma=True))
+    instr.respell()
+
+
+def _quote_taken_address(block: MachineBasicBlock) -> None:
+    block.label = amended(block.label, odd_name="")

@@ -2,25 +2,26 @@
 
 from collections.abc import Collection
 
-from mirparse.checks.findings import Findings, Rules, first
+from mirparse.checks.findings import Findings, Fix, Rules, first
 from mirparse.container.nodes import Tree
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.keys import Record
-from mirparse.model.memory import CustomSource, MemoryOperand
-from mirparse.model.operands import CFIDirective, Intrinsic, Mnemonic, Operand, SubregisterIndex, TargetIndex
 from mirparse.model.records import CallRecord, FixedStackObject, RegisterEntry, StackObject
-from mirparse.model.registers import (
+from mirparse.reading.keys import BOOLEANS, INTEGER
+from mirparse.reading.places import Path
+from mirparse.targets import Opcode, Target, intrinsics
+from mirparse.values.base import Value, amended
+from mirparse.values.memory import CustomSource, MemoryOperand
+from mirparse.values.operands import CFIDirective, Intrinsic, Mnemonic, Operand, SubregisterIndex, TargetIndex
+from mirparse.values.registers import (
     NO_REGISTER,
-    CustomRegisterMask,
-    LiveOut,
     PhysicalRegister,
     RegisterMask,
     RegisterOperand,
 )
-from mirparse.model.value import Value
-from mirparse.reading.keys import BOOLEANS, INTEGER
-from mirparse.reading.places import Path
-from mirparse.targets import Target, intrinsics
+from mirparse.values.statements import Instruction
+
+_RENAMABLE = ("opcode", "register", "class or bank", "subregister index", "register mask", "target flag")
 
 
 class TargetRules(Rules):
@@ -31,34 +32,38 @@ class TargetRules(Rules):
     def _unknown(self, what: str, name: str, known: Collection[str], sigil: str = "") -> str | None:
         if name in known:
             return None
-        advice = self.findings.suggest(what, name, known, sigil)
+        advice = self.suggest(name, known, sigil, what)
+        if (close := self.findings.suggester.closest(name, known, what)) and what in _RENAMABLE:
+            advice += f" If so, use --rename {name}={close}"
         return f"{self.target.name} has no {what} '{sigil}{name}'{advice}"
 
     def check_function(self) -> None:
-        info = self.function.values.get("machineFunctionInfo")
+        info: object = self.function.machine_function_info
         if info is not None and not isinstance(info, dict):
-            self.at_key(("machineFunctionInfo",), "expected keys and values here")
+            self.report(self.function, ("machineFunctionInfo",), "expected keys and values here")
             return
         for key, tree in (info or {}).items():
             path = ("machineFunctionInfo", key)
             if problem := self._unknown("machineFunctionInfo key", key, self.target.function_info_keys):
-                self.at_key(path, problem, key_itself=True)
+                self.report(self.function, path, problem, key_itself=True)
             else:
                 self._check_info(tree, path, self.target.function_info_defaults.get(key))
 
     def _check_info(self, tree: Tree, path: Path, default: Tree) -> None:
         choices = self.target.function_info_choices.get(str(path[-1]))
         if choices and tree not in choices:
-            self.at_key(path, f"expected one of {', '.join(choices)}")
+            self.report(self.function, path, f"expected one of {', '.join(choices)}")
         elif isinstance(default, int) and not _reads_like(default, str(tree)):
-            self.at_key(
-                path, "expected 'true' or 'false'" if isinstance(default, bool) else "expected a number"
+            self.report(
+                self.function,
+                path,
+                "expected 'true' or 'false'" if isinstance(default, bool) else "expected a number",
             )
         elif isinstance(tree, dict):
             for key, each in tree.items():
                 known = default if isinstance(default, dict) else {}
                 if known and (problem := self._unknown(f"'{path[-1]}' key", key, known)):
-                    self.at_key((*path, key), problem, key_itself=True)
+                    self.report(self.function, (*path, key), problem, key_itself=True)
                 else:
                     self._check_info(each, (*path, key), known.get(key))
         elif isinstance(tree, list):
@@ -69,60 +74,62 @@ class TargetRules(Rules):
             and tree.startswith("$")
             and (problem := self.problem_with(PhysicalRegister(tree[1:])))
         ):
-            self.at_key(path, problem)
+            self.report(self.function, path, problem)
 
-    def check_record(self, record: Record, path: Path) -> None:
+    def check_record(self, record: Record) -> None:
         target = self.target
         if isinstance(record, RegisterEntry) and record.class_or_bank is not None:
             if problem := self._class_or_bank(record.class_or_bank):
-                self.at_key((*path, "class"), problem)
+                self.report(record, ("class",), problem)
             elif record.preferred_register and record.class_or_bank not in target.classes:
-                self.at_key(
-                    (*path, "preferred-register"),
+                self.report(
+                    record,
+                    ("preferred-register",),
                     "only a register with a class can have a preferred register",
                 )
             if problem := first(
                 self._unknown("register flag", flag, target.register_flags) for flag in record.flags
             ):
-                self.at_key((*path, "flags"), problem)
+                self.report(record, ("flags",), problem)
         elif isinstance(record, StackObject | FixedStackObject) and record.stack_id not in target.stack_ids:
-            self.at_key(
-                (*path, "stack-id"), f"{target.name} does not support the stack id '{record.stack_id}'"
+            self.report(
+                record, ("stack-id",), f"{target.name} does not support the stack id '{record.stack_id}'"
             )
-        elif isinstance(record, CallRecord) and record.instruction:
-            description = record.instruction.description
-            if description and "call" not in description.properties:
-                self.at_key(
-                    path, f"this must point at a call, but the instruction there is {description.name}"
-                )
+        elif isinstance(record, CallRecord) and not self.damage.lines and not _points_at_call(record):
+            self.report(record, (), "this must point at a call, but the instruction there is none")
 
     def check_instruction(self, instr: MachineInstr) -> None:
         description = self.target.opcode(instr.opcode)
         if description is None:
-            self.at_part(instr, "opcode", self._unknown("opcode", instr.opcode, self.target.opcodes) or "")
+            self.report(instr, "opcode", self._unknown("opcode", instr.opcode, self.target.opcodes) or "")
             return
-        operands = instr.statement.operands
-        if (description.implicit_defs or description.implicit_uses) and not description.properties & {
-            "call",
-            "variadic",
-        }:
-            written = {(op.register.name, op.is_def) for op in operands if isinstance(op, RegisterOperand)}
-            needed = [
-                *((name, True) for name in description.implicit_defs),
-                *((n, False) for n in description.implicit_uses),
-            ]
-            missing = [
-                f"implicit{'-def' * is_def} ${name}"
-                for name, is_def in needed
-                if (name, is_def) not in written
-            ]
-            if missing and not first(map(self.problem_with, operands)):  # it may be there, misspelled
-                self.at_part(
-                    instr, "instruction", f"{instr.opcode} lacks its implicit operand '{missing[0]}'"
-                )
-        if len(operands) < description.operand_count:
-            message = f"{instr.opcode} takes {description.operand_count} operands, not {len(operands)}"
-            self.at_part(instr, "instruction", message, "warning")
+        operands = instr.content.operands
+        if "mnemonic" not in description.properties:
+            for position, operand in enumerate(operands):
+                if type(operand) is Mnemonic:
+                    self.report(instr, position, f"{instr.opcode} has no mnemonic operands")
+        if not (missing := _missing_implicit_operands(instr.content, description)):
+            return
+        if first(self.problem_with(each.register) for each in operands if isinstance(each, RegisterOperand)):
+            return  # it may be there, misspelled
+
+        def completed(value: Value) -> Value:
+            if not (isinstance(value, Instruction) and value.opcode == description.name):
+                return value
+            lacking = _missing_implicit_operands(value, description)
+            # A directive that shows fewer than the body did is just cut short.
+            return amended(value, operands=(*value.operands, *lacking)) if lacking == missing else value
+
+        fix = Fix(
+            f"add '{', '.join(map(str, missing))}'",
+            lambda: instr.rewrite(completed),
+            "",
+            completed,
+            f"{instr.opcode} {missing}",
+        )
+        self.report(
+            instr, "instruction", f"{instr.opcode} lacks its implicit operand '{missing[0]}'", fix=fix
+        )
 
     def problem_with(self, value: Value) -> str | None:
         target = self.target
@@ -132,16 +139,11 @@ class TargetRules(Rules):
             if problem := self._unknown("target flag", flag, target.direct_flags | target.bit_flags):
                 return problem
         match value:
-            case RegisterOperand(register, subregister=index, class_or_bank=stated):
-                return (
-                    self.problem_with(register)
-                    or (
-                        self._unknown("subregister index", index, target.subregister_indices)
-                        if index
-                        else None
-                    )
-                    or (self._class_or_bank(stated) if stated else None)
+            case RegisterOperand(subregister=index, class_or_bank=stated):
+                unknown = (
+                    self._unknown("subregister index", index, target.subregister_indices) if index else None
                 )
+                return unknown or (self._class_or_bank(stated) if stated else None)
             case PhysicalRegister(name) if value != NO_REGISTER:
                 return self._unknown("register", name, target.registers, "$")
             case MemoryOperand():
@@ -154,14 +156,10 @@ class TargetRules(Rules):
                 return self._unknown("subregister index", name, target.subregister_indices)
             case RegisterMask(name):
                 return self._unknown("register mask", name, target.masks)
-            case CustomRegisterMask(registers) | LiveOut(registers):
-                return first(map(self.problem_with, registers))
             case TargetIndex(name):
                 return self._unknown("target index", name, target.indices)
-            case Mnemonic() if target.name != "AMDGPU":
-                return f"{target.name} has no mnemonic operands"
             case Intrinsic(name) if not _is_intrinsic(name):
-                return f"unknown intrinsic '{name}'{self.findings.suggest('intrinsic', name, intrinsics())}"
+                return f"unknown intrinsic '{name}'{self.suggest(name, intrinsics(), among='intrinsic')}"
             case CFIDirective(_, arguments):
                 return first(self._dwarf(each) for each in arguments if isinstance(each, PhysicalRegister))
         return None
@@ -183,6 +181,28 @@ class TargetRules(Rules):
             if name == "_" or name in self.target.banks
             else self._unknown("class or bank", name, {*classes, *self.target.banks})
         )
+
+
+def _missing_implicit_operands(content: Instruction, description: Opcode) -> list[RegisterOperand]:
+    if not (description.implicit_defs or description.implicit_uses) or description.properties & {
+        "call",
+        "variadic",
+    }:
+        return []
+    written = {
+        (each.register.name, each.is_def) for each in content.operands if type(each) is RegisterOperand
+    }
+    return [
+        RegisterOperand(PhysicalRegister(name), is_def, is_implicit=True)
+        for names, is_def in ((description.implicit_defs, True), (description.implicit_uses, False))
+        for name in names
+        if (name, is_def) not in written
+    ]
+
+
+def _points_at_call(record: CallRecord) -> bool:
+    description = record.instruction and record.instruction.description
+    return bool(record.instruction) and (not description or "call" in description.properties)
 
 
 def _is_intrinsic(name: str) -> bool:

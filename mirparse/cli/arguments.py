@@ -1,153 +1,143 @@
-"""The command line."""
+"""The command line, made from the table of modes."""
 
 import argparse
 import os
 from collections.abc import Sequence
+from typing import Any
 
 from mirparse import __version__
+from mirparse.cli.modes import ALWAYS_TAKEN, GROUPS, MODES, OPTIONS, Flag, Mode
 
-PICTURE_FORMATS = (".svg", ".png", ".pdf")
-
-_EXAMPLES = """\
-examples:
-  mirparse f.mir --dump --function main     look at one function
-  mirparse f.mir --cfg -o f.svg             draw the control flow
-  mirparse tests/ --check --llvm 22         would llc 22 parse these?
-  mirparse before.mir --diff after.mir      see what a pass changed
-  mirparse f.mir --simplify -o test.mir     cut llc's output down to a test
-  mirparse tests/ --apply edit.py           preview a migration; -i writes it
-
-exit status:
-  0 for success, 1 for a fault in the input, 2 for wrong usage.
-  --diff follows diff: 0 for the same, 1 for different, 2 for trouble.
-"""
+_EXAMPLES = {
+    "look": """\
+  mirparse f.mir --dump --function main        look at one function
+  mirparse tests/ --find 'G_ZEXT (G_TRUNC ?x)'
+  mirparse llc.log --passes                    see which pass did what""",
+    "test": """\
+  mirparse tests/ --check --llvm 22 --fix -i   mend what llc 22 would refuse""",
+    "edit": """\
+  mirparse tests/ --rewrite 'LOAD ?a => LOAD ?a, 0'   preview; -i writes it
+  mirparse t.mir --update-checks --llc build/bin/llc -i""",
+}
+_STATUSES = """\
+exit status: 0 for success, 1 for a fault in the input, 2 for wrong usage.
+  --diff and --find follow diff and grep: 1 is an answer, and 2 is trouble."""
 
 
 class Options(argparse.Namespace):
+    mode: Mode
     paths: list[str]
-    mode: str  # 'print', or the option that chose it
-    canonical: bool
-    simplify: bool
-    drop_ir: bool
-    json: bool
-    diff: str | None
-    apply: str | None
-    functions: list[str]
-    llvm: int | None
+    functions: list[str] | None
     triple: str | None
     output: str | None
     in_place: bool
     jobs: int | None
 
+    def __getattr__(self, name: str) -> Any:  # the rest are in the table
+        raise AttributeError(name)
 
-def build_parser() -> argparse.ArgumentParser:
+    @property
+    def has_several_paths(self) -> bool:
+        return len(self.paths) > 1 or os.path.isdir(self.paths[0])
+
+
+class UsageError(Exception):
+    pass
+
+
+def build_parser(shown: str | None = None) -> argparse.ArgumentParser:
+    """Its help lists every mode, or the `shown` group's with their options."""
+    examples = "\n".join(_EXAMPLES[group] for group in GROUPS if shown in (None, group))
     parser = argparse.ArgumentParser(
         prog="mirparse",
         usage="%(prog)s PATH... [MODE] [OPTIONS]",
-        description="Read, check, compare and edit LLVM Machine IR, without LLVM.\n"
-        "With no mode, print each file back as it is.",
-        epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        description="Search, edit, check and compare LLVM Machine IR, without LLVM.\n"
+        "A PATH is a .mir file, a debug log, a folder of .mir files, or - for standard input.",
+        epilog=f"examples:\n{examples}\n\n{_STATUSES}",
+        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(
+            prog, max_help_position=26, width=100
+        ),
         add_help=False,
         allow_abbrev=False,
     )
-    add = parser.add_argument_group("input").add_argument
-    add(
-        "paths",
-        nargs="+",
-        metavar="PATH",
-        help="a file, a folder (every .mir below it), or - for standard input",
+    parser.add_argument("paths", nargs="*", help=argparse.SUPPRESS)
+    for group, title in (*GROUPS.items(), ("general", "general")):
+        section = parser.add_argument_group(title)
+        for flag in (flag for mode in MODES if mode.group == group for flag in mode.flags):
+            _add(section, flag, is_shown=shown in (None, group))
+        for flag in OPTIONS[group]:
+            _add(section, flag, is_shown=group in (shown, "general"))
+    choices = {"nargs": "?", "const": "", "choices": ["", *GROUPS], "metavar": "GROUP"}
+    section.add_argument("-h", "--help", **choices, help=f"this help; {', '.join(GROUPS)} add their options")  # type: ignore[arg-type]
+    section.add_argument(
+        "--version", action="version", version=f"mirparse {__version__}", help="show the version"
     )
-    add(
-        "--function",
-        action="append",
-        default=[],
-        dest="functions",
-        metavar="NAME",
-        help="only this function; can be repeated",
-    )
-    add(
-        "--triple",
-        help="the target, as a triple or -march name (default: from the RUN line, else the IR module)",
-    )
-
-    add = parser.add_argument_group("modes that show").add_argument
-    add("--dump", action="store_true", help="a tree, with each operand's kind and meaning")
-    add("--json", action="store_true", help="the whole model, one line for each file")
-    add(
-        "--cfg", action="store_true", help="the control-flow graph as DOT; -o FILE.svg, .png or .pdf draws it"
-    )
-    add("--diff", metavar="NEW", help="what changed from PATH to NEW, ignoring layout and numbering")
-
-    add = parser.add_argument_group("modes that test").add_argument
-    add("--check", action="store_true", help="report every problem; add --json for editors and CI")
-    add(
-        "--llvm",
-        type=int,
-        choices=[22],
-        metavar="22",
-        help="with --check: also what llc 22 would refuse to parse",
-    )
-    add(
-        "--roundtrip", action="store_true", help="test that each file prints back, as written and canonically"
-    )
-
-    add = parser.add_argument_group("modes that rewrite").add_argument
-    add("--canonical", action="store_true", help="print in llc's layout, keeping comments and numbering")
-    add("--simplify", action="store_true", help="drop what llc would work out anyway")
-    add("--drop-ir", action="store_true", help="simplify, and remove the IR module too")
-    add("--apply", metavar="SCRIPT", help="call SCRIPT's edit(module) on each file and print a patch")
-
-    add = parser.add_argument_group("output").add_argument
-    add("-o", "--output", metavar="FILE", help="write to FILE, atomically")
-    add("-i", "--in-place", action="store_true", help="rewrite each file that changes, atomically")
-
-    add = parser.add_argument_group("general").add_argument
-    add("-j", "--jobs", type=int, metavar="N", help="files to work on at once (default: one for each core)")
-    add("-h", "--help", action="help", help="show this help")
-    add("--version", action="version", version=f"mirparse {__version__}", help="show the version")
     return parser
+
+
+def _add(section: Any, flag: Flag, is_shown: bool) -> None:
+    last = flag.spelling.split()[-1]
+    kind = {"action": "store_true"} if last.startswith("-") else {"metavar": last}
+    section.add_argument(
+        *flag.names, help=flag.help if is_shown else argparse.SUPPRESS, **kind, **flag.settings
+    )
 
 
 def parse_arguments(arguments: Sequence[str] | None) -> Options:
     parser = build_parser()
     options = parser.parse_intermixed_args(arguments, Options())
-    modes = [
-        name for name in ("check", "dump", "cfg", "diff", "roundtrip", "apply") if getattr(options, name)
-    ]
-    modes += ["json"] * (options.json and modes != ["check"])
-    modes += [name for name in ("canonical", "simplify", "drop_ir") if getattr(options, name)][:1]
-    if len(modes) > 1:
-        parser.error(f"--{modes[0]} and --{modes[1].replace('_', '-')} cannot be combined")
-    options.mode = modes[0] if modes and modes[0] not in ("canonical", "simplify", "drop_ir") else "print"
+    if options.help is not None:
+        build_parser(options.help or None).print_help()
+        parser.exit()
+    if not options.paths:
+        parser.error("the following arguments are required: PATH")
     if options.output == "-":
         options.output = None
-    if problem := _problem_with(options):
-        parser.error(problem)
+    try:
+        options.mode = _mode_of(options)
+        _require_sense(options)
+        if prepare := getattr(options.mode.load(), "prepare", None):
+            prepare(options)
+    except UsageError as error:
+        parser.error(str(error))
     return options
 
 
-def _problem_with(options: Options) -> str | None:
-    mode, paths = options.mode, options.paths
-    several = len(paths) > 1 or os.path.isdir(paths[0])
+def _mode_of(options: Options) -> Mode:
+    flags = [
+        *(flag for mode in MODES for flag in mode.flags),
+        *(flag for group in OPTIONS.values() for flag in group),
+    ]
+    given = [
+        flag for flag in flags if (value := getattr(options, flag.field)) is not None and value is not False
+    ]
+    mode = next((mode for mode in MODES if any(flag in given for flag in mode.flags)), MODES[-1])
+    chosen_by = next((flag for flag in given if flag in mode.flags), None)
+    for flag in given:
+        if flag not in mode.flags and not _takes(mode, flag):
+            name = flag.names[0]
+            homes = [each.flags[0].names[0] for each in MODES if _takes(each, flag)]
+            if (chosen_by and len(homes) != 1) or not homes:
+                raise UsageError(f"{name} cannot be combined with {(chosen_by or flag).names[0]}")
+            raise UsageError(f"{name} goes with {' or '.join(homes)}")
+    return mode
+
+
+def _takes(mode: Mode, flag: Flag) -> bool:
+    return not {*mode.takes.split(), *ALWAYS_TAKEN}.isdisjoint(flag.names)
+
+
+def _require_sense(options: Options) -> None:
     if options.jobs is not None and options.jobs < 1:
-        return "-j needs at least 1"
-    if options.llvm and mode != "check":
-        return "--llvm goes with --check"
-    if options.functions and (options.in_place or mode in ("check", "roundtrip", "apply")):
-        return f"--function cannot be combined with {'-i' if options.in_place else '--' + mode}"
-    if options.in_place and (options.output or mode not in ("print", "apply")):
-        return f"-i cannot be combined with {'-o' if options.output else '--' + mode}"
-    if options.in_place and "-" in paths:
-        return "-i cannot rewrite standard input"
-    if [*paths, options.diff].count("-") > 1:
-        return "standard input can be read only once"
-    if several and mode == "diff":
-        return "--diff compares one file with one other"
-    if several and options.output and (mode == "print" or draws_picture(options)):
-        return "this output holds one file, so give only one" + "; -i rewrites several" * (mode == "print")
-    return None
-
-
-def draws_picture(options: Options) -> bool:
-    return options.mode == "cfg" and (options.output or "").lower().endswith(PICTURE_FORMATS)
+        raise UsageError("-j needs at least 1")
+    if options.in_place and options.output:
+        raise UsageError("-i cannot be combined with -o")
+    if options.in_place and options.functions:
+        raise UsageError("--function cannot be combined with -i")
+    if options.in_place and "-" in options.paths:
+        raise UsageError("-i cannot rewrite standard input")
+    if [*options.paths, options.diff].count("-") > 1:
+        raise UsageError("standard input can be read only once")
+    name, comma, run = (options.pass_name or "").rpartition(",")
+    options.pass_run = int(run) if comma and run.isdecimal() else None
+    options.pass_name = name if options.pass_run is not None else options.pass_name

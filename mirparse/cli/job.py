@@ -1,18 +1,21 @@
 """What a mode is given, and what it gives back."""
 
+import os
 import sys
+from collections import Counter
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-import mirparse
 from mirparse.cli.arguments import Options
 from mirparse.cli.terminal import Terminal
-from mirparse.diagnostics import did_you_mean
-from mirparse.files import read_stream, read_text
+from mirparse.diagnostics import MirError, did_you_mean
+from mirparse.files import read_stream
 from mirparse.model.function import MachineFunction
 from mirparse.model.module import Module
+from mirparse.reading.module import parse
 
-Status = Literal["passed", "failed", "unreadable", "changed", "skipped"]
+# 'passed' is the plain case, and 'changed' the other answer of a mode that has two.
+Status = Literal["passed", "changed", "failed", "unreadable", "skipped"]
 
 
 class Job(NamedTuple):
@@ -20,25 +23,38 @@ class Job(NamedTuple):
     out: Terminal
     err: Terminal
     alone: bool  # there is only one file
+    folder: str  # where the command started, as a script may leave it
 
-    def parse(self, path: str) -> Module:
-        module = mirparse.parse(read(path), name_of(path))
+    def real(self, path: str) -> str:
+        return os.path.join(self.folder, path)
+
+    def read(self, path: str) -> str:
+        if path == "-":
+            return read_stream(sys.stdin.buffer, name_of(path))
+        try:
+            with open(self.real(path), "rb") as stream:
+                return read_stream(stream, path)
+        except OSError as error:
+            error.filename = path
+            raise
+
+    def parse(self, path: str, text: str | None = None) -> Module:
+        module = parse(self.read(path) if text is None else text, name_of(path))
         if self.options.triple:
             module.triple = self.options.triple
         return module
 
     def chosen(self, *modules: Module) -> list[MachineFunction]:
         """The functions that --function names. Among several files, each need not have them all."""
-        functions, names = (
-            [function for module in modules for function in module.functions],
-            self.options.functions,
-        )
-        for name in names if self.alone else ():
-            if not any(module.functions.get(name) for module in modules):
-                raise FileError(
-                    f"no function named '{name}'{did_you_mean(name, (each.name for each in functions))}"
-                )
-        return [function for function in functions if function.name in names or not names]
+        functions = [function for module in modules for function in module.functions]
+        self.require_functions({function.name for function in functions})
+        names = self.options.functions
+        return [function for function in functions if not names or function.name in names]
+
+    def require_functions(self, known: set[str]) -> None:
+        for name in (self.options.functions or ()) if self.alone else ():
+            if name not in known:
+                raise FileError(f"no function named '{name}'{did_you_mean(name, known)}")
 
 
 class Outcome(NamedTuple):
@@ -47,10 +63,47 @@ class Outcome(NamedTuple):
     output: Iterable[str] = ()
     messages: str = ""
     rewritten: str | None = None  # the file's new text, for -i
+    counts: tuple[tuple[str, int], ...] = ()  # for the mode's summary
+    remark: str = ""  # likewise
+
+
+class Tally:
+    def __init__(self, files: int) -> None:
+        self.files = f"{files} file{'s' * (files != 1)}"
+        self.counts = Counter[str]()
+        self.remarks: list[str] = []
+
+    @property
+    def faults(self) -> int:
+        return self.counts["failed"] + self.counts["unreadable"]
+
+
+class Summary(NamedTuple):
+    status: int = 0  # where no file had a fault
+    output: str = ""
+    message: str = ""
 
 
 class FileError(Exception):
     """Something is wrong with a file, but at no place in it."""
+
+
+def run_mode(job: Job, path: str) -> Outcome:
+    try:
+        outcome: Outcome = job.options.mode.load().run(job, path)
+    except (MirError, OSError, FileError) as error:
+        return failure(job, path, error)
+    return outcome
+
+
+def failure(job: Job, path: str, error: Exception) -> Outcome:
+    if isinstance(error, MirError):
+        return Outcome(path, "unreadable", messages=job.err.diagnostic(error.diagnostic))
+    if isinstance(error, OSError):
+        return Outcome(
+            path, "unreadable", messages=job.err.error(error.filename or name_of(path), cannot_read(error))
+        )
+    return Outcome(path, "failed", messages=job.err.error(name_of(path), str(error)))
 
 
 def name_of(path: str) -> str:
@@ -63,7 +116,3 @@ def reason(error: OSError) -> str:
 
 def cannot_read(error: OSError) -> str:
     return f"cannot read it: {reason(error)}"
-
-
-def read(path: str) -> str:
-    return read_stream(sys.stdin.buffer, name_of(path)) if path == "-" else read_text(path)

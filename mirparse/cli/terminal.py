@@ -21,7 +21,13 @@ _STYLES = {
     "caret": "bold green",
     "-": "red",
     "+": "green",
+    "<": "magenta",
+    ">": "blue",
+    "-changed": "reverse red",
+    "+changed": "reverse green",
     "@": "cyan",
+    "path": "magenta",
+    "match": "bold red",
 }
 
 
@@ -70,10 +76,15 @@ class Terminal(NamedTuple):
             if location.line_text:
                 excerpt, underline = location.excerpt()
                 lines += excerpt, self.paint("caret", underline)
+        if diagnostic.fix:
+            lines.append(f"{self.paint('note', '--fix would:')} {printable(diagnostic.fix.title)}")
         return "\n".join(lines) + "\n"
 
     def error(self, where: str, message: str) -> str:
-        return f"{self.paint('heading', f'{where}:')} {self.paint('error', 'error:')} {printable(message)}\n"
+        return self.remark(where, "error", message)
+
+    def remark(self, where: str, label: str, message: str) -> str:
+        return f"{self.paint('heading', f'{where}:')} {self.paint(label, f'{label}:')} {printable(message)}\n"
 
     def patch_line(self, line: str) -> str:
         if not self.colour:

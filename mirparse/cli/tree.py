@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from mirparse.cli.terminal import Terminal
 from mirparse.diagnostics import printable
-from mirparse.views.tree import Branch
+from mirparse.views.branch import Branch
 
 _NARROWEST = 20
 

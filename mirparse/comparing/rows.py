@@ -1,35 +1,28 @@
 """A function as rows of text that say what it means, with its renamable names picked out."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, NamedTuple
 
+from mirparse.comparing.meaning import Normaliser
 from mirparse.container.nodes import Tree
 from mirparse.model.block import MachineBasicBlock
 from mirparse.model.defaults import without_defaults
 from mirparse.model.function import MachineFunction
+from mirparse.model.function_keys import CALL_KEYS
 from mirparse.model.instruction import MachineInstr
-from mirparse.model.memory import MemoryOperand, PseudoSource
-from mirparse.model.operands import Immediate, StackRef
-from mirparse.model.records import CallRecord
-from mirparse.model.registers import RegisterOperand, VirtualRegister
-from mirparse.model.statements import LiveIn, Successor, scaled_weights
-from mirparse.model.types import ScalarType
-from mirparse.model.value import Value, quote
+from mirparse.model.records import DEBUG_KEYS, CallRecord
+from mirparse.syntax.parser import MIR
+from mirparse.syntax.scraps import scraps
+from mirparse.values.base import Value, amended
+from mirparse.values.holes import RegisterHole
+from mirparse.values.names import quote
+from mirparse.values.references import REFERENCE_KINDS, referent, retargeted
+from mirparse.values.registers import PhysicalRegister, VirtualRegister
+from mirparse.values.statements import LiveIn, Successor, scaled_weights
 
 HOLE = "\0"
 
-_NUMBERED = r"%(?:bb|stack|fixed-stack|const|jump-table)\.\d+"
-_NAME = re.compile(rf'("[^"]*"|`[^`]*`|<mcsymbol [^>]*>|%(?:ir|ir-block|subreg)\.)|({_NUMBERED}|%[\w$-]+)')
-_REFERENCE = re.compile(rf"({_NUMBERED})(?:\..*)?|(%\d+)")
-_ID_PREFIXES = {
-    "registers": "%",
-    "stack": "%stack.",
-    "fixedStack": "%fixed-stack.",
-    "constants": "%const.",
-    "entries": "%jump-table.",
-}
+_ID_PREFIXES = {kind.table[-1]: kind.prefix for kind in REFERENCE_KINDS.values() if kind.table}
 _ALL_LANES = (1 << 64) - 1
 
 
@@ -41,33 +34,61 @@ class Row(NamedTuple):
     node: MachineBasicBlock | MachineInstr | None = None
 
 
+def _mark(name: object) -> str:
+    return f"{HOLE}{name}{HOLE}"
+
+
+def _marked(value: Value) -> Value:
+    """A reference that prints with what it names between two HOLEs, after its own prefix."""
+    if type(value) is VirtualRegister:
+        return RegisterHole(_mark(value))
+    name = None if isinstance(value, PhysicalRegister) else referent(value)
+    return retargeted(value, _mark(name)) if name else value
+
+
 def _row(
     text: str, defined: int = 0, head: str = "", node: MachineBasicBlock | MachineInstr | None = None
 ) -> Row:
-    parts = _NAME.split(text)
-    names = parts[2::3]
-    parts[2::3] = [name and HOLE for name in names]
-    return Row("".join(filter(None, parts)), tuple(filter(None, names)), defined, head, node)
+    parts = text.split(HOLE)
+    names = tuple(parts[1::2])
+    between = [
+        part.removesuffix(name.rstrip("0123456789")) if "." in name else part
+        for part, name in zip(parts[::2], (*names, ""), strict=True)
+    ]
+    return Row(HOLE.join(between), names, defined, head, node)
 
 
-def key_rows(function: MachineFunction, properties: list[str]) -> list[Row]:
+def key_rows(function: MachineFunction, properties: list[str], ignore: frozenset[str]) -> list[Row]:
     """`properties` are the computed ones to compare, as stated or else as computed."""
     tree = without_defaults(function)
     computed = function.computed_properties() if any(key not in function for key in properties) else {}
-    tree |= {key: function.values.get(key, computed.get(key)) for key in properties}
+    tree |= {key: function[key] if key in function else computed.get(key) for key in properties}
     entries: Any = tree.get("registers", [])
+    if "hints" in ignore:
+        entries = [
+            {key: held for key, held in entry.items() if key != "preferred-register"} for entry in entries
+        ]
+    if "debug" in ignore:
+        _drop_debug_keys(tree)
     # A register's class shows at its defs, and a call's record beside the call.
     tree["registers"] = [entry for entry in entries if len(entry) > 2]
     rows = [
-        row
-        for key, held in tree.items()
-        if key not in ("name", "callSites", "calledGlobals")
-        for row in _flatten(key, held)
+        row for key, held in tree.items() if key not in ("name", *CALL_KEYS) for row in _flatten(key, held)
     ]
     for register in filter(None, (live.virtual_register for live in function.liveins)):
         if not (function.has_uses(register) or function.defs(register)):
-            rows.append(_row(f"unused live-in {register}:{function.register_info(register).class_or_bank}"))
+            rows.append(
+                _row(f"unused live-in {_mark(register)}:{function.register_info(register).class_or_bank}")
+            )
     return rows
+
+
+def _drop_debug_keys(tree: dict[str, Any]) -> None:
+    for key in ("debugValueSubstitutions", "entry_values", "debugInstrRef", "tracksDebugUserValues"):
+        tree.pop(key, None)
+    for slot in (*tree.get("stack", ()), *tree.get("fixedStack", ())):
+        for key in DEBUG_KEYS:
+            slot.pop(key, None)
 
 
 def _flatten(path: str, tree: Tree) -> Iterator[Row]:
@@ -83,7 +104,7 @@ def _flatten(path: str, tree: Tree) -> Iterator[Row]:
         for item in tree:
             if prefix and isinstance(item, dict) and "id" in item:
                 rest = {key: held for key, held in item.items() if key != "id"}
-                yield _row(f"{prefix}{item['id']}: {_inline(rest)}", 1, prefix)
+                yield _row(f"{_mark(prefix + str(item['id']))}: {_inline(rest)}", 1, prefix)
             else:
                 yield _row(f"{_inline(path)}: {_inline(item)}", head=path)
     else:
@@ -99,105 +120,72 @@ def _inline(tree: Tree) -> str:
         return f"[ {', '.join(map(_inline, tree))} ]"
     if not isinstance(tree, str):
         return str(tree).lower()
-    if reference := _REFERENCE.fullmatch(tree):
-        return reference[1] or reference[2]
-    return tree if re.fullmatch(r"[\w$!.-]+", tree) else quote(tree)
+    if (
+        tree.startswith("%")
+        and (found := next(scraps(MIR, tree, ["reference"]), None))
+        and found.end == len(tree)
+    ):
+        return _mark(referent(found.value))
+    return (
+        tree if tree.strip("$!").replace(".", "").replace("-", "").replace("_", "").isalnum() else quote(tree)
+    )
 
 
 class BodyRows:
-    def __init__(self, function: MachineFunction) -> None:
+    def __init__(self, function: MachineFunction, ignore: frozenset[str]) -> None:
         self.function = function
-        self.plain: dict[int, Any] = {}  # by the id of a shared value
-        instrs = (instr for block in function.blocks.items for instr in block.instructions.items)
-        self.defined = {operand.register.name for instr in instrs for operand in instr.defs}
+        self.ignore = ignore
+        self.normaliser = Normaliser(function, ignore)
+        self.marked: dict[int, tuple[Value, Any]] = {}  # by the id of a shared value
         self.calls: dict[MachineInstr | None, list[CallRecord]] = {}
-        for key in ("callSites", "calledGlobals"):
-            for site in function.stated().get(key, ()):
+        for key in CALL_KEYS if "debug" not in ignore else CALL_KEYS[1:]:
+            for site in function[key]:
                 self.calls.setdefault(site.instruction, []).append(site)
 
     def rows(self) -> list[Row]:
         rows: list[Row] = []
-        for block in self.function.blocks.items:
+        for block in self.function.blocks:
             rows += self._header(block)
-            rows += map(self._instruction, block.instructions.items)
+            rows += [
+                self._instruction(i)
+                for i in block.instructions
+                if not ("debug" in self.ignore and i.is_debug)
+            ]
         return rows + [_row(_inline(without_defaults(site))) for site in self.calls.get(None, ())]
 
     def _header(self, block: MachineBasicBlock) -> Iterator[Row]:
-        label = block.statement._replace(raw_name="")
-        if label.ir_block and isinstance(label.ir_block.name, str):
-            label = label._replace(name=label.ir_block.name, ir_block=None)
-        label = label._replace(
-            alignment=None if label.alignment == 1 else label.alignment,
-            call_frame_size=label.call_frame_size or None,
-        )
-        yield _row(f"%{label}", 1, "label", block)
+        label = self.normaliser.label(block.label)
+        yield _row(_mark(block.ref) + label.text.removeprefix(f"bb.{block.number}"), 1, "label", block)
 
-        successors = block.stated_successors
+        successors: Any = block.successors
         if successors is None:
             following = block.successor_blocks()
-            successors = None if following is None else tuple(Successor(each.ref) for each in following)
+            successors = None if following is None else [Successor(each.ref) for each in following]
         if successors is None:
             yield _row("  successors: left to llc to infer", 0, "successors", block)
         elif successors:
-            scaled = map(Successor, (each.block for each in successors), scaled_weights(successors))
-            yield _row(f"  successors: {', '.join(map(str, scaled))}", 0, "successors", block)
-        if block.stated_liveins:
+            weighted = zip(successors, scaled_weights(successors), strict=True)
+            text = ", ".join(f"{_mark(each.block)}(0x{weight:08x})" for each, weight in weighted)
+            yield _row(f"  successors: {text}", 0, "successors", block)
+        if block.liveins and "liveness" not in self.ignore:
             liveins = {
-                str(LiveIn(each.register) if each.lane_mask == _ALL_LANES else each)
-                for each in block.stated_liveins
+                str(LiveIn(each.register) if each.lane_mask == _ALL_LANES else each) for each in block.liveins
             }
             yield _row(f"  liveins: {', '.join(sorted(liveins))}", 0, "liveins", block)
 
     def _instruction(self, instr: MachineInstr) -> Row:
-        statement = instr.statement
+        content = self.normaliser.instruction(instr)
         operands, accesses = (
-            tuple(map(self._plain, values)) for values in (statement.operands, statement.memory_operands)
+            tuple(map(self._marked, each)) for each in (content.operands, content.memory_operands)
         )
-        text = "  " * (1 + instr.bundled) + str(
-            statement._replace(operands=operands, memory_operands=accesses)
-        )
+        text = "  " * (1 + instr.bundled) + amended(content, operands=operands, memory_operands=accesses).text
         for site in self.calls.get(instr, ()) if self.calls else ():
             keys = {key: held for key, held in without_defaults(site).items() if key not in ("bb", "offset")}
             text += f" ; {type(site).__name__} {_inline(keys)}"
-        defined = sum(isinstance(op.register, VirtualRegister) for op in operands[: statement.leading_defs()])
-        return _row(text, defined, statement.opcode, instr)
+        defined = sum(isinstance(op.register, VirtualRegister) for op in operands[: content.leading_defs()])
+        return _row(text, defined, content.opcode, instr)
 
-    def _plain(self, value: Value) -> Any:
-        if id(value) not in self.plain:
-            self.plain[id(value)] = self._one_spelling(value)
-        return self.plain[id(value)]
-
-    def _one_spelling(self, value: Any) -> Any:
-        match value:
-            case RegisterOperand(register):
-                shows_class = isinstance(register, VirtualRegister) and (
-                    value.is_def or register.name not in self.defined
-                )
-                entry = self.function.registers.get(register.name) if shows_class else None
-                usage = self.function.usage
-                stated = (
-                    (entry.class_or_bank if entry else usage.classes.get(register.name))
-                    if shows_class
-                    else None
-                )
-                type = usage.types.get(register.name) if shows_class else None
-                same = (stated, type) == (value.class_or_bank, value.type)
-                return value if same else replace(value, class_or_bank=stated, type=type)
-            case Immediate(number) if value.comment is not None:
-                return Immediate(number)
-            case StackRef(name=name) if name:
-                return replace(value, name="")
-            case MemoryOperand():
-                size = ScalarType(8 * value.size) if isinstance(value.size, int) else value.size
-                no_pointer = value.pointer == PseudoSource("unknown-address")
-                base = value.base_align or value.align
-                natural = replace(value, align=None, base_align=None, offset=0).alignment
-                align = None if base == natural else base
-                return replace(
-                    value,
-                    size=size,
-                    pointer=None if no_pointer else self._one_spelling(value.pointer),
-                    align=None if align and value.offset % align else align,
-                    base_align=align if align and value.offset % align else None,
-                )
-        return value
+    def _marked(self, value: Value) -> Any:
+        if id(value) not in self.marked:
+            self.marked[id(value)] = value, value.rewrite(_marked)
+        return self.marked[id(value)][1]

@@ -10,20 +10,21 @@ from mirparse.container.nodes import EMPTY, BlockScalar, Document, Entry, Mappin
 from mirparse.diagnostics import Fault
 from mirparse.memo import Memo
 
-_GAP = re.compile(r"[ \t\n]*+(?:#[^\n]*+[ \t\n]*+)*+")
+_GAP = re.compile(r"[ \t\n]*+(?>(?:#[^\n]*+[ \t\n]*+)*)")
 _REST_OF_LINE = re.compile(r"[ \t]*+(?:#[^\n]*+)?(?:\n|\Z)")
 _MARKER = re.compile(r"(?<![^\n\ufeff])(?:---|\.\.\.)(?![^ \t\n])")
 _WORD_KEY = re.compile(r"([A-Za-z][\w-]*+): ++(?=[\w'|])")
 _DASH = re.compile(r"-(?![^ \t\n])")
-_QUOTED = re.compile(r"""'(?:[^']++|'')*+'|"(?:[^"\\]++|\\[\s\S])*+\"""")
-_PLAIN = re.compile(r"(?:[^ \t\n:]++|:(?=[^ \t\n])|[ \t]++(?=[^ \t\n#:]|:[^ \t\n]))++")
+_QUOTED = re.compile(r"""'(?>(?:[^']++|'')*)'|"(?>(?:[^"\\]++|\\[\s\S])*)\"""")
+_PLAIN = re.compile(r"(?:[^ \t\n:]++|:(?=[^ \t\n])|[ \t]++(?=[^ \t\n#:]|:[^ \t\n]))+")
 _PLAIN_IN_FLOW = re.compile(
-    r"(?:[^ \t\n:,\[\]{}]++|:(?=[^ \t\n,\[\]{}])|[ \t\n]++(?=[^ \t\n#:,\[\]{}]|:[^ \t\n,\[\]{}]))++"
+    r"(?:[^ \t\n:,\[\]{}]++|:(?=[^ \t\n,\[\]{}])|[ \t\n]++(?=[^ \t\n#:,\[\]{}]|:[^ \t\n,\[\]{}]))+"
 )
 _ANCHOR = r"(?:&|!!)[^\s,\[\]{}:]+"
+_LAST_TAG = re.compile(r"!\S*(?:\s|#[^\n]*+)*\Z")  # a stray line that llc takes for an empty document
 _COLON = re.compile(r"[ \t]*+:")
 _BLOCK_HEADER = re.compile(r"[|>][-+]?([1-9])?[-+]?")
-_BLANK_LINES = re.compile(r"(?: *+\n)*+( *+)")
+_BLANK_LINES = re.compile(r"(?: *+\n)*( *+)")
 _NEVER_STARTS_PLAIN = frozenset(",[]{}#&*!|>'\"%@`")
 _DEEPEST_REMEMBERED = 8
 
@@ -33,21 +34,24 @@ Child = tuple[int, Entry]
 class Reader:
     """Offsets in and out are into the file. `comments` collects each run of `#` lines as start: end."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, start: int = 0) -> None:
         # Every line ends in LF from here on, and no offset moves.
         self.text = text.replace("\r\n", " \n").replace("\r", "\n") if "\r" in text else text
-        self.first = int(text.startswith("\ufeff"))
+        self.start = start
+        self.first = start or int(text.startswith("\ufeff"))
         self.comments: dict[int, int] = {}
         self.depth = 0
 
     def documents(self) -> Iterator[Document | Fault]:
         """Each non-empty document, or the fault that spoils it."""
-        text, start, pos = self.text, 0, self.first
+        text, start, pos = self.text, self.start, self.first
         while (pos := self.skip(pos)) < len(text):
             marker = text[pos] if self.at_marker(pos) else ""
             opening = pos if marker else pos - self.column(pos)
             if marker == ".":
                 pos += 3
+            elif _LAST_TAG.match(text, pos) and start > self.start:
+                return
             elif text.startswith(("%YAML", "%TAG"), opening):
                 pos = text.find("\n", pos) % (len(text) + 1)
             else:
@@ -333,7 +337,7 @@ def _less_indented_line(indent: int) -> re.Pattern[str]:
 def _continuation(indent: int) -> re.Pattern[str]:
     """The gap before a line that continues a plain scalar, or before a tab that LLVM refuses there."""
     tab = rf" {{0,{indent - 1}}}+(\t)" if indent else "(?!)()"
-    return re.compile(rf"[ \t]*+\n(?: *+\n)*+(?:{tab}|(?:[ \t]*+\n)*+ {{{indent}}}[ \t]*+(?=[^#]))")
+    return re.compile(rf"[ \t]*+\n(?>(?: *+\n)*)(?:{tab}|(?>(?:[ \t]*+\n)*) {{{indent}}}[ \t]*+(?=[^#]))")
 
 
 # Most entries have been seen before. These patterns only guess where one ends: what it means is
@@ -343,7 +347,7 @@ def _continuation(indent: int) -> re.Pattern[str]:
 @cache
 def _whole_entry(indent: int, is_item: bool) -> re.Pattern[str]:
     """Group 1 is an entry's lines, where the next line cannot continue it. Group 2 leads to a sibling."""
-    lines = rf"{'- ' if is_item else '(?!-)'}[^\n|]*+(?:\n {{{indent + 1}}}[^\n]*+){{0,60}}+"
+    lines = rf"{'- ' if is_item else '(?!-)'}[^\n|]*+(?>(?:\n {{{indent + 1}}}[^\n]*+){{0,60}})"
     sibling = rf"\n {{{indent}}}(?={'- ' if is_item else '[A-Za-z]'})"
     return re.compile(rf"({lines})(?:({sibling})|(?=\n {{0,{indent}}}+(?:[A-Za-z]|\.\.\.\n)))")
 

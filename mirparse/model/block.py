@@ -1,126 +1,94 @@
 """Basic blocks."""
 
-from collections.abc import Iterable
-from itertools import pairwise
-from operator import attrgetter
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeVar
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
 
-from mirparse.diagnostics import Location, Source
-from mirparse.model import flow, text
-from mirparse.model.instruction import FlagSet, MachineInstr
-from mirparse.model.operands import BlockRef, IRBlock
-from mirparse.model.registers import PhysicalRegister
-from mirparse.model.sequences import Node, NodeList, ObservedList
-from mirparse.model.statements import BLOCK_FLAGS, Label, Line, LiveIn, Successor, joined_successors
+from mirparse.diagnostics import Location
+from mirparse.model import comments, flow
+from mirparse.model.comments import Comment, Trivia
+from mirparse.model.instruction import MachineInstr
+from mirparse.model.instruction_list import InstructionList
+from mirparse.model.parts import FlagSet
+from mirparse.model.sequences import KeyedList, Node, ValueList
+from mirparse.model.written import HeaderLine, WrittenBlock, WrittenLine
+from mirparse.syntax import fragments
+from mirparse.syntax.lines import Line
+from mirparse.values.base import Change, Value, amended
+from mirparse.values.names import quote
+from mirparse.values.operands import BlockRef, IRBlock
+from mirparse.values.registers import PhysicalRegister
+from mirparse.values.statements import BLOCK_FLAGS, Label, LiveIn, Successor
 
 if TYPE_CHECKING:
     from mirparse.model.function import MachineFunction
 
 T = TypeVar("T")
 
-_NONE = frozenset[MachineInstr]()
-_is_bundled = attrgetter("joined")
-
-
-class HeaderLine(NamedTuple):
-    """A block's label or one of its lists, as read, with the trivia above it."""
-
-    trivia: str
-    line: Line
-    offset: int
-
 
 class _LabelPart(Generic[T]):
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    def __get__(self, block: "MachineBasicBlock", owner: type) -> T:
-        found: T = getattr(block.statement, self.name)
-        return found
+    @overload
+    def __get__(self, block: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, block: "MachineBasicBlock", owner: type) -> T: ...
+    def __get__(self, block: "MachineBasicBlock | None", owner: type) -> Any:
+        return self if block is None else getattr(block._label, self.name)
 
     def __set__(self, block: "MachineBasicBlock", given: T) -> None:
-        block.update(**{self.name: given})
+        block.label = amended(block._label, **{self.name: given})
 
 
 class MachineBasicBlock(Node):
     """One block. References name it by `number`; its place in the layout is its index in `blocks`."""
 
-    __slots__ = (
-        *("_instructions", "empty_bundles", "header", "lead", "source"),
-        *("stated_liveins", "stated_successors", "statement", "tail"),
-    )
+    __slots__ = ("_instructions", "_label", "_liveins", "_shares", "_successors", "_written")
 
-    statement: Label
-    stated_successors: tuple[Successor, ...] | None
-    stated_liveins: tuple[LiveIn, ...]
-    source: Source | None
-    header: list[HeaderLine]
-    lead: str  # the trivia between the header and the first instruction
-    tail: str  # the trivia after the last instruction
-    empty_bundles: frozenset[MachineInstr]  # instructions that were read with `{ }`
+    _label: Label
+    _successors: tuple[Successor, ...] | None
+    _liveins: tuple[LiveIn, ...]
+    _shares: dict[int, list[float]] | None  # the stated probabilities by target, as a switch has thousands
+    _written: WrittenBlock
 
     def __init__(self, number: int, name: str = "", instructions: Iterable[MachineInstr | str] = ()) -> None:
-        self._start(Label(number, name), [], None)
+        self._start(_valid(Label(number, name)), WrittenBlock([]))
         self.instructions = instructions
 
-    def _start(self, label: Label, header: list[HeaderLine], source: Source | None) -> None:
-        self.statement = label
-        self.header = header
-        self.source = source
-        self.owner = self.stated_successors = None
-        self.stated_liveins, self.empty_bundles = (), _NONE
-        self.lead = self.tail = ""
+    def _start(self, label: Label, written: WrittenBlock) -> Self:
+        self._label, self._written, self._liveins = label, written, ()
+        self._owner = self._successors = self._shares = None
         self._instructions = InstructionList(self)
+        return self
 
     @classmethod
     def parse(cls, mir: str) -> "MachineBasicBlock":
-        block: MachineBasicBlock = text.read("block", mir)
-        return block
+        from mirparse.reading.fragments import read_block
 
-    @classmethod
-    def from_line(cls, label: Label, first: HeaderLine, source: Source | None) -> Self:
-        self = object.__new__(cls)
-        self._start(label, [first], source)
-        return self
+        return read_block(mir)
 
-    def take_lists(self) -> None:
-        """Set the successors and live-ins to those of the header's lines. Repeated lists add up."""
-        liveins: list[LiveIn] = []
-        for _, line, _ in self.header:
-            if line.successors is not None:
-                earlier = self.stated_successors
-                self.stated_successors = (
-                    joined_successors(earlier, line.successors) if earlier else line.successors
-                )
-            elif line.liveins:
-                liveins += line.liveins
-        self.stated_liveins = tuple(liveins)
-
-    def bundle_heads(self) -> frozenset[MachineInstr]:
-        """The instructions that are followed by `{`."""
-        instrs = self._instructions.items
-        if not any(map(_is_bundled, instrs)):
-            return self.empty_bundles
-        heads = (instr for instr, following in pairwise(instrs) if following.joined)
-        return self.empty_bundles.union(instr for instr in heads if instr is instrs[0] or not instr.joined)
-
-    def update(self, **parts: Any) -> None:
-        self.statement = self.statement._replace(**parts)
-        if function := self.function:
-            function.usage.edited = True
+    # The label
 
     @property
-    def number(self) -> int:
-        """Assigning to it also changes every reference to the block."""
-        return self.statement.number
+    def label(self) -> Label:
+        """All that its first line says, as one frozen value. References follow its number and name."""
+        return self._label
 
-    @number.setter
-    def number(self, number: int) -> None:
-        if function := self.function:
-            function.renumber_blocks({self.number: number})
-        else:
-            self.update(number=number)
+    @label.setter
+    def label(self, label: Label) -> None:
+        if label is self._label:
+            return
+        _valid(label)
+        function, name = self.function, self._label.ir_name
+        if function and label.number != self.number:
+            function.renumber_blocks({self.number: label.number})
+        with self._changing():
+            self._label = label
+        if function and label.ir_name != name:
+            function._refresh_names(self.ref)
 
+    number = _LabelPart[int]()
     name = _LabelPart[str]()
     ir_block = _LabelPart[IRBlock | None]()
     ir_block_address_taken = _LabelPart[IRBlock | None]()
@@ -132,14 +100,18 @@ class MachineBasicBlock(Node):
 
     @property
     def flags(self) -> FlagSet:
-        return FlagSet(self, BLOCK_FLAGS)
+        return FlagSet(lambda: self._label.flags, partial(setattr, self, "flags"), BLOCK_FLAGS)
 
     @flags.setter
     def flags(self, flags: Iterable[str]) -> None:
-        self.flags.assign(flags)
+        if isinstance(flags, str):
+            raise TypeError("expected a set of flags, not one string")
+        self.label = amended(self._label, flags=frozenset(flags))
+
+    # The lists
 
     @property
-    def instructions(self) -> "InstructionList":
+    def instructions(self) -> InstructionList:
         return self._instructions
 
     @instructions.setter
@@ -147,36 +119,61 @@ class MachineBasicBlock(Node):
         self._instructions[:] = instructions
 
     @property
-    def liveins(self) -> "LiveInList":
-        return LiveInList(self)
+    def liveins(self) -> ValueList[LiveIn, PhysicalRegister | str]:
+        return ValueList(lambda: self._liveins, self._state_liveins, _as_livein)
 
     @liveins.setter
-    def liveins(self, liveins: Iterable[Any]) -> None:
-        LiveInList(self)[:] = liveins
+    def liveins(self, liveins: Iterable[LiveIn | PhysicalRegister | str]) -> None:
+        self.liveins[:] = liveins
 
     @property
-    def successors(self) -> "SuccessorList | None":
+    def successors(self) -> "ValueList[Successor, MachineBasicBlock | BlockRef | str] | None":
         """The `successors:` list as stated. None, for no such line, leaves them to be inferred."""
-        return None if self.stated_successors is None else SuccessorList(self)
+        return None if self._successors is None else self._successor_list()
 
     @successors.setter
-    def successors(self, successors: Iterable[Any] | None) -> None:
+    def successors(
+        self, successors: "Iterable[Successor | MachineBasicBlock | BlockRef | str] | None"
+    ) -> None:
         if successors is None:
-            self.state_successors(None)
+            self._state_successors(None)
         else:
-            SuccessorList(self)[:] = successors
+            self._successor_list()[:] = successors
 
-    def state_successors(self, successors: tuple[Successor, ...] | None) -> None:
-        function = self.function
-        if function:
-            function.usage.remove_successors(self)
-        self.stated_successors = successors
-        if function:
-            function.usage.add_successors(self)
+    def _successor_list(self) -> "ValueList[Successor, MachineBasicBlock | BlockRef | str]":
+        return ValueList(lambda: self._successors or (), self._state_successors, _as_successor)
 
-    def out_edges(self) -> list[flow.Edge]:
-        """The stated edges, or those that llc would infer."""
-        return flow.out_edges(self)
+    def _state_liveins(self, liveins: tuple[LiveIn, ...]) -> None:
+        with self._changing():
+            self._liveins = liveins
+
+    def _state_successors(self, successors: tuple[Successor, ...] | None) -> None:
+        if successors and (function := self.function):
+            successors = tuple(map(function._with_current_names, successors))
+        with self._changing():
+            self._successors, self._shares = successors, None
+            lead = self._written.lead
+            if successors is None and not self._liveins and isinstance(lead, str) and lead.isspace():
+                self._written.lead = lead * (len(self._written.header) < 2)  # it only set the lists apart
+
+    def _nodes(self) -> Iterable[Node]:
+        return self, *self._instructions._items
+
+    def _values(self) -> Iterable[Value]:
+        return self._label, *(self._successors or ()), *self._liveins
+
+    def _rewrite(self, change: Change) -> None:
+        self.label = self._label.rewrite(change)
+        for old, store in ((self._successors, self._state_successors), (self._liveins, self._state_liveins)):
+            new: Any = tuple(each.rewrite(change) for each in old or ())
+            if any(a is not b for a, b in zip(new, old or (), strict=True)):
+                store(new)
+
+    # Control flow
+
+    def out_edges(self, *, inferred: bool = False) -> list[flow.Edge]:
+        """The stated edges. Where none are stated, or with `inferred`, those that llc would infer."""
+        return flow.inferred_edges(self) if inferred or self._successors is None else flow.stated_edges(self)
 
     def in_edges(self) -> list[flow.Edge]:
         return flow.in_edges(self)
@@ -190,6 +187,52 @@ class MachineBasicBlock(Node):
         edges = self.in_edges()
         return [edge.source for edge in edges] if all(edge.certain for edge in edges) else None
 
+    # Comments
+
+    def comments(self) -> Iterator[Comment]:
+        """Those above its label and on all its lines, in order."""
+        written, holder = self._written, self.function
+        for header in written.header:
+            yield from comments.comments_in(_split_above(header), holder)
+            if header.comment:
+                yield self._line_end(header)
+        if written.header:
+            end = written.header[-1].written.end
+            written.lead = comments.split(written.lead, comments.IN_BODY, written.source, end)
+        yield from comments.comments_in(written.lead, holder)
+        for instr in self._instructions:
+            if instr._above or instr._comment:
+                yield from instr._comments(holder)
+        yield from comments.comments_in(self._split_tail(), holder)
+
+    def add_comment(self, text: str, *, indent: int | None = None, first: bool = False) -> Comment:
+        """A new comment line directly above the label; or, if `first`, above all that stands there."""
+        with self._changing():
+            if not self._written.header:
+                built = WrittenLine(Line(f"  {self._label}\n", self._label), None, 0)
+                self._written.header.append(HeaderLine(built, "", ""))
+            label = self._written.header[0]
+            margin = label.written.margin if indent is None else " " * indent
+            line, comment = comments.appended("", comments.marked(text, ";"), margin, label.written.newline)
+            above = _split_above(label)
+            label.above = comments.joined(line, above) if first else comments.joined(above, line)
+        comment._holder = self.function
+        return comment
+
+    def _line_end(self, header: HeaderLine) -> Comment:
+        def store(text: str) -> None:
+            with self._changing():
+                header.comment = text
+
+        return comments.LineEnd(lambda: header.comment, store, header.written.comment_place)
+
+    def _split_tail(self) -> Trivia:
+        written = self._written
+        written.tail = comments.split(written.tail, comments.IN_BODY, written.source, written.tail_offset)
+        return written.tail
+
+    # Its place
+
     @property
     def ref(self) -> BlockRef:
         """An operand that names this block."""
@@ -197,134 +240,79 @@ class MachineBasicBlock(Node):
 
     @property
     def function(self) -> "MachineFunction | None":
-        return None if self.owner is None else self.owner.parent
+        return None if self._owner is None else self._owner._parent
 
     @property
     def location(self) -> Location | None:
-        if self.source is None:
-            return None
-        _, line, offset = self.header[0]
-        return self.source.locate(offset + line.text.index("bb."), offset + len(line.text))
+        return self._written.header[0].written.location if self._written.header else None
 
     def __str__(self) -> str:
-        return text.show(self)
+        from mirparse.printing.unparse import unparse
+
+        return unparse(self)
 
     def __repr__(self) -> str:
-        return f"<MachineBasicBlock {self.statement.spelled_id()}>"
+        return f"<MachineBasicBlock {self._label.spelled_id()}>"
 
 
-class InstructionList(NodeList[MachineInstr, MachineBasicBlock]):
-    """A block's instructions, bundle members included."""
-
-    __slots__ = ()
-
-    def coerce(self, item: object) -> MachineInstr:
-        instr: MachineInstr = text.coerce(item, MachineInstr, "instruction")
-        return instr
-
-    def prepare(self, start: int, stop: int, items: list[MachineInstr]) -> None:
-        old = self.items[start:stop]
-        following = self.items[stop] if stop < len(self.items) else None
-        if len(old) == len(items):
-            # Comments and bundles belong to the place, and stay there.
-            places = [(instr.trivia, instr.joined) for instr in old]
-            for instr in old:
-                instr.trivia, instr.joined = "", False
-            for instr, place in zip(items, places, strict=True):
-                instr.trivia, instr.joined = place
-        else:
-            self._mend_bundles(old, items, following)
-            self._pass_on_trivia(old, items, following)
-
-    @staticmethod
-    def _mend_bundles(
-        old: list[MachineInstr], new: list[MachineInstr], following: MachineInstr | None
-    ) -> None:
-        """What lands inside a bundle joins it, and a bundle that loses its head takes the next one."""
-        staying = set(new).intersection(old)
-        neighbours = [*old, following] if following else old
-        inside = bool(neighbours) and neighbours[0].joined
-        headless = False
-        for instr in neighbours:
-            gone = instr is not following and instr not in staying
-            if not instr.joined:
-                headless = gone
-            elif headless and not gone:
-                instr.joined = headless = False
-            if gone:
-                instr.joined = False
-        for instr in reversed(new):
-            if instr not in staying:
-                instr.joined |= following.joined if staying and following else inside and not staying
-            following = instr
-
-    def _pass_on_trivia(
-        self, old: list[MachineInstr], new: list[MachineInstr], following: MachineInstr | None
-    ) -> None:
-        """A comment on a line of its own outlives the instruction below it."""
-        staying = set(new).intersection(old)
-        orphans: list[str] = []
-        for instr in old:
-            orphans.append(instr.trivia)
-            instr.trivia = ""
-            if instr in staying:
-                instr.trivia, orphans = "".join(orphans), []
-        heir = new[0] if new and not staying else following
-        if heir:
-            heir.trivia = "".join(orphans) + heir.trivia
-        else:
-            self.parent.tail = "".join(orphans) + self.parent.tail
-
-    def splice(self, start: int, stop: int, items: list[MachineInstr]) -> None:
-        super().splice(start, stop, items)
-        if self.items:
-            self.items[0].joined = False
-
-    def attach(self, item: MachineInstr) -> None:
-        if function := self.parent.function:
-            function.usage.add(item)
-
-    def detach(self, item: MachineInstr) -> None:
-        if function := self.parent.function:
-            function.usage.remove(item)
+def _split_above(header: HeaderLine) -> Trivia:
+    if isinstance(header.above, str):
+        _, source, offset = header.written
+        header.above = comments.split(header.above, comments.IN_BODY, source, offset - len(header.above))
+    return header.above
 
 
-class LiveInList(ObservedList[LiveIn]):
-    __slots__ = ("block",)
+def _valid(label: Label) -> Label:
+    if not isinstance(label, Label) or not isinstance(label.name, str):
+        raise TypeError(f"expected a Label whose name is a string, not {label!r}")
+    plain = amended(label, odd_name=quote(label.name))
+    if fragments.read("line", plain.text)[0] != (
+        label if label.bb_id is not None else amended(label, clone_id=None)
+    ):
+        raise ValueError(f"'{label}' would be read back as another label")
+    return label
 
-    def __init__(self, block: MachineBasicBlock) -> None:
-        self.block = block
 
-    def contents(self) -> tuple[LiveIn, ...]:
-        return self.block.stated_liveins
+def _as_livein(given: object) -> LiveIn:
+    return fragments.value_of(
+        LiveIn(given) if isinstance(given, PhysicalRegister) else given, LiveIn, "livein"
+    )
 
-    def coerce(self, item: object) -> LiveIn:
-        livein: LiveIn = (
-            LiveIn(item) if isinstance(item, PhysicalRegister) else text.coerce(item, LiveIn, "livein")
+
+def _as_successor(given: object) -> Successor:
+    if isinstance(given, MachineBasicBlock | BlockRef):
+        return Successor(BlockRef(given.number))
+    return fragments.value_of(given, Successor, "successor")
+
+
+class BlockList(KeyedList[MachineBasicBlock, str]):
+    """A function's blocks in layout order. `get(number)` finds one by its number."""
+
+    __slots__ = ("_next_number",)
+
+    def __init__(self, parent: "MachineFunction") -> None:
+        super().__init__(parent)
+        self._next_number = 0
+
+    def _coerce(self, item: object) -> MachineBasicBlock:
+        if isinstance(item, str):
+            return MachineBasicBlock.parse(item)
+        if not isinstance(item, MachineBasicBlock):
+            raise TypeError(f"expected MIR text or a MachineBasicBlock, not {type(item).__name__}")
+        return item
+
+    def _key_of(self, item: MachineBasicBlock) -> int:
+        return item._label.number
+
+    def _splice(self, start: int, stop: int, items: list[MachineBasicBlock]) -> None:
+        arriving = [block for block in items if block._owner is not self]
+        super()._splice(start, stop, items)
+        for block in arriving:
+            self._parent._refresh_names(block.ref)
+            block.rewrite(self._parent._current_name)
+
+    def _fresh_number(self) -> int:
+        self._next_number = self._unused_number(
+            self._next_number or max(map(self._key_of, self._items), default=-1) + 1
         )
-        return livein
-
-    def splice(self, start: int, stop: int, items: list[LiveIn]) -> None:
-        old = self.contents()
-        self.block.stated_liveins = (*old[:start], *items, *old[stop:])
-        self.block.update()
-
-
-class SuccessorList(ObservedList[Successor]):
-    __slots__ = ("block",)
-
-    def __init__(self, block: MachineBasicBlock) -> None:
-        self.block = block
-
-    def contents(self) -> tuple[Successor, ...]:
-        return self.block.stated_successors or ()
-
-    def coerce(self, item: object) -> Successor:
-        if isinstance(item, MachineBasicBlock | BlockRef):
-            return Successor(BlockRef(item.number))
-        successor: Successor = text.coerce(item, Successor, "successor")
-        return successor
-
-    def splice(self, start: int, stop: int, items: list[Successor]) -> None:
-        old = self.contents()
-        self.block.state_successors((*old[:start], *items, *old[stop:]))
+        return self._next_number

@@ -9,9 +9,9 @@ from mirparse.model.records import DebugValueSubstitution
 
 
 def without_defaults(record: Record) -> dict[str, Tree]:
-    """Like `record.encode()`, with the keys at their defaults left out at every depth."""
+    """Like `record.to_tree()`, with the keys at their defaults left out at every depth."""
     tree: dict[str, Tree] = {}
-    stated = record.stated()
+    stated = record._stated()
     for name in [*filter(stated.__contains__, record.KEYS), *sorted(stated.keys() - record.KEYS.keys())]:
         held, key = stated[name], record.KEYS.get(name)
         encoded: Tree

@@ -1,16 +1,16 @@
 """Control-flow edges: as stated, or as llc infers them where `successors:` is absent."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from mirparse.model.operands import BlockRef
-from mirparse.model.statements import CERTAINTY, scaled_weights
+from mirparse.values.operands import BlockRef
+from mirparse.values.statements import CERTAINTY, DEBUG_OPCODES, PHIS, scaled_weights
 
 if TYPE_CHECKING:
     from mirparse.model.block import MachineBasicBlock
     from mirparse.model.function import MachineFunction
 
-PHIS = ("PHI", "G_PHI")
-_NOT_CODE = ("DBG_VALUE", "DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI", "DBG_LABEL", "PSEUDO_PROBE")
+_NOT_CODE = DEBUG_OPCODES | {"PSEUDO_PROBE"}
 
 
 class Edge(NamedTuple):
@@ -21,14 +21,13 @@ class Edge(NamedTuple):
     certain: bool = True  # False for a fall-through past an opcode that may be a barrier
 
 
-def out_edges(block: "MachineBasicBlock") -> list[Edge]:
-    if block.stated_successors is None:
-        return inferred_edges(block)
-    function = _function_of(block)
-    weights = scaled_weights(block.stated_successors)
+def stated_edges(block: "MachineBasicBlock") -> list[Edge]:
+    function, successors = _function_of(block), block._successors or ()
+    weights = scaled_weights(successors)
     return [
-        Edge(block, function.block(successor.block.number), weight / CERTAINTY)
-        for successor, weight in zip(block.stated_successors, weights, strict=True)
+        Edge(block, target, weight / CERTAINTY)
+        for successor, weight in zip(successors, weights, strict=True)
+        if (target := function.blocks.get(successor.block.number))  # a pasted piece may lack it
     ]
 
 
@@ -36,15 +35,15 @@ def inferred_edges(block: "MachineBasicBlock") -> list[Edge]:
     """The edges that llc gives a block with no `successors:` line."""
     function = _function_of(block)
     certainty = {
-        function.block(operand.number): True
-        for instr in sorted(function.usage.branches_in(block), key=block.instructions.index)
-        if instr.opcode not in PHIS and not instr.joined
-        for operand in instr.statement.operands
-        if isinstance(operand, BlockRef)
+        target: True
+        for instr in sorted(function._usage.nodes("branch", block), key=block.instructions.index)
+        if instr.opcode not in PHIS and not instr._joined
+        for operand in instr._content.operands
+        if isinstance(operand, BlockRef) and (target := function.blocks.get(operand.number))
     }
     following = function.blocks.index(block) + 1
     if following < len(function.blocks):
-        code = (i for i in reversed(block.instructions.items) if not i.joined and i.opcode not in _NOT_CODE)
+        code = (i for i in reversed(block.instructions._items) if not i._joined and i.opcode not in _NOT_CODE)
         last = next(code, None)
         barrier = last.is_barrier if last else False
         if not barrier:
@@ -54,18 +53,34 @@ def inferred_edges(block: "MachineBasicBlock") -> list[Edge]:
 
 def in_edges(block: "MachineBasicBlock") -> list[Edge]:
     function = _function_of(block)
-    candidates = function.usage.blocks_naming(block.number)
+    candidates = set(naming_blocks(function, block.number))
     if position := function.blocks.index(block):
         candidates.add(function.blocks[position - 1])
     edges: list[Edge] = []
     for source in sorted(candidates, key=function.blocks.index):
-        if source.stated_successors is None:
+        if source._successors is None:
             edges += [edge for edge in inferred_edges(source) if edge.target is block]
         else:
-            edges += [
-                Edge(source, block, share) for share in function.usage.shares(source).get(block.number, ())
-            ]
+            edges += [Edge(source, block, share) for share in _shares(source).get(block.number, ())]
     return edges
+
+
+def naming_blocks(function: "MachineFunction", number: int) -> "Iterator[MachineBasicBlock]":
+    """The blocks that name a block, in an operand or as a successor."""
+    for node in function._usage.nodes("named", f"%bb.{number}"):
+        if (
+            block := node if hasattr(node, "_label") else getattr(node._owner, "_parent", None)
+        ) in function.blocks:
+            yield block  # type: ignore[misc]
+
+
+def _shares(block: "MachineBasicBlock") -> dict[int, list[float]]:
+    if block._shares is None:
+        successors, found = block._successors or (), dict[int, list[float]]()
+        for successor, weight in zip(successors, scaled_weights(successors), strict=True):
+            found.setdefault(successor.block.number, []).append(weight / CERTAINTY)
+        block._shares = found
+    return block._shares
 
 
 def _function_of(block: "MachineBasicBlock") -> "MachineFunction":

@@ -1,149 +1,60 @@
-"""Machine functions: their keys, their blocks, and the questions that passes ask of them."""
+"""Machine functions: their blocks, and the questions that passes ask of them."""
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, overload
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 
-from mirparse.container.nodes import BlockScalar, Document, Mapping, Tree
-from mirparse.diagnostics import Location, Source
-from mirparse.model import repairs, rewriting, text
-from mirparse.model.block import MachineBasicBlock
-from mirparse.model.flow import PHIS
+from mirparse.diagnostics import Location
+from mirparse.model import comments, rewriting
+from mirparse.model.block import BlockList, MachineBasicBlock
+from mirparse.model.comments import Comment
+from mirparse.model.function_keys import CALL_KEYS, FunctionKeys
 from mirparse.model.instruction import MachineInstr
-from mirparse.model.keys import (
-    ALIGNMENT,
-    BOOLEAN,
-    TEXT,
-    TREE,
-    TRUNK,
-    Fragment,
-    Key,
-    ListOf,
-    Nested,
-    Record,
-    RecordList,
-    Records,
-)
-from mirparse.model.metadata import MetadataDefinition
-from mirparse.model.operands import BlockRef, ConstantRef, FixedStackRef, JumpTableRef, Operand, StackRef
-from mirparse.model.records import (
-    PHYSICAL,
-    CalledGlobal,
-    CallSite,
-    Constant,
-    DebugValueSubstitution,
-    EntryValue,
-    FixedStackObject,
-    FrameInfo,
-    FunctionLiveIn,
-    JumpTable,
-    JumpTableEntry,
-    RegisterEntry,
-    StackObject,
-    flag,
-)
-from mirparse.model.registers import PhysicalRegister, Register, RegisterOperand, VirtualRegister
-from mirparse.model.sequences import KeyedList
-from mirparse.model.types import LowLevelType
-from mirparse.model.usage import Mention, Usage
-from mirparse.model.value import Value
+from mirparse.model.keys import Record
+from mirparse.model.mentions import Mention, RegisterInfo, RegisterLike, as_register
+from mirparse.model.parts import OperandLike
+from mirparse.model.records import Constant, FixedStackObject, JumpTableEntry, RegisterEntry, StackObject
+from mirparse.model.sequences import Node
+from mirparse.model.usage import Role, Usage
+from mirparse.model.written import HashComments, WrittenDocument
+from mirparse.syntax import fragments
+from mirparse.values.base import Value, amended
+from mirparse.values.operands import BlockRef, ConstantRef, FixedStackRef, JumpTableRef, StackRef
+from mirparse.values.references import REFERENCE_KINDS, referent
+from mirparse.values.registers import PhysicalRegister, Register, RegisterOperand, VirtualRegister
+from mirparse.values.statements import PHIS
+from mirparse.values.types import LowLevelType
 
 if TYPE_CHECKING:
     from mirparse.model.module import Module
     from mirparse.targets import Target
 
 T = TypeVar("T")
-RegisterLike = Register | RegisterOperand | str
+V = TypeVar("V", bound=Value)
 
 
-class RegisterInfo(NamedTuple):
-    """What is true of a virtual register, wherever it was stated. `_` is a generic one with no bank."""
-
-    class_or_bank: str | None
-    type: LowLevelType | None
-    is_bank: bool | None  # they look alike, so None without the target's tables
-
-
-class KeyComment(NamedTuple):
-    """`#` lines, as written, and the top-level key that they stand above or within."""
-
-    key: str
-    lines: str
-
-
-class MachineFunction(Record):
+class MachineFunction(FunctionKeys):
     """One function. Keyword arguments set its keys: `MachineFunction("f", tracks_reg_liveness=True)`."""
 
-    __slots__ = ("_blocks", "body_trivia", "comments", "document", "source", "usage")
-    FLOW = False
-
-    name = Key[str]("name", TEXT, required=True)
-    alignment = Key[int]("alignment", ALIGNMENT, 1)
-    exposes_returns_twice = flag("exposesReturnsTwice")
-    legalized = flag("legalized")
-    reg_bank_selected = flag("regBankSelected")
-    selected = flag("selected")
-    failed_isel = flag("failedISel")
-    tracks_reg_liveness = flag("tracksRegLiveness")
-    has_win_cfi = flag("hasWinCFI")
-    # llc computes these four from the body when they are absent, so absent is None, not False.
-    no_phis = Key[bool | None]("noPhis", BOOLEAN, since=20)
-    is_ssa = Key[bool | None]("isSSA", BOOLEAN, since=20)
-    no_vregs = Key[bool | None]("noVRegs", BOOLEAN, since=20)
-    has_fake_uses = Key[bool | None]("hasFakeUses", BOOLEAN, since=20)
-    calls_eh_return = flag("callsEHReturn", since=15)
-    calls_unwind_init = flag("callsUnwindInit", since=15)
-    has_eh_catchret = flag("hasEHCatchret", since=15, until=20)
-    has_eh_cont_target = flag("hasEHContTarget", since=21)
-    has_eh_scopes = flag("hasEHScopes", since=15)
-    has_eh_funclets = flag("hasEHFunclets", since=15)
-    is_outlined = flag("isOutlined", since=17)
-    debug_instr_ref = flag("debugInstrRef", since=16)
-    fails_verification = flag("failsVerification", since=14)
-    tracks_debug_user_values = flag("tracksDebugUserValues", since=14)
-    registers = Key[RecordList[RegisterEntry]]("registers", Records(RegisterEntry), list)
-    liveins = Key[RecordList[FunctionLiveIn]]("liveins", Records(FunctionLiveIn), list)
-    # None stands for the target's own set, and [] for no registers.
-    callee_saved_registers = Key[list[PhysicalRegister] | None]("calleeSavedRegisters", ListOf(PHYSICAL))
-    frame_info = Key[FrameInfo]("frameInfo", Nested(FrameInfo), FrameInfo)
-    fixed_stack = Key[RecordList[FixedStackObject]]("fixedStack", Records(FixedStackObject), list)
-    stack = Key[RecordList[StackObject]]("stack", Records(StackObject), list)
-    entry_values = Key[RecordList[EntryValue]]("entry_values", Records(EntryValue), list, since=17)
-    call_sites = Key[RecordList[CallSite]]("callSites", Records(CallSite), list)
-    debug_value_substitutions = Key[RecordList[DebugValueSubstitution]](
-        "debugValueSubstitutions", Records(DebugValueSubstitution), list
-    )
-    constants = Key[RecordList[Constant]]("constants", Records(Constant), list)
-    machine_function_info = Key[dict[str, Tree]]("machineFunctionInfo", TREE, dict)
-    jump_table = Key[JumpTable]("jumpTable", Nested(JumpTable), JumpTable)
-    machine_metadata_nodes = Key[list[MetadataDefinition]](
-        "machineMetadataNodes", ListOf(Fragment("metadata_definition"), flow=False), list, since=13
-    )
-    called_globals = Key[RecordList[CalledGlobal]]("calledGlobals", Records(CalledGlobal), list, since=20)
-    prefetch_targets = Key[list[str]]("prefetch-targets", ListOf(TEXT, flow=False), list, since=TRUNK)
+    __slots__ = ("_blocks", "_calls_by_number", "_usage", "_written")
 
     def __init__(self, name: str, blocks: Iterable[MachineBasicBlock | str] = (), **keys: Any) -> None:
-        self._start(None, None)
-        super().__init__(name=name, **keys)
+        self._start(WrittenDocument())
+        self._owner = None
+        Record.__init__(self, name=name, **keys)
         self.blocks = blocks
 
-    def _start(self, source: Source | None, document: Document | None) -> None:
-        self.source = source
-        self.document = document  # where in `source` it was read from
-        self.comments: list[KeyComment] = []
-        self.body_trivia: str | None = None  # the comments of a body with no block; None for no `body` key
-        self.usage = Usage(self)
+    def _start(self, written: WrittenDocument) -> Self:
+        self._written = written
+        self._usage = Usage(self)
         self._blocks = BlockList(self)
-
-    @classmethod
-    def from_document(cls, source: Source, document: Document, node: Mapping) -> Self:
-        self = cls.from_values({}, node)
-        self._start(source, document)
+        self._calls_by_number = False
         return self
 
     @classmethod
     def parse(cls, mir: str) -> "MachineFunction":
-        function: MachineFunction = text.read("function", mir)
-        return function
+        from mirparse.reading.fragments import read_function
+
+        return read_function(mir)
 
     __hash__ = object.__hash__
 
@@ -153,38 +64,43 @@ class MachineFunction(Record):
     def __bool__(self) -> bool:
         return True
 
+    def __str__(self) -> str:
+        from mirparse.printing.unparse import unparse
+
+        return unparse(self)
+
     def __repr__(self) -> str:
         return f"<MachineFunction {self.name}>"
 
-    def changed(self, name: str) -> None:
-        super().changed(name)
-        self.usage.edited = True
-
-    def stated(self) -> dict[str, Any]:
-        stated = super().stated()
-        return repairs.keys_after_edits(self, stated) if self.usage.edited else stated
-
     @property
     def module(self) -> "Module | None":
-        return None if self.owner is None else self.owner.parent
+        return None if self._owner is None else self._owner._parent
 
     @property
     def target(self) -> "Target | None":
-        return self.module.target if self.module else None
+        return None if self._owner is None else self._owner._parent.target
 
     @property
     def location(self) -> Location | None:
-        return self.source.locate(self.document.node_start) if self.source and self.document else None
+        return self._written.source and self._written.source.locate(self._written.start)
 
     @property
-    def has_literal_body(self) -> bool:
-        """Whether its body was read from a `|` block, so that the lines are the file's own."""
-        body = self.origin.find("body") if self.origin else None
-        return body is not None and isinstance(body[1].value, BlockScalar) and not body[1].value.folded
+    def calls_by_block_number(self) -> bool:
+        """Whether `callSites` name blocks by number, as llc writes them, or by position, as it reads them."""
+        return self._calls_by_number
+
+    @calls_by_block_number.setter
+    def calls_by_block_number(self, by_number: bool) -> None:
+        with self._changing():
+            self._calls_by_number = by_number
+
+    def derived(self, compute: "Callable[[MachineFunction], T]") -> T:
+        """`compute(self)`, kept until the next edit. This is how an analysis stays current."""
+        return self._usage.derived(compute, lambda: compute(self))
 
     def computed_properties(self) -> dict[str, bool]:
         """What llc works out from the body for the four keys that have no fixed default."""
-        statements = [instr.statement for block in self._blocks for instr in block.instructions.items]
+        statements = [instr._content for block in self._blocks for instr in block.instructions._items]
         opcodes = {statement.opcode for statement in statements}
         operands = (
             op for statement in statements for op in statement.operands if isinstance(op, RegisterOperand)
@@ -198,10 +114,78 @@ class MachineFunction(Record):
             "hasFakeUses": "FAKE_USE" in opcodes,
         }
 
+    def _watcher(self) -> Usage:
+        return self._usage
+
+    def _nodes(self) -> Iterator[Node]:
+        yield from self.records()
+        for block in self._blocks._items:
+            yield from block._nodes()
+
+    @property
+    def _holds_trees(self) -> bool:
+        return True
+
+    def _stated(self) -> dict[str, Any]:
+        """Without the records of calls that are gone, and with classes that only `registers` can state."""
+        stated = super()._stated()
+        if not self._usage.revision:
+            return stated
+        stated, classes = dict(stated), self._usage.classes
+        for name in stated.keys() & CALL_KEYS:
+            alive = [
+                each for each in stated[name] if not each.instruction or each.instruction.function is self
+            ]
+            if len(alive) < len(stated[name]):
+                stated[name] = alive
+        unstated = [
+            RegisterEntry._holding({"id": register.name, "class": classes[register.name]})
+            for register in dict.fromkeys(live.virtual_register for live in stated.get("liveins", ()))
+            if register and register.name in classes and not self.registers.get(register.name)
+            if not (self._usage.nodes("def", register.text) or self.has_uses(register))
+        ]
+        if unstated:
+            stated["registers"] = [*stated.get("registers", ()), *unstated]
+        return stated
+
+    # Comments
+
+    def comments(self) -> Iterator[Comment]:
+        """The `#` comments above and among its keys, and those in its body, in order."""
+        written = self._written
+        for run in written.comments:
+            if run.key != "...":
+                yield from comments.comments_in(run.split(written.source), self)
+        if written.empty_body:
+            body = (
+                written.source.text.find(comments.spelled(written.empty_body), written.start)
+                if written.source
+                else 0
+            )
+            written.empty_body = comments.split(written.empty_body, comments.IN_BODY, written.source, body)
+            yield from comments.comments_in(written.empty_body, self)
+        for block in self._blocks:
+            yield from block.comments()
+        for run in written.comments:
+            if run.key == "...":
+                yield from comments.comments_in(run.split(written.source), self)
+
+    def add_comment(self, text: str) -> Comment:
+        """A new `#` line directly above the function."""
+        runs, at = self._written.comments, self._written.document.opening if self._written.document else 0
+        trivia, comment = comments.appended("", comments.marked(text, "#"), "", "\n")
+        with self._changing():
+            runs.insert(sum(run.key == "---" for run in runs), HashComments("---", at, at, trivia))
+        comment._holder = self
+        return comment
+
+    def _comment_changed(self) -> None:
+        self._usage._reordered()
+
     # Blocks and instructions
 
     @property
-    def blocks(self) -> "BlockList":
+    def blocks(self) -> BlockList:
         return self._blocks
 
     @blocks.setter
@@ -214,16 +198,15 @@ class MachineFunction(Record):
 
     def new_block(self, name: str = "", *, after: MachineBasicBlock | None = None) -> MachineBasicBlock:
         """Add an empty block with an unused number, at the end unless `after` is given."""
-        block = MachineBasicBlock(self._blocks.fresh_number(), name)
+        block = MachineBasicBlock(self._blocks._fresh_number(), name)
         self._blocks.insert(self._blocks.index(after) + 1 if after else len(self._blocks), block)
         return block
 
-    def renumber_blocks(self, numbers: dict[int, int] | None = None) -> None:
+    def renumber_blocks(self, numbers: Mapping[int, int] | None = None) -> None:
         """Change blocks' numbers, from old to new, and all references. By default, count in layout order."""
-        in_order = numbers is None
-        rewriting.renumber_blocks(
-            self, {b.number: n for n, b in enumerate(self._blocks)} if in_order else numbers or {}
-        )
+        if numbers is None:
+            numbers = {block.number: position for position, block in enumerate(self._blocks)}
+        rewriting.renumber_blocks(self, numbers)
 
     def instructions(self) -> Iterator[MachineInstr]:
         """In layout order. The loop may edit: what it erases is not visited later."""
@@ -254,54 +237,109 @@ class MachineFunction(Record):
         return _found(self.lookup(ref), str(ref))
 
     def lookup(self, ref: Value) -> MachineBasicBlock | Record | None:
-        match ref:
-            case BlockRef():
-                return self._blocks.get(ref.number)
-            case StackRef():
-                return self.stack.get(ref.id)
-            case FixedStackRef():
-                return self.fixed_stack.get(ref.id)
-            case ConstantRef():
-                return self.constants.get(ref.id)
-            case JumpTableRef():
-                return self.jump_table.entries.get(ref.id)
-        return None
+        """Like `resolve`, but None where there is no such thing, or the value is no reference."""
+        if isinstance(ref, BlockRef):
+            return self._blocks.get(ref.number)
+        kind = REFERENCE_KINDS.get(type(ref))
+        if kind is None or not kind.must_exist:
+            return None
+        table: Any = self
+        for key in kind.table:
+            table = table[key]
+        return table.get(getattr(ref, kind.field))  # type: ignore[no-any-return]
+
+    def _current_name(self, value: Value) -> Value:
+        """A reference that repeats a block's or a stack object's name, with the name that it has now."""
+        if (
+            isinstance(value, BlockRef | StackRef)
+            and value.name
+            and (named := self.lookup(value)) is not None
+        ):
+            name = named.label.ir_name if isinstance(named, MachineBasicBlock) else named["name"]
+            return value if name == value.name else amended(value, name=name)
+        return value
+
+    def _with_current_names(self, value: V) -> V:
+        return value.rewrite(self._current_name) if "%bb." in value.text or "%stack." in value.text else value
+
+    def _refresh_names(self, ref: Value) -> None:
+        rewriting.rewrite_mentions(self, [str(referent(ref))], self._current_name)
+
+    def _relabel(self, record: Record, key: str, held: Any) -> None:
+        rewriting.relabel(self, record, key, held)
 
     # Registers
 
     def register_info(self, register: RegisterLike) -> RegisterInfo:
-        register = as_register(register)
+        register, usage = as_register(register), self._usage
         if not isinstance(register, VirtualRegister):
             return RegisterInfo(None, None, None)
-        entry = self.registers.get(register.name)
-        name = self.usage.classes.get(register.name) if entry is None else entry.class_or_bank
+        name, type = usage.classes.get(register.name), usage.types.get(register.name)
+        if register.name in usage.contested:
+            stated = [mention.operand for mention in self.defs(register) + self.uses(register)]
+            name = next((each.class_or_bank for each in stated if each.class_or_bank), name)
+            type = next((each.type for each in stated if each.type), type)
+        if (entry := self.registers.get(register.name)) is not None:
+            name = entry.class_or_bank
         target = self.target
-        is_bank = False if name == "_" else target.is_bank(name) if target and name else None
-        return RegisterInfo(name, self.usage.types.get(register.name), is_bank)
+        return RegisterInfo(
+            name, type, False if name == "_" else target.is_bank(name) if target and name else None
+        )
 
     def virtual_registers(self) -> list[VirtualRegister]:
-        """Those that `registers` lists, then the rest in order of first mention."""
-        operands = (op for block in self._blocks for i in block.instructions for op in i.statement.operands)
-        mentioned = {op.register.text: op.register for op in operands if isinstance(op, RegisterOperand)}
-        listed = {register.text: register for register in (VirtualRegister(e.id) for e in self.registers)}
-        return [
-            register for register in (listed | mentioned).values() if isinstance(register, VirtualRegister)
-        ]
+        """In the order that llc numbers them: those in `registers`, in `liveins`, and then in the body."""
+        found: dict[int | str, VirtualRegister] = {entry.id: entry.ref for entry in self.registers}
+        for live in self.liveins:
+            if live.virtual_register:
+                found.setdefault(live.virtual_register.name, live.virtual_register)
+        for block in self._blocks._items:
+            for instr in block._instructions._items:
+                for operand in instr._content.operands:
+                    if type(operand) is RegisterOperand and type(operand.register) is VirtualRegister:
+                        found.setdefault(operand.register.name, operand.register)
+        return list(found.values())
 
     def defs(self, register: RegisterLike, *, overlapping: bool = False) -> list[Mention]:
-        """In layout order. With `overlapping`, a def of `$ax` counts for `$eax`; that needs the target."""
-        return self.usage.mentions("def", self._aliases(register, overlapping))
+        """In layout order. With `overlapping`, which needs the target, a def of `$ax` counts for `$eax`.
 
-    def uses(self, register: RegisterLike, *, overlapping: bool = False) -> list[Mention]:
-        return self.usage.mentions("use", self._aliases(register, overlapping))
+        So does a mask that clobbers it, which shows as a dead implicit def at the mask's position.
+        """
+        defs, register = self._mentions("def", self._aliases(register, overlapping)), as_register(register)
+        if not (overlapping and isinstance(register, PhysicalRegister) and self.target):
+            return defs
+        clobber = RegisterOperand(register, is_def=True, is_implicit=True, flags=frozenset({"dead"}))
+        defs += [
+            Mention(instr, position, clobber)
+            for instr in self._usage.nodes("mask", None)
+            for position, operand in enumerate(instr.content.operands)
+            if (kept := self.target.preserved_by(operand)) is not None and register.name not in kept
+        ]
+        return sorted(defs, key=lambda mention: (self.position(mention.instr), mention.position))
 
-    def has_uses(self, register: RegisterLike) -> bool:
-        return bool(self.usage.instructions("use", as_register(register)))
+    def uses(self, register: RegisterLike, *, overlapping: bool = False, debug: bool = True) -> list[Mention]:
+        """In layout order. Without `debug`, those in debug instructions are left out."""
+        uses = self._mentions("use", self._aliases(register, overlapping))
+        return uses if debug else [use for use in uses if not use.instr.is_debug]
+
+    def has_uses(self, register: RegisterLike, *, debug: bool = True) -> bool:
+        users = self._usage.nodes("use", as_register(register).text)
+        return any(debug or not instr.is_debug for instr in users)
 
     def unique_def(self, register: RegisterLike) -> MachineInstr | None:
         """The one instruction that defines the register; None if none or several do."""
-        instrs = self.usage.instructions("def", as_register(register))
+        instrs = self._usage.nodes("def", as_register(register).text)
         return next(iter(instrs)) if len(instrs) == 1 else None
+
+    def _mentions(self, role: Role, registers: list[Register]) -> list[Mention]:
+        instrs = set[MachineInstr]().union(*(self._usage.nodes(role, each.text) for each in registers))
+        return [
+            Mention(instr, position, operand)
+            for instr in (sorted(instrs, key=self.position) if len(instrs) > 1 else instrs)
+            for position, operand in enumerate(instr._content.operands)
+            if isinstance(operand, RegisterOperand)
+            and operand.register in registers
+            and (operand.is_killed if role == "kill" else operand.is_def == (role == "def"))
+        ]
 
     def _aliases(self, given: RegisterLike, overlapping: bool) -> list[Register]:
         register = as_register(given)
@@ -315,84 +353,52 @@ class MachineFunction(Record):
         self, class_or_bank: str = "_", type: LowLevelType | str | None = None
     ) -> VirtualRegister:
         """An unused virtual register. Its class and type are printed where it is first defined."""
-        register = VirtualRegister(self.usage.fresh_number())
-        self.usage.classes[register.name] = class_or_bank
-        if type:
-            self.usage.types[register.name] = text.coerce(type, Value, "type")
+        usage = self._usage
+        usage.nodes("def", None)  # building the index finds the highest number in use
+        number = usage.next_register
+        while number in usage.classes or self.registers.get(number):
+            number += 1
+        register = VirtualRegister(number)
+        rewriting.restate_register(self, register, _as_class(class_or_bank), _as_type(type) if type else None)
+        usage.next_register = number + 1
         return register
 
     def set_class(self, register: RegisterLike, class_or_bank: str) -> None:
         """Change a virtual register's class or bank wherever it is stated."""
-        rewriting.restate_register(self, as_register(register), class_or_bank, None)
+        rewriting.restate_register(self, as_register(register), _as_class(class_or_bank), None)
 
     def set_type(self, register: RegisterLike, type: LowLevelType | str) -> None:
-        rewriting.restate_register(self, as_register(register), None, text.coerce(type, Value, "type"))
+        rewriting.restate_register(self, as_register(register), None, _as_type(type))
 
-    def replace_uses(self, register: RegisterLike, replacement: Register | Operand | str | int) -> None:
+    def replace_uses(self, register: RegisterLike, replacement: OperandLike) -> None:
         """Make every use read another register, or any other operand. Stale `killed` and `dead` flags go."""
-        given = text.read("operand", replacement) if isinstance(replacement, str) else replacement
-        rewriting.replace_uses(self, as_register(register), given)
+        rewriting.replace_uses(self, as_register(register), replacement)
 
     def rename_register(self, old: RegisterLike, new: RegisterLike) -> None:
         """Rename a register everywhere: in operands, live-ins and keys."""
-        rewriting.rename_registers(self, {as_register(old): as_register(new)})
+        self.rename_registers({old: new})
 
-    def rename_registers(self, names: dict[Any, Any]) -> None:
+    def rename_registers(self, names: Mapping[Any, RegisterLike]) -> None:
         """Rename several at once, so that they may trade names."""
         rewriting.rename_registers(self, {as_register(old): as_register(new) for old, new in names.items()})
 
     def new_stack_object(self, size: int, **keys: Any) -> StackObject:
         """Add a stack object with an unused id."""
-        number = len(self.stack)
-        while self.stack.get(number):
-            number += 1
-        self.stack.append(StackObject(id=number, size=size, **keys))
+        self.stack.append(StackObject(id=self.stack._unused_number(len(self.stack)), size=size, **keys))
         return self.stack[-1]
 
 
-def as_register(given: RegisterLike) -> Register:
-    register: Register = (
-        given.register if isinstance(given, RegisterOperand) else text.coerce(given, Value, "register")
-    )
-    return register
+def _as_class(name: str) -> str:
+    if fragments.read("operand", f"%0:{name}") != RegisterOperand(VirtualRegister(0), class_or_bank=name):
+        raise ValueError(f"{name!r} is no valid class or bank")
+    return name
+
+
+def _as_type(given: LowLevelType | str) -> LowLevelType:
+    return fragments.value_of(given, Value, "type")  # type: ignore[return-value]
 
 
 def _found(found: T | None, name: str) -> T:
     if found is None:
         raise KeyError(f"the function has no {name}")
     return found
-
-
-class BlockList(KeyedList[MachineBasicBlock, MachineFunction]):
-    """A function's blocks in layout order. `get(number)` finds one by its number."""
-
-    __slots__ = ("_next_number",)
-
-    def __init__(self, parent: MachineFunction) -> None:
-        super().__init__(parent)
-        self._next_number = 0
-
-    def coerce(self, item: object) -> MachineBasicBlock:
-        block: MachineBasicBlock = text.coerce(item, MachineBasicBlock, "block")
-        return block
-
-    def key_of(self, item: MachineBasicBlock) -> int:
-        return item.statement.number
-
-    def fresh_number(self) -> int:
-        self._next_number = self._next_number or max(map(self.key_of, self.items), default=-1) + 1
-        while self.get(self._next_number):
-            self._next_number += 1
-        return self._next_number
-
-    def attach(self, item: MachineBasicBlock) -> None:
-        super().attach(item)
-        self.parent.usage.add_successors(item)
-        for instr in item.instructions.items:
-            self.parent.usage.add(instr)
-
-    def detach(self, item: MachineBasicBlock) -> None:
-        super().detach(item)
-        self.parent.usage.remove_successors(item)
-        for instr in item.instructions.items:
-            self.parent.usage.remove(instr)

@@ -1,17 +1,32 @@
-"""Machine instructions, and the views through which their parts are edited."""
+"""Machine instructions."""
 
-from collections.abc import Iterable, Iterator, MutableSet
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
 
-from mirparse.diagnostics import Location, Source
-from mirparse.model import text, trivia
-from mirparse.model.memory import MemoryOperand
-from mirparse.model.metadata import DILocation, NodeRef
-from mirparse.model.operands import AsmExtraInfo, GlobalAddress, Immediate, MCSymbol, Operand
-from mirparse.model.registers import Register, RegisterOperand
-from mirparse.model.sequences import Node, ObservedList
-from mirparse.model.statements import INSTRUCTION_FLAGS, Attributes, Instruction, Line
+from mirparse.diagnostics import Location, MirError
+from mirparse.model import comments
+from mirparse.model.comments import Comment, Trivia
+from mirparse.model.parts import FlagSet, OperandLike, OperandList, as_operand
+from mirparse.model.sequences import Node, ValueList
+from mirparse.model.written import DumpedLine, WrittenLine
+from mirparse.syntax import fragments
+from mirparse.syntax.lines import Line
+from mirparse.syntax.parser import MIR, Parser
+from mirparse.values.base import Change, Value, amended
+from mirparse.values.memory import MemoryOperand
+from mirparse.values.metadata import DILocation, NodeRef
+from mirparse.values.operands import AsmExtraInfo, GlobalAddress, Immediate, MCSymbol, Operand
+from mirparse.values.registers import RegisterOperand
+from mirparse.values.statements import (
+    ATTRIBUTE_FIELDS,
+    DEBUG_OPCODES,
+    INLINE_ASM,
+    INSTRUCTION_FLAGS,
+    NO_ATTRIBUTES,
+    Attributes,
+    Instruction,
+)
 
 if TYPE_CHECKING:
     from mirparse.model.block import MachineBasicBlock
@@ -20,7 +35,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-INLINE_ASM = ("INLINEASM", "INLINEASM_BR")
 _ASM_EXTRA_BITS = {"side_effects": ("sideeffect", 1), "load": ("mayload", 8), "store": ("maystore", 16)}
 
 
@@ -30,15 +44,22 @@ class _Attribute(Generic[T]):
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    def __get__(self, instr: "MachineInstr", owner: type) -> T | None:
-        found: T | None = getattr(instr.statement.attributes, self.name)
-        return found
+    @overload
+    def __get__(self, instr: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, instr: "MachineInstr", owner: type) -> T | None: ...
+    def __get__(self, instr: "MachineInstr | None", owner: type) -> Any:
+        return self if instr is None else getattr(instr._content.attributes, self.name)
 
-    def __set__(self, instr: "MachineInstr", given: Any) -> None:
-        if isinstance(given, str):
-            is_mark = Attributes._fields.index(self.name) < Attributes._fields.index("cfi_type")
-            _, given = text.read("mark" if is_mark else "attribute", f"{self.name.replace('_', '-')} {given}")
-        instr.update(attributes=instr.statement.attributes._replace(**{self.name: given or None}))
+    def __set__(self, instr: "MachineInstr", given: T | str | None) -> None:
+        if given:
+            rule = (
+                "mark"
+                if ATTRIBUTE_FIELDS.index(self.name) < ATTRIBUTE_FIELDS.index("cfi_type")
+                else "attribute"
+            )
+            given = fragments.read(rule, f"{self.name.replace('_', '-')} {given}", instr._parser)[1]
+        instr._amend(attributes=amended(instr._content.attributes, **{self.name: given or None}))
 
 
 class _OpcodeProperty:
@@ -47,13 +68,19 @@ class _OpcodeProperty:
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def __get__(self, instr: "MachineInstr", owner: type) -> bool | None:
+    @overload
+    def __get__(self, instr: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, instr: "MachineInstr", owner: type) -> bool | None: ...
+    def __get__(self, instr: "MachineInstr | None", owner: type) -> Any:
+        if instr is None:
+            return self
         description = instr.description
         if description is None:
             return None
         if instr.opcode in INLINE_ASM and self.name in _ASM_EXTRA_BITS:
             word, bit = _ASM_EXTRA_BITS[self.name]
-            match instr.statement.operands:
+            match instr._content.operands:
                 case [_, Immediate(bits), *_] if bits & bit:
                     return True
                 case [_, AsmExtraInfo(words), *_] if word in words:
@@ -61,102 +88,143 @@ class _OpcodeProperty:
         if self.name in description.properties:
             return True
         # As in LLVM, the head of a bundle answers for all of it.
-        answers = [] if instr.joined else [self.__get__(member, owner) for member in instr.bundle()[1:]]
+        answers = [] if instr._joined else [self.__get__(member, owner) for member in instr.bundle()[1:]]
         return True if True in answers else None if None in answers else False
 
 
 class MachineInstr(Node):
     """One instruction. `MachineInstr("NOOP")` builds one; `MachineInstr.parse` reads one from text."""
 
-    __slots__ = ("_comment", "joined", "offset", "origin", "source", "statement", "trivia")
+    __slots__ = ("_above", "_bundle", "_comment", "_content", "_joined", "_written")
     __match_args__ = ("opcode", "operands")
 
-    statement: Instruction
-    joined: bool  # what `bundled` reads; assigning to this is no edit
-    origin: Line | None  # the line that it was read from, at `offset` in `source`
-    source: Source | None
-    offset: int
-    trivia: str  # the blank lines, comments and closing braces above it, as written
+    _content: Instruction
     _comment: str
+    _above: Trivia
+    _bundle: object  # shared by a bundle's members, and kept when they move; None outside one
+    _joined: bool  # whether the one before it has the same `_bundle`
+    _written: WrittenLine | None
 
     def __init__(
         self,
         opcode: str,
-        operands: Iterable[Operand | Register | str | int] = (),
+        operands: Iterable[OperandLike] = (),
         *,
         flags: Iterable[str] = (),
         memory_operands: Iterable[MemoryOperand | str] = (),
     ) -> None:
-        self.owner = self.origin = self.source = None
-        self.statement = Instruction(opcode)
-        self.joined, self.offset, self.trivia, self._comment = False, 0, "", ""
-        self.operands = operands
-        self.flags = flags
-        self.memory_operands = memory_operands
+        self._start(Instruction(""))
+        self.opcode, self.operands, self.flags, self.memory_operands = (
+            opcode,
+            operands,
+            flags,
+            memory_operands,
+        )
 
-    @classmethod
-    def parse(cls, mir: str) -> "MachineInstr":
-        instr: MachineInstr = text.read("instruction", mir)
-        return instr
-
-    @classmethod
-    def from_line(cls, line: Line, trivia: str, source: Source | None, offset: int, bundled: bool) -> Self:
-        self = object.__new__(cls)
-        self.statement = line.instruction  # type: ignore[assignment]
-        self._comment = line.comment
-        self.origin = line
-        self.trivia = trivia
-        self.source = source
-        self.offset = offset
-        self.joined = bundled
+    def _start(self, content: Instruction, comment: str = "", written: WrittenLine | None = None) -> Self:
+        self._content, self._comment, self._written = content, comment, written
+        self._owner = self._bundle = None
+        self._above, self._joined = "", False
         return self
 
-    def copy(self) -> Self:
-        twin = type(self)(self.opcode)
-        twin.statement, twin.origin, twin._comment = self.statement, self.origin, self._comment
-        twin.source, twin.offset = self.source, self.offset
-        return twin
+    @classmethod
+    def parse(cls, mir: str) -> Self:
+        line = fragments.read_instruction(mir)
+        assert line.instruction
+        return object.__new__(cls)._start(line.instruction, line.comment)
 
-    def update(self, **parts: Any) -> None:
-        """Swap in a statement with these parts changed. Every edit passes through here."""
-        function = self.function
-        if function:
-            function.usage.remove(self)
-        self.statement = self.statement._replace(**parts)
-        if function:
-            function.usage.add(self)
+    def copy(self) -> Self:
+        return object.__new__(type(self))._start(self._content, self._comment, self._written)
+
+    @property
+    def content(self) -> Instruction:
+        """All that it says, as one frozen value. Every edit comes down to assigning another."""
+        return self._content
+
+    @content.setter
+    def content(self, content: Instruction) -> None:
+        if not isinstance(content, Instruction):
+            raise TypeError(f"expected an Instruction, not {type(content).__name__}")
+        if content is not self._content:
+            function = self.function
+            with self._changing():
+                self._content = function._with_current_names(content) if function else content
+
+    def respell(self) -> None:
+        """From now on, print it as llc would and not as it was written."""
+        if written := self._written:
+            self._split_above()
+            line = Line(f"{written.margin}{self._content}{written.newline}", instruction=self._content)
+            with self._changing():
+                self._written = written._replace(line=line)
+
+    def _amend(self, **parts: object) -> None:
+        self.content = amended(self._content, **parts)
+
+    def _values(self) -> Iterable[Value]:
+        content = self._content
+        if content.attributes is NO_ATTRIBUTES and not content.memory_operands:
+            return content.operands
+        return *content.operands, content.attributes, *content.memory_operands
+
+    def _rewrite(self, change: Change) -> None:
+        self.content = self._content.rewrite(change)
+
+    def walk(self, *, deep: bool = True) -> Iterator[Value]:
+        return self._content.walk()
+
+    @property
+    def _parser(self) -> Parser:
+        """For text that is given for a part. In a directive it may have FileCheck's holes."""
+        return getattr(self._owner, "_parser", MIR)
 
     @property
     def opcode(self) -> str:
-        return self.statement.opcode
+        return self._content.opcode
 
     @opcode.setter
     def opcode(self, opcode: str) -> None:
-        self.update(opcode=opcode)
+        if _read_bare(opcode) != Instruction(opcode):
+            raise ValueError(f"{opcode!r} is no valid opcode")
+        self._amend(opcode=opcode)
 
     @property
-    def operands(self) -> "OperandList":
-        return OperandList(self)
+    def operands(self) -> OperandList:
+        return OperandList(
+            lambda: self._content.operands,
+            lambda operands: self._amend(operands=operands),
+            lambda given: as_operand(given, self._parser),
+        )
 
     @operands.setter
-    def operands(self, operands: Iterable[Any]) -> None:
-        OperandList(self)[:] = operands
+    def operands(self, operands: Iterable[OperandLike]) -> None:
+        self.operands[:] = operands
 
     @property
-    def memory_operands(self) -> "MemoryOperandList":
-        return MemoryOperandList(self)
+    def memory_operands(self) -> ValueList[MemoryOperand, str]:
+        return ValueList(
+            lambda: self._content.memory_operands,
+            lambda accesses: self._amend(memory_operands=accesses),
+            lambda given: fragments.value_of(given, MemoryOperand, "memory_operand", self._parser),
+        )
 
     @memory_operands.setter
     def memory_operands(self, memory_operands: Iterable[MemoryOperand | str]) -> None:
-        MemoryOperandList(self)[:] = memory_operands
+        self.memory_operands[:] = memory_operands
 
     @property
-    def flags(self) -> "FlagSet":
-        return FlagSet(self, INSTRUCTION_FLAGS)
+    def flags(self) -> FlagSet:
+        return FlagSet(lambda: self._content.flags, partial(setattr, self, "flags"), INSTRUCTION_FLAGS)
 
     @flags.setter
     def flags(self, flags: Iterable[str]) -> None:
-        self.flags.assign(flags)
+        if isinstance(flags, str):
+            raise TypeError("expected a set of flags, not one string")
+        flags = frozenset(flags)
+        for flag in flags - self._content.flags:
+            if _read_bare(f"{flag} NOOP") != Instruction("NOOP", flags=frozenset([flag])):
+                raise ValueError(f"{flag!r} is no valid flag")
+        self._amend(flags=flags)
 
     pre_instr_symbol = _Attribute[MCSymbol]()
     post_instr_symbol = _Attribute[MCSymbol]()
@@ -170,7 +238,9 @@ class MachineInstr(Node):
 
     @property
     def attributes(self) -> Attributes:
-        return self.statement.attributes
+        return self._content.attributes
+
+    # Comments
 
     @property
     def comment(self) -> str:
@@ -179,43 +249,79 @@ class MachineInstr(Node):
 
     @comment.setter
     def comment(self, comment: str) -> None:
-        comment = " ".join(comment.splitlines()).strip()
-        self._comment = comment if comment[:1] in ";" else f"; {comment}"
-        self.update()
-
-    @property
-    def bundled(self) -> bool:
-        """Whether it is in a bundle with the instruction before it."""
-        return self.joined
-
-    @bundled.setter
-    def bundled(self, bundled: bool) -> None:
-        self.joined = bundled
-        self.update()
+        with self._changing():
+            self._comment = comments.marked(comment, ";")
 
     @property
     def comments_above(self) -> list[str]:
-        """The comment lines between this and the statement before it."""
-        block = self.block
-        return trivia.comments((block.lead if block and block.instructions[0] is self else "") + self.trivia)
+        """The text of the comment lines between this and the statement before it."""
+        block, text = self.block, comments.spelled(self._above)
+        if block and block._written.lead and block.instructions[0] is self:
+            text = comments.spelled(block._written.lead) + text
+        return comments.comment_texts(text) if text else []
+
+    def add_comment(self, text: str, *, indent: int | None = None) -> Comment:
+        """A new comment line directly above."""
+        written = self._written
+        margin, newline = (written.margin, written.newline) if written else ("    ", "\n")
+        margin = margin if indent is None else " " * indent
+        with self._changing():
+            self._above, comment = comments.appended(
+                self._split_above(), comments.marked(text, ";"), margin, newline
+            )
+        comment._holder = self.function
+        return comment
+
+    def _split_above(self) -> Trivia:
+        """Done before the trivia first moves, while its place in the file is still known."""
+        if self._above and isinstance(self._above, str):
+            _, source, offset = self._written or (None, None, 0)
+            self._above = comments.split(self._above, comments.IN_BODY, source, offset - len(self._above))
+        return self._above
+
+    def _comments(self, holder: object) -> Iterator[Comment]:
+        yield from comments.comments_in(self._split_above(), holder)
+        if self._comment:
+            place = self._written and self._written.comment_place
+            yield comments.LineEnd(lambda: self._comment, partial(setattr, self, "comment"), place)
+
+    # Its place
 
     @property
     def block(self) -> "MachineBasicBlock | None":
-        return None if self.owner is None else self.owner.parent
+        return None if self._owner is None else self._owner._parent
 
     @property
     def function(self) -> "MachineFunction | None":
-        return None if self.owner is None else self.owner.parent.function
+        block = None if self._owner is None else self._owner._parent
+        return None if block is None or block._owner is None else block._owner._parent
 
     @property
     def location(self) -> Location | None:
         """Where it stood in the file that was read; None for a new instruction."""
-        if self.source is None or self.origin is None:
-            return None
-        written = self.origin.text
-        return self.source.locate(
-            self.offset + len(written) - len(written.lstrip()), self.offset + len(written)
-        )
+        return self._written and self._written.location
+
+    @property
+    def line(self) -> int | None:
+        """The line of `location`, which is quicker to ask for."""
+        written = self._written
+        return written and written.source and written.source.line_number(written.offset)
+
+    @property
+    def slot_index(self) -> int | None:
+        """The number at the start of its line in a debug log, as in `128B`."""
+        return self._written.slot_index if isinstance(self._written, DumpedLine) else None
+
+    @property
+    def source_position(self) -> str | None:
+        """Where a debug log says that it comes from, such as 'a.c:1:2'."""
+        comment = self._written.line.comment if isinstance(self._written, DumpedLine) else ""
+        return comment.lstrip("; ").partition("line no:")[0].strip() or None
+
+    @property
+    def complaints(self) -> tuple[str, ...]:
+        """What the verifier says of it in a debug log."""
+        return self._written.complaints if isinstance(self._written, DumpedLine) else ()
 
     def insert_before(self, instr: "MachineInstr | str") -> "MachineInstr":
         return self._insert(instr, 0)
@@ -224,50 +330,71 @@ class MachineInstr(Node):
         return self._insert(instr, 1)
 
     def _insert(self, given: "MachineInstr | str", distance: int) -> "MachineInstr":
-        if self.owner is None:
+        if self._owner is None:
             raise ValueError("this instruction is in no block")
-        instr: MachineInstr = self.owner.coerce(given)
+        instr: MachineInstr = self._owner._coerce(given)
         if instr is not self:
-            if instr.owner is not None:
+            if instr._owner is not None:
                 instr.erase()
-            self.owner.insert(self.owner.index(self) + distance, instr)
+            self._owner.insert(self._owner.index(self) + distance, instr)
         return instr
+
+    @property
+    def bundled(self) -> bool:
+        """Whether it is in a bundle with the instruction before it."""
+        return self._joined
+
+    @bundled.setter
+    def bundled(self, bundled: bool) -> None:
+        if self.block is None:
+            self._joined = bundled  # it joins whatever it is put after
+        elif bundled != self._joined and (position := self._owner.index(self)):
+            previous, members = self._owner[position - 1], self.bundle()
+            if bundled and previous._bundle is None:
+                previous._bundle = object()
+            bundle = previous._bundle if bundled else object()
+            with self._changing():
+                for member in members[members.index(self) :]:
+                    member._bundle = bundle
+                self._joined = bundled
 
     def bundle(self) -> list["MachineInstr"]:
         """The bundle that this is part of, head first; only itself if there is none."""
-        if self.owner is None:
+        if self._owner is None or self._bundle is None:
             return [self]
-        items: list[MachineInstr] = self.owner.items
-        start = self.owner.index(self)
+        items: list[MachineInstr] = self._owner._items
+        start = self._owner.index(self)
         stop = start + 1
-        while start and items[start].joined:
+        while start and items[start]._joined:
             start -= 1
-        while stop < len(items) and items[stop].joined:
+        while stop < len(items) and items[stop]._joined:
             stop += 1
         return items[start:stop]
 
+    # Questions
+
     @property
     def defs(self) -> list[RegisterOperand]:
-        return [op for op in self.statement.operands if isinstance(op, RegisterOperand) and op.is_def]
+        return [op for op in self._content.operands if isinstance(op, RegisterOperand) and op.is_def]
 
     @property
     def uses(self) -> list[RegisterOperand]:
-        return [op for op in self.statement.operands if isinstance(op, RegisterOperand) and not op.is_def]
+        return [op for op in self._content.operands if isinstance(op, RegisterOperand) and not op.is_def]
 
     @property
     def implicit_operands(self) -> list[RegisterOperand]:
-        return [op for op in self.statement.operands if isinstance(op, RegisterOperand) and op.is_implicit]
+        return [op for op in self._content.operands if isinstance(op, RegisterOperand) and op.is_implicit]
 
     @property
     def explicit_operands(self) -> list[Operand]:
         return [
-            op for op in self.statement.operands if not (isinstance(op, RegisterOperand) and op.is_implicit)
+            op for op in self._content.operands if not (isinstance(op, RegisterOperand) and op.is_implicit)
         ]
 
     @property
     def ties(self) -> dict[int, int]:
         """For each tied use, the index of its def: as written, and as the opcode implies if it is known."""
-        operands = self.statement.operands
+        operands = self._content.operands
         uses = {n: op for n, op in enumerate(operands) if isinstance(op, RegisterOperand) and not op.is_def}
         description = self.description
         implied = {use: tied for use, tied in description.ties if use in uses} if description else {}
@@ -276,9 +403,12 @@ class MachineInstr(Node):
     @property
     def description(self) -> "Opcode | None":
         """What the target's tables say of the opcode; None where the target or the opcode is unknown."""
-        function = self.function
-        target = function.target if function else None
-        return target.opcode(self.opcode) if target else None
+        target = None if self._owner is None else self._owner._target
+        return target.opcode(self._content.opcode) if target else None
+
+    @property
+    def is_debug(self) -> bool:
+        return self._content.opcode in DEBUG_OPCODES
 
     is_call = _OpcodeProperty("call")
     is_return = _OpcodeProperty("return")
@@ -294,120 +424,14 @@ class MachineInstr(Node):
     has_side_effects = _OpcodeProperty("side_effects")
 
     def __str__(self) -> str:
-        return str(self.statement)
+        return str(self._content)
 
     def __repr__(self) -> str:
         return f"<MachineInstr {self}>"
 
 
-class OperandList(ObservedList[Operand]):
-    """An instruction's operands. It also takes MIR text, a register for a plain use, and an `int`."""
-
-    __slots__ = ("instr",)
-
-    def __init__(self, instr: MachineInstr) -> None:
-        self.instr = instr
-
-    def contents(self) -> tuple[Operand, ...]:
-        return self.instr.statement.operands
-
-    def coerce(self, item: object) -> Operand:
-        if isinstance(item, int):
-            return Immediate(item)
-        if isinstance(item, Register):
-            return RegisterOperand(item)
-        operand: Operand = text.coerce(item, Operand, "operand")
-        return operand
-
-    def __setitem__(self, index: int | slice, item: Any) -> None:
-        # Left of `=` a def needs no `def`, so text or a bare register put there is one.
-        if isinstance(index, int) and isinstance(item, str | Register):
-            item = self.coerce(item)
-            defines = range(len(self))[index] < self.instr.statement.leading_defs()
-            if defines and isinstance(item, RegisterOperand):
-                item = replace(item, is_def=True)
-        super().__setitem__(index, item)
-
-    def splice(self, start: int, stop: int, items: list[Operand]) -> None:
-        old = self.contents()
-        new = [*old[:start], *items, *old[stop:]]
-        if len(items) != 1 or stop - start != 1:
-            _follow_ties(old, new, start, stop)
-        for position, operand in enumerate(new):
-            if isinstance(operand, RegisterOperand) and operand.tied_to in range(start, min(stop, len(new))):
-                tied = new[operand.tied_to or 0]
-                if not (isinstance(tied, RegisterOperand) and tied.is_def):
-                    new[position] = replace(operand, tied_to=None)
-        self.instr.update(operands=tuple(new))
-
-
-def _follow_ties(old: tuple[Operand, ...], new: list[Operand], start: int, stop: int) -> None:
-    """Make the ties of surviving operands name their defs' new places, or drop those whose def is gone."""
-    growth = len(new) - len(old)
-    moved = {n: n for n in range(start)} | {n: n + growth for n in range(stop, len(old))}
-    free = list(range(start, stop + growth))
-    for n in range(start, stop):
-        place = next((m for m in free if new[m] is old[n]), None)
-        if place is not None:
-            moved[n] = place
-            free.remove(place)
-    for place in moved.values():
-        operand = new[place]
-        if isinstance(operand, RegisterOperand) and (tie := operand.tied_to) is not None:
-            target = moved.get(tie, tie if growth == 0 and tie in free else None)
-            if target != tie:
-                new[place] = replace(operand, tied_to=target)
-
-
-class MemoryOperandList(ObservedList[MemoryOperand]):
-    __slots__ = ("instr",)
-
-    def __init__(self, instr: MachineInstr) -> None:
-        self.instr = instr
-
-    def contents(self) -> tuple[MemoryOperand, ...]:
-        return self.instr.statement.memory_operands
-
-    def coerce(self, item: object) -> MemoryOperand:
-        access: MemoryOperand = text.coerce(item, MemoryOperand, "memory_operand")
-        return access
-
-    def splice(self, start: int, stop: int, items: list[MemoryOperand]) -> None:
-        old = self.contents()
-        self.instr.update(memory_operands=(*old[:start], *items, *old[stop:]))
-
-
-class FlagSet(MutableSet[str]):
-    """The flags of an instruction or a block, as a set of their keywords in printed order."""
-
-    def __init__(self, node: "MachineInstr | MachineBasicBlock", known: tuple[str, ...]) -> None:
-        self.node = node
-        self.known = known
-
-    @classmethod
-    def _from_iterable(cls, flags: Iterable[T]) -> set[T]:
-        return set(flags)
-
-    def assign(self, flags: Iterable[str]) -> None:
-        flags = frozenset(flags)
-        if unknown := flags.difference(self.known):
-            raise ValueError(f"no such flag: {', '.join(sorted(unknown))}")
-        self.node.update(flags=flags)
-
-    def add(self, flag: str) -> None:
-        self.assign({*self, flag})
-
-    def discard(self, flag: str) -> None:
-        self.assign({*self} - {flag})
-
-    def __contains__(self, flag: object) -> bool:
-        return flag in self.node.statement.flags
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(sorted(self.node.statement.flags, key=self.known.index))
-
-    def __len__(self) -> int:
-        return len(self.node.statement.flags)
-
-    def __repr__(self) -> str:
-        return repr(set(self))
+def _read_bare(text: str) -> Instruction | None:
+    try:
+        return fragments.read_instruction(text).instruction
+    except MirError:
+        return None

@@ -1,99 +1,34 @@
 """Typed keys. A record's class body is the table that reading, printing and checking all use."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from collections.abc import Iterable, Iterator
+from functools import partial
+from inspect import Parameter, Signature
+from typing import Any, ClassVar, Generic, Self, TypeVar, dataclass_transform, overload
 
-from mirparse.container.nodes import FlowList, FlowMap, Mapping, Tree
-from mirparse.model import text
-from mirparse.model.operands import BlockRef
-from mirparse.model.sequences import KeyedList, Node
+from mirparse.container import layout
+from mirparse.container.nodes import FlowMap, Tree
+from mirparse.model.kinds import TREE, TRUNK, Fragment, Kind, ListOf
+from mirparse.model.sequences import KeyedList, Node, ValueList
+from mirparse.values.base import Change, Value
 
 T = TypeVar("T")
+G = TypeVar("G")
 R = TypeVar("R", bound="Record")
-
-TRUNK = 23  # stands for any release after 22
-
-
-class Kind:
-    """What a key holds. This base is an open tree, taken as it comes."""
-
-    mutable = True
-
-    def adopt(self, given: Any, holder: "Record") -> Any:
-        """The value to store when `given` is assigned."""
-        return given
-
-    def encode(self, held: Any) -> Tree:
-        tree: Tree = held
-        return tree
-
-
-class Boolean(Kind):
-    mutable = False
-
-
-class Text(Kind):
-    mutable = False
-
-
-class Integer(Kind):
-    mutable = False
-
-    def __init__(self, bits: int, signed: bool = False) -> None:
-        self.range = range(-(1 << bits - 1), 1 << bits - 1) if signed else range(1 << bits)
-
-
-class Alignment(Kind):
-    mutable = False
-
-
-class Choice(Kind):
-    mutable = False
-
-    def __init__(self, *words: str) -> None:
-        self.words = words
-
-
-class Fragment(Kind):
-    """A string of MIR that a rule of the grammar reads. If it is `optional`, None stands for ''."""
-
-    mutable = False
-
-    def __init__(self, rule: str, optional: bool = False) -> None:
-        self.rule = rule
-        self.optional = optional
-
-    def adopt(self, given: Any, holder: "Record") -> Any:
-        return (text.read(self.rule, given) if given else None) if isinstance(given, str) else given
-
-    def encode(self, held: Any) -> Tree:
-        if isinstance(held, tuple):
-            return "".join(map(str, held))
-        return "" if held is None else held.text_with_name if isinstance(held, BlockRef) else str(held)
-
-
-class ListOf(Kind):
-    """A list of scalars; a tuple if not `mutable`."""
-
-    def __init__(self, item: Kind, flow: bool = True, mutable: bool = True) -> None:
-        self.item = item
-        self.flow = flow
-        self.mutable = mutable
-
-    def adopt(self, given: Any, holder: "Record") -> Any:
-        items = [self.item.adopt(item, holder) for item in given]
-        return items if self.mutable else tuple(items)
-
-    def encode(self, held: Any) -> Tree:
-        return (FlowList if self.flow else list)(map(self.item.encode, held))
 
 
 class Nested(Kind):
     def __init__(self, record: type["Record"]) -> None:
         self.record = record
 
+    def adopt(self, given: Any, holder: Any) -> Any:
+        if not isinstance(given, self.record):
+            raise TypeError(f"expected a {self.record.__name__}, not {given!r}")
+        record = given if given._owner is None else given.copy()
+        record._owner = holder
+        return record
+
     def encode(self, held: Any) -> Tree:
-        tree: Tree = held.encode()
+        tree: Tree = held.to_tree()
         return tree
 
 
@@ -101,13 +36,14 @@ class Records(Kind):
     def __init__(self, record: type["Record"]) -> None:
         self.record = record
 
-    def adopt(self, given: Any, holder: "Record") -> Any:
-        records = RecordList[Any](holder)
+    def adopt(self, given: Any, holder: Any) -> Any:
+        records = RecordList[Any](None, self.record)
         records[:] = given
+        records._parent = holder
         return records
 
     def encode(self, held: Any) -> Tree:
-        return [record.encode() for record in held]
+        return [record.to_tree() for record in held]
 
 
 class Either(Kind):
@@ -118,22 +54,27 @@ class Either(Kind):
         self.records = records
         self.list_since = list_since
 
-    def adopt(self, given: Any, holder: "Record") -> Any:
-        return (self.records if isinstance(given, list | RecordList) else self.scalar).adopt(given, holder)
+    def _kind(self, held: Any) -> Kind:
+        return self.records if isinstance(held, list | RecordList) else self.scalar
+
+    def adopt(self, given: Any, holder: Any) -> Any:
+        return self._kind(given).adopt(given, holder)
 
     def encode(self, held: Any) -> Tree:
-        return (self.records if isinstance(held, RecordList) else self.scalar).encode(held)
+        return self._kind(held).encode(held)
+
+    def values(self, held: Any) -> Iterable[Value]:
+        return self._kind(held).values(held)
+
+    def rewritten(self, held: Any, change: Change) -> Any:
+        return self._kind(held).rewritten(held, change)
 
 
-TREE, BOOLEAN, TEXT, ALIGNMENT = Kind(), Boolean(), Text(), Alignment()
-U16, U32, U64, I32, I64 = Integer(16), Integer(32), Integer(64), Integer(32, True), Integer(64, True)
+class Key(Generic[T, G]):
+    """A field that is stored under `name` in the file. It reads as a T, and can also be given a G.
 
-
-class Key(Generic[T]):
-    """A field that is stored under `name` in the file. An absent key reads as its default.
-
-    A default that is a type, such as `list`, is made on first use, and its key is written
-    only once something has been put into it. `del record.field` makes the key absent.
+    An absent key reads as its default. A default that is a type, such as `list`, is made on first
+    use, and its key is written only once something has been put into it. `del` makes the key absent.
     """
 
     def __init__(
@@ -151,167 +92,272 @@ class Key(Generic[T]):
         self.default = default
         self.required = required
         self.releases = range(since, until + 1)
+        self._is_plain = not (isinstance(default, type) or isinstance(kind, ListOf)) or default == ()
+        self.__doc__ = f"The key `{name}`."
 
     def __set_name__(self, owner: type, field: str) -> None:
         self.field = field
 
-    def __get__(self, record: "Record", owner: type | None = None) -> T:
-        found: T = record.values.get(self.name, self.default)
+    @overload
+    def __get__(self, record: None, owner: type | None = None) -> Self: ...
+    @overload
+    def __get__(self, record: "Record", owner: type | None = None) -> T: ...
+    def __get__(self, record: "Record | None", owner: type | None = None) -> Any:
+        if record is None:
+            return self
+        found = record._keys.get(self.name, self.default)
+        if self._is_plain or found is None:
+            return found
+        if isinstance(self.kind, ListOf):
+            store, coerce = partial(self.__set__, record), partial(self.kind.item.adopt, holder=record)
+            return ValueList[Any, Any](lambda: record._keys.get(self.name, ()), store, coerce)
+        if self.kind is TREE:
+            record._hands_out_tree()
         if isinstance(found, type):
-            if record.implied is None:
-                record.implied = {}
-            if self.name not in record.implied:
-                record.implied[self.name] = self.kind.adopt(found(), record)
-            found = record.implied[self.name]
+            implied = record._implied = record._implied or {}
+            if self.name not in implied:
+                implied[self.name] = self.kind.adopt(found(), record)
+            found = implied[self.name]
         return found
 
-    def __set__(self, record: "Record", given: Any) -> None:
+    def __set__(self, record: "Record", given: T | G | None) -> None:
         if given is None and not isinstance(self.kind, Fragment):
             self.__delete__(record)
             return
-        if given is not self.__get__(record) or not self.kind.mutable:
-            given = self.kind.adopt(given, record)
-        record.values[self.name] = given
-        record.changed(self.name)
+        current = record._keys.get(self.name, (record._implied or {}).get(self.name))
+        if isinstance(current, RecordList) and isinstance(self.kind, Records):
+            current[:] = given  # type: ignore[call-overload]
+            held: Any = current
+        else:
+            try:
+                held = (
+                    given if given is current and isinstance(given, Node) else self.kind.adopt(given, record)
+                )
+            except (TypeError, ValueError) as error:
+                error.add_note(f"while assigning to '{self.field}'")
+                raise
+        record._assign(self.name, held)
 
     def __delete__(self, record: "Record") -> None:
-        record.values.pop(self.name, None)
-        record.changed(self.name)
+        record._assign(self.name, _ABSENT)
 
     def is_default(self, held: Any) -> bool:
         is_container = isinstance(self.default, type) or isinstance(self.kind, Either)
         return not held if is_container else bool(held == self.default)
 
 
+_ABSENT = object()
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
 class Record(Node):
     """A mapping with typed keys. `record["stack-id"]` reaches any key, even an unknown one, by its name."""
 
-    __slots__ = ("implied", "origin", "values")
+    __slots__ = ("_implied", "_keys")
 
-    KEYS: ClassVar[dict[str, Key[Any]]] = {}  # in the order that llc prints them
-    REQUIRED: ClassVar[tuple[str, ...]] = ()
-    FLOW: ClassVar[bool] = True  # printed as `{ ... }`
+    KEYS: ClassVar[dict[str, Key[Any, Any]]] = {}  # in the order that llc prints them
+    _REQUIRED: ClassVar[tuple[str, ...]] = ()
+    _FLOW: ClassVar[bool] = True  # printed as `{ ... }`
+    __signature__: ClassVar[Signature | None]
 
-    values: dict[str, Any]  # the keys that are present
-    implied: dict[str, Any] | None  # the containers made for absent keys
-    origin: Mapping | None
+    _keys: dict[str, Any]  # those that are present; equal records share it, so it is never changed in place
+    _implied: dict[str, Any] | None  # the containers made for absent keys
 
     def __init_subclass__(cls) -> None:
         cls.KEYS = cls.KEYS | {key.name: key for key in vars(cls).values() if isinstance(key, Key)}
-        cls.REQUIRED = tuple(name for name, key in cls.KEYS.items() if key.required)
+        cls._REQUIRED = tuple(name for name, key in cls.KEYS.items() if key.required)
+        fields = [Parameter(key.field, Parameter.KEYWORD_ONLY, default=None) for key in cls.KEYS.values()]
+        cls.__signature__ = Signature(fields) if cls.__init__ is Record.__init__ else None
 
     def __init__(self, **fields: Any) -> None:
-        self.values = {}
-        self.owner = self.implied = self.origin = None
-        keys = {key.field: key for key in self.KEYS.values()}
+        self._keys = {}
+        self._owner = self._implied = None
         for field, given in fields.items():
-            if field not in keys:
+            if not isinstance(key := getattr(type(self), field, None), Key):
                 raise TypeError(f"{type(self).__name__} has no field '{field}'")
-            keys[field].__set__(self, given)
+            key.__set__(self, given)
 
     @classmethod
-    def from_values(cls, values: dict[str, Any], origin: Mapping) -> Self:
+    def _holding(cls, keys: dict[str, Any]) -> Self:
         self = object.__new__(cls)
-        self.values = values
-        self.origin = origin
-        self.owner = self.implied = None
+        self._keys = keys
+        self._owner = self._implied = None
         return self
 
-    def changed(self, name: str) -> None:
-        """Called after a key was assigned or deleted, and with '' after an edit further down."""
-        if self.implied:
-            self.implied.pop(name, None)
-        if self.owner is not None:
-            if isinstance(self.owner, KeyedList) and name in ("id", "name"):
-                self.owner.keys_changed()
-            if isinstance(self.owner, RecordList):
-                self.owner.parent.changed("")
+    def keys(self) -> list[str]:
+        """Those that the file has or will get: the known ones in llc's order, then the rest."""
+        stated, known = self._stated(), self.KEYS
+        return [*filter(stated.__contains__, known), *(name for name in stated if name not in known)]
 
-    def stated(self) -> dict[str, Any]:
-        """The keys that the file has or will get, with their values."""
-        if not self.implied:
-            return self.values
-        return self.values | {name: held for name, held in self.implied.items() if held}
+    def unknown_keys(self) -> list[str]:
+        return [name for name in self._keys if name not in self.KEYS or not self._allows(name)]
 
-    def unknown_keys(self) -> Iterator[str]:
-        return (name for name in self.values if name not in self.KEYS or not self.allows(name))
+    def records(self) -> Iterator["Record"]:
+        """This record, and each one within it."""
+        yield self
+        for held in (*self._keys.values(), *(self._implied or {}).values()):
+            if isinstance(held, Record):
+                yield from held.records()
+            elif type(held) is RecordList:
+                for item in held._items:
+                    yield from item.records()
 
-    def allows(self, name: str) -> bool:
+    def to_tree(self) -> dict[str, Tree]:
+        """The keys as plain dicts, lists and scalars."""
+        stated = self._stated()
+        tree = {name: self._kind_of(name).encode(stated[name]) for name in self.keys()}
+        return FlowMap(tree) if self._FLOW else tree
+
+    def _stated(self) -> dict[str, Any]:
+        if not self._implied:
+            return self._keys
+        return self._keys | {name: held for name, held in self._implied.items() if held}
+
+    def _allows(self, name: str) -> bool:
         """Whether this record, given its other values, may have one of its type's keys."""
         return True
 
-    def encode(self) -> dict[str, Tree]:
-        """The stated keys as a plain tree: the known ones in llc's order, then the rest."""
-        stated, keys = self.stated(), self.KEYS
-        tree = {name: key.kind.encode(stated[name]) for name, key in keys.items() if name in stated}
-        if len(tree) < len(stated):
-            tree |= {name: held for name, held in stated.items() if name not in keys}
-        return FlowMap(tree) if self.FLOW else tree
+    def _kind_of(self, name: str) -> Kind:
+        return self.KEYS[name].kind if name in self.KEYS else TREE
+
+    # Edits
+
+    def _assign(self, name: str, held: Any) -> None:
+        """An id or a name is assigned through the function, so that references follow."""
+        root: Any = self
+        while root is not None and not hasattr(root, "_relabel"):
+            root = root._parent if isinstance(root, RecordList) else root._owner
+        if name in ("id", "name") and root is not None and root is not self and name in self.KEYS:
+            root._relabel(self, name, held)
+        else:
+            self._store(name, held)
+
+    def _store(self, name: str, held: Any) -> None:
+        old = self._keys.get(name, self._implied.pop(name, None) if self._implied else None)
+        keys = {**self._keys, name: held}
+        if held is _ABSENT:
+            del keys[name]
+        watcher = self._watcher()
+        for record in _records_in(old) if watcher and old is not held else ():
+            watcher._leaving(record)  # type: ignore[union-attr]
+        if old is not held and isinstance(old, Record | RecordList):
+            setattr(old, "_owner" if isinstance(old, Record) else "_parent", None)
+        with self._changing():
+            if isinstance(self._owner, KeyedList) and name in ("id", "name"):
+                with self._owner._rekeying([self]):
+                    self._keys = keys
+            else:
+                self._keys = keys
+        for record in _records_in(held) if watcher and old is not held else ():
+            watcher._arrived(record)  # type: ignore[union-attr]
+
+    def _hands_out_tree(self) -> None:
+        if (watcher := self._watcher()) is not None:
+            watcher.may_differ = True  # type: ignore[attr-defined]
+
+    @property
+    def _holds_trees(self) -> bool:
+        return not self._keys.keys() <= self.KEYS.keys()
+
+    def _nodes(self) -> Iterable[Node]:
+        return self.records()
+
+    def _own_keys(self) -> list[tuple[str, Kind, Any]]:
+        keys = self._keys | self._implied if self._implied else self._keys
+        return [(name, self._kind_of(name), held) for name, held in keys.items() if held]
+
+    def _values(self, with_trees: bool = True) -> Iterable[Value]:
+        return [
+            value
+            for _, kind, held in self._own_keys()
+            if with_trees or kind is not TREE
+            for value in kind.values(held)
+        ]
+
+    def _rewrite(self, change: Change) -> None:
+        for name, kind, held in self._own_keys():
+            if kind is TREE:
+                self._hands_out_tree()
+            if (new := kind.rewritten(held, change)) is not held:
+                self._store(name, new if kind is TREE else kind.adopt(new, self))
+
+    # As a mapping
 
     def __contains__(self, name: str) -> bool:
-        return name in self.stated()
+        return name in self._stated()
 
     def __getitem__(self, name: str) -> Any:
-        return self.KEYS[name].__get__(self) if name in self.KEYS else self.values[name]
+        if name in self.KEYS:
+            return self.KEYS[name].__get__(self)
+        if isinstance(held := self._keys[name], dict | list):
+            self._hands_out_tree()
+        return held
 
     def __setitem__(self, name: str, given: Any) -> None:
         if name in self.KEYS:
             self.KEYS[name].__set__(self, given)
         else:
-            self.values[name] = given
-            self.changed(name)
+            self._store(name, TREE.adopt(given, self))
 
     def __delitem__(self, name: str) -> None:
         if name not in self:
             raise KeyError(name)
-        self.values.pop(name, None)
-        self.changed(name)
+        self._assign(name, _ABSENT)
 
     def __bool__(self) -> bool:
-        return bool(self.stated())
+        return bool(self._stated())
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, type(self)) and self.stated() == other.stated()
+        return isinstance(other, type(self)) and self._stated() == other._stated()
+
+    __hash__ = object.__hash__
+
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        for name, held in state[1].items():
+            if name != "_owner" or not hasattr(self, name):
+                setattr(self, name, held)
+        for held in (*self._keys.values(), *(self._implied or {}).values()):
+            if isinstance(held, Record):
+                held._owner = self
 
     def __str__(self) -> str:
-        return text.show(self)
+        tree = self.to_tree()
+        return layout.block(tree, 0) if layout.is_block(tree) else layout.inline(tree, 0, 0)
 
     def __repr__(self) -> str:
-        names = {name: self.KEYS[name].field if name in self.KEYS else name for name in self.stated()}
-        return (
-            f"{type(self).__name__}({', '.join(f'{field}={self[name]!r}' for name, field in names.items())})"
-        )
+        names = {name: self.KEYS[name].field if name in self.KEYS else name for name in self._stated()}
+        fields = ", ".join(f"{field}={self[name]!r}" for name, field in names.items())
+        return f"{type(self).__name__}({fields})"
 
 
-class RecordList(KeyedList[R, Record]):
+def _records_in(held: object) -> list[Record]:
+    items = held._items if isinstance(held, RecordList) else [held] if isinstance(held, Record) else []
+    return [record for item in items for record in item.records()]
+
+
+class RecordList(KeyedList[R, R]):
     """The items of a list key. `get(id)` finds one in constant time."""
 
-    __slots__ = ()
+    __slots__ = ("_type",)
 
-    def coerce(self, item: object) -> R:
-        if not isinstance(item, Record):
-            raise TypeError(f"expected a record, not {type(item).__name__}")
+    def __init__(self, parent: Record | None, type: type[Record] = Record) -> None:
+        super().__init__(parent)
+        self._type = type
+
+    def __getstate__(self) -> Any:
+        return *super().__getstate__(), self._type
+
+    def __setstate__(self, state: Any) -> None:
+        super().__setstate__(state[:2])
+        self._type = state[2]
+
+    def _watcher(self) -> Any:
+        return None if self._parent is None else self._parent._watcher()
+
+    def _coerce(self, item: object) -> R:
+        if not isinstance(item, self._type):
+            raise TypeError(f"expected a {self._type.__name__}, not {type(item).__name__}")
         return item  # type: ignore[return-value]
 
-    def key_of(self, item: R) -> object:
-        return item.values.get("id", id(item))
-
-    def prepare(self, start: int, stop: int, items: list[R]) -> None:
-        self.parent.changed("")
-
-
-def map_keys(held: Any, change: Callable[[Any], Any]) -> Any:
-    """Pass every scalar in a record's keys, at any depth, through `change`."""
-    if isinstance(held, Record):
-        for keys in (held.values, held.implied or {}):
-            keys.update({name: map_keys(value, change) for name, value in keys.items()})
-    elif isinstance(held, RecordList):
-        for record in held.items:
-            map_keys(record, change)
-    elif isinstance(held, dict):
-        held.update({name: map_keys(value, change) for name, value in held.items()})
-    elif isinstance(held, list):
-        held[:] = [map_keys(item, change) for item in held]
-    else:
-        return change(held)
-    return held
+    def _key_of(self, item: R) -> object:
+        return item._keys.get("id", id(item))

@@ -1,22 +1,42 @@
 """A whole `.mir` file."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any, Self
 
-from mirparse.container.nodes import Document
-from mirparse.diagnostics import Source, did_you_mean
+from mirparse import run_lines
+from mirparse.container.nodes import BlockScalar
+from mirparse.diagnostics import did_you_mean
 from mirparse.files import StrPath
-from mirparse.model import text
+from mirparse.model import comments
+from mirparse.model.comments import Comment, Trivia
+from mirparse.model.directives import Directive, directives_in
 from mirparse.model.function import MachineFunction
 from mirparse.model.sequences import KeyedList
+from mirparse.model.written import WrittenDocument
+from mirparse.run_lines import RunLine
 
 if TYPE_CHECKING:
     from mirparse.targets import Target
 
+_STATED_TRIPLE = re.compile(r'(?m)^[ \t]*target\s+triple\s*=\s*"([^"\n]+)"')
+
 
 class Module:
     """The machine functions of a file, and its IR module as text (None if it has none)."""
+
+    __slots__ = (
+        "_extent",
+        "_footer",
+        "_found",
+        "_functions",
+        "_given_triple",
+        "_header",
+        "_ir",
+        "_part",
+        "_written",
+    )
 
     def __init__(
         self,
@@ -25,15 +45,17 @@ class Module:
         ir: str | None = None,
         triple: str | None = None,
     ) -> None:
-        self.ir = ir
-        # The text above the first document and below the last: `#` comments, such as RUN lines.
-        self.header = self.footer = ""
-        self.comments_after_ir = ""
-        self.source: Source | None = None
-        self.ir_document: Document | None = None
+        self._ir: Trivia | None = ir
+        self._header: Trivia = ""
+        self._footer: Trivia = ""
+        self._written = WrittenDocument()  # of the IR module
+        self._extent = 0, 0  # of the documents, which stand between the header and the footer
+        self._part: tuple[Module, str] | None = None  # the file that split-file cuts it from, and its name
+        self._given_triple = triple
+        self._found: dict[str, Any] = {}
         self._functions = FunctionList(self)
-        self._functions[:] = functions
-        self._found: dict[str, Any] = {"triple": triple} if triple else {}
+        if functions:
+            self._functions[:] = functions
 
     @property
     def functions(self) -> "FunctionList":
@@ -52,61 +74,176 @@ class Module:
         return found
 
     @property
+    def parts(self) -> list["Module"]:
+        """The modules that split-file cuts the file into, each with its own IR and target; else only this."""
+        return [self]
+
+    @property
     def filename(self) -> str | None:
-        return self.source.filename if self.source else None
+        return self._written.source and self._written.source.filename
+
+    @property
+    def original_text(self) -> str | None:
+        """The text that it was read from."""
+        return self._written.source and self._written.source.text
+
+    @property
+    def ir(self) -> str | None:
+        return None if self._ir is None else comments.spelled(self._ir)
+
+    @ir.setter
+    def ir(self, ir: str | None) -> None:
+        self._found["triple"] = self.triple  # the functions are still for the same target
+        self._ir = None if ir is None else _text(ir)
+
+    @property
+    def header(self) -> str:
+        """The text above the first document: `#` comments, such as RUN lines."""
+        return comments.spelled(self._header)
+
+    @header.setter
+    def header(self, header: str) -> None:
+        self._header = _text(header)
+        self._comment_changed()
+
+    @property
+    def footer(self) -> str:
+        return comments.spelled(self._footer)
+
+    @footer.setter
+    def footer(self, footer: str) -> None:
+        self._footer = _text(footer)
+
+    # The test
+
+    def comments(self) -> Iterator[Comment]:
+        """Every comment, in the file's order."""
+        return (comment for comment, _ in self._comments())
+
+    def directives(self) -> Iterator[Directive]:
+        """The comments that FileCheck reads, in the file's order."""
+        return directives_in(self, self._comments())
+
+    @property
+    def run_lines(self) -> list[RunLine]:
+        if self._part:
+            return self._part[0].run_lines
+        if "run_lines" not in self._found:
+            rest = self._written.source.text[self._extent[0] :] if self._written.source else ""
+            self._found["run_lines"] = run_lines.read_run_lines(self.header + rest)
+        return list(self._found["run_lines"])
+
+    @property
+    def prefixes(self) -> list[str]:
+        """Those that the RUN lines give to FileCheck."""
+        return list(dict.fromkeys(prefix for line in self.run_lines for prefix in line.prefixes))
+
+    def _comments(self) -> Iterator[tuple[Comment, MachineFunction | None]]:
+        source = self._written.source
+        start = self._extent[0] - len(self._header) if isinstance(self._header, str) else 0
+        self._header = comments.split(self._header, comments.IN_YAML, source, start)
+        self._footer = comments.split(self._footer, comments.IN_YAML, source, self._extent[1])
+        runs = [self._header, self._split_ir(), *(run.split(source) for run in self._written.comments)]
+        yield from ((comment, None) for run in runs for comment in comments.comments_in(run, self))
+        for function in self._functions:
+            yield from ((comment, function) for comment in function.comments())
+        yield from ((comment, None) for comment in comments.comments_in(self._footer, self))
+
+    def _split_ir(self) -> Trivia:
+        source, document = self._written.source, self._written.document
+        if isinstance(self._ir, str) and ";" in self._ir:
+            self._ir = comments.split(self._ir, comments.IN_IR, None, 0)
+            if source and document and isinstance(document.node, BlockScalar):
+                offset = document.node_start
+                for comment in comments.comments_in(self._ir, self):
+                    if (found := source.text.find(comment.text, offset, document.end)) >= 0:
+                        comment._place, offset = (source, found), found + len(comment.text)
+        return self._ir or ""
+
+    def _comment_changed(self) -> None:
+        self._found.pop("run_lines", None)
+        self._found["header_changed"] = True
+
+    # The target
 
     @property
     def triple(self) -> str | None:
         """A triple or `-march` name: as assigned, else from the RUN lines, else from the IR module."""
-        if "triple" not in self._found:
-            from mirparse.targets import find_triple
-
-            self._found["triple"] = find_triple(
-                self.header + (self.source.text if self.source else ""), self.ir
-            )
+        if self._given_triple:
+            return self._given_triple
+        if self._found.pop("header_changed", False) or "triple" not in self._found:
+            commands = run_lines.commands_reading(self.run_lines, self._part and self._part[1])
+            stated = run_lines.triple_of(commands) or self._stated_triple()
+            self._found["triple"] = stated or self._found.get("triple")
         triple: str | None = self._found["triple"]
         return triple
 
     @triple.setter
     def triple(self, triple: str | None) -> None:
-        self._found = {"triple": triple}
+        self._given_triple = triple
+        self._found["triple"] = None
+
+    def _stated_triple(self) -> str | None:
+        stated = _STATED_TRIPLE.search(self.ir or "")
+        return stated[1] if stated else None
 
     @property
     def target(self) -> "Target | None":
         """LLVM 22's tables for `triple`, loaded on first use; None if it names no such target."""
-        if "target" not in self._found:
+        triple = self.triple
+        if (found := self._found.get("target")) is None or found[0] != triple:
             from mirparse.targets import find_target
 
-            self._found["target"] = find_target(self.triple) if self.triple else None
-        target: Target | None = self._found["target"]
-        return target
+            found = self._found["target"] = triple, find_target(triple) if triple else None
+        return found[1]
+
+    # As a whole
 
     def write(self, path: StrPath) -> None:
         """Write it atomically, as `unparse` prints it. MirError, and no change, if that would not parse."""
-        text.write(self, path)
+        from mirparse.printing.saving import write
+
+        write(self, path)
 
     def copy(self) -> Self:
         return deepcopy(self)
 
+    def _watcher(self) -> None:
+        return None
+
     def __copy__(self) -> Self:
         return self.copy()
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_found": {"triple": self.triple}}
+    def __getstate__(self) -> tuple[None, dict[str, Any]]:
+        state: Any = super().__getstate__()
+        return None, {**state[1], "_found": {"triple": self.triple}}
 
     def __str__(self) -> str:
-        return text.show(self)
+        from mirparse.printing.unparse import unparse
+
+        return unparse(self)
 
     def __repr__(self) -> str:
         return f"<Module {self.filename or ''} with {len(self._functions)} functions>"
 
 
-class FunctionList(KeyedList[MachineFunction, Module]):
+def _text(given: str) -> str:
+    if not isinstance(given, str):
+        raise TypeError(f"expected a string, not {type(given).__name__}")
+    return given
+
+
+class FunctionList(KeyedList[MachineFunction, str]):
+    """A module's functions. `get(name)` finds one in constant time."""
+
     __slots__ = ()
 
-    def coerce(self, item: object) -> MachineFunction:
-        function: MachineFunction = text.coerce(item, MachineFunction, "function")
-        return function
+    def _coerce(self, item: object) -> MachineFunction:
+        if isinstance(item, str):
+            return MachineFunction.parse(item)
+        if not isinstance(item, MachineFunction):
+            raise TypeError(f"expected MIR text or a MachineFunction, not {type(item).__name__}")
+        return item
 
-    def key_of(self, item: MachineFunction) -> str:
+    def _key_of(self, item: MachineFunction) -> str:
         return item.name

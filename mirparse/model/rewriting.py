@@ -1,43 +1,104 @@
-"""Edits that reach across a function."""
+"""Edits that reach across a function. A reference follows wherever it stands, or the edit is refused."""
 
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from mirparse.model.instruction import MachineInstr, OperandList
-from mirparse.model.keys import map_keys
-from mirparse.model.operands import BlockRef, Operand
-from mirparse.model.registers import PhysicalRegister, Register, RegisterOperand, VirtualRegister
-from mirparse.model.statements import Successor
-from mirparse.model.types import LowLevelType
+from mirparse.model.keys import Record
+from mirparse.model.parts import OperandLike, as_operand
+from mirparse.values.base import Change, Value, amended
+from mirparse.values.operands import BlockRef
+from mirparse.values.references import referent, retargeted
+from mirparse.values.registers import PhysicalRegister, Register, RegisterOperand, VirtualRegister
+from mirparse.values.types import LowLevelType
 
 if TYPE_CHECKING:
     from mirparse.model.function import MachineFunction
 
 
-def renumber_blocks(function: "MachineFunction", numbers: dict[int, int]) -> None:
-    blocks = {old: function.block(old) for old in numbers}
-    taken = [new for new in numbers.values() if new not in numbers and function.blocks.get(new)]
-    if taken or len(set(numbers.values())) < len(numbers):
+def nodes_naming(function: "MachineFunction", referents: Iterable[str]) -> set[Any]:
+    """Those that mention any of these, and those that hold plain trees and so might."""
+    usage = function._usage
+    found = [usage.nodes(role, name) for name in referents for role in ("def", "use", "named")]
+    return set[Any]().union(usage.nodes("opaque", None), *found)
+
+
+def rewrite_mentions(function: "MachineFunction", referents: Iterable[str], change: Change) -> None:
+    for node in nodes_naming(function, referents):
+        node._rewrite(change)
+
+
+def is_mentioned(function: "MachineFunction", name: str) -> bool:
+    return any(
+        referent(each) == name
+        for node in nodes_naming(function, [name])
+        for value in node._values()
+        for each in value.walk()
+    )
+
+
+def _retarget(function: "MachineFunction", moves: Mapping[str, int]) -> None:
+    def change(value: Value) -> Value:
+        name = referent(value)
+        return retargeted(value, moves[name]) if name and name in moves else value
+
+    rewrite_mentions(function, moves, change)
+
+
+def _require_no_capture(function: "MachineFunction", ref: Value) -> None:
+    if is_mentioned(function, name := str(referent(ref))):
+        raise ValueError(f"{name} is gone but still mentioned, and those mentions would come to name another")
+
+
+def renumber_blocks(function: "MachineFunction", numbers: Mapping[int, int]) -> None:
+    blocks = {old: function.block(old) for old, new in numbers.items() if old != new}
+    fresh = [new for new in numbers.values() if new not in numbers]
+    if len(set(numbers.values())) < len(numbers) or any(map(function.blocks.get, fresh)):
         raise ValueError("two blocks would have the same number")
+    for new in fresh:
+        if not isinstance(new, int) or not 0 <= new < 1 << 32:
+            raise ValueError(f"{new!r} cannot be a block's number")
+        _require_no_capture(function, BlockRef(new))
+    with function.blocks._rekeying(blocks.values()):
+        for old, block in blocks.items():
+            with block._changing():
+                block._label = amended(block._label, number=numbers[old])
+    _retarget(function, {f"%bb.{old}": numbers[old] for old in blocks})
+    # WebAssembly's table of where each block unwinds to holds bare numbers.
+    info = function._keys.get("machineFunctionInfo")
+    if isinstance(info, dict) and isinstance(unwinds := info.get("wasmEHFuncInfo"), dict):
+        moved = {
+            str(numbers.get(int(k), k)) if k.isdigit() else k: numbers.get(v, v) for k, v in unwinds.items()
+        }
+        info["wasmEHFuncInfo"] = type(unwinds)(moved)
 
-    def renumbered(ref: Any) -> Any:
-        return (
-            replace(ref, number=numbers[ref.number])
-            if isinstance(ref, BlockRef) and ref.number in numbers
-            else ref
-        )
 
-    usage = function.usage
-    for block in set().union(*map(usage.blocks_naming, numbers)):
-        if block.stated_successors:
-            block.successors = [Successor(renumbered(s.block), s.weight) for s in block.stated_successors]
-    for instr in set().union(*map(usage.instructions_naming, numbers)):
-        instr.update(operands=tuple(map(renumbered, instr.statement.operands)))
-    for record in (function.frame_info, function.jump_table):
-        map_keys(record, renumbered)
-    for old, block in blocks.items():
-        block.update(number=numbers[old])
-    function.blocks.keys_changed()
+def relabel(function: "MachineFunction", record: Any, key: str, held: Any) -> None:
+    """Assign the id or the name of a stack object, a constant, a jump table or a register's entry."""
+    if key == "id" and not (key in record._keys and isinstance(held, int)):
+        record._store(key, held)
+    elif key == "name":
+        record._store(key, held)
+        function._refresh_names(record.ref)
+    elif held != record.id:
+        old: Value = record.ref
+        if record._owner.get(record.id) is not record:  # a copy that is about to get its own id
+            record._store(key, held)
+        elif record._owner.get(held) is not None:
+            raise ValueError(f"{retargeted(old, held)} is already in use")
+        elif sum(each.id == record.id for each in _twins(record)) > 1:
+            record._store(key, held)
+        elif isinstance(old, VirtualRegister):
+            rename_registers(function, {old: VirtualRegister(held)})
+        else:
+            _require_no_capture(function, retargeted(old, held))
+            record._store(key, held)
+            _retarget(function, {str(referent(old)): held})
+
+
+def _twins(record: Any) -> list[Any]:
+    """All of its list if some there share an id, and else only itself."""
+    records = record._owner
+    return records._items if len(records._by_key) < len(records) else [record]
 
 
 def restate_register(
@@ -45,107 +106,109 @@ def restate_register(
 ) -> None:
     if not isinstance(register, VirtualRegister):
         raise ValueError(f"{register} is physical, so it has no class or type")
-    for mention in function.defs(register) + function.uses(register):
-        old = mention.operand
-        new_class = old.class_or_bank and (class_or_bank or old.class_or_bank)
-        mention.replace(replace(old, class_or_bank=new_class, type=old.type and (type or old.type)))
-    function.usage.edited = True
-    if type:
-        function.usage.types[register.name] = type
-    if class_or_bank:
-        function.usage.classes[register.name] = class_or_bank
-        if entry := function.registers.get(register.name):
-            entry.class_or_bank = class_or_bank
+
+    def restated(value: Value) -> Value:
+        if not (isinstance(value, RegisterOperand) and value.register == register):
+            return value
+        stated = value.class_or_bank and (class_or_bank or value.class_or_bank)
+        return amended(value, class_or_bank=stated, type=value.type and (type or value.type))
+
+    info, usage = function.register_info(register), function._usage
+    rewrite_mentions(function, [register.text], restated)
+    with function._changing():
+        _remember(function, register, class_or_bank or info.class_or_bank, type or info.type)
+        usage.contested.discard(register.name)
+    if class_or_bank and (entry := function.registers.get(register.name)):
+        entry.class_or_bank = class_or_bank
 
 
-def _retargeted(function: "MachineFunction", operand: RegisterOperand, register: Register) -> RegisterOperand:
-    """`operand` with another register, and stating that one's class and type where it stated any."""
-    if isinstance(register, PhysicalRegister):
-        return replace(operand, register=register, class_or_bank=None, type=None)
-    info = function.register_info(register)
-    stated = operand.class_or_bank and info.class_or_bank
-    return replace(operand, register=register, class_or_bank=stated, type=operand.type and info.type)
-
-
-def replace_uses(function: "MachineFunction", old: Register, given: Register | Operand | int) -> None:
-    new = OperandList(MachineInstr("")).coerce(given)
-    uses = function.uses(old)
-    whole_virtual = isinstance(new, RegisterOperand) and isinstance(new.register, VirtualRegister)
-    for instr, _, use in uses:
-        if use.subregister and not (
-            whole_virtual and isinstance(new, RegisterOperand) and not new.subregister
-        ):
-            raise ValueError(f"{new} cannot stand for a subregister of {old} in: {instr}")
-        if (use.is_implicit or use.tied_to is not None) and not isinstance(new, RegisterOperand):
-            raise ValueError(f"only a register can stand for {old} in: {instr}")
-    for mention in uses:
-        if isinstance(new, RegisterOperand):
-            use = _retargeted(function, mention.operand, new.register)
-            mention.replace(
-                replace(use, subregister=use.subregister or new.subregister, flags=use.flags - {"killed"})
-            )
+def _remember(
+    function: "MachineFunction", register: Register, class_or_bank: str | None, type: LowLevelType | None
+) -> None:
+    facts: Any
+    for facts, fact in ((function._usage.classes, class_or_bank), (function._usage.types, type)):
+        if fact:
+            facts[register.name] = fact
         else:
-            mention.replace(new)
-    if uses and whole_virtual and isinstance(new, RegisterOperand):
+            facts.pop(register.name, None)
+
+
+def replace_uses(function: "MachineFunction", old: Register, given: OperandLike) -> None:
+    new = as_operand(given)
+    bare = new
+    if isinstance(new, RegisterOperand):
+        bare = RegisterOperand(new.register, subregister=new.subregister)
+    uses = function.uses(old)
+    replacements = [mention._replacement(bare.text) for mention in uses]  # any of which may be refused
+    for instr, _, use in uses:
+        if use.subregister and isinstance(new, RegisterOperand) and new.subregister:
+            raise ValueError(f"{new} cannot stand for a subregister of {old} in: {instr}")
+    for mention, replacement in zip(uses, replacements, strict=True):
+        mention.instr.operands[mention.position] = replacement if isinstance(new, RegisterOperand) else new
+    if uses and isinstance(new, RegisterOperand) and isinstance(new.register, VirtualRegister):
         # It may now be read after what used to be its last use.
-        for mention in function.usage.mentions("kill", [new.register]) + function.defs(new.register):
-            if mention.operand.flags & {"killed", "dead"}:
-                mention.replace(replace(mention.operand, flags=mention.operand.flags - {"killed", "dead"}))
+        for instr, position, operand in function._mentions("kill", [new.register]) + function.defs(
+            new.register
+        ):
+            if operand.flags & {"killed", "dead"}:
+                instr.operands[position] = amended(operand, flags=operand.flags - {"killed", "dead"})
 
 
-def rename_registers(function: "MachineFunction", names: dict[Register, Register]) -> None:
-    usage = function.usage
-    mentions = [mention for old in names for mention in function.defs(old) + function.uses(old)]
-    _require_renamable(function, names)
-    if any(
-        m.operand.subregister and isinstance(names[m.operand.register], PhysicalRegister) for m in mentions
-    ):
-        raise ValueError("a register that is used through a subregister cannot become a physical one")
-
-    virtual = {old.name: new.name for old, new in names.items() if type(old) is type(new) is VirtualRegister}
-    known = {old: function.register_info(VirtualRegister(old)) for old in virtual}
-    for entry, new in [(e, names.get(VirtualRegister(e.id))) for e in function.registers]:
-        if new and isinstance(new.name, int):
-            entry.id = new.name
-        elif new:
-            entry.erase()
-    for name in {*virtual, *virtual.values()}:
-        usage.classes.pop(name, None)
-        usage.types.pop(name, None)
-    for old_name, (class_or_bank, stated_type, _) in known.items():
-        if class_or_bank:
-            usage.classes[virtual[old_name]] = class_or_bank
-        if stated_type:
-            usage.types[virtual[old_name]] = stated_type
-
-    def renamed(operand: Operand) -> Operand:
-        if isinstance(operand, RegisterOperand) and operand.register in names:
-            return _retargeted(function, operand, names[operand.register])
-        return operand
-
-    # A whole instruction at a time: halfway through, one name could stand for two registers.
-    for instr in dict.fromkeys(mention.instr for mention in mentions):
-        instr.update(operands=tuple(map(renamed, instr.statement.operands)))
-    spelled = {old.text: new.text for old, new in names.items()}  # as machineFunctionInfo holds them
-    map_keys(function.machine_function_info, lambda held: spelled.get(held, held))
-    map_keys(function, lambda held: names.get(held, held) if isinstance(held, Register) else held)
-    physical = {old: new for old, new in names.items() if isinstance(new, PhysicalRegister)}
-    for block in function.blocks if physical else ():
-        block.liveins = [
-            replace(each, register=physical.get(each.register, each.register)) for each in block.liveins
-        ]
-
-
-def _require_renamable(function: "MachineFunction", names: dict[Register, Register]) -> None:
+def rename_registers(function: "MachineFunction", names: Mapping[Register, Register]) -> None:
     targets = [new for new in names.values() if isinstance(new, VirtualRegister)]
     if len(set(targets)) < len(targets):
         raise ValueError("two registers would have the same name")
-    for target in targets:
-        in_use = function.has_uses(target) or function.defs(target) or function.registers.get(target.name)
-        if in_use and target not in names:
-            raise ValueError(f"{target} is already in use; replace_uses merges two registers")
+    names = {old: new for old, new in names.items() if old != new}
+    _require_renamable(function, names)
+    virtual = {old: new for old, new in names.items() if isinstance(old, VirtualRegister)}
+    infos = {old: function.register_info(old) for old in virtual}
+    entries = [(entry, new) for old, new in virtual.items() if (entry := function.registers.get(old.name))]
+    for new in virtual.values():
+        if (
+            isinstance(new, VirtualRegister)
+            and new not in names
+            and (unused := function.registers.get(new.name))
+        ):
+            unused.erase()
+    for entry, new in entries:
+        if not isinstance(new.name, int):
+            entry.erase()
+    kept: list[tuple[Record, Register]] = [pair for pair in entries if isinstance(pair[1].name, int)]
+    with function.registers._rekeying(entry for entry, _ in kept):  # type: ignore[misc]
+        for record, new in kept:
+            with record._changing():
+                record._keys = {**record._keys, "id": new.name}
+
+    def renamed(value: Value) -> Value:
+        if isinstance(value, RegisterOperand):  # its register has been renamed by now
+            is_bare = isinstance(value.register, PhysicalRegister) and value.register in made_physical
+            return amended(value, class_or_bank=None, type=None) if is_bare else value
+        return names.get(value, value) if isinstance(value, Register) else value
+
+    made_physical = {new for new in virtual.values() if isinstance(new, PhysicalRegister)}
+    rewrite_mentions(function, [old.text for old in names], renamed)
+    for old in virtual:
+        _remember(function, old, None, None)
+    for old, new in virtual.items():
+        if isinstance(new, VirtualRegister):
+            _remember(function, new, infos[old].class_or_bank, infos[old].type)
+            function._usage.contested.discard(new.name)
+
+
+def _require_renamable(function: "MachineFunction", names: Mapping[Register, Register]) -> None:
     for old, new in names.items():
-        if isinstance(old, PhysicalRegister) and isinstance(new, VirtualRegister):
-            raise ValueError(f"the physical register {old} cannot become a virtual one")
-        if not isinstance(new.name, int) and any(live.virtual_register == old for live in function.liveins):
-            raise ValueError(f"{old} is in the function's liveins, which take only numbered registers")
+        if isinstance(new, VirtualRegister):
+            if isinstance(old, PhysicalRegister):
+                raise ValueError(f"the physical register {old} cannot become a virtual one")
+            if new not in names and is_mentioned(function, new.text):
+                raise ValueError(f"{new} is already in use; replace_uses merges two registers")
+        if isinstance(old, PhysicalRegister) or isinstance(new.name, int):
+            continue
+        mentions = function.defs(old) + function.uses(old)
+        if isinstance(new, PhysicalRegister) and any(each.operand.subregister for each in mentions):
+            raise ValueError("a register that is used through a subregister cannot become a physical one")
+        for record in function._usage.nodes("named", old.text):
+            for name, kind, held in record._own_keys() if isinstance(record, Record) else ():
+                takes_physical = isinstance(new, PhysicalRegister) and name == "preferred-register"
+                if old in kind.values(held) and name in record.KEYS and not takes_physical:
+                    raise ValueError(f"{old} stands in the key '{name}', which takes only numbered registers")

@@ -2,31 +2,40 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
+from operator import attrgetter
 
-from mirparse.model import trivia
+from mirparse.container import layout
+from mirparse.model import comments
 from mirparse.model.block import MachineBasicBlock
+from mirparse.model.comments import Trivia
 from mirparse.model.function import MachineFunction
-from mirparse.model.instruction import MachineInstr
 from mirparse.model.module import Module
-from mirparse.model.repairs import repaired_statements
-from mirparse.model.statements import Instruction
-from mirparse.printing import layout
 from mirparse.printing.keys import key_texts
-
-Repairs = dict[MachineInstr, Instruction]
+from mirparse.printing.repairs import Repairs, repairs_of
+from mirparse.syntax.patching import with_comment
 
 _HASH_COMMENT = re.compile(r"#[^\r\n]*")
+_is_bundled = attrgetter("_joined")
 
 
 def module_pieces(module: Module) -> Iterator[str]:
     """The text, a document at a time."""
-    yield hash_comments(module.header)
-    if module.ir is not None:
-        yield f"--- |\n{indented_ir(module.ir, '  ')}{hash_comments(module.comments_after_ir)}...\n"
-    else:
-        yield hash_comments(module.comments_after_ir)
-    yield from map(function_text, module.functions.items)
-    yield hash_comments(module.footer)
+    yield hash_comments(module._header)
+    after_ir = "".join(hash_comments(run.trivia) for run in module._written.comments)
+    yield after_ir if module.ir is None else f"--- |\n{indented_ir(module.ir, '  ')}{after_ir}...\n"
+    yield from map(function_text, module.functions)
+    yield hash_comments(module._footer)
+
+
+def bundle_heads(block: MachineBasicBlock) -> frozenset[object]:
+    """The instructions that are followed by `{`."""
+    instrs, empty = block._instructions._items, block._written.empty_bundles
+    if not any(map(_is_bundled, instrs)):
+        return empty
+    return empty.union(
+        instr for instr, following in pairwise(instrs) if following._joined and not instr._joined
+    )
 
 
 def indented_ir(ir: str, margin: str) -> str:
@@ -34,72 +43,73 @@ def indented_ir(ir: str, margin: str) -> str:
     return "\n".join(lines) + "\n" if lines[0] else ""
 
 
-def hash_comments(lines: str) -> str:
+def hash_comments(trivia: Trivia) -> str:
+    lines = comments.spelled(trivia)
     return "".join([f"{comment.rstrip()}\n" for comment in _HASH_COMMENT.findall(lines)]) if lines else ""
 
 
 def function_text(function: MachineFunction) -> str:
     parts = key_texts(function)
-    if function.blocks.items or function.body_trivia is not None:
+    if function._blocks._items or function._written.empty_body is not None:
         parts["body"] = f"{layout.BODY_HEADER}\n{body_text(function)}"
-    if not function.comments:
+    if not (runs := function._written.comments):
         return f"---\n{''.join(parts.values())}...\n"
 
     # Keys take llc's order but comments keep theirs, since FileCheck reads them in sequence.
-    comments, done, pieces = function.comments, 0, []
-    last_for = {comment.key: position + 1 for position, comment in enumerate(comments)}
-    last_for["..."] = len(comments)
+    done, pieces = 0, []
+    last_for = {run.key: position + 1 for position, run in enumerate(runs)}
+    last_for["..."] = len(runs)
     for key, text in {"---": "---\n", **parts, "...": "...\n"}.items():
         if (upto := last_for.get(key, 0)) > done:
-            pieces += [hash_comments(comment.lines) for comment in comments[done:upto]]
+            pieces += [hash_comments(run.trivia) for run in runs[done:upto]]
             done = upto
         pieces.append(text)
     return "".join(pieces)
 
 
 def body_text(function: MachineFunction) -> str:
-    repairs = repaired_statements(function)
-    blocks = "\n".join([block_text(block, repairs) for block in function.blocks.items])
-    return _comment_lines(function.body_trivia or "", "  ") + blocks
+    repairs = repairs_of(function)
+    blocks = "\n".join([block_text(block, repairs) for block in function._blocks._items])
+    return _comment_lines(function._written.empty_body or "", "  ") + blocks
 
 
 def block_text(block: MachineBasicBlock, repairs: Repairs) -> str:
-    instrs = block.instructions.items
-    has_lists = block.stated_successors is not None or block.stated_liveins
-    lines = [_header(block), "\n" if has_lists and instrs else "", _comment_lines(block.lead, "    ")]
-    heads = block.bundle_heads()
+    instrs = block._instructions._items
+    has_lists = block._successors is not None or block._liveins
+    lines = [
+        _header(block),
+        "\n" if has_lists and instrs else "",
+        _comment_lines(block._written.lead, "    "),
+    ]
+    heads = bundle_heads(block)
     in_bundle = False
     for instr in instrs:
-        text = repairs[instr].text if instr in repairs else instr.statement.text
-        if instr.trivia or in_bundle or heads or instr.comment:
-            closes = in_bundle and not instr.joined
-            lines.append(_between(instr.trivia, in_bundle, closes))
+        text = repairs[instr].text if instr in repairs else instr._content.text
+        if instr._above or in_bundle or heads or instr._comment:
+            closes = in_bundle and not instr._joined
+            lines.append(_between(instr._above, in_bundle, closes))
             in_bundle &= not closes
             opens = instr in heads and not in_bundle
-            text = "  " * in_bundle + with_comment(text + " {" * opens, instr.comment)
+            text = "  " * in_bundle + with_comment(text + " {" * opens, instr._comment)
             in_bundle |= opens
         lines.append(f"    {text}\n")
-    lines.append(_between(block.tail, in_bundle, in_bundle))
+    lines.append(_between(block._written.tail, in_bundle, in_bundle))
     return "".join(lines)
-
-
-def with_comment(code: str, comment: str) -> str:
-    # No release reads a `;` comment straight after a `/* */` one, but all read a stray comma.
-    return f"{code}{',' * code.endswith('*/')} {comment}" if comment else code
 
 
 def _header(block: MachineBasicBlock) -> str:
     """The label and the lists. A comment stays with its line, or with the label if its list has gone."""
-    lines = {"label": block.statement.text}
-    if block.stated_successors is not None:
-        lines["successors"] = "  " + list_text("successors", block.stated_successors)
-    if block.stated_liveins:
-        lines["liveins"] = "  " + list_text("liveins", block.stated_liveins)
+    lines = {"label": block._label.text}
+    if block._successors is not None:
+        lines["successors"] = "  " + list_text("successors", block._successors)
+    if block._liveins:
+        lines["liveins"] = "  " + list_text("liveins", block._liveins)
     above_label = above_lists = ""
-    for before, line, _ in block.header:
-        if line.comment:
+    for header in block._written.header:
+        before, line = header.above, header.written.line
+        if header.comment:
             kind = "label" if line.label else "liveins" if line.successors is None else "successors"
-            lines[kind if kind in lines else "label"] += f" {line.comment}"
+            lines[kind if kind in lines else "label"] += f" {header.comment}"
         if before and line.label:
             above_label = _comment_lines(before, "  ")
         elif before:
@@ -112,17 +122,18 @@ def list_text(keyword: str, items: tuple[object, ...]) -> str:
     return f"{keyword}: {', '.join(map(str, items))}".rstrip()
 
 
-def _comment_lines(text: str, margin: str) -> str:
-    comments = text and not text.isspace() and trivia.comments(text)
-    return margin + f"\n{margin}".join(comments) + "\n" if comments else ""
+def _comment_lines(trivia: Trivia, margin: str) -> str:
+    text = comments.spelled(trivia)
+    texts = text and not text.isspace() and comments.comment_texts(text)
+    return margin + f"\n{margin}".join(texts) + "\n" if texts else ""
 
 
-def _between(text: str, in_bundle: bool, closes: bool) -> str:
+def _between(trivia: Trivia, in_bundle: bool, closes: bool) -> str:
     """The comments between two instructions, and the brace that ends a bundle there."""
     if not in_bundle:
-        return _comment_lines(text, "    ")
+        return _comment_lines(trivia, "    ")
     lines = []
-    for piece in trivia.pieces(trivia.with_braces(text, closes, "}\n")):
+    for piece in comments.pieces(comments.with_braces(comments.spelled(trivia), closes, "}\n")):
         if piece.startswith("}"):
             in_bundle, piece = False, with_comment("}", piece[1:].lstrip())
         lines.append(f"    {'  ' * in_bundle}{piece}\n")

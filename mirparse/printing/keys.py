@@ -2,25 +2,26 @@
 
 from typing import Any
 
+from mirparse.container import layout
 from mirparse.memo import Memo
 from mirparse.model.function import MachineFunction
-from mirparse.model.keys import TREE, Nested, Record, Records
+from mirparse.model.keys import Nested, Record, Records
+from mirparse.model.kinds import TREE
 from mirparse.model.records import FrameInfo
-from mirparse.printing import layout
 
 
 def key_texts(function: MachineFunction) -> dict[str, str]:
     """The lines of each stated key, in llc's order."""
-    stated, keys = function.stated(), function.KEYS
+    stated, keys = function._stated(), function.KEYS
     texts = {}
     for name in [*filter(stated.__contains__, keys), *(name for name in stated if name not in keys)]:
         held, kind = stated[name], keys[name].kind if name in keys else TREE
-        if not kind.mutable:
+        if type(held) in (bool, int, str) and kind is not TREE:
             texts[name] = _setting[name, held, 0]
-        elif isinstance(kind, Records) and kind.record.FLOW and held:
+        elif isinstance(kind, Records) and kind.record._FLOW and held:
             texts[name] = f"{name}:\n" + "".join(map(_flow_item, held))
         elif isinstance(kind, Nested) and held:
-            texts[name] = f"{name}:\n" + "".join([_nested(*pair) for pair in held.encode().items()])
+            texts[name] = f"{name}:\n" + "".join([_nested(*pair) for pair in held.to_tree().items()])
         else:
             texts[name] = _entry((name, kind.encode(held), 0))
     return texts
@@ -36,7 +37,7 @@ def _nested(key: str, tree: Any) -> str:
 
 
 def _flow_item(record: Record) -> str:
-    stated = record.stated()
+    stated = record._stated()
     content = (type(record), *stated, *stated.values())
     try:
         # 1 equals True, and only a key's type tells them apart.
@@ -48,7 +49,7 @@ def _flow_item(record: Record) -> str:
 def _lay_out(content: tuple[Any, ...]) -> str:
     cls, *rest = content
     names, values = rest[: len(rest) // 2], rest[len(rest) // 2 :]
-    return f"  {layout.item(cls.from_values(dict(zip(names, values, strict=True)), None).encode(), 2)}\n"
+    return f"  {layout.item(cls._holding(dict(zip(names, values, strict=True))).to_tree(), 2)}\n"
 
 
 _setting = Memo(_entry, capacity=1 << 12)

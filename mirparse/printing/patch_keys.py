@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from mirparse import alignment
+from mirparse.container import layout
 from mirparse.container.nodes import Collection, Entry, Mapping, Scalar, Sequence, Tree
-from mirparse.printing import layout
-from mirparse.printing.patch_line import Edit
+from mirparse.syntax.patching import Edit
 
 _REST_OF_LINE = re.compile(r"[^\r\n]*(?:\r?\n|\r)?")
 

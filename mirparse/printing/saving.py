@@ -1,6 +1,6 @@
 """Writes a module, but only one that can be read back."""
 
-from mirparse.diagnostics import Fault, MirError
+from mirparse.diagnostics import Fault, MirError, Source
 from mirparse.files import StrPath, write_atomically
 from mirparse.model.module import Module
 from mirparse.printing.unparse import unparse
@@ -17,15 +17,14 @@ def require_readable(module: Module, text: str, filename: str) -> None:
             diagnostic._replace(message=f"not written, as the result would be invalid: {error.message}")
         ) from None
     if _outline(again) != _outline(module):  # as when a name holds a comma or a line break
-        assert again.source
         fault = Fault("not written, as the text would be read back as something else than the model says", 0)
-        raise MirError(again.source.diagnose(fault))
+        raise MirError(Source(text, filename).diagnose(fault))
 
 
 def _outline(module: Module) -> list[object]:
     return [
         [
-            [(instr.opcode, len(instr.statement.operands)) for instr in block.instructions.items]
+            [(instr.opcode, len(instr.content.operands)) for instr in block.instructions]
             for block in function.blocks
         ]
         for function in module.functions

@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from textwrap import dedent
 
 from mirparse.memo import collector_paused
+from mirparse.model import comments
 from mirparse.model.block import MachineBasicBlock
 from mirparse.model.function import MachineFunction
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.keys import Record
 from mirparse.model.module import Module
-from mirparse.model.repairs import repaired_statements
-from mirparse.model.value import Value
+from mirparse.model.split_module import SplitModule
 from mirparse.printing import canonical as llc_layout
-from mirparse.printing import layout
+from mirparse.printing.repairs import repairs_of
+from mirparse.syntax.patching import with_comment
+from mirparse.values.base import Value
 
 Printable = Module | MachineFunction | MachineBasicBlock | MachineInstr | Record | Value
 
@@ -25,8 +27,7 @@ def unparse(node: Printable, *, canonical: bool = False) -> str:
         with collector_paused():
             return "".join(pieces(node, canonical))
     if isinstance(node, Record) and not isinstance(node, MachineFunction):
-        tree = node.encode()
-        return layout.block(tree, 0) if layout.is_block(tree) else layout.inline(tree, 0, 0)
+        return str(node)
     if not isinstance(node, MachineFunction | MachineBasicBlock | MachineInstr):
         raise TypeError(f"cannot print a {type(node).__name__} as MIR")
     return _canonical_part(node) if canonical else _written_part(node)
@@ -34,6 +35,8 @@ def unparse(node: Printable, *, canonical: bool = False) -> str:
 
 def pieces(module: Module, canonical: bool) -> Iterator[str]:
     """The same text as `unparse` gives, a document at a time."""
+    if isinstance(module, SplitModule):
+        return _split_pieces(module, canonical)
     if canonical:
         return llc_layout.module_pieces(module)
     from mirparse.printing import written
@@ -41,12 +44,20 @@ def pieces(module: Module, canonical: bool) -> Iterator[str]:
     return written.module_pieces(module)
 
 
+def _split_pieces(module: SplitModule, canonical: bool) -> Iterator[str]:
+    yield module.header
+    for part, (_, gap) in zip(module.parts, module._gaps, strict=True):
+        yield from pieces(part, canonical)
+        yield comments.spelled(gap)
+    yield module.footer
+
+
 def _canonical_part(node: MachineFunction | MachineBasicBlock | MachineInstr) -> str:
     if isinstance(node, MachineFunction):
         return llc_layout.function_text(node)
     if isinstance(node, MachineInstr):
-        return llc_layout.with_comment(str(node), node.comment)
-    return dedent(llc_layout.block_text(node, repaired_statements(node.function) if node.function else {}))
+        return with_comment(str(node), node.comment)
+    return dedent(llc_layout.block_text(node, repairs_of(node.function)))
 
 
 def _written_part(node: MachineFunction | MachineBasicBlock | MachineInstr) -> str:
@@ -56,8 +67,7 @@ def _written_part(node: MachineFunction | MachineBasicBlock | MachineInstr) -> s
         return written.function_text(node)
     if isinstance(node, MachineInstr):
         return written_body.BodyPrinter(None, 0, "\n").instruction(node, False, "").strip()
-    printer = written_body.BodyPrinter(
-        node.function, 2, written.newline_of(node.source.text) if node.source else "\n"
-    )
+    header = node._written.header
+    printer = written_body.BodyPrinter(node.function, 2, header[0].written.newline if header else "\n")
     printer.block(node)
     return dedent("".join(printer.pieces))

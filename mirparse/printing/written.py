@@ -4,18 +4,20 @@ import re
 from collections.abc import Iterator
 
 from mirparse import alignment
-from mirparse.container import scalars
+from mirparse.container import layout, scalars
 from mirparse.container.nodes import BlockScalar, Document, Mapping
+from mirparse.container.reader import Reader
 from mirparse.diagnostics import LINE_BREAK, Fault
+from mirparse.model.comments import spelled
 from mirparse.model.function import MachineFunction
-from mirparse.model.keys import TREE
 from mirparse.model.module import Module
-from mirparse.printing import canonical, layout
+from mirparse.model.written import WrittenDocument
+from mirparse.printing import canonical
 from mirparse.printing.patch_keys import KeyPatcher
-from mirparse.printing.patch_line import apply
 from mirparse.printing.written_body import BodyPrinter
 from mirparse.reading.keys import KeyReader
 from mirparse.reading.module import parse
+from mirparse.syntax.patching import apply
 
 
 def newline_of(text: str, start: int = 0) -> str:
@@ -25,10 +27,11 @@ def newline_of(text: str, start: int = 0) -> str:
 
 def module_pieces(module: Module) -> Iterator[str]:
     """The text, a document at a time."""
-    if module.source is None:
+    source = module._written.source
+    if source is None:
         yield from canonical.module_pieces(module)
         return
-    newline = newline_of(module.source.text)
+    newline = newline_of(source.text)
     yield (last := module.header)
     closed, end = True, -1
     for document, piece, is_native in _documents(module, newline):
@@ -39,38 +42,57 @@ def module_pieces(module: Module) -> Iterator[str]:
             yield f"---{newline}"
         yield (last := piece if is_native else LINE_BREAK.sub(newline, piece))
         closed, end = (document.closed, document.end) if document else (True, -1)
-    if (
-        module.footer
-        and end + len(module.footer) != len(module.source.text)
-        and not last.endswith(("\r", "\n"))
-    ):
+    if module.footer and end != module._extent[1] and not last.endswith(("\r", "\n")):
         yield newline
     yield module.footer
 
 
 def _documents(module: Module, newline: str) -> Iterator[tuple[Document | None, str, bool]]:
     """Each document's text, with where it was read from and whether that was this module's file."""
+    written = module._written
     if module.ir is not None:
-        yield module.ir_document, _ir_text(module, newline), True
-    elif module.comments_after_ir:
-        yield None, canonical.hash_comments(module.comments_after_ir), False
-    for function in module.functions.items:
-        yield function.document, function_text(function, newline), function.source is module.source
+        yield written.document, _ir_text(module.ir, written, newline), True
+    elif written.comments:
+        yield None, "".join(canonical.hash_comments(run.trivia) for run in written.comments), False
+    for function in module.functions:
+        yield (
+            function._written.document,
+            function_text(function, newline),
+            function._written.source is written.source,
+        )
 
 
-def _ir_text(module: Module, newline: str) -> str:
-    assert module.source and module.ir is not None
-    text, document = module.source.text, module.ir_document
-    if document is None:
-        return f"--- |\n{canonical.indented_ir(module.ir, '  ')}...\n".replace("\n", newline)
+def _with_current_comments(
+    written: WrittenDocument, document: Document, newline: str
+) -> tuple[str, Document]:
+    """The text that holds the document, with the edits to its `#` comments, and where it stands there."""
+    assert written.source
+    text = written.source.text
+    edits = [
+        (run.start - document.start, run.end - document.start, LINE_BREAK.sub(newline, new))
+        for run in written.comments
+        if not isinstance(run.trivia, str) and (new := spelled(run.trivia)) != text[run.start : run.end]
+    ]
+    if not edits:
+        return text, document
+    text = apply(text[document.start : document.end], edits)
+    moved = next(Reader(text).documents())
+    assert isinstance(moved, Document)
+    return text, moved._replace(end=len(text))
+
+
+def _ir_text(ir: str, origin: WrittenDocument, newline: str) -> str:
+    if origin.document is None:
+        return f"--- |\n{canonical.indented_ir(ir, '  ')}...\n".replace("\n", newline)
+    text, document = _with_current_comments(origin, origin.document, newline)
     node, start = document.node, document.node_start
     assert isinstance(node, BlockScalar)
     old = scalars.block_value(text, start, node)
-    if module.ir == old:
+    if ir == old:
         return text[document.start : document.end]
     first, end = start + node.header_width, start + node.width
     written = re.findall(r"[^\r\n]*(?:\r?\n|\r)", text[first:end])
-    old_lines, new_lines = old.split("\n")[:-1], module.ir.rstrip("\n").lstrip(" ").split("\n")
+    old_lines, new_lines = old.split("\n")[:-1], ir.rstrip("\n").lstrip(" ").split("\n")
     lines = [(line and " " * node.indent + line) + newline for line in new_lines]
     if not node.folded:
         for x, y in alignment.matches(old_lines[: len(written)], new_lines):
@@ -81,33 +103,21 @@ def _ir_text(module: Module, newline: str) -> str:
 
 
 def function_text(function: MachineFunction, newline: str = "\n") -> str:
-    source, document, node = function.source, function.document, function.origin
-    if source is None or document is None or node is None:
+    written, usage = function._written, function._usage
+    if written.source is None or written.document is None:
         return canonical.function_text(function).replace("\n", newline)
-    text = source.text
+    text, document = _with_current_comments(written, written.document, newline)
+    node = document.node
+    assert isinstance(node, Mapping)
     patcher = KeyPatcher(text, newline_of(text, document.node_start))
-    reader = KeyReader(text, _cannot_fail)
-    if function.usage.edited or _containers_changed(function, node, document.node_start, reader):
-        as_read = MachineFunction.from_document(source, document, node)
-        reader.fill(as_read, node, document.node_start, is_function=True)
-        patcher.collection(node, document.node_start, as_read.encode(), function.encode())
+    if usage.revision or usage.may_differ:
+        as_read = MachineFunction._holding({})._start(written)
+        KeyReader(text, _cannot_fail).fill(as_read, node, document.node_start, is_function=True)
+        patcher.collection(node, document.node_start, as_read.to_tree(), function.to_tree())
     if not _patch_body(function, document, node, patcher):
         return canonical.function_text(function).replace("\n", newline)
     edits = [(start - document.start, end - document.start, new) for start, end, new in patcher.edits]
     return apply(text[document.start : document.end], edits)
-
-
-def _containers_changed(function: MachineFunction, node: Mapping, start: int, reader: KeyReader) -> bool:
-    """A function sees its own keys being assigned, but not edits within the containers that they hold."""
-    if function.implied and any(function.implied.values()):
-        return True
-    for offset, (name, value_offset, child) in node.children:
-        kind = function.KEYS[name].kind if name in function.KEYS else TREE
-        if kind.mutable and name != "body":
-            as_read = reader.read(kind, child, start + offset + value_offset, function)
-            if as_read != function.values[name]:
-                return True
-    return False
 
 
 def _cannot_fail(key: str, fault: Fault) -> None:
@@ -118,9 +128,9 @@ def _patch_body(function: MachineFunction, document: Document, node: Mapping, pa
     """False if the body has changed and the document's style leaves no way to say so in place."""
     text, start = patcher.text, document.node_start
     found = node.find("body")
-    if found is None and not function.blocks.items:
+    if found is None and not function.blocks:
         return True
-    if found and function.has_literal_body:
+    if found and function._written.has_literal_body:
         offset, entry = found
         body, at = entry.value, start + offset + entry.value_offset
         assert isinstance(body, BlockScalar)
@@ -156,6 +166,7 @@ def _patch_body(function: MachineFunction, document: Document, node: Mapping, pa
 
 def _says_what_was_read(function: MachineFunction) -> bool:
     """For a quoted or folded body, whose lines are not the file's."""
-    assert function.source and function.document
-    [as_read] = parse(function.source.text[function.document.opening : function.document.end]).functions
+    source, document = function._written.source, function._written.document
+    assert source and document
+    [as_read] = parse(source.text[document.opening : document.end]).functions
     return canonical.body_text(as_read) == canonical.body_text(function)

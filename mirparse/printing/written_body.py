@@ -6,16 +6,24 @@ from functools import reduce
 from typing import Any
 
 from mirparse import alignment
-from mirparse.model import trivia
-from mirparse.model.block import HeaderLine, MachineBasicBlock
+from mirparse.diagnostics import LINE
+from mirparse.model.block import MachineBasicBlock
+from mirparse.model.comments import spelled, with_braces
 from mirparse.model.function import MachineFunction
 from mirparse.model.instruction import MachineInstr
-from mirparse.model.repairs import current_name, repaired_statements
-from mirparse.model.statements import Line, Successor, joined_successors
+from mirparse.model.written import HeaderLine
 from mirparse.printing import canonical
-from mirparse.printing.patch_line import patch_instruction, patch_label, patch_list, spelling
-
-_LINE = re.compile(r"[^\r\n]*(?:\r?\n|\r)|[^\r\n]+")
+from mirparse.printing.repairs import repairs_of
+from mirparse.syntax.lines import Line
+from mirparse.syntax.patching import (
+    patch_comment,
+    patch_instruction,
+    patch_label,
+    patch_list,
+    spelling,
+    with_comment,
+)
+from mirparse.values.statements import joined_successors
 
 
 def margin_of(text: str) -> str:
@@ -27,7 +35,8 @@ class BodyPrinter:
 
     def __init__(self, function: MachineFunction | None, indent: int, newline: str) -> None:
         self.function = function
-        self.repairs = repaired_statements(function) if function else {}
+        self.repairs = repairs_of(function)
+        self.source = function._written.source if function else None
         self.label_margin = " " * indent
         self.code_margin = " " * (indent + 2)
         self.indent = indent
@@ -37,12 +46,14 @@ class BodyPrinter:
     def body(self, indent_is_stated: bool) -> str:
         function = self.function
         assert function
-        if not function.usage.edited:
-            return (function.body_trivia or "") + "".join(map(_as_read, function.blocks.items))
-        self._add(function.body_trivia or "")
+        if not function._usage.revision:
+            return (spelled(function._written.empty_body or "")) + "".join(
+                map(_as_read, function._blocks._items)
+            )
+        self._add(spelled(function._written.empty_body or ""))
         previous = None
-        for block in function.blocks.items:
-            is_new = previous and not (previous.source is block.source is function.source)
+        for block in function._blocks._items:
+            is_new = previous and not (previous._written.source is block._written.source is self.source)
             if is_new and not re.search(r"[\r\n][ \t]*[\r\n]+\Z", "".join(self.pieces[-3:])):
                 self._add(self.newline)
             self.block(block)
@@ -50,40 +61,41 @@ class BodyPrinter:
         return self._fitted("".join(self.pieces), first=not indent_is_stated)
 
     def block(self, block: MachineBasicBlock) -> None:
-        if block.source is None or (self.function and block.source is not self.function.source):
+        written = block._written
+        is_dump = written.header and written.header[0].written.line.parser.dialect
+        if written.source is None or is_dump or (self.function and written.source is not self.source):
             # Its spacing is not this file's.
             lines = canonical.block_text(block, self.repairs).split("\n")[:-1]
             self._add("".join((line and self.label_margin + line[2:]) + self.newline for line in lines))
             return
-        instrs = block.instructions.items
+        instrs = block._instructions._items
         self._header(block)
-        self._add(block.lead)
+        self._add(spelled(written.lead))
         margin = self.code_margin = _first_margin(block) or self.code_margin
         in_bundle = False
-        heads = block.bundle_heads()
+        heads = canonical.bundle_heads(block)
         for instr in instrs:
-            above = instr.trivia
+            above = spelled(instr._above)
             if in_bundle or "}" in above:
-                above = trivia.with_braces(above, in_bundle and not instr.joined, f"{margin}}}{self.newline}")
-                in_bundle &= instr.joined
+                above = with_braces(above, in_bundle and not instr._joined, f"{margin}}}{self.newline}")
+                in_bundle &= instr._joined
             opens = instr in heads and not in_bundle
             text = self.instruction(instr, opens, margin + "  " * in_bundle)
             self._add(above)
             self._add(text)
             margin = margin if in_bundle else margin_of(text) or margin
             in_bundle |= opens
-        self._add(trivia.with_braces(block.tail, in_bundle, f"{margin}}}{self.newline}"))
+        self._add(with_braces(spelled(written.tail), in_bundle, f"{margin}}}{self.newline}"))
 
     def instruction(self, instr: MachineInstr, opens: bool, margin: str) -> str:
-        line, statement = instr.origin, self.repairs.get(instr, instr.statement)
-        if line is None:
-            return (
-                margin + canonical.with_comment(str(statement) + " {" * opens, instr.comment) + self.newline
-            )
+        line, source, _ = instr._written or (None, None, 0)
+        statement = self.repairs.get(instr, instr._content)
+        if line is None or line.parser.dialect:
+            return margin + with_comment(str(statement) + " {" * opens, instr.comment) + self.newline
         text = line.text
         if statement is not line.instruction or opens != line.opens_bundle or instr.comment != line.comment:
             text = patch_instruction(line, statement, opens, instr.comment)
-        if self.function and instr.source is not self.function.source:
+        if self.function and source is not self.source:
             text = margin + text.strip() + self.newline
         return text
 
@@ -98,27 +110,24 @@ class BodyPrinter:
         self.pieces.append(text)
 
     def _header(self, block: MachineBasicBlock) -> None:
-        above, label, _ = block.header[0]
+        first, *lists = block._written.header
+        label = first.written.line
         self.label_margin = margin_of(label.text)
-        self._add(
-            above + (label.text if block.statement is label.label else patch_label(label, block.statement))
-        )
-        successors = block.stated_successors
-        if successors:
-            successors = tuple(Successor(current_name(self.function, s.block), s.weight) for s in successors)
-        lists = block.header[1:]
-        changed = _patched_lists([h for h in lists if h.line.successors is not None], successors)
-        had_liveins = any(header.line.liveins for header in lists)
-        liveins = block.stated_liveins or (None if had_liveins else ())
-        changed |= _patched_lists([h for h in lists if h.line.liveins is not None], liveins)
+        text = label.text if block.label is label.label else patch_label(label, block.label)
+        self._add(spelled(first.above) + _with_its_comment(first, text))
+        successors = block._successors
+        of_successors = [each for each in lists if each.written.line.successors is not None]
+        of_liveins = [each for each in lists if each.written.line.liveins is not None]
+        liveins = block._liveins or (None if any(each.written.line.liveins for each in lists) else ())
+        changed = _patched_lists(of_successors, successors) | _patched_lists(of_liveins, liveins)
 
         margin = _first_margin(block) or self.code_margin
-        if successors is not None and all(header.line.successors is None for header in lists):
+        if successors is not None and not of_successors:
             self._new_list(margin, "successors", successors)
         for header in lists:
-            self._add(header.trivia)
-            self._add(changed.get(header.offset, header.line.text))
-        if liveins and all(header.line.liveins is None for header in lists):
+            self._add(spelled(header.above))
+            self._add(_with_its_comment(header, changed.get(header.written.offset, header.written.line.text)))
+        if liveins and not of_liveins:
             self._new_list(margin, "liveins", liveins)
 
     def _new_list(self, margin: str, keyword: str, items: Sequence[Any]) -> None:
@@ -126,7 +135,7 @@ class BodyPrinter:
 
     def _fitted(self, text: str, first: bool) -> str:
         """No line may have less than the indentation that the `first` line sets, unless `|2` does."""
-        margin, lines = " " * self.indent, _LINE.findall(text)
+        margin, lines = " " * self.indent, LINE.findall(text)
         for position, line in enumerate(lines):
             if not line.strip():
                 lines[position] = line.lstrip(" \t") if first and len(margin_of(line)) > self.indent else line
@@ -138,26 +147,38 @@ class BodyPrinter:
 
 
 def _as_read(block: MachineBasicBlock) -> str:
-    header = [each.trivia + each.line.text for each in block.header]
-    code = [instr.trivia + instr.origin.text for instr in block.instructions.items if instr.origin]
-    return "".join([*header, block.lead, *code, block.tail])
+    written = block._written
+    header = [spelled(each.above) + each.written.line.text for each in written.header]
+    code = [
+        spelled(instr._above) + instr._written.line.text if instr._above else instr._written.line.text
+        for instr in block._instructions._items
+        if instr._written
+    ]
+    return "".join([*header, spelled(written.lead), *code, spelled(written.tail)])
 
 
 def _first_margin(block: MachineBasicBlock) -> str:
-    for instr in block.instructions.items:
-        if instr.origin and instr.source is block.source:
-            return margin_of(instr.origin.text)
-    return margin_of(block.header[-1].line.text) if len(block.header) > 1 else ""
+    for instr in block._instructions._items:
+        if instr._written and instr._written.source is block._written.source:
+            return instr._written.margin
+    return block._written.header[-1].written.margin if len(block._written.header) > 1 else ""
+
+
+def _with_its_comment(header: HeaderLine, text: str) -> str:
+    line = header.written.line
+    return (
+        patch_comment(line, text, header.comment) if text.strip() and header.comment != line.comment else text
+    )
 
 
 def _patched_lists(headers: list[HeaderLine], items: Sequence[Any] | None) -> dict[int, str]:
     """The new text, by offset, of those of a block's `successors:` or `liveins:` lines that change."""
     if items is None:
-        return {header.offset: _only_comment(header.line) for header in headers}
-    olds = [header.line.successors or header.line.liveins or () for header in headers]
+        return {header.written.offset: _only_comment(header.written.line) for header in headers}
+    olds = [header.written.line.successors or header.written.line.liveins or () for header in headers]
     if not headers:
         return {}
-    is_successors = headers[0].line.successors is not None
+    is_successors = headers[0].written.line.successors is not None
     old = reduce(joined_successors, olds) if is_successors else [item for each in olds for item in each]  # type: ignore[arg-type]
     old_texts, new_texts = list(map(spelling, old)), list(map(spelling, items))
     if old_texts == new_texts:
@@ -170,9 +191,9 @@ def _patched_lists(headers: list[HeaderLine], items: Sequence[Any] | None) -> di
         owner = owner if index is None else owners[index]
         shares[owner].append(item)
     return {
-        header.offset: patch_list(header.line, share)
+        header.written.offset: patch_list(header.written.line, share)
         if share or not items or not was
-        else _only_comment(header.line)
+        else _only_comment(header.written.line)
         for header, was, share in zip(headers, olds, shares, strict=True)
     }
 

@@ -19,9 +19,10 @@ from mirparse.container.nodes import (
 )
 from mirparse.diagnostics import Fault, did_you_mean
 from mirparse.memo import Memo
-from mirparse.model import keys
-from mirparse.model.keys import Kind, Record, RecordList
-from mirparse.syntax import parser
+from mirparse.model import keys, kinds
+from mirparse.model.keys import Record, RecordList
+from mirparse.model.kinds import Kind
+from mirparse.syntax.parser import parser_for
 
 BOOLEANS = {
     spelling: truth
@@ -32,7 +33,24 @@ BOOLEANS = {
 INTEGER = re.compile(r"(-?)(?:0[xX]([0-9a-fA-F]+)|0[bB]([01]+)|0o?([0-7]+)|(0|[1-9][0-9]*))")
 _DECIMAL = re.compile(r"0|-?[1-9][0-9]{0,19}")
 
-_fragments = Memo[tuple[str, str], Any](lambda key: parser.parse(*key), capacity=1 << 14)
+_SHAREABLE = (
+    kinds.Text,
+    kinds.Boolean,
+    kinds.Integer,
+    kinds.Alignment,
+    kinds.Choice,
+    kinds.Fragment,
+    kinds.ListOf,
+)
+
+_fragments = Memo[tuple[kinds.Fragment, str], Any](
+    lambda key: key[0].parser.parse(key[0].rule, key[1]), 1 << 14
+)
+
+
+def is_odd_stack_ref(text: str) -> bool:
+    """llc prints a stack object's name raw, and then only the name itself tells where this one ends."""
+    return bool(re.fullmatch(r"%stack\.[0-9]+\.(?=.*[^\w.$-])[^\r\n]*\S", text, re.ASCII))
 
 
 class KeyReader:
@@ -45,7 +63,7 @@ class KeyReader:
         self.faults = 0
 
     def fill(self, record: Record, node: Mapping, start: int, is_function: bool = False) -> None:
-        known, values, faults = record.KEYS, record.values, self.faults
+        known, values, faults = record.KEYS, record._keys, self.faults
         shareable = not is_function
         for offset, (name, value_offset, child) in node.children:
             key = known.get(name)
@@ -53,19 +71,19 @@ class KeyReader:
                 if name == "body":
                     continue
                 self.top_key = name
-            kind = key.kind if key else keys.TREE
-            shareable = shareable and not kind.mutable
+            kind = key.kind if key else kinds.TREE
+            shareable = shareable and isinstance(kind, _SHAREABLE)
             try:
                 values[name] = _READERS[type(kind)](self, kind, child, start + offset + value_offset, record)
             except Fault as fault:
                 self._spoil(fault)
-        for name in record.REQUIRED:
-            if name not in values and record.allows(name) and not node.find(name):
+        for name in record._REQUIRED:
+            if name not in values and record._allows(name) and not node.find(name):
                 strangers = [entry.key for _, entry in node.children if entry.key not in known]
                 typo = did_you_mean(name, strangers).replace("did you mean", "is it misspelled as")
                 self._spoil(Fault(f"missing required key '{name}'{typo}", start))
         if shareable and faults == self.faults:
-            node.decoded = type(record), dict(values)
+            node.decoded = type(record), values
 
     def read(self, kind: Kind, node: Node, start: int, holder: Record) -> Any:
         return _READERS[type(kind)](self, kind, node, start, holder)
@@ -80,8 +98,8 @@ class KeyReader:
                 raise Fault("expected keys and values here", start, start + node.width)
             node = Mapping(0, [], flow=False)
         elif (decoded := node.decoded) and decoded[0] is cls:
-            return cls.from_values(decoded[1].copy(), node)
-        record = cls.from_values({}, node)
+            return cls._holding(decoded[1])
+        record = cls._holding({})
         self.fill(record, node, start)
         return record
 
@@ -109,7 +127,7 @@ class KeyReader:
             raise Fault(f"expected 'true' or 'false', found '{word}'", start, start + node.width)
         return BOOLEANS[word]
 
-    def _integer(self, kind: keys.Integer, node: Node, start: int, holder: Record) -> int:
+    def _integer(self, kind: kinds.Integer, node: Node, start: int, holder: Record) -> int:
         word = self._text(kind, node, start, holder)
         match = INTEGER.fullmatch(word) if len(word) <= limits.DIGITS else None
         if not match or not match.lastindex:
@@ -128,19 +146,20 @@ class KeyReader:
             raise Fault("an alignment must be 0 or a power of two, in decimal", start, start + node.width)
         return int(word)
 
-    def _choice(self, kind: keys.Choice, node: Node, start: int, holder: Record) -> str:
+    def _choice(self, kind: kinds.Choice, node: Node, start: int, holder: Record) -> str:
         word = self._text(kind, node, start, holder)
-        if word not in kind.words:
-            advice = did_you_mean(word, kind.words) or f"; expected one of {', '.join(kind.words)}"
-            raise Fault(f"unknown value '{word}'{advice}", start, start + node.width)
+        if word not in kind.words and not kind.is_open:
+            raise Fault(kind.complaint(word), start, start + node.width)
         return word
 
-    def _fragment(self, kind: keys.Fragment, node: Node, start: int, holder: Record) -> Any:
+    def _fragment(self, kind: kinds.Fragment, node: Node, start: int, holder: Record) -> Any:
         mir = self._text(kind, node, start, holder)
         if not mir and kind.optional:
             return None
         try:
-            return _fragments[kind.rule, mir] if len(mir) < 200 else parser.parse(kind.rule, mir)
+            if kind.rule == "stack_ref" and is_odd_stack_ref(mir):
+                return parser_for("", (mir,)).parse(kind.rule, mir)
+            return _fragments[kind, mir] if len(mir) < 200 else kind.parser.parse(kind.rule, mir)
         except Fault as fault:
             quoted = isinstance(node, Scalar) and node.quoted
             verbatim = node.width == len(mir) + 2 * quoted
@@ -148,16 +167,17 @@ class KeyReader:
                 fault.shifted(start + quoted) if verbatim else Fault(fault.message, start, start + node.width)
             ) from None
 
-    def _list(self, kind: keys.ListOf, node: Node, start: int, holder: Record) -> Any:
-        items = [self.read(kind.item, *item, holder) for item in self._items(node, start)]
-        return items if kind.mutable else tuple(items)
+    def _list(self, kind: kinds.ListOf, node: Node, start: int, holder: Record) -> Any:
+        return tuple([self.read(kind.item, *item, holder) for item in self._items(node, start)])
 
     def _nested(self, kind: keys.Nested, node: Node, start: int, holder: Record) -> Record:
-        return self._record(kind.record, node, start)
+        record = self._record(kind.record, node, start)
+        record._owner = holder
+        return record
 
     def _records(self, kind: keys.Records, node: Node, start: int, holder: Record) -> RecordList[Record]:
         cls = kind.record
-        return RecordList[Record](holder).load(
+        return RecordList[Record](holder, cls)._load(
             [self._record(cls, item, at) for item, at in self._items(node, start)]
         )
 
@@ -184,14 +204,14 @@ class KeyReader:
 
 
 _READERS: dict[type[Kind], Callable[..., Any]] = {
-    Kind: KeyReader._tree,
-    keys.Text: KeyReader._text,
-    keys.Boolean: KeyReader._boolean,
-    keys.Integer: KeyReader._integer,
-    keys.Alignment: KeyReader._alignment,
-    keys.Choice: KeyReader._choice,
-    keys.Fragment: KeyReader._fragment,
-    keys.ListOf: KeyReader._list,
+    kinds.OpenTree: KeyReader._tree,
+    kinds.Text: KeyReader._text,
+    kinds.Boolean: KeyReader._boolean,
+    kinds.Integer: KeyReader._integer,
+    kinds.Alignment: KeyReader._alignment,
+    kinds.Choice: KeyReader._choice,
+    kinds.Fragment: KeyReader._fragment,
+    kinds.ListOf: KeyReader._list,
     keys.Nested: KeyReader._nested,
     keys.Records: KeyReader._records,
     keys.Either: KeyReader._either,

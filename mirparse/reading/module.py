@@ -11,15 +11,21 @@ from mirparse.container.reader import Reader
 from mirparse.diagnostics import Fault, MirError, Source
 from mirparse.files import StrPath, read_text
 from mirparse.memo import collector_paused
-from mirparse.model.function import KeyComment, MachineFunction
+from mirparse.model.block import MachineBasicBlock
+from mirparse.model.function import MachineFunction
 from mirparse.model.module import Module
+from mirparse.model.split_module import SplitModule
+from mirparse.model.written import HashComments, WrittenDocument
 from mirparse.reading import places
 from mirparse.reading.body import BodyReader
-from mirparse.reading.keys import KeyReader
+from mirparse.reading.builder import BodyBuilder
+from mirparse.reading.keys import KeyReader, is_odd_stack_ref
 from mirparse.reading.near_miss import near_miss
 from mirparse.reading.problems import Phase, Problems, TooManyProblems
 from mirparse.reading.resolve import Resolver
+from mirparse.syntax.parser import parser_for
 
+_PART = re.compile(r"(?m)^\ufeff?(?:[;#]|//)--- +([^\r\n]*?)[ \t]*(?:\r?\n|\Z)")
 _TEXT_BYTES = bytes([*b"\t\n\r", *range(0x20, 0x7F), *range(0x80, 0x100)])
 
 
@@ -42,6 +48,9 @@ class Damage(NamedTuple):
     keys: set[str]
     lines: list[str]
 
+    def spoils(self, block: MachineBasicBlock) -> bool:
+        return block.number < 0 or block._written.header[0].written.line.text in self.lines
+
 
 class ModuleReader:
     """Reads as much as it can. What it cannot read ends up in `problems`."""
@@ -49,30 +58,51 @@ class ModuleReader:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.problems = Problems()
-        self.module = Module()
-        self.module.source = source
-        self.functions: list[MachineFunction] = []
         self.damage: dict[MachineFunction, Damage] = {}
         self.lost_first_document = False
+        self.triple: str | None = None
 
-    def read(self) -> Module:
+    def read(self, triple: str | None = None) -> Module:
+        text, self.triple = self.source.text, triple
+        module = self._new_module()
         with collector_paused(), suppress(TooManyProblems):
-            if fault := _unreadable(self.source.text):
+            if fault := _unreadable(text):
                 self.problems.add(Phase.KEYS, fault)
+            elif "split-file" in text and any(part[1].endswith(".mir") for part in _PART.finditer(text)):
+                self._read_parts(module := SplitModule())
             else:
-                self._read_documents()
-        self.module.functions.load(self.functions)
-        if self.problems.found and (fault := near_miss(self.source.text)):
+                self._read_documents(module, 0, len(text))
+        if self.problems.found and (fault := near_miss(text)):
             self.problems.found = [(0, Phase.KEYS, fault)]
-            self.module.functions.load([])
-        return self.module
+            return self._new_module()
+        return module
 
-    def _read_documents(self) -> None:
-        text, module, problems = self.source.text, self.module, self.problems
-        container = Reader(text)
+    def _new_module(self) -> Module:
+        module = Module(triple=self.triple)
+        module._written.source = self.source
+        return module
+
+    def _read_parts(self, whole: SplitModule) -> None:
+        text, markers = self.source.text, list(_PART.finditer(self.source.text))
+        ends = [*(marker.start() for marker in markers[1:]), len(text)]
+        parts = [(m[1], m.end(), end) for m, end in zip(markers, ends, strict=True) if m[1].endswith(".mir")]
+        whole._written.source, whole._header = self.source, text[: parts[0][1]]
+        whole._extent = parts[0][1], len(text)
+        for (name, start, end), following in zip(
+            parts, [*(part[1] for part in parts[1:]), len(text)], strict=True
+        ):
+            part = self._new_module()
+            part._part = whole, name
+            whole._parts.append(part)
+            whole._gaps.append((end, text[end:following]))
+            self._read_documents(part, start, end)
+
+    def _read_documents(self, module: Module, first: int, last: int) -> None:
+        text, problems = self.source.text, self.problems
+        container = Reader(text[:last], first)
         comments = _Comments(text, container.comments)
         firsts: dict[str, MachineFunction] = {}
-        module.header, end = text, len(text)
+        module._header, module._extent, end = text[first:last], (last, last), last
         for number, document in enumerate(container.documents()):
             problems.next_document()
             if isinstance(document, Fault):
@@ -80,42 +110,46 @@ class ModuleReader:
                 self.lost_first_document |= number == 0
                 continue
             if number == 0:
-                comments.take(document.opening)
-                module.header = text[: document.opening]
+                comments.take("", document.opening)
+                module._header, module._extent = text[first : document.opening], (document.opening, last)
                 document = document._replace(start=document.opening)
             end = document.end
             node, start = document.node, document.node_start
             if isinstance(node, Mapping):
-                function = self._read_function(document, node, comments)
-                first = firsts.setdefault(function.name, function)
-                if first is not function and function.name:  # llc writes '' for each unnamed one
-                    here, there = (places.of_key(each, ("name",)) for each in (function, first))
+                function = self._read_function(module, document, node, comments)
+                earlier = firsts.setdefault(function.name, function)
+                if earlier is not function and function.name:  # llc writes '' for each unnamed one
+                    here, there = (places.of_key(each, ("name",)) for each in (function, earlier))
                     problems.add(
                         Phase.KEYS, Fault(f"redefinition of function '{function.name}'", *here, there.start)
                     )
             elif isinstance(node, BlockScalar) and number == 0:
-                module.ir, module.ir_document = scalars.block_value(text, start, node), document
-                module.comments_after_ir = comments.take(document.end)
+                module._ir = scalars.block_value(text, start, node)
+                module._written = WrittenDocument(self.source, document, comments.take("...", document.end))
             elif isinstance(node, BlockScalar):
                 problems.add(Phase.KEYS, Fault("the IR module must be the file's first document", start))
             elif not (isinstance(node, Scalar) and node.is_null):
                 problems.add(Phase.KEYS, Fault("expected a machine function, starting with 'name:'", start))
-        module.footer = text[end:]
+        module._footer, module._extent = text[end:last], (module._extent[0], end)
 
-    def _read_function(self, document: Document, node: Mapping, comments: "_Comments") -> MachineFunction:
+    def _read_function(
+        self, module: Module, document: Document, node: Mapping, comments: "_Comments"
+    ) -> MachineFunction:
         problems, start = self.problems, document.node_start
 
         def report(key: str, fault: Fault) -> None:
             problems.spoiled_keys.add(key)
             problems.add(Phase.KEYS, fault)
 
-        function = MachineFunction.from_document(self.source, document, node)
+        written = WrittenDocument(self.source, document, start=start)
+        function = MachineFunction._holding({})._start(written)
+        function._owner = module._functions
+        module._functions._items.append(function)
         KeyReader(self.source.text, report).fill(function, node, start, is_function=True)
         if comments.any_before(document.end):
             ends = [(entry.key, start + offset + entry.width) for offset, entry in node.children]
             for key, end in [("---", document.opening), *ends, ("...", document.end)]:
-                if lines := comments.take(end, to_end_of_line=key not in ("---", "...")):
-                    function.comments.append(KeyComment(key, lines))
+                written.comments += comments.take(key, end, to_end_of_line=key not in ("---", "..."))
         if body := node.find("body"):
             offset, entry = body
             try:
@@ -123,25 +157,29 @@ class ModuleReader:
             except Fault as fault:
                 report("body", fault)
         Resolver(function, problems).run()
-        self.functions.append(function)
         if problems.spoiled_keys or problems.spoiled_lines:
             self.damage[function] = Damage(problems.spoiled_keys, problems.spoiled_lines)
         return function
 
     def _read_body(self, function: MachineFunction, node: object, start: int) -> None:
         text = self.source.text
+        stack = function._keys.get("stack", ())
+        names = (
+            f"%stack.{each.id}.{name}" for each in stack if (name := each.name) and not name.isidentifier()
+        )
+        parser = parser_for("", tuple(sorted(filter(is_odd_stack_ref, names), key=len, reverse=True)))
         if isinstance(node, BlockScalar) and not node.folded:
-            reader = BodyReader(self.source, self.problems)
-            blocks = reader.read(text, start + node.header_width, start + node.width)
+            builder = BodyBuilder(self.source, self.problems)
+            blocks = BodyReader(builder, parser).read(text, start + node.header_width, start + node.width)
         elif isinstance(node, BlockScalar) or (isinstance(node, Scalar) and node.width):
             # Offsets within a quoted or folded body are not the file's, so its faults point at its start.
             value = node.value if isinstance(node, Scalar) else scalars.block_value(text, start, node)
-            reader = BodyReader(None, self.problems, lambda fault: Fault(fault.message, start))
-            blocks = reader.read(value, 0, len(value))
+            builder = BodyBuilder(None, self.problems, lambda fault: Fault(fault.message, start))
+            blocks = BodyReader(builder, parser).read(value, 0, len(value))
         else:
             raise Fault("expected '|' and the function's blocks, indented below it", start)
-        function.blocks.load(blocks)
-        function.body_trivia = "" if blocks else reader.pending
+        function.blocks._load(blocks)
+        function._written.empty_body = "" if blocks else builder.pending
 
 
 class _Comments:
@@ -155,7 +193,7 @@ class _Comments:
     def any_before(self, end: int) -> bool:
         return any(start < end for start in self.runs)
 
-    def take(self, end: int, to_end_of_line: bool = False) -> str:
+    def take(self, key: str, end: int, to_end_of_line: bool = False) -> list[HashComments]:
         text, pieces = self.text, []
         if (
             to_end_of_line
@@ -165,12 +203,16 @@ class _Comments:
             end = rest.end()
         while self.runs and (start := next(iter(self.runs))) < end:
             stop = self.runs[start]
-            pieces.append(text[max(start, self.taken) : min(stop, end)])
-            self.taken = max(self.taken, min(stop, end))
+            first, last = max(start, self.taken), min(stop, end)
+            if text.find("#", first, last) >= 0:
+                while first > self.taken and text[first - 1] in " \t":  # its margin goes with it
+                    first -= 1
+                pieces.append(HashComments(key, first, last, text[first:last]))
+            self.taken = max(self.taken, last)
             if stop > end:
                 break
             del self.runs[start]
-        return "\n".join(piece for piece in pieces if "#" in piece)
+        return pieces
 
 
 _COMMENT_TO_END_OF_LINE = re.compile(r"[ \t]*#[^\r\n]*")

@@ -1,18 +1,21 @@
-"""Finds where in the file a part of a freshly read function stands."""
+"""Finds where in the file a part of a function stands, as it was read."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mirparse.container.nodes import Mapping, Node, Sequence
-from mirparse.model.block import HeaderLine
+from mirparse.model.block import MachineBasicBlock
 from mirparse.model.function import MachineFunction
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.keys import Record, RecordList
-from mirparse.model.statements import Line
-from mirparse.model.value import Value
-from mirparse.syntax import parser
+from mirparse.model.written import WrittenLine
+from mirparse.syntax.build_lines import OPERAND_RULES, WORD_RULES
+from mirparse.syntax.parser import Span
+from mirparse.values.base import Value
 
 Path = tuple[str | int, ...]  # keys and list indices, from the function down
+# Of a line: a value in it, an operand's index, a flag, or a rule of the grammar such as 'opcode'.
+Part = Value | int | str
 
 
 class Place(NamedTuple):
@@ -20,12 +23,19 @@ class Place(NamedTuple):
     end: int
 
 
-def of_key(function: MachineFunction, path: Path, key_itself: bool = False) -> Place:
-    """The value at `path`, or as far down as the file goes."""
-    assert function.document
-    start = function.document.node_start
-    node: Node = function.document.node
-    key = Place(start, start)
+def path_of(record: Record) -> Path:
+    if isinstance(record, MachineFunction):
+        return ()
+    owner = record._owner
+    holder, held = (owner._parent, owner) if isinstance(owner, RecordList) else (owner, record)
+    name = next((name for name, each in holder._keys.items() if each is held), "")
+    return (*path_of(holder), name, *([held.index(record)] if isinstance(held, RecordList) else []))
+
+
+def _descend(function: MachineFunction, path: Path) -> tuple[Place, int, Node | None]:
+    """The key at `path`, and the start and the node of its value; or as far down as the file goes."""
+    start, document = function._written.start, function._written.document
+    node, key = document and document.node, Place(start, start)
     for step in path:
         if isinstance(node, Mapping) and isinstance(step, str):
             child = node.find(step)
@@ -36,64 +46,91 @@ def of_key(function: MachineFunction, path: Path, key_itself: bool = False) -> P
         offset, entry = child
         key = Place(start + offset, start + offset + len(entry.key))
         start, node = start + offset + entry.value_offset, entry.value
-    return key if key_itself else Place(start, start + node.width)
+    return key, start, node
 
 
-def key_values(held: Any, path: Path = ()) -> Iterator[tuple[Path, Value]]:
-    """Every fragment of MIR in a record's keys, at any depth."""
-    if isinstance(held, Value):
-        yield path, held
-    elif isinstance(held, Record):
-        for name, value in held.values.items():
-            if value and not isinstance(value, str | int):
-                yield from key_values(value, (*path, name))
-    elif isinstance(held, RecordList | list | tuple):
-        for index, item in enumerate(held):
-            yield from key_values(item, (*path, index))
+def of_key(function: MachineFunction, path: Path, key_itself: bool = False) -> Place:
+    key, start, node = _descend(function, path)
+    return key if key_itself or node is None else Place(start, start + node.width)
 
 
-def in_line(
-    function: MachineFunction, holder: MachineInstr | HeaderLine, rules: tuple[str, ...], index: int = 0
-) -> Place:
-    """The `index`th of the parts of a line that one of `rules` derives, however deep."""
-    if not function.has_literal_body:
-        return of_key(function, ("body",))
-    line = holder.line if isinstance(holder, HeaderLine) else holder.origin
-    assert line
-    found = list(_spans(line, rules))
-    start, end = (
-        found[index] if index < len(found) else (len(line.text) - len(line.text.lstrip()), len(line.text))
+def repeated_keys(function: MachineFunction) -> Iterator[tuple[Path, Place, int]]:
+    """Each key that is given again in one mapping: its path, its place, and where it first stood."""
+    _, start, root = _descend(function, ())
+    pending: list[tuple[Path, int, Node | None]] = [((), start, root)]
+    while pending:
+        path, start, node = pending.pop()
+        firsts: dict[str, int] = {}
+        for index, (offset, entry) in enumerate(
+            node.children if isinstance(node, Mapping | Sequence) else ()
+        ):
+            here = (*path, entry.key if isinstance(node, Mapping) else index)
+            if entry.key and (earlier := firsts.setdefault(entry.key, offset)) != offset:
+                yield here, Place(start + offset, start + offset + len(entry.key)), start + earlier
+            if isinstance(entry.value, Mapping | Sequence):
+                pending.append((here, start + offset + entry.value_offset, entry.value))
+
+
+def key_values(record: Record) -> Iterator[tuple[Path, Value]]:
+    """Every fragment of MIR in the record's own known keys, with its path from the record."""
+    for name, held in record._keys.items():
+        if isinstance(held, Value):
+            yield (name,), held
+        elif type(held) is tuple:
+            yield from (((name, n), each) for n, each in enumerate(held) if isinstance(each, Value))
+
+
+def in_body(function: MachineFunction, node: MachineInstr | MachineBasicBlock, part: Part) -> Place:
+    lines = (
+        [node._written] if isinstance(node, MachineInstr) else [each.written for each in node._written.header]
     )
-    return Place(holder.offset + start, holder.offset + end)
+    if not (lines and lines[0] and lines[0].source):
+        return of_key(function, ("body",))
+    for written in filter(None, lines):
+        if span := _span_of(written, part):
+            return Place(written.offset + span.start, written.offset + span.end)
+    return Place(lines[0].offset + len(lines[0].margin), lines[0].offset + len(lines[0].line.text.rstrip()))
 
 
-def of_value(function: MachineFunction, holder: MachineInstr | HeaderLine, value: Value) -> Place:
-    """An operand, attribute, memory operand, pointer or list item of a line."""
-    if isinstance(holder, HeaderLine):
-        line = holder.line
-        items: list[object] = [
-            *(s.block for s in line.successors or ()),
-            *(i.register for i in line.liveins or ()),
+def _span_of(written: WrittenLine, part: Part) -> Span | None:
+    line = written.line
+    whole = line.outline()
+    found: list[Span] = []
+    if isinstance(part, str):
+        words = [word for each in whole.all("instruction") for word in each.all(*WORD_RULES)]
+        spelled = [
+            each for each in words or whole.find("block_attribute") if line.text.startswith(part, each.start)
         ]
-        return in_line(function, holder, ("block_ref", "physical_register"), items.index(value))
-    _, operands, _, attributes, accesses = holder.statement
-    for rules, values in (
-        (("definition", "operand"), operands),
-        (("mark", "attribute"), [given for given in attributes if given]),
-        (("memory_operand",), accesses),
-        (("pointer",), [access.pointer for access in accesses if access.pointer]),
-    ):
-        for index, candidate in enumerate(values):
-            if candidate is value:
-                return in_line(function, holder, rules, index)
-    return in_line(function, holder, ("instruction",))
+        found = words[-1:] if part == "opcode" else whole.find(part) or spelled
+    elif instruction := line.instruction:
+        operands = whole.find(*OPERAND_RULES)
+        if isinstance(part, int):
+            return operands[part] if part < len(operands) else None
+        accesses = instruction.memory_operands
+        for spans, values in (
+            (operands, instruction.operands),
+            (whole.find("mark", "attribute"), [given for _, given in instruction.attributes.present()]),
+            (whole.find("pointer"), [access.pointer for access in accesses if access.pointer]),
+            (whole.find("memory_operand"), accesses),
+        ):
+            found += [span for span, value in zip(spans, values, strict=False) if _holds(value, part)]
+    else:
+        items = [
+            *(each.block for each in line.successors or ()),
+            *(each.register for each in line.liveins or ()),
+        ]
+        spans = whole.find("block_ref", "physical_register")
+        found = [span for span, value in zip(spans, items, strict=False) if value is part]
+    return found[0] if found else None
 
 
-def _spans(line: Line, rules: tuple[str, ...]) -> Iterator[tuple[int, int]]:
-    stack = [parser.outline("line", line.text)]
-    while stack:
-        span = stack.pop()
-        if span.name in rules:
-            yield span.start, span.end
-        else:
-            stack += reversed(span.parts)
+def _holds(value: object, part: Value) -> bool:
+    return isinstance(value, Value) and any(each is part for each in value.walk())
+
+
+def written_tokens(node: MachineInstr) -> list[tuple[str, str]]:
+    """The kind and the text of each token of its line, for rules on how something is spelled."""
+    if not node._written:
+        return []
+    lexer = node._written.line.parser.lexer
+    return [(lexer.kinds[token], token) for token in lexer.tokens(node._written.line.text)]

@@ -3,29 +3,22 @@
 from typing import Any
 
 from mirparse.diagnostics import Fault
-from mirparse.model.block import HeaderLine
+from mirparse.model.block import MachineBasicBlock
 from mirparse.model.function import MachineFunction
+from mirparse.model.function_keys import CALL_KEYS
 from mirparse.model.instruction import MachineInstr
-from mirparse.model.operands import BlockRef, ConstantRef, FixedStackRef, JumpTableRef, Placeholder, StackRef
+from mirparse.model.keys import Record
 from mirparse.model.records import CallRecord
-from mirparse.model.registers import RegisterOperand
-from mirparse.model.value import Value
 from mirparse.reading import places
 from mirparse.reading.places import Path, Place
 from mirparse.reading.problems import Phase, Problems
+from mirparse.values.base import Value
+from mirparse.values.operands import BlockRef, Placeholder
+from mirparse.values.references import REFERENCE_KINDS, ReferenceKind
+from mirparse.values.registers import CustomRegisterMask, RegisterMask, RegisterOperand, VirtualRegister
 
-# The lists whose items have ids: the path to each, what it holds, and how a reference starts.
-_REGISTERS = (("registers",), "virtual register", "%")
-_TABLES: dict[type, tuple[Path, str, str]] = {
-    StackRef: (("stack",), "stack object", "%stack."),
-    FixedStackRef: (("fixedStack",), "fixed stack object", "%fixed-stack."),
-    ConstantRef: (("constants",), "constant", "%const."),
-    JumpTableRef: (("jumpTable", "entries"), "jump table", "%jump-table."),
-}
-_KEYS_WITH_REFERENCES = (
-    *(("frameInfo", name) for name in ("stackProtector", "functionContext", "savePoint", "restorePoint")),
-    ("jumpTable", "entries"),
-)
+_TABLES = {cls: kind for cls, kind in REFERENCE_KINDS.items() if kind.table and kind.must_exist}
+_DECLARED = frozenset([*_TABLES, BlockRef])
 
 
 class Resolver:
@@ -38,91 +31,102 @@ class Resolver:
 
     def run(self) -> None:
         function = self.function
-        keys = function.values
+        keys = function._keys
         if "registers" in keys:
-            function.usage.classes = self._index(*_REGISTERS, "class")
-        for kind, table in _TABLES.items():
-            self.names[kind] = self._index(*table, "name") if table[0][0] in keys else {}
+            function._usage.classes = self._index(REFERENCE_KINDS[VirtualRegister], "class")
+        for cls, kind in _TABLES.items():
+            self.names[cls] = self._index(kind, "name") if kind.table[0] in keys else {}
         self._index_blocks()
-        if "machineMetadataNodes" in keys:
+        if keys.get("machineMetadataNodes"):
             self._check_metadata_ids()
-        for path in _KEYS_WITH_REFERENCES:
-            if path[0] in keys and (held := keys[path[0]].values.get(path[1])):
-                self._resolve_key(held, path)
+        for name in ("frameInfo", "jumpTable"):
+            if name in keys:
+                self._resolve_keys(keys[name])
         self._resolve_body()
-        for name in ("callSites", "calledGlobals"):
-            for index, site in enumerate(keys.get(name, ())):
-                self._bind_call(site, (name, index))
+        if keys.get("callSites") or keys.get("calledGlobals"):
+            self._bind_calls([site for name in CALL_KEYS for site in keys.get(name, ())])
 
-    def _resolve_key(self, held: object, start: Path) -> None:
-        for path, ref in places.key_values(held, start):
-            if problem := self._unresolved(ref):
-                self._report(Phase.INSTRUCTIONS, problem, places.of_key(self.function, path))
+    def gather_registers(self) -> None:
+        """Only note classes and types, as a dump need not have all that it refers to."""
+        self._resolve_body()
 
     def _report(self, phase: Phase, message: str, place: Place, first: Place | None = None) -> None:
         self.problems.add(phase, Fault(message, *place, first and first.start))
 
-    def _index(self, path: Path, what: str, prefix: str, key: str) -> dict[Any, str]:
+    def _at(self, record: Record, path: Path) -> Place:
+        return places.of_key(self.function, (*places.path_of(record), *path))
+
+    def _index(self, kind: ReferenceKind, key: str) -> dict[Any, str]:
         held: Any = self.function
-        for step in path:
-            if (held := held.values.get(step)) is None:
+        for step in kind.table:
+            if (held := held._keys.get(step)) is None:
                 return {}
-        found = {record.values.get("id"): record.values.get(key, "") for record in held.items}
+        found = {record._keys.get("id"): record._keys.get(key, "") for record in held._items}
         if len(found) < len(held):
-            firsts: dict[int, int] = {}
-            for index, record in enumerate(held.items):
-                if "id" in record.values and (first := firsts.setdefault(record.id, index)) != index:
-                    here, there = (places.of_key(self.function, (*path, n, "id")) for n in (index, first))
-                    self._report(Phase.KEYS, f"redefinition of {what} '{prefix}{record.id}'", here, there)
+            firsts: dict[int, Record] = {}
+            for record in held:
+                if "id" in record and (first := firsts.setdefault(record.id, record)) is not record:
+                    message = f"redefinition of {kind.noun} '{kind.prefix}{record.id}'"
+                    self._report(Phase.KEYS, message, self._at(record, ("id",)), self._at(first, ("id",)))
         return found
 
     def _index_blocks(self) -> None:
-        blocks = self.function.blocks.items
-        names = self.names[BlockRef] = {block.statement.number: block.statement.ir_name for block in blocks}
+        blocks = self.function._blocks._items
+        names = self.names[BlockRef] = {block._label.number: block._label.ir_name for block in blocks}
         self.lost_a_label = min(names, default=0) < 0
         if len(names) < len(blocks):
-            firsts: dict[int, HeaderLine] = {}
+            firsts: dict[int, MachineBasicBlock] = {}
             for block in blocks:
-                if (first := firsts.setdefault(block.number, block.header[0])) is not block.header[0]:
-                    here, there = (self._label_place(line) for line in (block.header[0], first))
+                if (first := firsts.setdefault(block.number, block)) is not block:
+                    here, there = map(self._label_place, (block, first))
                     self._report(Phase.TOKENS, f"redefinition of block 'bb.{block.number}'", here, there)
 
-    def _label_place(self, label: HeaderLine) -> Place:
+    def _label_place(self, block: MachineBasicBlock) -> Place:
+        label = block._written.header[0].written
         if label.line.text in self.problems.spoiled_lines:
             return Place(label.offset, label.offset)
-        return places.in_line(self.function, label, ("BLOCK_LABEL",))
+        return places.in_body(self.function, block, "BLOCK_LABEL")
 
     def _check_metadata_ids(self) -> None:
         firsts: dict[Value, int] = {}
         for index, definition in enumerate(self.function.machine_metadata_nodes):
             first = firsts.setdefault(definition.ref, index)
             if first != index and not isinstance(definition.ref, Placeholder):
-                here, there = (
-                    places.of_key(self.function, ("machineMetadataNodes", n)) for n in (index, first)
-                )
+                here, there = (self._at(self.function, ("machineMetadataNodes", n)) for n in (index, first))
                 self._report(Phase.KEYS, f"redefinition of metadata '{definition.ref}'", here, there)
 
-    def _resolve_body(self) -> None:
-        classes, types = self.function.usage.classes, self.function.usage.types
-        ref: Any
-        for block in self.function.blocks.items:
-            for header in block.header:
-                for ref in header.line.references:
-                    self._resolve(header, ref)
-            for instr in block.instructions.items:
-                for ref in instr.origin.references:  # type: ignore[union-attr]
-                    if type(ref) is not RegisterOperand:
-                        self._resolve(instr, ref)
-                        continue
-                    name = ref.register.name
-                    if (stated := ref.class_or_bank) and classes.setdefault(name, stated) != stated:
-                        self._conflict(instr, ref, "class_or_bank", classes[name])
-                    elif (its := ref.type) and types.setdefault(name, its) is not its and types[name] != its:
-                        self._conflict(instr, ref, "type", types[name])
+    def _resolve_keys(self, outer: Record) -> None:
+        for record in outer.records():
+            for path, ref in places.key_values(record):
+                if problem := self._unresolved(ref):
+                    self._report(Phase.INSTRUCTIONS, problem, self._at(record, path))
 
-    def _resolve(self, holder: MachineInstr | HeaderLine, ref: Value) -> None:
+    def _resolve_body(self) -> None:
+        classes, types = self.function._usage.classes, self.function._usage.types
+        operand: Any
+        for block in self.function._blocks._items:
+            for successor in block._successors or ():
+                self._resolve(block, successor.block)
+            for instr in block._instructions._items:
+                content = instr._content
+                for operand in content.operands:
+                    if type(operand) is RegisterOperand:
+                        stated, its = operand.class_or_bank, operand.type
+                        if stated and classes.setdefault(operand.register.name, stated) != stated:
+                            self._conflict(instr, operand, "class_or_bank", classes[operand.register.name])
+                        elif its and type(operand.register) is VirtualRegister:
+                            known = types.setdefault(operand.register.name, its)
+                            if known is not its and known != its:
+                                self._conflict(instr, operand, "type", known)
+                    elif type(operand) in _DECLARED:
+                        self._resolve(instr, operand)
+                for access in content.memory_operands:
+                    if type(access.pointer) in _DECLARED:
+                        self._resolve(instr, access.pointer)  # type: ignore[arg-type]
+
+    def _resolve(self, node: MachineInstr | MachineBasicBlock, ref: Value) -> None:
         if problem := self._unresolved(ref):
-            self._report(Phase.INSTRUCTIONS, problem, places.of_value(self.function, holder, ref))
+            self._report(Phase.INSTRUCTIONS, problem, places.in_body(self.function, node, ref))
 
     def _unresolved(self, ref: Any) -> str | None:
         names = self.names.get(type(ref))
@@ -132,13 +136,13 @@ class Resolver:
         name, repeated = names.get(number), getattr(ref, "name", "")
         if name is not None and repeated in ("", name):
             return None
-        path, what, prefix = _TABLES.get(type(ref), (("body",), "block", "%bb."))
-        if path[0] in self.problems.spoiled_keys or (path[0] == "body" and self.lost_a_label):
+        noun, prefix, _, table, _ = REFERENCE_KINDS[type(ref)]
+        if (table or ("body",))[0] in self.problems.spoiled_keys or (not table and self.lost_a_label):
             return None  # it may be the one that could not be read
         if name is None:
-            return f"use of undefined {what} '{prefix}{number}'"
+            return f"use of undefined {noun} '{prefix}{number}'"
         actual = f"is named '{name}'" if name else "has no name"
-        return f"{what} '{prefix}{number}' {actual}, so it cannot be called '{repeated}'"
+        return f"{noun} '{prefix}{number}' {actual}, so it cannot be called '{repeated}'"
 
     def _conflict(self, instr: MachineInstr, operand: RegisterOperand, field: str, earlier: object) -> None:
         if not earlier:
@@ -147,36 +151,56 @@ class Resolver:
         message = (
             f"conflicting {what} for {operand.register}: '{getattr(operand, field)}' here, '{earlier}' before"
         )
-        here = places.of_value(self.function, instr, operand)
         if (key := (operand.register.name, field)) not in self.first_statements:
             self.first_statements[key] = self._first_statement(operand, field)
+        here = places.in_body(self.function, instr, operand)
         self._report(Phase.INSTRUCTIONS, message, here, self.first_statements[key])
 
     def _first_statement(self, operand: RegisterOperand, field: str) -> Place:
         function = self.function
         entry = function.registers.get(operand.register.name)
         if entry and field != "type":
-            return places.of_key(function, ("registers", function.registers.index(entry), "class"))
+            return self._at(entry, ("class",))
         mentions = function.defs(operand) + function.uses(operand)
         stating = (mention for mention in mentions if getattr(mention.operand, field))
-        first = min(stating, key=lambda mention: (mention.instr.offset, mention.position))
-        return places.of_value(function, first.instr, first.operand)
+        first = min(stating, key=lambda mention: (function.position(mention.instr), mention.position))
+        return places.in_body(function, first.instr, first.position)
 
-    def _bind_call(self, site: CallRecord, path: Path) -> None:
-        if self.problems.spoiled_lines or path[0] in self.problems.spoiled_keys:
+    def _bind_calls(self, sites: list[CallRecord]) -> None:
+        """llc writes a block's number and reads a position. The right convention lands on the most calls."""
+        if self.problems.spoiled_lines or self.problems.spoiled_keys.intersection(CALL_KEYS):
             return
-        blocks = self.function.blocks
-        if site.block_position >= len(blocks):
-            message, key = (
-                f"there is no block at position {site.block_position}; the function has {len(blocks)}",
-                "bb",
-            )
-        elif site.offset >= len(instrs := blocks[site.block_position].instructions):
-            message, key = (
-                f"there is no instruction at offset {site.offset}; that block has {len(instrs)}",
-                "offset",
-            )
-        else:
-            site.instruction = instrs[site.offset]
-            return
-        self._report(Phase.CALLS, message, places.of_key(self.function, (*path, key)))
+        function = self.function
+        blocks = function._blocks._items
+        by_position = [
+            blocks[site.block_position] if site.block_position < len(blocks) else None for site in sites
+        ]
+        by_number = [function.blocks.get(site.block_position) for site in sites]
+
+        def merit(homes: list[MachineBasicBlock | None]) -> tuple[int, int]:
+            instrs = list(filter(None, map(_instruction_at, homes, sites)))
+            return len(instrs), sum(_is_call(instr) is True for instr in instrs)
+
+        function._calls_by_number = by_number != by_position and merit(by_number) > merit(by_position)
+        for site, block in zip(sites, by_number if function._calls_by_number else by_position, strict=True):
+            if block is None:
+                message = (
+                    f"there is no block at position {site.block_position}; the function has {len(blocks)}"
+                )
+                self._report(Phase.CALLS, message, self._at(site, ("bb",)))
+            elif (instr := _instruction_at(block, site)) is None:
+                count = len(block.instructions)
+                message = f"there is no instruction at offset {site.offset}; that block has {count}"
+                self._report(Phase.CALLS, message, self._at(site, ("offset",)))
+            elif _is_call(instr) is not False:
+                site._instruction = instr
+
+
+def _instruction_at(block: MachineBasicBlock | None, site: CallRecord) -> MachineInstr | None:
+    return block.instructions[site.offset] if block and site.offset < len(block.instructions) else None
+
+
+def _is_call(instr: MachineInstr) -> bool | None:
+    """A mask tells without the target's tables."""
+    has_mask = any(isinstance(each, RegisterMask | CustomRegisterMask) for each in instr.content.operands)
+    return has_mask or instr.is_call

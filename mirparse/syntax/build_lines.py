@@ -5,21 +5,26 @@ from sys import intern
 from typing import Any
 
 from mirparse.diagnostics import Fault
-from mirparse.model.instruction import INLINE_ASM
-from mirparse.model.memory import MemoryOperand
-from mirparse.model.metadata import DILocation, NodeRef
-from mirparse.model.operands import (
-    PLAIN_NAME,
+from mirparse.syntax import build_operands, numbers
+from mirparse.syntax.binding import builds
+from mirparse.values.base import Value, maker
+from mirparse.values.memory import MemoryOperand
+from mirparse.values.metadata import DebugName
+from mirparse.values.names import PLAIN_NAME, unquote
+from mirparse.values.operands import (
     AsmExtraInfo,
     AsmOperandKind,
     BlockRef,
+    CFIDirective,
     IRBlock,
     Operand,
+    Phrase,
     Placeholder,
 )
-from mirparse.model.registers import PhysicalRegister, RegisterMask, RegisterOperand
-from mirparse.model.statements import (
+from mirparse.values.registers import PhysicalRegister, RegisterMask, RegisterOperand
+from mirparse.values.statements import (
     ATTRIBUTE_KEYWORDS,
+    INLINE_ASM,
     NO_ATTRIBUTES,
     Attributes,
     Instruction,
@@ -27,175 +32,223 @@ from mirparse.model.statements import (
     LiveIn,
     Successor,
 )
-from mirparse.model.value import unquote
-from mirparse.syntax import build_operands, numbers
 
-Attribute = tuple[str, Any]  # a keyword and its value
+Attribute = tuple[Any, ...]  # a keyword and its value
 LabelFields = dict[str, Any]
 
+OPERAND_RULES = (
+    "definition",
+    "operand",
+    "first_operand",
+    "dump_asm_words",
+    "open_cfi_with_comma",
+    "pattern_operand",
+)
+WORD_RULES = ("flag", "LOWER_WORD", "WORD", "opcode")  # an instruction's flags, and last its opcode
+
 _NO_FLAGS = frozenset[str]()
+_READ_BY_OPCODE = frozenset({*INLINE_ASM, "CFI_INSTRUCTION"})
+_NEED_THEIR_OPCODE = (AsmExtraInfo, AsmOperandKind, CFIDirective)
+_instruction = maker(Instruction)
 
 
-def line(
-    label: Label | None = None,
-    successor_list: tuple[Successor, ...] | None = None,
-    livein_list: tuple[LiveIn, ...] | None = None,
-    instructions: Sequence[Instruction] = (),
-    bundle_starts: Sequence[str] = (),
-    bundle_ends: Sequence[str] = (),
-    comment: str = "",
-) -> tuple[Any, ...]:
-    return label, successor_list, livein_list, instructions, bundle_starts, bundle_ends, comment
+@builds(
+    "label?", "successor_list?", "livein_list?", "instruction*", "bundle_start*", "bundle_end*", "COMMENT?"
+)
+def line(*parts: Any) -> tuple[Any, ...]:
+    return parts
 
 
 # Blocks
 
 
-def label(block_label: str, block_attributes: Sequence[LabelFields] = ()) -> Label:
-    number, _, spelling = block_label.removeprefix("bb.").partition(".")
-    fields: LabelFields = {}
-    if not PLAIN_NAME.fullmatch(spelling) and not spelling.startswith('"'):
-        fields["raw_name"] = spelling
-    for attribute in block_attributes:
+@builds("BLOCK_LABEL", "block_attribute*")
+def label(token: str, attributes: Sequence[LabelFields]) -> Label:
+    number, _, spelling = token.removeprefix("bb.").partition(".")
+    fields: LabelFields = {} if PLAIN_NAME.fullmatch(spelling) else {"odd_name": spelling}
+    for attribute in attributes:
         if "flags" in attribute:
             fields["flags"] = fields.get("flags", _NO_FLAGS) | attribute["flags"]
-        elif attribute.keys() == {"clone_id"} and "bb_id" not in fields:
+        elif "other_attributes" in attribute:
+            fields["other_attributes"] = fields.get("other_attributes", ()) + attribute["other_attributes"]
+        elif "clone_id" in attribute and "bb_id" not in attribute | fields:
             raise Fault("a number here must follow 'bb_id N'")
         else:
             fields |= attribute
-    return Label(numbers.unsigned(number, 32, "a block's number"), unquote(spelling), **fields)
+    return maker(Label)(numbers.unsigned(number, 32, "a block's number"), unquote(spelling), **fields)
 
 
-def block_flag(block_flag: str) -> LabelFields:
-    return {"flags": frozenset([block_flag])}
+@builds("BLOCK_FLAG")
+def block_flag(word: str) -> LabelFields:
+    return {"flags": frozenset([word])}
 
 
-def block_origin(part: IRBlock | Placeholder) -> LabelFields:
-    return {"ir_block": part if isinstance(part, IRBlock) else IRBlock(Placeholder("<badref>"))}
+@builds("phrase")
+def new_block_attribute(phrase: Phrase) -> LabelFields:
+    return {"other_attributes": (phrase,)} if phrase.arguments else block_flag(phrase.word)
 
 
-def block_address_taken(ir_block: IRBlock) -> LabelFields:
-    return {"ir_block_address_taken": ir_block}
+@builds("ir_block|placeholder")
+def block_origin(origin: IRBlock | Placeholder) -> LabelFields:
+    return {"ir_block": origin if isinstance(origin, IRBlock) else IRBlock(Placeholder("<badref>"))}
 
 
+@builds("ir_block")
+def block_address_taken(block: IRBlock) -> LabelFields:
+    return {"ir_block_address_taken": block}
+
+
+@builds("INTEGER")
 def block_alignment(integer: str) -> LabelFields:
     return {"alignment": numbers.alignment(integer)}
 
 
-def block_section(integer: str | None = None, word: str | None = None) -> LabelFields:
+@builds("INTEGER?", "word?")
+def block_section(integer: str | None, word: str | None) -> LabelFields:
     if word not in (None, "Cold", "Exception"):
         raise Fault(f"expected a number, 'Cold' or 'Exception', found '{word}'")
     return {"section": word if integer is None else numbers.unsigned(integer, 32, "a section's number")}
 
 
-def block_id(integers: Sequence[str] = (), decimal_float: str = "") -> LabelFields:
-    parts = integers or decimal_float.split(".")
+@builds("INTEGER*", "DECIMAL_FLOAT?")
+def block_id(integers: Sequence[str], dotted: str | None) -> LabelFields:
+    parts = dotted.split(".") if dotted else integers
     if not all(part.lstrip("-").isdigit() for part in parts):
         raise Fault("expected a base id and perhaps a clone id")
     base, *clone = (numbers.unsigned(part, 32, "a block's id") for part in parts)
-    return {"bb_id": base, "clone_id": clone[0] if clone else None}
+    return {"bb_id": base, "clone_id": clone[0] if clone else None, "clone_separator": "." if dotted else " "}
 
 
+@builds("INTEGER")
 def clone_id(integer: str) -> LabelFields:
-    return {"clone_id": numbers.unsigned(integer, 32, "a clone id")}
+    return {"clone_id": numbers.unsigned(integer, 32, "a clone id"), "clone_separator": ", "}
 
 
+@builds("INTEGER")
 def call_frame_size(integer: str) -> LabelFields:
     return {"call_frame_size": numbers.unsigned(integer, 32, "a call frame's size")}
 
 
-def successor_list(successors: tuple[Successor, ...] = ()) -> tuple[Successor, ...]:
+@builds("successor*")
+def successor_list(successors: tuple[Successor, ...]) -> tuple[Successor, ...]:
     return successors
 
 
-def successor(block_ref: BlockRef, number: str | None = None) -> Successor:
-    return Successor(block_ref, None if number is None else numbers.unsigned(number, 32, "a weight"))
+@builds("block_ref", "number?")
+def successor(block: BlockRef, weight: str | None) -> Successor:
+    return Successor(block, None if weight is None else numbers.unsigned(weight, 32, "a weight"))
 
 
-def livein_list(liveins: tuple[LiveIn, ...] = ()) -> tuple[LiveIn, ...]:
+@builds("livein*")
+def livein_list(liveins: tuple[LiveIn, ...]) -> tuple[LiveIn, ...]:
     return liveins
 
 
-def livein(physical_register: PhysicalRegister, number: str | None = None) -> LiveIn:
-    return LiveIn(physical_register, None if number is None else numbers.unsigned(number, 64, "a lane mask"))
+@builds("physical_register", "number?")
+def livein(register: PhysicalRegister, mask: str | None) -> LiveIn:
+    return LiveIn(register, None if mask is None else numbers.unsigned(mask, 64, "a lane mask"))
 
 
 # Instructions
 
 
+@builds(
+    "|".join(WORD_RULES) + "*",
+    "|".join(OPERAND_RULES[:-1]) + "*",
+    "mark|attribute*",
+    "memory_operand*",
+    "dump_label?",
+)
 def instruction(
-    opcode: str,
-    definitions: tuple[Operand, ...] = (),
-    instruction_flags: Sequence[str] = (),
-    operands: tuple[Operand, ...] = (),
-    marks: tuple[Attribute, ...] = (),
-    attributes: tuple[Attribute, ...] = (),
-    memory_operands: tuple[MemoryOperand, ...] = (),
+    words: tuple[str, ...],
+    operands: tuple[Operand, ...],
+    attributes: tuple[Attribute, ...],
+    accesses: tuple[MemoryOperand, ...],
+    label: DebugName | None = None,
 ) -> Instruction:
-    operands = definitions + operands
+    if label:
+        words, operands = (*words, "DBG_LABEL"), (*operands, label)
+    opcode = words[-1]
+    operand: Any
     for operand in operands:
-        if operand.depends_on_instruction:
-            operands = _checked_operands(opcode, operands)
+        if (
+            operand.tied_to is not None
+            if type(operand) is RegisterOperand
+            else type(operand) in _NEED_THEIR_OPCODE or opcode in _READ_BY_OPCODE
+        ):
+            operands = _in_context(opcode, operands)
             break
-    return Instruction(
-        intern(opcode),
-        operands,
-        frozenset(instruction_flags) if instruction_flags else _NO_FLAGS,
-        _in_order(marks + attributes) if marks or attributes else NO_ATTRIBUTES,
-        memory_operands,
+    return _instruction(
+        opcode=intern(opcode),
+        operands=operands,
+        flags=frozenset(words[:-1]) if len(words) > 1 else _NO_FLAGS,
+        attributes=_in_order(attributes) if attributes else NO_ATTRIBUTES,
+        memory_operands=accesses,
     )
 
 
-def _checked_operands(opcode: str, operands: tuple[Operand, ...]) -> tuple[Operand, ...]:
-    """A Fault raised here gives the operand's index in place of an offset."""
-    checked, tied = list(operands), set()
+def _in_context(opcode: str, operands: tuple[Operand, ...]) -> tuple[Operand, ...]:
+    """Says what bare words are, and checks ties. A Fault gives the operand's index in place of an offset."""
+    read, tied = list(operands), set()
     for position, operand in enumerate(operands):
-        if isinstance(operand, AsmExtraInfo | AsmOperandKind) and opcode not in INLINE_ASM:
-            words = operand.spell_unflagged()
-            if not PLAIN_NAME.fullmatch(words):
-                raise Fault(f"'{words}' is an operand only in inline assembly", position)
-            checked[position] = RegisterMask(words, target_flags=operand.target_flags)
-        elif isinstance(operand, RegisterOperand) and (index := operand.tied_to) is not None:
-            if index >= len(operands):
-                raise Fault(
-                    f"tied to operand {index}, but the instruction has only {len(operands)} operands",
-                    position,
-                )
-            target = operands[index]
-            if not (isinstance(target, RegisterOperand) and target.is_def):
-                raise Fault(f"tied to operand {index}, which does not define a register", position)
-            if index in tied:
-                raise Fault(f"operand {index} is already tied to another use", position)
-            tied.add(index)
-    return tuple(checked)
+        match operand:
+            case RegisterMask(word) if opcode == "CFI_INSTRUCTION":
+                read[position] = CFIDirective(word)
+            case RegisterMask(word) if opcode in INLINE_ASM and position and "_" not in word:
+                read[position] = AsmExtraInfo((word,)) if position == 1 else AsmOperandKind(word)
+            case AsmExtraInfo([kind, *words]) if opcode in INLINE_ASM and position > 1:
+                read[position] = AsmOperandKind(kind, words=tuple(words))
+            case AsmExtraInfo([word]) | AsmOperandKind(word, None, None, ()) if opcode not in INLINE_ASM:
+                read[position] = RegisterMask(word, target_flags=operand.target_flags)
+            case AsmExtraInfo() | AsmOperandKind() if opcode not in INLINE_ASM:
+                raise Fault(f"'{operand}' is an operand only in inline assembly", position)
+            case CFIDirective(name) if opcode != "CFI_INSTRUCTION" and name not in build_operands.CFI_NAMES:
+                raise Fault(f"expected ',' after '{name}', which is no register flag", position)
+            case RegisterOperand(tied_to=int(index)):
+                if index >= len(operands):
+                    have = f"the instruction has only {len(operands)} operands"
+                    raise Fault(f"tied to operand {index}, but {have}", position)
+                target = operands[index]
+                if not (isinstance(target, RegisterOperand) and target.is_def):
+                    raise Fault(f"tied to operand {index}, which does not define a register", position)
+                if index in tied:
+                    raise Fault(f"operand {index} is already tied to another use", position)
+                tied.add(index)
+    return tuple(read)
 
 
 def _in_order(attributes: Sequence[Attribute]) -> Attributes:
     values: list[Any] = [None] * len(ATTRIBUTE_KEYWORDS)
-    previous = -1
-    for keyword, given in attributes:
+    previous, omits_comma = -1, False
+    for keyword, given, *comma in attributes:
         place = ATTRIBUTE_KEYWORDS.index(keyword)
         if place <= previous:
             raise Fault(f"'{keyword}' cannot follow '{ATTRIBUTE_KEYWORDS[previous]}'")
         values[place], previous = given or None, place
-    return Attributes._make(values)
+        omits_comma |= comma == [None]
+    return maker(Attributes)(*values, omits_comma)
 
 
-def symbol_attribute(symbol_attribute: str, mc_symbol: str) -> Attribute:
-    return symbol_attribute, build_operands.mc_symbol(mc_symbol)
+@builds("SYMBOL_ATTRIBUTE", "MC_SYMBOL")
+def symbol_attribute(keyword: str, symbol: str) -> Attribute:
+    return keyword, build_operands.mc_symbol(symbol)
 
 
-def metadata_attribute(metadata_attribute: str, metadata_ref: NodeRef) -> Attribute:
-    return metadata_attribute, metadata_ref
+@builds("METADATA_ATTRIBUTE", "metadata_ref|operand_hole")
+def metadata_attribute(keyword: str, node: Value) -> Attribute:
+    return keyword, node
 
 
-def number_attribute(number_attribute: str, integer: str) -> Attribute:
-    return number_attribute, numbers.unsigned(integer, 32, f"'{number_attribute}'")
+@builds("NUMBER_ATTRIBUTE", "INTEGER")
+def number_attribute(keyword: str, integer: str) -> Attribute:
+    return keyword, numbers.unsigned(integer, 32, f"'{keyword}'")
 
 
-def deactivation_symbol(part: str) -> Attribute:
-    return "deactivation-symbol", build_operands.global_address(part)
+@builds("GLOBAL", "comma?")
+def deactivation_symbol(symbol: str, comma: str | None) -> Attribute:
+    return "deactivation-symbol", build_operands.global_address(symbol), comma
 
 
-def debug_location(part: NodeRef | DILocation) -> Attribute:
-    return "debug-location", part
+@builds("metadata_ref|di_location|operand_hole")
+def debug_location(node: Value) -> Attribute:
+    return "debug-location", node

@@ -3,18 +3,21 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mirparse.diagnostics import Fault, did_you_mean
-from mirparse.model import memory
-from mirparse.model.metadata import NodeRef
-from mirparse.model.operands import GlobalAddress, Placeholder
-from mirparse.model.types import LowLevelType
-from mirparse.model.value import unquote
+from mirparse.diagnostics import Fault
 from mirparse.syntax import build_operands, numbers
+from mirparse.syntax.binding import builds
+from mirparse.values import memory
+from mirparse.values.base import maker
+from mirparse.values.metadata import NodeRef
+from mirparse.values.names import unquote
+from mirparse.values.operands import GlobalAddress, Phrase, Placeholder
+from mirparse.values.types import LowLevelType
 
 Option = tuple[str, Any]  # a field of MemoryOperand, and its value
 Address = tuple[str, memory.Pointer, int]
 
 
+@builds("access", "size", "memory_flag*", "sync_scope?", "ORDERING*", "address?", "memory_option*")
 def memory_operand(
     access: tuple[bool, bool],
     size: LowLevelType | int | None,
@@ -31,49 +34,58 @@ def memory_operand(
         if len(fields["flags"]) + len(set(flags)) < len(memory_flags):
             raise Fault("a memory operand flag is given twice")
     for name, given in memory_options:
-        fields[name] = given
+        fields[name] = (*fields.get(name, ()), given) if name == "other_options" else given
         if name == "align":  # both keywords set one value, and the last wins
             fields.pop("base_align", None)
     preposition, pointer, offset = address or (None, None, 0)
-    found = memory.MemoryOperand(*access, size, pointer, offset, sync_scope=sync_scope, **fields)
+    found = maker(memory.MemoryOperand)(*access, size, pointer, offset, sync_scope=sync_scope, **fields)
     if preposition and preposition != found.preposition:
         raise Fault(f"expected '{found.preposition}' for this kind of access, found '{preposition}'")
     return found
 
 
+@builds("LOAD?", "STORE?")
 def access(load: str | None = None, store: str | None = None) -> tuple[bool, bool]:
     return load is not None, store is not None
 
 
+@builds("STRING", ignoring="SYNC_SCOPE")
 def sync_scope(string: str) -> str:
     return unquote(string)
 
 
+@builds("INTEGER?", "type?")
 def size(integer: str | None = None, type: LowLevelType | None = None) -> LowLevelType | int | None:
     return type if integer is None else numbers.unsigned(integer, 64, "a size")
 
 
-def address(preposition: str, pointer: memory.Pointer, offset: int = 0) -> Address:
-    return preposition, pointer, offset
+@builds("PREPOSITION", "pointer", "offset?")
+def address(preposition: str, pointer: memory.Pointer, offset: int | None) -> Address:
+    return preposition, pointer, offset or 0
 
 
+@builds("IR_VALUE")
 def ir_value(ir_value: str) -> memory.IRValue:
     name = ir_value.removeprefix("%ir.")
     return memory.IRValue(Placeholder(name) if name.startswith("<") else build_operands.ir_name(name))
 
 
+@builds("IR_CONSTANT")
 def ir_constant(ir_constant: str) -> memory.IRConstant:
     return memory.IRConstant(ir_constant[1:-1])
 
 
+@builds("GLOBAL")
 def global_pointer(part: str) -> GlobalAddress:
     return build_operands.global_address(part)
 
 
+@builds("PSEUDO_SOURCE")
 def pseudo_source(pseudo_source: str) -> memory.PseudoSource:
     return memory.PseudoSource(pseudo_source)
 
 
+@builds("GLOBAL|EXTERNAL_SYMBOL")
 def call_entry(part: str) -> memory.CallEntry:
     is_global = part.startswith("@")
     return memory.CallEntry(
@@ -81,25 +93,33 @@ def call_entry(part: str) -> memory.CallEntry:
     )
 
 
+@builds("STRING")
 def custom_source(string: str) -> memory.CustomSource:
     return memory.CustomSource(unquote(string))
 
 
+@builds("INTEGER")
 def memory_alignment(integer: str) -> Option:
     return "align", numbers.alignment(integer)
 
 
+@builds("INTEGER")
 def base_alignment(integer: str) -> Option:
     return "base_align", numbers.alignment(integer)
 
 
+@builds("INTEGER")
 def address_space(integer: str) -> Option:
     return "address_space", numbers.unsigned(integer, 32, "an address space")
 
 
+@builds("METADATA_WORD", "metadata_ref|operand_hole")
 def memory_metadata(metadata_word: str, metadata_ref: NodeRef) -> Option:
     if metadata_word not in memory.MEMORY_METADATA:
-        raise Fault(
-            f"unknown metadata keyword '{metadata_word}'{did_you_mean(metadata_word, memory.MEMORY_METADATA)}"
-        )
+        return new_memory_option(Phrase(metadata_word, (metadata_ref,)))
     return memory.MEMORY_METADATA[metadata_word], metadata_ref
+
+
+@builds("phrase")
+def new_memory_option(phrase: Phrase) -> Option:
+    return "other_options", phrase

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from mirparse.diagnostics import Fault, did_you_mean
-from mirparse.model import metadata as md
-from mirparse.model.operands import Placeholder
-from mirparse.model.value import unquote
 from mirparse.syntax import numbers
+from mirparse.syntax.binding import builds
+from mirparse.values import metadata as md
+from mirparse.values.names import unquote
+from mirparse.values.operands import Placeholder
 
 _LOCATION_FIELDS = {
     "line": ("line", "a number"),
@@ -20,28 +21,29 @@ _LOCATION_FIELDS = {
 }
 
 
+@builds("METADATA_NUMBER")
 def numbered_metadata(metadata_number: str) -> md.MetadataRef:
     return md.MetadataRef(numbers.unsigned(metadata_number[1:].lstrip(), 32, "a metadata number"))
 
 
+@builds("PLACEHOLDER")
 def placeholder(placeholder: str) -> Placeholder:
     return Placeholder(placeholder)
 
 
-def dwarf_element(word: str = "", integer: str | None = None) -> str | int:
+@builds("WORD|LOWER_WORD|HYPHENATED_WORD|DI_OPERATION?", "INTEGER?")
+def dwarf_element(word: str | None, integer: str | None) -> str | int:
     if integer is not None:
         return numbers.unsigned(integer, 64, "an element of a DIExpression")
-    from mirparse.syntax.dwarf import DWARF_NAMES
-
-    if word not in DWARF_NAMES:
-        raise Fault(f"invalid DWARF operation '{word}'{did_you_mean(word, DWARF_NAMES)}")
-    return word
+    return " ".join(str(word).split())
 
 
+@builds("dwarf_element*")
 def di_expression(dwarf_elements: tuple[str | int, ...] = ()) -> md.DIExpression:
     return md.DIExpression(dwarf_elements)
 
 
+@builds("word", "INTEGER?", "BOOLEAN?", "metadata_ref?", "di_location?")
 def location_field(
     word: str,
     integer: str | None = None,
@@ -67,6 +69,7 @@ def location_field(
     return field, given
 
 
+@builds("location_field*")
 def di_location(location_fields: Sequence[tuple[str, Any]] = ()) -> md.DILocation:
     fields = dict(location_fields)
     for required in ("line", "scope"):
@@ -75,23 +78,33 @@ def di_location(location_fields: Sequence[tuple[str, Any]] = ()) -> md.DILocatio
     return md.DILocation(**fields)
 
 
+@builds("metadata*")
 def metadata_run(metadatas: tuple[md.Metadata, ...]) -> tuple[md.Metadata, ...]:
     return metadatas
 
 
+@builds("STRING")
 def metadata_string(string: str) -> str:
     return unquote(string)
 
 
+@builds(ignoring="NULL")
 def null_element() -> None:
     return None
 
 
+@builds("tuple_element*")
 def metadata_tuple(tuple_elements: tuple[Any, ...] = ()) -> md.MetadataTuple:
     return md.MetadataTuple(tuple_elements)
 
 
+@builds("metadata_ref", "metadata_tuple|di_expression|di_location|FOREIGN_IR", "DISTINCT?")
 def metadata_definition(
     metadata_ref: md.NodeRef, part: Any, distinct: str | None = None
 ) -> md.MetadataDefinition:
     return md.MetadataDefinition(metadata_ref, part, distinct is not None)
+
+
+@builds("FOREIGN_IR")
+def foreign_element(ir: str) -> md.ForeignMetadata:
+    return md.ForeignMetadata(ir.rstrip())

@@ -1,15 +1,18 @@
 """Builders for the grammar's rules on registers, types and other operands."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import lru_cache
 from sys import intern
 from typing import Any
 
 from mirparse.diagnostics import Fault, did_you_mean
-from mirparse.memo import Memo
-from mirparse.model import operands as op
-from mirparse.model.floats import FLOAT_FORMATS, FloatImmediate, swap_halves
-from mirparse.model.registers import (
+from mirparse.syntax import numbers
+from mirparse.syntax.binding import builds
+from mirparse.values import operands as op
+from mirparse.values.base import Value, amended, maker
+from mirparse.values.holes import OperandHole, RegisterHole, spells_register
+from mirparse.values.names import PLAIN_NAME, IRName, unquote
+from mirparse.values.registers import (
     NO_REGISTER,
     CustomRegisterMask,
     LiveOut,
@@ -19,9 +22,7 @@ from mirparse.model.registers import (
     RegisterOperand,
     VirtualRegister,
 )
-from mirparse.model.types import LowLevelType, PointerType, ScalarType, VectorType
-from mirparse.model.value import IRName, unquote
-from mirparse.syntax import numbers
+from mirparse.values.types import LowLevelType, PointerType, ScalarType, VectorType
 
 _PREDICATES = {
     "intpred": ("eq", "ne", "sgt", "sge", "slt", "sle", "ugt", "uge", "ult", "ule"),
@@ -33,6 +34,23 @@ _PREDICATES = {
 _ROLE_FLAGS = frozenset({"def", "implicit", "implicit-def"})
 _NO_FLAGS = frozenset[str]()
 _WIDEST_INTEGER = 1 << 23
+_SHORT = 10  # a number with fewer digits fits in 32 bits
+
+# The directives that LLVM 22 has, and those of trunk.
+OLD_CFI_NAMES = frozenset(
+    {
+        *("remember_state", "restore_state", "window_save", "negate_ra_sign_state", "same_value", "restore"),
+        *("negate_ra_sign_state_with_pc", "def_cfa_register", "undefined", "def_cfa_offset", "offset"),
+        *("adjust_cfa_offset", "rel_offset", "def_cfa", "register", "llvm_def_aspace_cfa", "escape"),
+    }
+)
+CFI_NAMES = OLD_CFI_NAMES | {
+    *("llvm_register_pair", "llvm_vector_register_mask", "llvm_vector_offset", "llvm_vector_registers"),
+    "llvm_set_ra_state",
+}
+
+_register_operand, _virtual_register = maker(RegisterOperand), maker(VirtualRegister)
+_immediate = maker(op.Immediate)
 
 
 def ir_name(spelling: str) -> IRName:
@@ -48,78 +66,100 @@ def _numbered(token: str, prefix: str) -> tuple[int, str]:
 # Registers
 
 
+@builds("PHYSICAL_REGISTER")
 def physical_register(physical_register: str) -> PhysicalRegister:
     return PhysicalRegister(physical_register[1:]) if physical_register != "$" else NO_REGISTER
 
 
-def virtual_register(virtual_register: str) -> VirtualRegister:
-    return _virtual_registers[virtual_register]
-
-
-def _virtual_register(token: str) -> VirtualRegister:
+@builds("VIRTUAL_REGISTER")
+def virtual_register(token: str) -> VirtualRegister:
     name = token[1:]
-    return VirtualRegister(numbers.unsigned(name, 32, "a register's number") if name.isdigit() else name)
+    if not name.isdigit():
+        return _virtual_register(name)
+    return _virtual_register(
+        int(name) if len(name) < _SHORT else numbers.unsigned(name, 32, "a register's number")
+    )
 
 
-_virtual_registers = Memo(_virtual_register, capacity=1 << 12)  # so that a def and its uses share one
-
-
+@builds()
 def no_register() -> PhysicalRegister:
     return NO_REGISTER
 
 
+@builds("virtual_register")
 def numbered_register(virtual_register: VirtualRegister) -> VirtualRegister:
     if isinstance(virtual_register.name, str):
         raise Fault("a key can only name a numbered virtual register")
     return virtual_register
 
 
+@builds("INTEGER")
 def tie(integer: str) -> int:
     return numbers.unsigned(integer, 32, "an operand's index")
 
 
+@builds()
+def nameless_bank() -> str:
+    return ""
+
+
+_REGISTER_PARTS = (
+    "register",
+    "REGISTER_FLAG*",
+    "SUBREGISTER?",
+    "class_or_bank|nameless_bank?",
+    "tie?",
+    "type?",
+)
+
+
+@builds(*_REGISTER_PARTS)
 def register_operand(
     register: Register,
-    register_flags: Sequence[str] = (),
-    subregister: str | None = None,
-    class_or_bank: str | None = None,
-    tie: int | None = None,
-    type: LowLevelType | None = None,
+    words: Sequence[str],
+    subregister: str | None,
+    class_or_bank: str | None,
+    tie: int | None,
+    its_type: LowLevelType | None,
     is_def: bool = False,
-) -> RegisterOperand:
+) -> RegisterOperand | OperandHole:
     is_implicit, flags = False, _NO_FLAGS
-    if register_flags:
-        seen = {"def"} if is_def else set()
-        for flag in register_flags:
-            meaning = {"implicit", "def"} if flag == "implicit-def" else {flag}
-            if meaning <= seen:
-                raise Fault(f"duplicate '{flag}' register flag")
-            seen |= meaning
-        is_def, is_implicit, flags = "def" in seen, "implicit" in seen, frozenset(seen - _ROLE_FLAGS)
-    if isinstance(register, PhysicalRegister):
+    if words:
+        is_def, is_implicit, flags = _register_flags(tuple(words), is_def)
+    if type(register) is PhysicalRegister:
         if subregister or class_or_bank:
             what = "a subregister index" if subregister else "a class or bank"
             raise Fault(f"physical register {register} cannot carry {what}")
-        if type and is_def:
+        if its_type and is_def:
             raise Fault(f"physical register {register} cannot carry a type")
+    elif type(register) is RegisterHole and not (
+        is_def or words or class_or_bank or its_type or tie is not None or spells_register(register.name)
+    ):
+        return OperandHole(register.name + (subregister or ""))
     if is_def and tie is not None:
         raise Fault("'tied-def' goes on the use, not on the def")
     index = subregister and subregister[1:].lstrip()
     stated = class_or_bank and intern(class_or_bank)
-    return RegisterOperand(register, is_def, is_implicit, flags, index, stated, type, tie)
+    return _register_operand(register, is_def, is_implicit, flags, index, stated, its_type, tie)
 
 
-def definition(
-    register: Register,
-    register_flags: Sequence[str] = (),
-    subregister: str | None = None,
-    class_or_bank: str | None = None,
-    tie: int | None = None,
-    type: LowLevelType | None = None,
-) -> RegisterOperand:
-    return register_operand(register, register_flags, subregister, class_or_bank, tie, type, is_def=True)
+@lru_cache(256)
+def _register_flags(words: tuple[str, ...], is_def: bool) -> tuple[bool, bool, frozenset[str]]:
+    seen = {"def"} if is_def else set()
+    for word in words:
+        meaning = {"implicit", "def"} if word == "implicit-def" else {word}
+        if meaning <= seen:
+            raise Fault(f"duplicate '{word}' register flag")
+        seen |= meaning
+    return "def" in seen, "implicit" in seen, frozenset(seen - _ROLE_FLAGS)
 
 
+@builds(*_REGISTER_PARTS)
+def definition(register: Any, words: Any, subregister: Any, class_or_bank: Any, tie: Any, type: Any) -> Any:
+    return register_operand(register, words, subregister, class_or_bank, tie, type, True)
+
+
+@builds("SIZED_TYPE|INTEGER_TYPE")
 def element_type(part: str) -> ScalarType | PointerType:
     kind = part.rstrip("0123456789")
     size = numbers.unbounded(part[len(kind) :])
@@ -132,6 +172,7 @@ def element_type(part: str) -> ScalarType | PointerType:
     return ScalarType(size, kind)
 
 
+@builds("INTEGER", "element_type|type_hole", "VSCALE?", ignoring="X")
 def vector_type(
     integer: str, element_type: ScalarType | PointerType, vscale: str | None = None
 ) -> VectorType:
@@ -143,14 +184,17 @@ def vector_type(
     return VectorType(count, element_type, vscale is not None)
 
 
+@builds("LOWER_WORD|HYPHENATED_WORD")
 def register_mask(word: str) -> RegisterMask:
     return RegisterMask(word)
 
 
+@builds("physical_register*", ignoring="CUSTOM_MASK")
 def custom_register_mask(physical_registers: tuple[PhysicalRegister, ...] = ()) -> CustomRegisterMask:
     return CustomRegisterMask(physical_registers)
 
 
+@builds("physical_register*")
 def live_out(physical_registers: tuple[PhysicalRegister, ...]) -> LiveOut:
     return LiveOut(physical_registers)
 
@@ -158,14 +202,21 @@ def live_out(physical_registers: tuple[PhysicalRegister, ...]) -> LiveOut:
 # Constants
 
 
-def immediate(integer: str, note: str | None = None) -> op.Immediate:
+@builds("INTEGER", "NOTE?")
+def immediate(integer: str, note: str | None) -> op.Immediate:
+    if note is None and len(integer) < _SHORT:
+        return _immediate(int(integer))
     number = numbers.unbounded(integer)
     if not -(1 << 63) <= number < 1 << 64:
         raise Fault("the integer is too large to be an immediate operand; they have 64 bits")
-    found = op.Immediate(number - (1 << 64) if number >= 1 << 63 else number)
-    return found if note is None else found.with_comment(" ".join(note[2:-2].split()))
+    if note and not note.endswith("*/"):
+        raise Fault("this comment is never closed")
+    return _immediate(
+        number - (1 << 64) if number >= 1 << 63 else number, note and " ".join(note[2:-2].split())
+    )
 
 
+@builds("INTEGER_TYPE", "INTEGER?", "BOOLEAN?")
 def typed_immediate(
     integer_type: str, integer: str | None = None, boolean: str | None = None
 ) -> op.TypedImmediate:
@@ -177,110 +228,99 @@ def typed_immediate(
     return op.TypedImmediate(bits, int(boolean == "true") if integer is None else numbers.unbounded(integer))
 
 
-def float_immediate(float_type: str, float_literal: str) -> FloatImmediate:
-    format = FLOAT_FORMATS[float_type]
-    letter = float_literal[2:3] if float_literal[1:2] in ("x", "X") else ""
-    if float_literal.startswith("f0x"):
-        return FloatImmediate(
-            float_type, numbers.unsigned(float_literal[1:], format.width, f"a {float_type}")
-        )
-    if letter and letter == format.hex_letter:
-        digits = float_literal[3:]
-        # LLVM fills the leading group of digits first, so a short literal is not simply a small number.
-        group = {80: 4, 128: 16 * (len(digits) >= 16)}.get(format.width, 0)
-        digits = digits[:group] + digits[group:].zfill(16) if group else digits
-        bits = numbers.unsigned(f"0x{digits}", format.width, f"a {float_type}")
-        return FloatImmediate(float_type, swap_halves(bits) if format.width == 128 else bits)
-    is_infinity = float_literal.endswith("inf")
-    if (letter and letter in "HRKLM") or (format.width > 64 and not is_infinity):
-        raise Fault(f"this floating-point constant does not have type '{float_type}'")
-    try:
-        if letter:
-            return FloatImmediate.from_double_bits(
-                float_type, numbers.unsigned(float_literal, 64, "a double")
-            )
-        return FloatImmediate.of(float_type, float(float_literal))
-    except ValueError:
-        raise Fault(f"'{float_type}' cannot hold this constant exactly") from None
-
-
+@builds("SUBREGISTER|DIGIT_MNEMONIC")
 def mnemonic(part: str) -> op.Mnemonic:
     return op.Mnemonic(part[1:].lstrip())
 
 
+@builds("SIGN", "INTEGER")
 def offset(sign: str, integer: str) -> int:
     amount = numbers.unbounded(integer) * (-1 if sign == "-" else 1)
     return numbers.signed(str(amount), 64, "an offset")
 
 
-def flagged_operand(target_flags: tuple[str, ...], plain_operand: Any) -> op.FlaggableOperand:
-    if isinstance(plain_operand, op.Immediate):
-        return op.FlaggedImmediate(plain_operand.value, target_flags=target_flags)
-    flagged: op.FlaggableOperand = replace(plain_operand, target_flags=target_flags)
-    if isinstance(plain_operand, op.MCSymbol):
-        object.__setattr__(flagged, "raw", plain_operand.raw)
-    return flagged
+@builds("target_flag*", "plain_operand|operand_hole")
+def flagged_operand(flags: tuple[str, ...], operand: op.Operand) -> op.Operand:
+    if isinstance(operand, op.Immediate):
+        return op.FlaggedImmediate(operand.value, target_flags=flags)
+    if isinstance(operand, OperandHole):
+        return OperandHole(f"target-flags({', '.join(flags)}) {operand}")
+    return amended(operand, target_flags=flags)
 
 
 # References
 
 
+@builds("BLOCK_REF")
 def block_ref(block_ref: str) -> op.BlockRef:
     number, name = _numbered(block_ref, "%bb.")
     return op.BlockRef(number, unquote(name))
 
 
+@builds("STACK_REF")
 def stack_ref(stack_ref: str) -> op.StackRef:
-    return op.StackRef(*_numbered(stack_ref, "%stack."))
+    number, name = _numbered(stack_ref, "%stack.")
+    return maker(op.StackRef)(id=number, name=name, raw_name="" if PLAIN_NAME.fullmatch(name) else name)
 
 
+@builds("FIXED_STACK_REF")
 def fixed_stack_ref(fixed_stack_ref: str) -> op.FixedStackRef:
     return op.FixedStackRef(_numbered(fixed_stack_ref, "%fixed-stack.")[0])
 
 
+@builds("stack_slot", "offset?")
 def stack_operand(
-    stack_slot: op.StackRef | op.FixedStackRef, offset: int = 0
+    stack_slot: op.StackRef | op.FixedStackRef, offset: int | None = None
 ) -> op.StackRef | op.FixedStackRef:
-    return replace(stack_slot, offset=offset) if offset else stack_slot
+    return amended(stack_slot, offset=offset) if offset else stack_slot
 
 
-def constant_ref(constant_ref: str, offset: int = 0) -> op.ConstantRef:
-    return op.ConstantRef(_numbered(constant_ref, "%const.")[0], offset)
+@builds("CONSTANT_REF", "offset?")
+def constant_ref(constant_ref: str, offset: int | None = None) -> op.ConstantRef:
+    return op.ConstantRef(_numbered(constant_ref, "%const.")[0], offset or 0)
 
 
+@builds("JUMP_TABLE_REF")
 def jump_table_ref(jump_table_ref: str) -> op.JumpTableRef:
     return op.JumpTableRef(_numbered(jump_table_ref, "%jump-table.")[0])
 
 
-def global_address(part: str, offset: int = 0) -> op.GlobalAddress:
-    return op.GlobalAddress(ir_name(part[1:]), offset)
+@builds("GLOBAL", "offset?")
+def global_address(part: str, offset: int | None = None) -> op.GlobalAddress:
+    return op.GlobalAddress(ir_name(part[1:]), offset or 0)
 
 
-def external_symbol(external_symbol: str, offset: int = 0) -> op.ExternalSymbol:
-    return op.ExternalSymbol(unquote(external_symbol[1:]), offset)
+@builds("EXTERNAL_SYMBOL", "offset?")
+def external_symbol(external_symbol: str, offset: int | None = None) -> op.ExternalSymbol:
+    return op.ExternalSymbol(unquote(external_symbol[1:]), offset or 0)
 
 
-def mc_symbol(mc_symbol: str, offset: int = 0) -> op.MCSymbol:
+@builds("MC_SYMBOL", "offset?")
+def mc_symbol(mc_symbol: str, offset: int | None = None) -> op.MCSymbol:
     spelling = mc_symbol.removeprefix("<mcsymbol ")[:-1]
     quoted = len(spelling) > 1 and spelling[0] == spelling[-1] == '"' and '"' not in spelling[1:-1]
-    symbol = op.MCSymbol(unquote(spelling) if quoted else spelling, offset)
-    object.__setattr__(symbol, "raw", not quoted)
-    return symbol
+    return maker(op.MCSymbol)(
+        name=unquote(spelling) if quoted else spelling, offset=offset or 0, raw=not quoted
+    )
 
 
+@builds("IR_BLOCK")
 def ir_block(ir_block: str) -> op.IRBlock:
     name = ir_block.removeprefix("%ir-block.")
     return op.IRBlock(op.Placeholder(name) if name.startswith("<") else ir_name(name))
 
 
-def block_address(part: str, ir_block: op.IRBlock, offset: int = 0) -> op.BlockAddress:
-    return op.BlockAddress(ir_name(part[1:]), ir_block, offset)
+@builds("GLOBAL", "ir_block", "offset?")
+def block_address(part: str, ir_block: op.IRBlock, offset: int | None = None) -> op.BlockAddress:
+    return op.BlockAddress(ir_name(part[1:]), ir_block, offset or 0)
 
 
-def target_index(part: str, offset: int = 0) -> op.TargetIndex:
-    return op.TargetIndex(part, offset)
+@builds("word|PLACEHOLDER", "offset?")
+def target_index(part: str, offset: int | None = None) -> op.TargetIndex:
+    return op.TargetIndex(part, offset or 0)
 
 
+@builds("SUBREGISTER_INDEX")
 def subregister_index(subregister_index: str) -> op.SubregisterIndex:
     return op.SubregisterIndex(unquote(subregister_index.removeprefix("%subreg.")))
 
@@ -288,12 +328,14 @@ def subregister_index(subregister_index: str) -> op.SubregisterIndex:
 # GlobalISel and debug info
 
 
+@builds("GLOBAL")
 def intrinsic(part: str) -> op.Intrinsic:
     if part[1:].isdigit():
         raise Fault("expected an intrinsic's name, such as @llvm.trap")
     return op.Intrinsic(unquote(part[1:]))
 
 
+@builds("PREDICATE_KIND", "word")
 def predicate(predicate_kind: str, word: str) -> op.Predicate:
     is_float, known = predicate_kind == "floatpred", _PREDICATES[predicate_kind]
     if word not in known:
@@ -302,22 +344,26 @@ def predicate(predicate_kind: str, word: str) -> op.Predicate:
     return op.Predicate(word, is_float)
 
 
-def lane(integer: str | None = None, register_flag: str = "undef") -> int | None:
-    if register_flag != "undef":
+@builds("INTEGER?", "REGISTER_FLAG?")
+def lane(integer: str | None = None, register_flag: str | None = None) -> int | None:
+    if register_flag not in (None, "undef"):
         raise Fault(f"expected an integer or 'undef', found '{register_flag}'")
     number = -1 if integer is None else numbers.signed(integer, 64, "a lane")
     return None if number == -1 else number
 
 
+@builds("lane*")
 def shuffle_mask(lanes: tuple[int | None, ...]) -> op.ShuffleMask:
     return op.ShuffleMask(lanes)
 
 
+@builds("INTEGER*")
 def instruction_ref(integers: tuple[str, str]) -> op.InstructionRef:
     number, index = integers
     return op.InstructionRef(numbers.unsigned(number, 32, "an instruction's number"), tie(index))
 
 
+@builds("number")
 def lane_mask(number: str) -> op.LaneMask:
     return op.LaneMask(numbers.unsigned(number, 64, "a lane mask"))
 
@@ -325,37 +371,81 @@ def lane_mask(number: str) -> op.LaneMask:
 # Inline assembly and CFI
 
 
+@builds("ASM_EXTRA|LOWER_WORD|HYPHENATED_WORD*")
 def asm_extra_info(asm_extras: tuple[str, ...]) -> op.AsmExtraInfo:
     return op.AsmExtraInfo(asm_extras)
 
 
-def asm_operand_kind(
-    asm_kind: str, word: str | None = None, physical_register: str | None = None
-) -> op.AsmOperandKind:
-    if physical_register is None:
-        return op.AsmOperandKind(asm_kind, word)
-    if not physical_register[1:].isdigit():
+@builds("ASM_KIND|LOWER_WORD|HYPHENATED_WORD", "word?", "asm_tie*", "asm_word*")
+def asm_operand_kind(kind: str, constraint: str | None, groups: Sequence[int], words: tuple[str, ...]) -> Any:
+    if len(groups) > 1:
+        raise Fault("'tiedto' is given twice")
+    return op.AsmOperandKind(kind, constraint, groups[0] if groups else None, words)
+
+
+@builds("PHYSICAL_REGISTER", ignoring="TIED_TO")
+def asm_tie(group: str) -> int:
+    if not group[1:].isdigit():
         raise Fault("expected the number of an operand group, as in 'tiedto:$0'")
-    return op.AsmOperandKind(asm_kind, word, numbers.unsigned(physical_register[1:], 15, "a group's number"))
+    return numbers.unsigned(group[1:], 15, "a group's number")
 
 
+_CFI_KINDS = "|".join(
+    [f"CFI_DIRECTIVE{suffix}" for suffix in ("", "_R", "_O", "_RO", "_RR")]
+    + ["CFI_ASPACE", "CFI_ESCAPE", "CFI_PAIR", "CFI_VECTOR_OFFSET"]
+)
+
+
+@builds(_CFI_KINDS, "cfi_label?", "cfi_register|cfi_offset|cfi_count*", "cfi_bytes?")
 def cfi_directive(
-    parts: tuple[Any, ...], cfi_label: op.MCSymbol | None = None, cfi_bytes: tuple[int, ...] = ()
+    name: str, label: op.MCSymbol | None, arguments: tuple[Any, ...], escaped: tuple[int, ...] | None
 ) -> op.CFIDirective:
-    return op.CFIDirective(parts[0], parts[1:] + cfi_bytes, cfi_label)
+    return op.CFIDirective(name, escaped or arguments, label)
 
 
+@builds(
+    "CFI_OPEN|LOWER_WORD|HYPHENATED_WORD", "cfi_label?", "argument|phrase_word*", also="open_cfi_with_comma"
+)
+def open_cfi(name: str, label: op.MCSymbol | None, arguments: tuple[Any, ...]) -> op.CFIDirective:
+    return op.CFIDirective(name, arguments, label)
+
+
+@builds("MC_SYMBOL")
 def cfi_label(part: str) -> op.MCSymbol:
     return mc_symbol(part)
 
 
+@builds("INTEGER")
 def cfi_offset(integer: str) -> int:
     return numbers.signed(integer, 32, "a CFI offset")
 
 
+@builds("INTEGER")
 def cfi_count(integer: str) -> int:
     return numbers.unsigned(integer, 32, "this CFI argument")
 
 
+@builds("HEX|HEX_LIST")
 def cfi_bytes(part: str) -> tuple[int, ...]:
     return tuple(numbers.unsigned(byte.strip(), 8, "an escaped byte") for byte in part.split(","))
+
+
+# Words that we do not know
+
+
+@builds("LOWER_WORD|HYPHENATED_WORD", "argument|phrase_word*", "opening?")
+def phrase(word: str, arguments: tuple[Value | int | str, ...], opening: str | None) -> op.Phrase:
+    return op.Phrase(word, arguments, opening is not None)
+
+
+@builds("INTEGER|HEX|HEX_LIST")
+def bare_number(token: str) -> int | str:
+    """A hex number stays as it is spelled, since we cannot know that decimal would do."""
+    return (
+        ", ".join(map(str.strip, token.split(","))) if token[1:2] in ("x", "X") else numbers.unbounded(token)
+    )
+
+
+@builds("GLOBAL|EXTERNAL_SYMBOL|MC_SYMBOL")
+def symbol(token: str) -> Value:
+    return {"@": global_address, "&": external_symbol, "<": mc_symbol}[token[0]](token)

@@ -19,7 +19,7 @@ _ENCODINGS = """
     HP_imaginary_float128
 """
 
-DWARF_NAMES = frozenset(
+NAMES = frozenset(
     [f"DW_OP_{name}" for name in _OPERATIONS.split()]
     + [f"DW_OP_{family}{number}" for family in ("lit", "reg", "breg") for number in range(32)]
     + [f"DW_ATE_{name}" for name in _ENCODINGS.split()]

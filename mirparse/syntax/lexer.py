@@ -1,44 +1,53 @@
 """Cuts text into tokens by the grammar's terminals."""
 
 import re
-from functools import cache
 
 from mirparse.memo import Memo
-from mirparse.syntax import engine
+from mirparse.syntax.grammar import Terminal, tables
 
 STRAY = "STRAY"  # the kind of a character that starts no token
+DIALECTS = ("CHECK_", "PATTERN_", "DUMP_", "FRAME_", "FOREIGN_")
+
+Tokens = tuple[str, ...]
 
 
 class Lexer:
-    def __init__(self) -> None:
-        terminals = engine.terminals()
+    """Has the terminals of plain MIR and of one dialect. Each of `whole` is one token wherever it stands."""
+
+    def __init__(self, dialect: str, whole: tuple[str, ...]) -> None:
+        terminals = [t for t in tables().terminals if belongs_to(dialect, t.name)]
         shapes = sorted((t for t in terminals if t.priority), key=lambda terminal: -terminal.priority)
-        keywords = [t for t in terminals if not t.priority]
-        self.literals = {t.literal: t.name for t in keywords if t.literal}
-        self.punctuation = {t.name for t in terminals if not t.declared}
+        self._shapes = shapes
+        self._keywords = [t for t in terminals if not (t.priority or t.literal)]
+        self._literals = {t.literal: t.name for t in terminals if t.literal and not t.priority}
         # No shape starts with one of the four commonest tokens, so trying those first only saves time.
-        self._scanner = _compile(rf"[ \t\r\n]*+([,=()]|{'|'.join(t.pattern for t in shapes)}|[^ \t\r\n])")
-        self._shape = _compile("|".join(f"(?P<{t.name}>{t.pattern})" for t in shapes))
-        self._keyword = _compile("|".join(f"(?P<{t.name}>{t.pattern})" for t in keywords if not t.literal))
+        patterns = [r"[,()]|=(?!>)", *map(re.escape, whole), *(t.pattern for t in shapes), r"[^ \t\r\n]"]
+        self._scanner = re.compile(rf"[ \t\r\n]*+({'|'.join(patterns)})", re.ASCII)
+        self._classifier: re.Pattern[str] | None = None
         self.kinds = Memo(self._kind, capacity=1 << 14)
 
     def _kind(self, token: str) -> str:
-        if token in self.literals:
-            return self.literals[token]
-        match = (token[0] not in "%0123456789" and self._keyword.fullmatch(token)) or self._shape.match(token)
+        if token in self._literals:
+            return self._literals[token]
+        if self._classifier is None:
+            whole = [t for t in self._shapes if t.name.startswith("FRAME_")] + self._keywords
+            named = [_named(t, r"\Z") for t in whole] + [
+                _named(t, "") for t in self._shapes if t not in whole
+            ]
+            self._classifier = re.compile("|".join(named), re.ASCII)
+        match = self._classifier.match(token)
         return (match and match.lastgroup) or STRAY
 
-    def tokens(self, text: str) -> tuple[str, ...]:
+    def tokens(self, text: str) -> Tokens:
         return tuple(self._scanner.findall(text.rstrip(" \t\r\n")))
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         return [match.span(1) for match in self._scanner.finditer(text.rstrip(" \t\r\n"))]
 
 
-def _compile(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.ASCII)
+def belongs_to(dialect: str, kind: str) -> bool:
+    return not kind.startswith(DIALECTS) or (bool(dialect) and kind.startswith(dialect))
 
 
-@cache
-def lexer() -> Lexer:
-    return Lexer()
+def _named(terminal: Terminal, end: str) -> str:
+    return f"(?P<{terminal.name}>(?:{terminal.pattern}){end})"

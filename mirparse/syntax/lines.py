@@ -1,17 +1,39 @@
 """Reads one line of a body. Equal lines share one result."""
 
 from collections import Counter
+from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from mirparse.diagnostics import Fault
 from mirparse.memo import Memo
-from mirparse.model.operands import Immediate
-from mirparse.model.statements import Instruction, Line
-from mirparse.model.value import Value
-from mirparse.syntax import parser
-from mirparse.syntax.lexer import lexer
+from mirparse.syntax.parser import MIR, Parser, Span
+from mirparse.syntax.shapes import Shapes
+from mirparse.values.operands import Immediate
+from mirparse.values.statements import Instruction, Label, LiveIn, Successor
 
 _STATEMENTS = ("label", "successor_list", "livein_list", "instruction", "bundle_end")
+_new = tuple.__new__
+
+
+class Line(NamedTuple):
+    """A line as it was read: its text, from indentation to line ending, and what it says."""
+
+    text: str
+    label: Label | None = None
+    successors: tuple[Successor, ...] | None = None
+    liveins: tuple[LiveIn, ...] | None = None
+    instruction: Instruction | None = None
+    opens_bundle: bool = False
+    closes_bundle: bool = False
+    comment: str = ""  # from its `;` on
+    parser: Parser = MIR
+
+    def outline(self) -> Span:
+        return self.parser.outline("line", self.text)
+
+    def __deepcopy__(self, memo: object) -> "Line":
+        return self
 
 
 class Unfinished(Fault):
@@ -29,58 +51,61 @@ class SeveralStatements(Exception):
         self.pieces = pieces
 
 
-def _read(text: str) -> Line:
-    notes = _notes(text) if "/*" in text else None
-    try:
-        label, successors, liveins, instructions, starts, ends, comment = parser.parse("line", text)
-    except Fault:
-        _require_closed_expression(text)
-        raise
-    has_list = successors is not None or liveins is not None
-    if len(instructions) + len(ends) + (label is not None) + has_list > 1:
-        statements = parser.outline("line", text).all(*_STATEMENTS)
-        cuts = [0, *(statement.start for statement in statements[1:]), len(text)]
-        raise SeveralStatements([text[start:end] for start, end in pairwise(cuts)])
+@lru_cache(16)
+def lines_of(parser: Parser) -> Memo[str, Line]:
+    """`lines_of(parser)[text]` is the Line."""
+    by_shape = Shapes(parser).line
 
-    instruction = instructions[0] if instructions else None
-    references: list[Value] = []
-    if instruction:
-        references = [operand for operand in instruction.operands if operand.needs_function]
-        for access in instruction.memory_operands:
-            if access.pointer and access.pointer.needs_function:
-                references.append(access.pointer)
-    elif successors:
-        references = [successor.block for successor in successors]
-    if notes:
-        comment = _with_stray_notes(notes, instruction, comment)
-    said = label, successors, liveins, instruction, bool(starts), bool(ends)
-    return Line(text, *said, comment.rstrip(), tuple(references))
+    def read(text: str) -> Line:
+        try:
+            label, successors, liveins, instructions, starts, ends, comment = by_shape(text)
+        except Fault:
+            _require_closed(parser, text)
+            label, successors, liveins, instructions, starts, ends, comment = parser.parse("line", text)
+        instruction = instructions[0] if instructions else None
+        if "/*" in text:
+            comment = _with_stray_notes(parser, text, instructions, comment)
+        if label or ends or starts:
+            has_list = successors is not None or liveins is not None
+            if len(instructions) + len(ends) + (label is not None) + has_list > 1:
+                statements = parser.outline("line", text).all(*_STATEMENTS)
+                cuts = [0, *(statement.start for statement in statements[1:]), len(text)]
+                raise SeveralStatements([text[start:end] for start, end in pairwise(cuts)])
+        comment = comment.rstrip() if comment else ""
+        return _new(
+            Line, (text, label, successors, liveins, instruction, starts != (), ends != (), comment, parser)
+        )
+
+    return Memo(read, capacity=1 << 15, longest_key=4000)
 
 
-def _notes(text: str) -> list[str]:
-    notes = [token for token in lexer().tokens(text) if token.startswith("/*")]
+def _with_stray_notes(
+    parser: Parser, text: str, instructions: tuple[Instruction, ...], comment: str | None
+) -> str | None:
+    """A `/* */` comment that belongs to no immediate is kept by joining the line's `;` comment."""
+    operands = (operand for instruction in instructions for operand in instruction.operands)
+    kept = [op.comment for op in operands if type(op) is Immediate and op.comment is not None]
+    if len(kept) == text.count("/*"):
+        return comment
+    notes = _notes(parser, text)
+    strays = Counter(" ".join(note[2:-2].split()) for note in notes) - Counter(kept)
+    return (
+        " ".join([";", *(f"/* {note} */" for note in strays.elements()), comment or ""])
+        if strays
+        else comment
+    )
+
+
+def _notes(parser: Parser, text: str) -> list[str]:
+    notes = [token for token in parser.lexer.tokens(text) if token.startswith("/*")]
     if notes and not notes[-1].endswith("*/"):
-        raise Unfinished("*/", lexer().spans(text)[-1][0])
+        raise Unfinished("*/", parser.lexer.spans(text)[-1][0])
     return notes
 
 
-def _with_stray_notes(notes: list[str], instruction: Instruction | None, comment: str) -> str:
-    """A `/* */` comment that belongs to no immediate is kept by joining the line's `;` comment."""
-    operands = instruction.operands if instruction else ()
-    kept = Counter(op.comment for op in operands if isinstance(op, Immediate) and op.comment is not None)
-    if kept.total() == len(notes):
-        return comment
-    strays = Counter(" ".join(note[2:-2].split()) for note in notes) - kept
-    return " ".join([";", *(f"/* {note} */" for note in strays.elements()), comment])
-
-
-def _require_closed_expression(text: str) -> None:
-    tokens = lexer().tokens(text)
-    opened = [
-        n for n, token in enumerate(tokens) if token == "!DIExpression" and tokens[n + 1 : n + 2] == ("(",)
-    ]
+def _require_closed(parser: Parser, text: str) -> None:
+    _notes(parser, text)
+    tokens = parser.lexer.tokens(text)
+    opened = [n for n, pair in enumerate(pairwise(tokens)) if pair == ("!DIExpression", "(")]
     if opened and ")" not in tokens[opened[-1] :]:
-        raise Unfinished(")", lexer().spans(text)[opened[-1]][0])
-
-
-lines = Memo(_read, capacity=1 << 15, longest_key=4000)
+        raise Unfinished(")", parser.lexer.spans(text)[opened[-1]][0])

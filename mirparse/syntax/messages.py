@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from mirparse.diagnostics import Fault, LexicalFault, did_you_mean
-from mirparse.syntax import engine
-from mirparse.syntax.engine import END, Refusal
-from mirparse.syntax.lexer import STRAY, lexer
+from mirparse.syntax.derivation import Refusal, expected_after
+from mirparse.syntax.grammar import END, tables
+from mirparse.syntax.lexer import STRAY
 
 # Where all of a group's telltale kinds could stand, its phrase covers them and the other kinds that
 # can start it. The first group that fits wins those kinds.
@@ -18,7 +18,7 @@ _GROUPS = (
 )
 _PHRASES = {
     "a number": "INTEGER HEX HEX_LIST",
-    "a floating-point constant": "DECIMAL_FLOAT HEX_FLOAT INFINITY",
+    "a floating-point constant": "DECIMAL_FLOAT HEX_FLOAT TRUNK_FLOAT",
     "a physical register": "PHYSICAL_REGISTER",
     "a virtual register": "VIRTUAL_REGISTER",
     "a register flag": "REGISTER_FLAG",
@@ -34,7 +34,7 @@ _PHRASES = {
     "a global such as @name": "GLOBAL",
     "an external symbol": "EXTERNAL_SYMBOL",
     "'<mcsymbol name>'": "MC_SYMBOL",
-    "a metadata node such as !0": "METADATA_NUMBER PLACEHOLDER SPECIALIZED_NODE",
+    "a metadata node such as !0": "METADATA_NUMBER PLACEHOLDER",
     "a metadata keyword such as !tbaa": "METADATA_WORD",
     "a quoted string": "STRING",
     "a name": "WORD",
@@ -46,13 +46,15 @@ _PHRASES = {
     "an offset": "SIGN",
     "'true' or 'false'": "BOOLEAN",
     "'::'": "DOUBLE_COLON",
+    "'=>'": "PATTERN_ARROW",
 }
 _PHRASE_OF = {kind: phrase for phrase, kinds in _PHRASES.items() for kind in kinds.split()}
+_WHOLES = {"line": "line", "frame_line": "line", "pattern": "pattern", "rewrite": "pattern"}
 _MOST_LISTED = 6
 
 
 def refusal(
-    refused: Refusal, text: str, kinds: Sequence[str], spans: list[tuple[int, int]], in_key: bool
+    refused: Refusal, rule: str, text: str, kinds: Sequence[str], spans: list[tuple[int, int]]
 ) -> Fault:
     at_end = refused.position == len(spans)
     start, end = (spans[-1][1] if spans else 0,) * 2 if at_end else spans[refused.position]
@@ -63,16 +65,17 @@ def refusal(
         return LexicalFault(_stray(text[start : start + 5], kind), start, end)
 
     token = text[start:end]
-    ending = "the end of the value" if in_key else "the end of the line"
+    expected = frozenset(expected_after(rule, kinds[: refused.position]))
+    ending = f"the end of the {_WHOLES.get(rule, 'value')}"
     previous = kinds[refused.position - 1] if refused.position else ""
-    after_flags = previous == "RPAR" and "GLOBAL" in refused.expected
+    after_flags = previous == "RPAR" and "GLOBAL" in expected
     if after_flags and kind in ("PHYSICAL_REGISTER", "VIRTUAL_REGISTER"):
         return Fault("a register operand cannot have target flags", start, end)
-    if "SIGN" in refused.expected and re.fullmatch(r"-\d+", token):
+    if "SIGN" in expected and re.fullmatch(r"-\d+", token):
         return Fault(f"an offset needs a space after its sign: '- {token[1:]}'", start, end)
     found = ending if kind == END else f"'{token}'"
-    suggestion = did_you_mean(token, _keywords(refused.expected)) if kind == "WORD" else ""
-    return Fault(f"expected {_describe(refused.expected, ending)}, found {found}{suggestion}", start, end)
+    suggestion = did_you_mean(token, _keywords(expected)) if kind.endswith("WORD") else ""
+    return Fault(f"expected {_describe(expected, ending)}, found {found}{suggestion}", start, end)
 
 
 def _stray(text: str, kind: str) -> str:
@@ -91,7 +94,9 @@ def _stray(text: str, kind: str) -> str:
 
 def _keywords(expected: frozenset[str]) -> list[str]:
     patterns = (
-        t.pattern.replace("\\", "") for t in engine.terminals() if t.name in expected and not t.priority
+        t.pattern.replace("\\", "")
+        for t in tables().terminals
+        if t.name in expected and "[" not in t.pattern and not t.priority
     )
     return [word for pattern in patterns for word in re.findall(r"[A-Za-z][\w-]{2,}", pattern)]
 
@@ -101,13 +106,11 @@ def _describe(expected: frozenset[str], ending: str) -> str:
     phrases = []
     for phrase, rule, telltale in _GROUPS:
         if telltale <= left:
-            starters = engine.derive(rule, [STRAY], explain=True)
-            assert isinstance(starters, Refusal)
             phrases.append(phrase)
-            left -= starters.expected
+            left -= set(expected_after(rule, ()))
     if "a machine operand" in phrases:
         return "a machine operand"
-    literals = {kind: f"'{literal}'" for literal, kind in lexer().literals.items()}
+    literals = {t.name: f"'{t.literal}'" for t in tables().terminals if t.literal and not t.priority}
     rest = {_PHRASE_OF.get(kind) or literals.get(kind) for kind in left} - {None}
     phrases += sorted(map(str, rest), key=lambda phrase: (phrase != "','", len(phrase) > 4, phrase))
     if END in expected and "','" in phrases:

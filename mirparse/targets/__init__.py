@@ -1,41 +1,57 @@
 """What LLVM 22 knows of each target. tools/generate_targets.py makes the data."""
 
-import json
-import lzma
-import os
 import re
+from collections import Counter
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-LLVM_RELEASE = 22
-DATA = os.path.join(os.path.dirname(__file__), "data")
+from mirparse.targets.registers import RegisterFile, without_sigil
+from mirparse.targets.tables import load
+from mirparse.values.base import Value
+from mirparse.values.registers import CustomRegisterMask, RegisterMask, ShortenedRegisterMask
 
-# For each target, the architectures that name it in a triple or in -march, and the triples it is dumped with.
+LLVM_RELEASE = 22
+
+# For each target, the architectures that name it in a triple or in -march.
 TARGETS = {
-    "AArch64": ("aarch64.*|arm64.*", "aarch64"),
-    "AMDGPU": ("amdgcn", "amdgcn"),
-    "ARM": ("arm.*|thumb.*|xscale.*", "armv7"),
-    "AVR": ("avr", "avr"),
-    "BPF": ("bpf.*", "bpf"),
-    "Hexagon": ("hexagon", "hexagon"),
-    "Lanai": ("lanai", "lanai"),
-    "LoongArch": ("loongarch(32|64)", "loongarch64"),
-    "M68k": ("m68k", "m68k"),
-    "Mips": ("mips.*", "mips64"),
-    "MSP430": ("msp430", "msp430"),
-    "NVPTX": ("nvptx(64)?", "nvptx64"),
-    "PowerPC": ("ppc.*|powerpc.*|ppu", "powerpc64", "powerpc"),
-    "R600": ("r600", "r600"),
-    "RISCV": ("riscv(32|64)(be)?", "riscv64"),
-    "Sparc": ("sparc.*", "sparcv9"),
-    "SPIRV": ("spirv.*", "spirv64"),
-    "SystemZ": ("s390x|systemz", "s390x"),
-    "VE": ("ve", "ve"),
-    "WebAssembly": ("wasm(32|64)", "wasm32"),
-    "X86": ("x86|x86_64h?|amd64|i[3-9]86", "x86_64", "i386"),
-    "XCore": ("xcore", "xcore"),
-    "Xtensa": ("xtensa", "xtensa"),
+    "AArch64": "aarch64.*|arm64.*",
+    "AMDGPU": r"amdgcn|amdgpu[\d.a-z]*",
+    "ARM": "arm.*|thumb.*|xscale.*",
+    "AVR": "avr",
+    "BPF": "bpf.*",
+    "Hexagon": "hexagon",
+    "Lanai": "lanai",
+    "LoongArch": "loongarch(32|64)",
+    "M68k": "m68k",
+    "Mips": "mips.*",
+    "MSP430": "msp430",
+    "NVPTX": "nvptx(64)?",
+    "PowerPC": "ppc.*|powerpc.*|ppu",
+    "R600": "r600",
+    "RISCV": "riscv(32|64)(be)?",
+    "Sparc": "sparc.*",
+    "SPIRV": "spirv.*",
+    "SystemZ": "s390x|systemz",
+    "VE": "ve",
+    "WebAssembly": "wasm(32|64)",
+    "X86": "x86|x86_64h?|amd64|i[3-9]86",
+    "XCore": "xcore",
+    "Xtensa": "xtensa",
 }
+
+
+class OperandInfo(NamedTuple):
+    """What an opcode wants in one place."""
+
+    kind: str = (
+        "any"  # 'register', 'immediate', 'label', 'generic', 'target' for one of the target's own, or 'any'
+    )
+    role: str = ""  # 'predicate', 'address' or 'optional def'
+    classes: tuple[str, ...] = ()  # several where it depends on the subtarget
+    type_variable: int | None = None  # operands of a generic opcode that share one have the same type
+
+
+_ANY_OPERAND = OperandInfo()
 
 
 class Opcode(NamedTuple):
@@ -46,29 +62,35 @@ class Opcode(NamedTuple):
     implicit_uses: tuple[str, ...]
     ties: tuple[tuple[int, int], ...]  # (use, def)
     properties: frozenset[str]
+    operands: tuple[OperandInfo, ...] = ()
+
+    def operand(self, position: int) -> OperandInfo:
+        return self.operands[position] if position < len(self.operands) else _ANY_OPERAND
 
 
-def _load(name: str) -> Any:
-    with lzma.open(os.path.join(DATA, f"{name}.json.xz")) as stream:
-        return json.load(stream)
+class _Names(frozenset[str]):
+    def __contains__(self, name: object) -> bool:
+        return super().__contains__(name) or super().__contains__(without_sigil(str(name)))
 
 
 class Target:
-    """One target's tables. Names are spelled as in MIR, without a sigil."""
+    """One target's tables. Names are spelled as in MIR; a lookup takes them with or without their sigil."""
 
     def __init__(self, name: str) -> None:
-        data = _load(name)
+        data = load(name)
         self.name = name
         self._opcodes: dict[str, int] = data["opcodes"]
         self._descriptions: list[Any] = data["descriptions"]
         self._described: dict[str, Opcode] = {}
         self._units: dict[str, list[int]] = data["register_units"]
         self.opcodes = self._opcodes.keys()
-        self.registers = self._units.keys()
+        self.registers = _Names(self._units)
+        self.data_layout: str = data["data_layout"]
         self.dwarf_registers = frozenset[str](data["dwarf_registers"])
         self.classes: dict[str, bool] = data["classes"]  # whether each is allocatable
         self.banks = frozenset[str](data["banks"])
-        self.subregister_indices = frozenset[str](data["subregister_indices"])
+        self._indices: list[str] = data["subregister_indices"]
+        self.subregister_indices = _Names(self._indices)
         self.masks = frozenset[str](data["masks"])
         self.direct_flags = frozenset[str](data["direct_flags"])  # target flags that exclude one another
         self.bit_flags = frozenset[str](data["bit_flags"])
@@ -87,10 +109,60 @@ class Target:
         if name not in self._described and name in self._opcodes:
             operands, defs, implicit_defs, implicit_uses, ties, has = self._descriptions[self._opcodes[name]]
             pairs = tuple((use, tied) for use, tied in ties)
+            infos = tuple(
+                OperandInfo(kind, role, tuple(of), variable) for kind, role, of, variable in operands
+            )
             self._described[name] = Opcode(
-                name, operands, defs, tuple(implicit_defs), tuple(implicit_uses), pairs, frozenset(has)
+                name,
+                len(infos),
+                defs,
+                tuple(implicit_defs),
+                tuple(implicit_uses),
+                pairs,
+                frozenset(has),
+                infos,
             )
         return self._described.get(name)
+
+    def subregister_index(self, number: int) -> str | None:
+        """The name of the index that an instruction may also give as this number."""
+        return self._indices[number - 1] if 0 < number <= len(self._indices) else None
+
+    @cached_property
+    def register_file(self) -> RegisterFile:
+        """Classes' members, subregisters and masks. They are large, so they are loaded on first use."""
+        return RegisterFile(load(f"{self.name}.registers"), self._indices)
+
+    def class_spelling(self, number: int) -> str | None:
+        """The class that inline assembly names by this number, as its note spells it."""
+        found = self.register_file.register_class(number)
+        return found and found.spelling
+
+    def class_number(self, name: str) -> int | None:
+        found = self.register_file.register_class(name)
+        return found and found.number
+
+    @property
+    def stack_address_space(self) -> int:
+        return next((int(part[1:]) for part in self.data_layout.split("-") if part.startswith("A")), 0)
+
+    def preserved_by(self, operand: Value) -> frozenset[str] | None:
+        """The registers that are known to survive a mask; None if the operand is no mask."""
+        if isinstance(operand, RegisterMask):
+            return self.register_file.preserved(operand.name)
+        if isinstance(operand, CustomRegisterMask | ShortenedRegisterMask):
+            return frozenset(register.name for register in operand.registers)
+        return None
+
+    @cached_property
+    def allocatable(self) -> frozenset[str]:
+        """The registers that are in a class that the allocator uses."""
+        classes = (self.register_file.register_class(name) for name, is_so in self.classes.items() if is_so)
+        return frozenset[str]().union(*(each.members for each in classes if each))
+
+    def units(self, register: str) -> list[int]:
+        """The smallest parts of a register. Two registers overlap if they share one."""
+        return self._units[register.removeprefix("$")]
 
     def is_bank(self, name: str) -> bool | None:
         """False for a class, which wins where both have the name, and None for neither."""
@@ -98,7 +170,8 @@ class Target:
 
     def overlaps(self, register: str) -> list[str]:
         """The registers that share any part with this one, itself included."""
-        return sorted({register}.union(*(self._registers_by_unit[unit] for unit in self._units[register])))
+        others = (self._registers_by_unit[unit] for unit in self.units(register))
+        return sorted({register.removeprefix("$")}.union(*others))
 
     @cached_property
     def _registers_by_unit(self) -> dict[int, list[str]]:
@@ -115,23 +188,39 @@ _target = cache(Target)
 def find_target(triple: str) -> Target | None:
     """The target of a triple or of a name that llc's -march takes; None if LLVM 22 has none."""
     architecture = triple.partition("-")[0]
-    return next(
-        (_target(name) for name, (names, *_) in TARGETS.items() if re.fullmatch(names, architecture)), None
-    )
-
-
-def find_triple(text: str, ir: str | None) -> str | None:
-    """What the first RUN line that names a target gives llc, or else the IR module's `target triple`."""
-    for command in re.finditer(r"RUN:(?:[^\r\n]*\\\s*[#;] *RUN:)*+[^\r\n]*", text):
-        options = dict(re.findall(r"""\s--?(march|mtriple)[= ] *["']?(\w[\w.-]*)""", command[0]))
-        if options:
-            return str(options.get("march") or options["mtriple"])
-    stated = re.search(r'target\s+triple\s*=\s*"([^"\n]+)"', ir or "")
-    return stated[1] if stated else None
+    return next((_target(name) for name, names in TARGETS.items() if re.fullmatch(names, architecture)), None)
 
 
 @cache
 def intrinsics() -> dict[str, bool]:
     """Every intrinsic's name, and whether it is overloaded and so may carry a suffix."""
-    found: dict[str, bool] = _load("intrinsics")
+    found: dict[str, bool] = load("intrinsics")
     return found
+
+
+def guess_architecture(opcodes: set[str]) -> str | None:
+    """The one target that has most of these opcodes, as a name for `find_target`."""
+    smallest = _target("Lanai")
+    own = {
+        name for name in opcodes if not ((known := smallest.opcode(name)) and "shared" in known.properties)
+    }
+    counts = Counter[str]()
+    for name in _LIKELIEST_FIRST if own else ():
+        counts[name] = len(own & _target(name).opcodes)
+        if counts[name] == len(own) > 3:
+            break
+    (best, most), (_, second) = [*counts.most_common(2), ("", 0), ("", 0)][:2]
+    return _ARCHITECTURES.get(best, best.lower()) if most > second and 2 * most > len(own) else None
+
+
+_ARCHITECTURES = {
+    "X86": "x86_64",
+    "AArch64": "aarch64",
+    "RISCV": "riscv64",
+    "AMDGPU": "amdgcn",
+    "ARM": "arm",
+} | {
+    **{"PowerPC": "powerpc64", "LoongArch": "loongarch64", "Mips": "mips64", "WebAssembly": "wasm32"},
+    **{"SPIRV": "spirv64", "NVPTX": "nvptx64"},
+}
+_LIKELIEST_FIRST = list(dict.fromkeys([*_ARCHITECTURES, *TARGETS]))

@@ -1,142 +1,183 @@
-"""Removes the IR module."""
+"""Removes the IR module, but for a stub with what code generation reads."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
-from mirparse.diagnostics import Diagnostic, Location, MirError
-from mirparse.ir_index import IRFunction, IRIndex
+from mirparse.diagnostics import LINE_BREAK, Diagnostic, Location, MirError, Note
+from mirparse.ir.index import IRFunction, IRIndex
+from mirparse.model.directives import Directive
 from mirparse.model.function import MachineFunction
-from mirparse.model.instruction import MachineInstr
-from mirparse.model.keys import map_keys
-from mirparse.model.memory import MEMORY_METADATA, CallEntry, IRConstant, IRValue, MemoryOperand, PseudoSource
-from mirparse.model.metadata import MetadataRef
 from mirparse.model.module import Module
-from mirparse.model.operands import BlockAddress, BlockRef, GlobalAddress, StackRef
 from mirparse.model.records import DEBUG_KEYS
-from mirparse.printing.written import newline_of
-from mirparse.reading import places
-from mirparse.targets import find_triple
+from mirparse.run_lines import commands_reading
+from mirparse.trimming.stub import Stub
+from mirparse.values.base import amended
+from mirparse.values.memory import MEMORY_METADATA, IRConstant, IRValue, MemoryOperand, PseudoSource
+from mirparse.values.metadata import MetadataRef
+from mirparse.values.operands import BlockAddress, GlobalAddress, IRBlock, Placeholder
+from mirparse.values.registers import VirtualRegister
+from mirparse.values.statements import INLINE_ASM
 
 _NAMES_IR = re.compile(r"[@%]")
-_OPTIONS = {"target-cpu": "-mcpu", "target-features": "-mattr"}
 _SHELL_WORD = re.compile(r"[\w.,+-]+")  # lit hands a RUN line to a shell
+_IR_WORD = re.compile(r"[@!]|%\D|(?:define|declare)$")
+_BLOCK_NUMBER = re.compile(r"^%?bb\.\d+")  # a pass may change it, but not the name that follows
+_NAMED_VALUES = (MetadataRef, GlobalAddress, IRValue, VirtualRegister)
+_READS_DEBUG_INFORMATION = re.compile(r"dwarfdump|codeview|pdbutil|debug[-_](?:info|line|loc)")
+_WORD = re.compile(r"[%@!$]?[\w.$-]*\w")
+
+Cause = tuple[str, Location | None]
 
 
 def drop_ir(module: Module) -> None:
-    """Remove the IR module and the references to it. MirError, and no change, if something needs it."""
-    if module.ir is None:
+    """Remove the IR and the debug information, and the references to them.
+
+    MirError, and no change, if the test's directives name what would go or something cannot be
+    stubbed. Its notes give the further causes.
+    """
+    parts = [part for part in module.parts if part.ir is not None]
+    directives = list(module.directives())
+    causes = [cause for part in parts for cause in _causes(part, directives)]
+    if causes:
+        nowhere = Location(module.filename or "<module>", 1, 1, 2, "")
+        first, *rest = (Note(f"{what} still needs the IR module", place or nowhere) for what, place in causes)
+        raise MirError(Diagnostic("error", *first, tuple(rest)))
+    for part in parts:
+        _drop(part, has_directives=bool(directives))
+
+
+def _drop(module: Module, has_directives: bool) -> None:
+    stub = _stripped(module, has_directives)
+    if stub.is_needed():
+        module.ir = stub.text()
         return
-    ir = IRIndex(module.ir)
-    stand_ins: set[object] = set()  # llc makes one for each function, as it reads them
-    for function in module.functions:
-        stand_ins.add(function.name)
-        for what, location in _needs_of_ir(function, stand_ins):
-            raise _still_needed(module, what, location)
-    run_line = _run_line(module, ir)
-
-    bom = "\ufeff" * module.header.startswith("\ufeff")
-    module.header = bom + run_line + module.header.removeprefix(bom)
+    lines = [f"#{comment.lstrip(';')}" for comment in stub.comments()]
+    if module.triple and not module.run_lines:
+        lines.insert(0, f"# RUN: llc -mtriple={module.triple} -run-pass=none -o - %s")
+    newline = LINE_BREAK.search(str(module))
     module.ir = None
+    module.header += "".join(line + (newline[0] if newline else "\n") for line in lines)
+
+
+def _stripped(module: Module, has_directives: bool) -> Stub:
+    ir = IRIndex(module.ir)
     for function in module.functions:
-        _drop_references(function, ir)
+        drop_references(function, ir, has_directives)
+    return Stub(module, module.ir or "")
 
 
-def _still_needed(module: Module, what: str, location: Location | None) -> MirError:
-    place = location or Location(module.filename or "<module>", 1, 1, 2, "")
-    return MirError(Diagnostic("error", f"{what} still needs the IR module", place))
+def _causes(module: Module, directives: list[Directive]) -> Iterator[Cause]:
+    """Found on a copy, so that the module stays whole if there are any."""
+    trial = module.copy()
+    stub = _stripped(trial, bool(directives))
+    yield from ((what, None) for what in stub.unstubbed())
+    if module.triple and not _SHELL_WORD.fullmatch(module.triple):
+        yield "the target triple", None
+    for command in commands_reading(module.run_lines, None):
+        if _runs_on_ir(command.option("start-before", "start-after", "run-pass", "passes"), command.program):
+            yield f"the RUN line's '{command.program}', which starts from the IR,", None
+    if not directives:
+        return
+    has_debug_information = "!DICompileUnit" in (module.ir or "")
+    for line in module.run_lines if has_debug_information else ():
+        if reader := _READS_DEBUG_INFORMATION.search(line.text):
+            yield f"the RUN line's '{reader[0]}'", None
+    trial.ir = stub.text()
+    gone = _words(module) - _words(trial)
+    for directive in directives:
+        named = [
+            word
+            for word in _WORD.findall(directive.pattern)
+            if _BLOCK_NUMBER.sub("bb", word) in gone or word.startswith(("%ir.", "%ir-"))
+        ]
+        if has_debug_information:
+            named += re.findall(
+                r"DW_\w+|DBG_\w+|DEBUG_\w+|debug-\w+|\.loc\b|\.cv_\w+|!DI\w+", directive.pattern
+            )
+        if named and directive.kind != "NOT":
+            yield f"'{named[0]}' in this directive", directive.location
 
 
-def _run_line(module: Module, ir: IRIndex) -> str:
-    """A RUN line for the triple, CPU and features, where only the IR module names them."""
-    text = module.header + (module.source.text if module.source else "")
-    commands = re.findall(r"RUN:.*", text)
-    subtargets = {function: ir.subtarget(function.name) for function in module.functions}
-    shared = next(iter(subtargets.values()), {})
-    for function, subtarget in subtargets.items():
-        for attribute, option in _OPTIONS.items():
-            setting = subtarget.get(attribute)
-            if commands:
-                can_stay = setting is None or f"{option}={setting}" in " ".join(commands).split()
-            else:
-                can_stay = (
-                    setting == shared.get(attribute) and _SHELL_WORD.fullmatch(setting or "-") is not None
-                )
-            if not can_stay:
-                raise _still_needed(
-                    module, f"the '{attribute}' of function '{function.name}'", function.location
-                )
-    if not module.triple or find_triple(text, None):
-        return ""
-    if not _SHELL_WORD.fullmatch(module.triple):
-        raise _still_needed(module, "the target triple", None)
-    options = "".join(f" {_OPTIONS[attribute]}={setting}" for attribute, setting in shared.items())
-    return f"# RUN: llc -mtriple={module.triple}{options} -run-pass=none -o - %s{newline_of(text)}"
-
-
-def _needs_of_ir(function: MachineFunction, stand_ins: set[object]) -> Iterator[tuple[str, Location | None]]:
-    for constant in function.constants:
-        if _NAMES_IR.search(constant.value):
-            yield f"the constant '{constant.value}'", function.location
-    for called in function.called_globals:
-        if called.callee not in stand_ins:
-            yield f"the callee '{called.callee}' in calledGlobals", function.location
-    for instr in function.instructions():
-        for value in instr.statement.values():
-            names_global = isinstance(value, GlobalAddress) and value.name not in stand_ins
-            is_node = isinstance(value, MetadataRef) and value is not instr.debug_location
-            if names_global or is_node or isinstance(value, BlockAddress):
-                yield f"the operand '{value}' of {instr.opcode}", _locate(function, instr, value)
-
-
-def _locate(function: MachineFunction, instr: MachineInstr, value: Any) -> Location | None:
-    as_read = instr.source and instr.origin and instr.statement is instr.origin.instruction
-    return (
-        instr.source.locate(*places.of_value(function, instr, value))
-        if as_read and instr.source
-        else instr.location
+def _runs_on_ir(starts: list[str], program: str) -> bool:
+    return program.endswith("llc") and (
+        not starts
+        or any(re.search(r"^(?!finalize-).*isel|irtranslator|codegenprepare", each) for each in starts)
     )
 
 
-def _drop_references(function: MachineFunction, ir: IRIndex) -> None:
-    del function.entry_values, function.machine_metadata_nodes
+def _words(module: Module) -> set[str]:
+    """What a directive could name: whatever stands in the IR or in the functions' values."""
+    comments = {comment.text for comment in module.comments()}
+    code = (line for line in (module.ir or "").split("\n") if line.strip() not in comments)
+    words = {word for line in code for word in _WORD.findall(line) if _IR_WORD.match(word)}
+    for function in module.functions:
+        words |= {each.text for each in function.walk() if isinstance(each, _NAMED_VALUES)}
+        words |= {word for slot in function.stack for word in (slot.name, slot.ref.text)}
+        for instr in function.instructions():
+            words |= {instr.opcode, *(keyword for keyword, _ in instr.attributes.present())}
+        words |= {f"bb.{block.label.ir_name}" for block in function.blocks}
+    return words
+
+
+def drop_references(function: MachineFunction, ir: IRIndex, has_directives: bool) -> None:
+    """Take out of the function all that names an IR value, an IR block or debug information.
+
+    Where there are directives, what they could show stays: llc's numbering, and globals in memory operands.
+    """
+    del function.entry_values, function.debug_value_substitutions, function.debug_instr_ref
+    # Stack colouring needs the allocas of these, so the stub has them.
+    markers = (instr for instr in function.instructions() if instr.opcode == "LIFETIME_START" and ir.has_ir)
+    coloured = {each for instr in markers for each in instr.operands}
     for slot in (*function.stack, *function.fixed_stack):
-        for key in {"name", *DEBUG_KEYS} & slot.values.keys():
-            del slot[key]
-    for held in (function.frame_info, function.jump_table, function.machine_function_info):
-        map_keys(held, _unnamed)
+        for key in {"name", *DEBUG_KEYS}.intersection(slot.keys()):
+            if slot[key] and not (key == "name" and slot.ref in coloured):  # type: ignore[attr-defined]
+                del slot[key]
+    taken = {each.block for each in function.walk() if isinstance(each, BlockAddress)}
     for block in function.blocks:
-        if block.ir_block_address_taken:
+        if block.ir_block_address_taken and block.ir_block_address_taken not in taken:
             block.flags.add("machine-block-address-taken")
-        block.update(name="", ir_block=None, ir_block_address_taken=None)
-        for instr in block.instructions:
-            instr.debug_location = None
-            instr.memory_operands = [
-                _without_ir(access, ir, ir.function(function.name)) for access in instr.memory_operands
+            block.ir_block_address_taken = None
+        if IRBlock(block.label.ir_name) not in taken and (block.name or block.ir_block):
+            block.label = amended(block.label, name="", ir_block=None)
+    for instr in function.instructions():
+        if instr.is_debug:
+            instr.erase()
+            continue
+        if instr.attributes.present():
+            instr.debug_location = instr.debug_instr_number = instr.heap_alloc_marker = None
+        if instr.opcode in INLINE_ASM:  # a node there only says where in the source it stood
+            instr.operands = [
+                each for each in instr.operands if not isinstance(each, MetadataRef | Placeholder)
             ]
+        if instr.memory_operands:
+            local = ir.function(function.name)
+            instr.memory_operands = [
+                _without_ir(each, ir, local, has_directives) for each in instr.memory_operands
+            ]
+    del function.machine_metadata_nodes
+    if not has_directives:
+        mentioned = set(function.walk())
+        if any(entry.ref not in mentioned for entry in function.registers):
+            function.registers = [entry for entry in function.registers if entry.ref in mentioned]
 
 
-def _unnamed(held: Any) -> Any:
-    if isinstance(held, str):  # machineFunctionInfo holds its references as text
-        return re.sub(r"^(%stack\.\d+)\..*", r"\1", held)
-    return replace(held, name="") if isinstance(held, BlockRef | StackRef) else held
-
-
-def _without_ir(access: MemoryOperand, ir: IRIndex, function: IRFunction | None) -> MemoryOperand:
+def _without_ir(
+    access: MemoryOperand, ir: IRIndex, function: IRFunction | None, keeps_globals: bool
+) -> MemoryOperand:
     space: int | None = None  # llc takes it from the pointer's type where the operand does not state it
     match access.pointer:
         case IRValue(str(name) | int(name)) if function:
             space = function.address_spaces.get(name, 0)
-        case GlobalAddress(name):
+        case GlobalAddress(name) if not keeps_globals:
             space = ir.address_spaces.get(name, 0)
         case IRConstant(constant) if _NAMES_IR.search(constant):
             stated = re.match(r"[^(]*addrspace\((\d{1,8})", constant)
             space = int(stated[1]) if stated else 0
-        case IRValue() | CallEntry(GlobalAddress()):
+        case IRValue():
             space = 0
     if space is not None:
         pointer = PseudoSource("unknown-address") if access.offset else None
-        access = replace(access, pointer=pointer, address_space=access.address_space or space)
+        access = amended(access, pointer=pointer, address_space=access.address_space or space)
     no_metadata: dict[str, Any] = dict.fromkeys(MEMORY_METADATA.values())
-    return replace(access, **no_metadata)
+    return amended(access, **no_metadata)

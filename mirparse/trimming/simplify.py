@@ -2,33 +2,33 @@
 
 from typing import Any
 
-from mirparse.model import flow
 from mirparse.model.block import MachineBasicBlock
 from mirparse.model.defaults import without_defaults
 from mirparse.model.function import MachineFunction
 from mirparse.model.keys import Record, RecordList
 from mirparse.model.module import Module
-from mirparse.model.registers import RegisterOperand
-from mirparse.model.statements import scaled_weights
+from mirparse.values.registers import RegisterOperand
+from mirparse.values.statements import scaled_weights
 
 
 def simplify(module: Module) -> None:
     """Drop what llc would work out anyway: default keys, restated registers and inferable successors."""
+    # llc numbers registers as it meets them, and directives may hold those numbers.
+    has_directives = any(module.directives())
     for function in module.functions:
         for key, computed in function.computed_properties().items():
             if function[key] == computed:
                 del function[key]
         _drop_defaults(function, without_defaults(function))
-        _drop_restated_registers(function)
+        _drop_restated_registers(function, has_directives)
         for block in function.blocks:
-            if _successors_are_inferable(block):
+            if _successors_are_inferable(block, has_directives):
                 block.successors = None
-                if not block.liveins and block.lead.isspace():
-                    block.lead = ""
 
 
 def _drop_defaults(record: Record, kept: Any) -> None:
-    for name, held in list(record.stated().items()):
+    for name in record.keys():  # noqa: SIM118
+        held = record[name]
         if name not in kept:
             del record[name]
         elif isinstance(held, Record):
@@ -40,24 +40,27 @@ def _drop_defaults(record: Record, kept: Any) -> None:
             record[name] = kept[name]
 
 
-def _drop_restated_registers(function: MachineFunction) -> None:
-    operands = (operand for instr in function.instructions() for operand in instr.statement.operands)
+def _drop_restated_registers(function: MachineFunction, has_directives: bool) -> None:
+    operands = (operand for instr in function.instructions() for operand in instr.content.operands)
     restated = {op.register.name for op in operands if isinstance(op, RegisterOperand) and op.class_or_bank}
-    needed = [
-        entry
-        for entry in function.registers
-        if entry.id not in restated or entry.values.keys() > {"id", "class"}
-    ]
-    if needed:
-        function.registers[:] = needed
-    else:
+    needed = [entry for entry in function.registers if entry.id not in restated or len(entry.keys()) > 2]
+    if len(needed) < len(function.registers):
+        entries, order = list(function.registers), function.virtual_registers()
+        function.registers = needed
+        if has_directives and function.virtual_registers() != order:
+            function.registers = entries
+    if not function.registers:
         del function.registers
 
 
-def _successors_are_inferable(block: MachineBasicBlock) -> bool:
-    stated = block.stated_successors
+def _successors_are_inferable(block: MachineBasicBlock, has_directives: bool) -> bool:
+    stated = block.successors
     if stated is None or len(set(scaled_weights(stated))) > 1:
         return False
-    inferred = flow.inferred_edges(block)
+    if (
+        has_directives and len(stated).bit_count() > 1
+    ):  # llc rounds an inferred third down, and a stated one up
+        return False
+    inferred = block.out_edges(inferred=True)
     same = [edge.target.number for edge in inferred] == [successor.block.number for successor in stated]
     return same and all(edge.certain for edge in inferred)

@@ -3,17 +3,22 @@
 from collections.abc import Iterable, Iterator
 from textwrap import wrap
 
+from mirparse.analysis.loops import Loops, loops
 from mirparse.diagnostics import printable
 from mirparse.model.block import MachineBasicBlock
 from mirparse.model.flow import Edge
 from mirparse.model.function import MachineFunction
 from mirparse.model.module import Module
 
+_LOOP_COLOURS = ("lightyellow", "khaki1", "gold")
 _WIDTH = 80  # characters in a line of a block
 
 
-def to_dot(node: Module | MachineFunction | Iterable[MachineFunction]) -> str:
-    """One graph, with a cluster for each function. Inferred edges are dashed, and uncertain ones dotted."""
+def to_dot(node: Module | MachineFunction | Iterable[MachineFunction], *, compact: bool = False) -> str:
+    """One graph, with a cluster for each function. A `compact` one has no instructions.
+
+    Inferred edges are dashed, and uncertain ones dotted. Loops are shaded by depth, and back edges bold.
+    """
     functions = (
         node.functions if isinstance(node, Module) else [node] if isinstance(node, MachineFunction) else node
     )
@@ -26,21 +31,32 @@ def to_dot(node: Module | MachineFunction | Iterable[MachineFunction]) -> str:
     ]
     for number, function in enumerate(functions):
         lines += f"  subgraph cluster_{number} {{", f'    label="{_escape(function.name)}";'
+        nest = loops(function)
         for block in function.blocks:
+            loop = nest.of(block)
+            lines_of_block = [*_block_lines(block, compact)]
+            if loop:
+                lines_of_block.insert(
+                    1, f"  ; {'heads a' if loop.header is block else 'in a'} loop, depth {loop.depth}"
+                )
+            shade = f", fillcolor={_LOOP_COLOURS[min(loop.depth, len(_LOOP_COLOURS)) - 1]}" if loop else ""
             # Graphviz limits the length of one string, so each line is its own.
-            label = " +\n      ".join(f'"{_escape(line)}\\l"' for line in _block_lines(block))
-            lines.append(f"    f{number}_bb{block.number} [label={label}];")
+            label = " +\n      ".join(f'"{_escape(line)}\\l"' for line in lines_of_block)
+            lines.append(f"    f{number}_bb{block.number} [label={label}{shade}];")
         for block in function.blocks:
             for edge in block.out_edges():
-                lines.append(
-                    f"    f{number}_bb{block.number} -> f{number}_bb{edge.target.number} [{_style(edge)}];"
-                )
+                ends = f"f{number}_bb{block.number} -> f{number}_bb{edge.target.number}"
+                lines.append(f"    {ends} [{_style(edge, nest)}];")
         lines.append("  }")
     return "\n".join([*lines, "}\n"])
 
 
-def _block_lines(block: MachineBasicBlock) -> Iterator[str]:
-    lines = [("", str(block.statement))]
+def _block_lines(block: MachineBasicBlock, compact: bool) -> Iterator[str]:
+    if compact:
+        count = len(block.instructions)
+        yield from (block.label.spelled_id(), f"  {count} instruction{'s' * (count != 1)}")
+        return
+    lines = [("", str(block.label))]
     if block.liveins:
         lines.append(("  ", f"liveins: {', '.join(map(str, block.liveins))}"))
     lines += [("    " if instr.bundled else "  ", str(instr)) for instr in block.instructions]
@@ -53,10 +69,16 @@ def _block_lines(block: MachineBasicBlock) -> Iterator[str]:
             )
 
 
-def _style(edge: Edge) -> str:
+def _style(edge: Edge, nest: Loops) -> str:
     if not edge.certain:
         return 'label=" ?", style=dotted, color=darkorange3, fontcolor=darkorange3'
-    return f'label=" {100 * edge.probability:.3g}%"' + ", style=dashed" * edge.inferred
+    loop = nest.of(edge.target)
+    goes_back = loop is not None and loop.header is edge.target and edge.source in loop.latches
+    return (
+        f'label=" {100 * edge.probability:.3g}%"'
+        + ", style=dashed" * edge.inferred
+        + ", penwidth=2" * goes_back
+    )
 
 
 def _escape(text: str) -> str:

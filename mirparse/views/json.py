@@ -1,18 +1,21 @@
 """The model as JSON. docs/json.md describes the schema."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from mirparse.diagnostics import Diagnostic, Location
 from mirparse.model.block import MachineBasicBlock
-from mirparse.model.floats import FloatImmediate
 from mirparse.model.function import MachineFunction
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.module import Module
-from mirparse.model.statements import Attributes
-from mirparse.model.value import Value
+from mirparse.values.base import Value
+from mirparse.values.floats import FloatImmediate
+
+if TYPE_CHECKING:
+    from mirparse.logs.snapshot import Snapshot
 
 SCHEMA_VERSION = 1
 
@@ -21,15 +24,59 @@ _dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 def to_json(module: Module) -> str:
     """The whole model, on one line."""
-    return "".join(json_pieces(module, module.functions))
+    return "".join(json_pieces(module, module.functions, module.filename, {}))
 
 
-def json_pieces(module: Module, functions: Iterable[MachineFunction]) -> Iterator[str]:
-    head = {"schema": SCHEMA_VERSION, "file": module.filename, "triple": module.triple, "ir": module.ir}
-    yield _dumps(head)[:-1] + ',"functions":['
+def json_pieces(
+    module: Module,
+    functions: Iterable[MachineFunction],
+    filename: str | None,
+    snapshots: "Mapping[MachineFunction, Snapshot]",
+) -> Iterator[str]:
+    head = {"schema": SCHEMA_VERSION, "file": filename, "triple": module.triple, "ir": module.ir}
+    parts = [
+        {"triple": part.triple, "ir": part.ir, "functions": [each.name for each in part.functions]}
+        for part in module.parts
+    ]
+    yield _dumps(head | ({} if module.parts == [module] else {"parts": parts}))[:-1] + ',"functions":['
     for position, function in enumerate(functions):
-        yield "," * bool(position) + _dumps(_Encoder().function(function))
-    yield "]}\n"
+        encoded = _Encoder().function(function)
+        if snapshot := snapshots.get(function):
+            encoded["snapshot"] = {
+                **{"pass": snapshot.pass_name, "title": snapshot.title, "when": snapshot.when},
+                **{
+                    "cut_off": snapshot.is_cut_off,
+                    "complaints": [each._asdict() for each in snapshot.complaints],
+                },
+            }
+        yield "," * bool(position) + _dumps(encoded)
+    yield f'],"comments":{_dumps(_comments(module))}}}\n'
+
+
+def _comments(module: Module) -> list[dict[str, Any]]:
+    directives = {each.location: each for each in module.directives() if each.location}
+    found: list[dict[str, Any]] = []
+    for comment in module.comments():
+        location = comment.location
+        found.append({"text": comment.text, "line": _line(location), "own_line": comment.has_own_line})
+        if location and (directive := directives.get(location)):
+            instr = directive.instruction
+            found[-1]["directive"] = {
+                "prefix": directive.prefix,
+                "kind": directive.kind,
+                "pattern": directive.pattern,
+                "function": directive.function and directive.function.name,
+                "instruction": instr and _Encoder().instruction(instr),
+            }
+    return found
+
+
+def json_line(**facts: object) -> str:
+    return _dumps({"schema": SCHEMA_VERSION, **facts}) + "\n"
+
+
+def instruction_json(instr: MachineInstr, **facts: object) -> str:
+    return json_line(**facts, instruction=_Encoder().instruction(instr))
 
 
 def diagnostics_json(filename: str, diagnostics: Iterable[Diagnostic]) -> str:
@@ -42,10 +89,12 @@ def diagnostics_json(filename: str, diagnostics: Iterable[Diagnostic]) -> str:
             "message": each.message,
             **place(each.location),
             "notes": [{"message": note.message, **place(note.location)} for note in each.notes],
+            "fix": each.fix
+            and {"title": each.fix.title, "edits": [edit._asdict() for edit in each.fix.edits]},
         }
         for each in diagnostics
     ]
-    return _dumps({"schema": SCHEMA_VERSION, "file": filename, "diagnostics": found}) + "\n"
+    return json_line(file=filename, diagnostics=found)
 
 
 class _Encoder:
@@ -59,7 +108,7 @@ class _Encoder:
         return {
             "name": function.name,
             "line": _line(function.location),
-            "keys": function.encode(),
+            "keys": function.to_tree(),
             "virtual_registers": [
                 {
                     "name": register.name,
@@ -74,12 +123,10 @@ class _Encoder:
 
     def block(self, block: MachineBasicBlock) -> dict[str, Any]:
         return {
-            **{
-                name: self.any(held) for name, held in block.statement._asdict().items() if name != "raw_name"
-            },
+            **self.fields(block.label),
             "line": _line(block.location),
-            "liveins": self.any(block.stated_liveins),
-            "successors": self.any(block.stated_successors),
+            "liveins": self.any(tuple(block.liveins)),
+            "successors": None if block.successors is None else self.any(tuple(block.successors)),
             "edges": [
                 {
                     "target": edge.target.number,
@@ -89,25 +136,29 @@ class _Encoder:
                 }
                 for edge in block.out_edges()
             ],
-            "instructions": list(map(self.instruction, block.instructions.items)),
+            "instructions": list(map(self.instruction, block.instructions)),
         }
 
     def instruction(self, instr: MachineInstr) -> dict[str, Any]:
-        opcode, operands, flags, attributes, accesses = instr.statement
+        content = instr.content
+        dumped = {
+            "slot_index": instr.slot_index,
+            "source_position": instr.source_position,
+            "complaints": instr.complaints,
+        }
         return {
-            "opcode": opcode,
-            "line": instr.source.line_number(instr.offset) if instr.source else None,
-            "flags": sorted(flags),
-            "operands": list(map(self.value, operands)),
+            "opcode": content.opcode,
+            "line": instr.line,
+            "flags": sorted(content.flags),
+            "operands": list(map(self.value, content.operands)),
             "attributes": {
-                name: self.any(held)
-                for name, held in zip(Attributes._fields, attributes, strict=True)
-                if held
+                word.replace("-", "_"): self.any(held) for word, held in content.attributes.present()
             },
-            "memory_operands": list(map(self.value, accesses)),
+            "memory_operands": list(map(self.value, content.memory_operands)),
             "bundled": instr.bundled,
             "comment": instr.comment or None,
             "comments_above": instr.comments_above,
+            **{name: fact for name, fact in dumped.items() if fact},
         }
 
     def any(self, held: object) -> Any:
@@ -121,15 +172,24 @@ class _Encoder:
             else held
         )
 
+    def fields(self, value: Value) -> dict[str, Any]:
+        return {
+            name: self.any(getattr(value, name))
+            for name in _field_names(type(value))  # type: ignore[arg-type]
+        }
+
     def value(self, value: Value) -> dict[str, Any]:
         if id(value) not in self.encoded:
-            named = {
-                field.name: self.any(getattr(value, field.name)) for field in fields(value) if field.repr
-            }
+            named = self.fields(value)
             if isinstance(value, FloatImmediate):
                 named |= {"bits": hex(value.bits), "value": repr(value.value)}
             self.encoded[id(value)] = value, {"node": type(value).__name__, "text": value.text, **named}
         return self.encoded[id(value)][1]
+
+
+@cache
+def _field_names(cls: Any) -> list[str]:
+    return [field.name for field in fields(cls) if field.repr]
 
 
 def _line(location: Location | None) -> int | None:

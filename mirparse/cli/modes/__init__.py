@@ -1,33 +1,106 @@
-"""What each mode does with one file. Only the mode in use is imported."""
+"""The one table of modes and of the options that go with them. Only the mode in use is imported.
+
+A mode's file has `run(job, path)`, which gives an `Outcome`. It may also have `prepare(options)`,
+which refuses wrong usage before any file is read, and `finish(job, tally)`, which gives a summary.
+"""
 
 from importlib import import_module
+from typing import Any, NamedTuple
 
-from mirparse.cli.job import FileError, Job, Outcome, cannot_read, name_of
-from mirparse.diagnostics import MirError
 
-# The module that has each mode's function, `<mode>_file`.
-_MODULES = {
-    "print": "printing",
-    "dump": "views",
-    "json": "views",
-    "cfg": "views",
-    "check": "checking",
-    "roundtrip": "checking",
-    "apply": "applying",
-    "diff": "comparing",
+class Flag(NamedTuple):
+    spelling: str  # its names, and then its argument in capitals if it has one
+    help: str
+    settings: dict[str, Any] = {}  # noqa: RUF012
+
+    @property
+    def names(self) -> list[str]:
+        return [word for word in self.spelling.split() if word.startswith("-")]
+
+    @property
+    def field(self) -> str:
+        field: str = self.settings.get("dest", self.names[-1].lstrip("-").replace("-", "_"))
+        return field
+
+
+class Mode(NamedTuple):
+    file: str
+    group: str
+    flags: tuple[Flag, ...]  # any of these chooses it, and they combine
+    takes: str  # the other flags that go with it
+    faults_are_trouble: bool = False  # as in diff and grep, status 1 is an answer and a fault gives 2
+
+    def load(self) -> Any:
+        return import_module(f"{__name__}.{self.file}")
+
+
+def _repeated(dest: str) -> dict[str, Any]:
+    return {"action": "append", "dest": dest}
+
+
+_VIEWING = "--function --pass -o"
+_COMPARING = "--context --ignore"
+
+# Where the flags of several are given, the first mode wins if it takes the others.
+MODES = (
+    Mode("passes", "look", (Flag("--passes", "a log's timeline: which pass changed what"),),
+         f"{_VIEWING} --find --diffs --json {_COMPARING}"),
+    Mode("find", "look", (Flag("--find PATTERN", "list the instructions that match, as grep does"),),
+         f"{_VIEWING} --directives --count --json", faults_are_trouble=True),
+    Mode("dump", "look", (Flag("--dump", "a tree, with each operand's role and meaning"),), _VIEWING),
+    Mode("cfg", "look", (Flag("--cfg", "the control flow as DOT; -o FILE.svg, .png or .pdf draws it"),),
+         f"{_VIEWING} --compact"),
+    Mode("diff", "look", (Flag("--diff NEW", "what changed from PATH to NEW, whatever the numbering"),),
+         f"{_VIEWING} {_COMPARING}", faults_are_trouble=True),
+    Mode("check", "test", (Flag("--check", "report every problem"),), "--llvm --fix --json -o -i"),
+    Mode("roundtrip", "test", (Flag("--roundtrip", "test that each file prints back"),), "-o"),
+    Mode("json", "look", (Flag("--json", "the whole model; with another mode, its results"),), _VIEWING),
+    Mode("edit", "edit", (
+        Flag("--rewrite RULE", "'OLD => NEW' on bodies and CHECK lines; can be repeated", _repeated("rules")),
+        Flag("--rename OLD=NEW", "an opcode, class, register, type; can be repeated", _repeated("renamings")),
+        Flag("--apply SCRIPT", "call SCRIPT's edit(module) and edit_instruction(instr)"),
+        Flag("--renumber", "number virtual registers and blocks from 0"),
+    ), "-o -i"),
+    Mode("update", "edit", (Flag("--update-checks", "write the CHECK lines for what llc prints"),),
+         "--llc --timeout -o -i"),
+    Mode("print", "edit", (
+        Flag("--canonical", "print in llc's layout; with --pass, make a .mir file from a log"),
+        Flag("--simplify", "drop what llc would work out anyway"),
+        Flag("--drop-ir", "simplify, and cut the IR down to a stub or to nothing"),
+    ), f"{_VIEWING} -i"),
+)  # fmt: skip
+
+GROUPS = {"look": "modes that look", "test": "modes that test", "edit": "modes that edit"}
+
+# By the group of modes that they are listed with. The general ones go with every mode that takes them.
+OPTIONS = {
+    "look": (
+        Flag("--function NAME", "only this function; can be repeated", _repeated("functions")),
+        Flag(
+            "--pass NAME[,N]",
+            "in a log, the snapshots after this pass, or its nth run",
+            {"dest": "pass_name"},
+        ),
+        Flag("--directives", "--find: search CHECK lines too"),
+        Flag("-c --count", "--find: only count the matches in each file"),
+        Flag("--diffs", "--passes: show each pass's diff"),
+        Flag("-U --context N", "--diff, --diffs: show N lines around each change", {"type": int}),
+        Flag("--ignore WHAT", "--diff, --diffs: any of debug,liveness,hints,ir", _repeated("ignore")),
+        Flag("--compact", "--cfg: only each block's name and size"),
+    ),
+    "test": (
+        Flag("--llvm 22", "--check: also what llc 22 would refuse to load", {"type": int, "choices": [22]}),
+        Flag("--fix", "--check --llvm 22: mend what is certain, as a patch or with -i"),
+    ),
+    "edit": (
+        Flag("--llc PROGRAM", "--update-checks: the llc to run (default: llc)"),
+        Flag("--timeout SECONDS", "--update-checks: for each run of llc (default: 120)", {"type": float}),
+    ),
+    "general": (
+        Flag("--triple TRIPLE", "the target (default: from the RUN lines, else the IR module)"),
+        Flag("-o --output FILE", "write to FILE, atomically"),
+        Flag("-i --in-place", "rewrite each file that changes, atomically"),
+        Flag("-j --jobs N", "files to work on at once (default: one for each core)", {"type": int}),
+    ),
 }
-
-
-def run_mode(job: Job, path: str) -> Outcome:
-    mode = job.options.mode
-    try:
-        outcome: Outcome = getattr(import_module(f"{__name__}.{_MODULES[mode]}"), f"{mode}_file")(job, path)
-    except MirError as error:
-        return Outcome(path, "unreadable", messages=job.err.diagnostic(error.diagnostic))
-    except OSError as error:
-        return Outcome(
-            path, "unreadable", messages=job.err.error(error.filename or name_of(path), cannot_read(error))
-        )
-    except FileError as error:
-        return Outcome(path, "failed", messages=job.err.error(name_of(path), str(error)))
-    return outcome
+ALWAYS_TAKEN = ("--triple", "-j")

@@ -1,0 +1,35 @@
+"""The control-flow graph by blocks' positions, as the analyses use it."""
+
+from collections.abc import Iterator, Sequence
+
+from mirparse.model.function import MachineFunction
+
+
+class Graph:
+    """An edge that is uncertain, as the target is unknown, counts."""
+
+    def __init__(self, function: MachineFunction) -> None:
+        self.blocks = list(function.blocks)
+        self.position = {block: position for position, block in enumerate(self.blocks)}
+        self.successors = [
+            [self.position[edge.target] for edge in block.out_edges()] for block in self.blocks
+        ]
+        self.predecessors: list[list[int]] = [[] for _ in self.blocks]
+        for source, targets in enumerate(self.successors):
+            for target in targets:
+                self.predecessors[target].append(source)
+
+
+def graph_of(function: MachineFunction) -> Graph:
+    return function.derived(Graph)
+
+
+def depth_first(successors: Sequence[Sequence[int]], root: int, seen: set[int]) -> Iterator[tuple[int, int]]:
+    """In preorder, each node that is not yet `seen`, with the one from which it was reached."""
+    pending = [(root, -1)]
+    while pending:
+        node, parent = pending.pop()
+        if node not in seen:
+            seen.add(node)
+            yield node, parent
+            pending += [(each, node) for each in reversed(successors[node]) if each not in seen]

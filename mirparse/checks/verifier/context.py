@@ -1,0 +1,80 @@
+"""What the verifier's rules share."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from mirparse.ir.index import IRIndex
+from mirparse.model.function import MachineFunction
+from mirparse.model.module import Module
+from mirparse.targets import Target
+from mirparse.targets.registers import RegisterClass
+from mirparse.values.operands import Operand
+from mirparse.values.registers import RegisterOperand, VirtualRegister
+from mirparse.values.types import LowLevelType, PointerType, ScalarType
+
+
+class Facts(NamedTuple):
+    """Of a virtual register."""
+
+    its_class: RegisterClass | None
+    bank: str | None
+    type: LowLevelType | None
+
+
+_NO_FACTS = Facts(None, None, None)
+
+
+class Context:
+    function: MachineFunction
+
+    def __init__(self, module: Module, target: Target, ir: IRIndex, report: Callable[..., None]) -> None:
+        self.target, self.ir, self.report = target, ir, report
+        self.file = target.register_file
+        self.triple = module.triple or ""
+        # Whatever may choose the subtarget.
+        self.settings = " ".join(
+            [
+                *(line.text for line in module.run_lines),
+                *re.findall(r"(?m)^.*(?:attributes|define|target ).*", module.ir or ""),
+            ]
+        )
+        self._pointer_bits = _pointer_bits(target, self.triple, self.settings)
+
+    def enter(self, function: MachineFunction) -> None:
+        self.function = function
+        self.properties = function.computed_properties()
+        self.is_ssa = self.properties["isSSA"] and function.is_ssa is not False
+        self._facts: dict[int | str, Facts] = {}
+
+    def facts(self, operand: Operand) -> Facts:
+        if not (type(operand) is RegisterOperand and type(operand.register) is VirtualRegister):
+            return _NO_FACTS
+        if (found := self._facts.get(operand.register.name)) is None:
+            name, its_type, is_bank = self.function.register_info(operand.register)
+            its_class = self.file.register_class(name) if name and not is_bank else None
+            found = self._facts[operand.register.name] = Facts(its_class, name if is_bank else None, its_type)
+        return found
+
+    def bits(self, type: LowLevelType) -> int | None:
+        """The least, for a scalable vector. None for a pointer whose size is in doubt."""
+        if isinstance(type, ScalarType):
+            return type.bits
+        if isinstance(type, PointerType):
+            return self._pointer_bits.get(type.address_space, self._pointer_bits.get(-1))
+        element = self.bits(type.element)
+        return element and element * type.count
+
+
+def _pointer_bits(target: Target, triple: str, settings: str) -> dict[int, int]:
+    """By address space, with -1 for all others. Empty where the target has several layouts to choose from."""
+    stated = re.search(r'target datalayout = "([^"]+)"', settings)
+    is_usual = target.name in ("AMDGPU", "ARM") or (
+        re.match(r"aarch64(?!_32)|arm64(?!_32)|x86[-_]64|riscv64", triple)
+        and not re.search(r"x32|ilp32|riscv32|i[36]86", settings)
+    )
+    if not is_usual:
+        return {}
+    sizes = re.findall(r"(?:^|-)p[a-z]*(\d*):(\d+)", stated[1] if stated else target.data_layout)
+    found = {int(space or 0): int(bits) for space, bits in sizes}
+    return {-1: found.get(0, 64)} | found

@@ -1,0 +1,166 @@
+"""Blocks: their order of instructions, branches against successors, PHIs against predecessors."""
+
+import re
+from collections import Counter
+from functools import partial
+
+from mirparse.analysis.graph import Graph, depth_first, graph_of
+from mirparse.checks.findings import Fix
+from mirparse.checks.verifier.context import Context
+from mirparse.model.block import MachineBasicBlock
+from mirparse.model.instruction import MachineInstr
+from mirparse.values.operands import BlockRef, Immediate
+from mirparse.values.registers import RegisterOperand, VirtualRegister
+from mirparse.values.statements import PHIS
+
+# llc compares only the branches that the target's C++ understands. These it always does.
+_UNDERSTOOD_BRANCHES = {
+    "X86": "JMP_1|JCC_1",
+    "AArch64": "B|Bcc|[CT]BN?Z[WX]",
+    "AMDGPU": "S_BRANCH|S_CBRANCH_(SCC[01]|VCCN?Z|EXECN?Z)",
+    "ARM": "(t2?)?B(cc)?",
+    "RISCV": "PseudoBR|B(EQ|NE|LTU?|GEU?)",
+    "PowerPC": "B|BCC|BCn?",
+    "SystemZ": "J|BRC",
+    "Hexagon": "J2_jump[tf]?",
+    "LoongArch": "PseudoBR|B(EQ|NE|LTU?|GEU?|EQZ|NEZ)",
+    "Mips": "B|J|BEQ|BNE",
+}
+
+
+def check_flow(context: Context) -> None:
+    graph = graph_of(context.function)
+    reached = {node for node, _ in depth_first(graph.successors, 0, set())}
+    for node, block in enumerate(graph.blocks):
+        terminators = _check_order(context, block)
+        for target, count in (
+            Counter(graph.successors[node]).items() if len(graph.successors[node]) > 1 else ()
+        ):
+            if count > 1:
+                context.report(
+                    block, "successor_list", f"{graph.blocks[target].ref} is listed as a successor twice"
+                )
+        _check_branches(context, graph, node, terminators)
+        if not context.properties["noPhis"]:
+            _check_phis(
+                context, block, {graph.blocks[each].ref for each in graph.predecessors[node]}, node in reached
+            )
+    _check_call_frames(context, graph)
+
+
+def _check_order(context: Context, block: MachineBasicBlock) -> list[MachineInstr]:
+    terminators: list[MachineInstr] = []
+    has_code = False
+    for instr in block.instructions:
+        if instr.opcode not in PHIS:
+            has_code = True
+        elif has_code:
+            context.report(instr, "opcode", "a PHI must stand before the block's other instructions")
+        if instr.bundled:
+            continue
+        if instr.is_terminator:
+            terminators.append(instr)
+        elif terminators and terminators[0].opcode != "G_INVOKE_REGION_START" and instr.description:
+            context.report(instr, "opcode", f"only a terminator can follow {terminators[0].opcode}")
+    return terminators
+
+
+def _check_branches(context: Context, graph: Graph, node: int, terminators: list[MachineInstr]) -> None:
+    block, understood = graph.blocks[node], _UNDERSTOOD_BRANCHES.get(context.target.name)
+    if not understood or not all(
+        re.fullmatch(understood, each.opcode) and not each.bundle()[1:] for each in terminators
+    ):
+        return
+    if [bool(each.is_barrier) for each in terminators] not in ([], [True], [False], [False, True]):
+        return
+    last = next((each for each in reversed(block.instructions) if not each.is_debug), None)
+    if (terminators and last is not terminators[-1]) or (last and last.bundled):
+        return
+    successors = {graph.blocks[each].ref for each in graph.successors[node]}
+    following = graph.blocks[node + 1].ref if node + 1 < len(graph.blocks) else None
+    explained = set() if terminators and terminators[-1].is_barrier else {following}
+    for branch in terminators:
+        targets = [each for each in branch.content.operands if isinstance(each, BlockRef)]
+        if len(targets) != 1 or any(
+            isinstance(each, RegisterOperand) and each.is_undef for each in branch.content.operands
+        ):
+            return
+        explained.add(targets[0])
+        if targets[0] not in successors:
+            context.report(branch, targets[0], f"{targets[0]} is not among the block's successors")
+    if terminators and not terminators[-1].is_barrier and following not in successors:
+        where = (
+            f"to {following}, which is not among its successors"
+            if following
+            else "past the end of the function"
+        )
+        context.report(terminators[-1], "opcode", f"the block may fall through {where}")
+    for extra in successors - explained:
+        if context.function.resolve(extra).label.flags.isdisjoint(
+            ("landing-pad", "inlineasm-br-indirect-target")
+        ):
+            listed = next((each.block for each in block.successors or () if each.block == extra), "label")
+            context.report(
+                block,
+                listed,
+                f"{extra} is a successor, but the block neither branches nor falls through to it",
+            )
+
+
+def _check_phis(
+    context: Context, block: MachineBasicBlock, predecessors: set[BlockRef], is_reached: bool
+) -> None:
+    for phi in block.instructions:
+        if phi.opcode not in PHIS:
+            break
+        defined, *operands = phi.content.operands or (None,)
+        values, sources = operands[::2], operands[1::2]
+        if not (isinstance(defined, RegisterOperand) and isinstance(defined.register, VirtualRegister)):
+            context.report(phi, 0, "a PHI must define a virtual register")
+        elif len(values) != len(sources) or not all(
+            isinstance(a, RegisterOperand) and isinstance(b, BlockRef)
+            for a, b in zip(values, sources, strict=True)
+        ):
+            context.report(phi, "instruction", "a PHI takes pairs of a register and a block")
+        elif strangers := [each for each in sources if each not in predecessors]:
+            context.report(phi, strangers[0], f"{strangers[0]} is not a predecessor of this block")
+        elif is_reached and (missing := predecessors.difference(sources)):
+            context.report(
+                phi, "opcode", f"this PHI has no value for the predecessor {min(map(str, missing))}"
+            )
+
+
+def _check_call_frames(context: Context, graph: Graph) -> None:
+    open_at_end: dict[int, MachineInstr | None] = {-1: None}
+    for node, parent in depth_first(graph.successors, 0, set()):
+        setup, instr = open_at_end[parent], None
+        for instr in graph.blocks[node].instructions:
+            properties = (
+                description.properties if (description := instr.description) and not instr.bundled else ()
+            )
+            if "frame_setup" in properties:
+                if setup:
+                    context.report(
+                        instr, "opcode", f"the call frame that the last {setup.opcode} set up is still open"
+                    )
+                if not (context.is_ssa or context.function.frame_info.adjusts_stack):
+                    fix = Fix(
+                        "state it", partial(setattr, context.function.frame_info, "adjusts_stack", True)
+                    )
+                    context.report(
+                        instr, "opcode", "a call frame outside SSA form needs 'adjustsStack: true'", fix=fix
+                    )
+                setup = instr
+            elif "frame_destroy" in properties:
+                if not setup:
+                    context.report(instr, "opcode", "no call frame has been set up for this to destroy")
+                elif _frame_size(instr, 1) != _frame_size(setup, 2):
+                    context.report(instr, 0, f"the call frame was set up with {_frame_size(setup, 2)} bytes")
+                setup = None
+        if setup and instr and instr.is_return:
+            context.report(instr, "opcode", "the function returns while a call frame is open")
+        open_at_end[node] = setup
+
+
+def _frame_size(instr: MachineInstr, operands: int) -> int:
+    return sum(each.value for each in instr.content.operands[:operands] if isinstance(each, Immediate))

@@ -1,0 +1,265 @@
+"""Reads of registers that are undefined, killed, or not defined on every path."""
+
+import re
+from functools import partial
+
+from mirparse.analysis.graph import graph_of
+from mirparse.checks.findings import Fix
+from mirparse.checks.verifier.context import Context
+from mirparse.model.block import MachineBasicBlock
+from mirparse.model.instruction import MachineInstr
+from mirparse.values.base import amended
+from mirparse.values.operands import BlockRef
+from mirparse.values.registers import PhysicalRegister, RegisterOperand, VirtualRegister
+from mirparse.values.statements import INLINE_ASM, PHIS
+
+Name = int | str
+Read = tuple[MachineInstr, int]
+
+UNDEFINED = "is read, but is neither defined nor live-in here"
+
+_NOT_READ = frozenset({"undef", "internal"})
+_BASE_POINTERS = {"AArch64": "x19", "X86": "rbx"}
+_RESERVING = re.compile(
+    r"reserve|fixed-|-num-[sv]gpr|waves-per-eu|work-group-size|stress-regalloc|stress-[sv]gpr"
+)
+
+
+class _Block:
+    """What one block does to virtual registers."""
+
+    def __init__(self) -> None:
+        self.live: set[Name] = set()  # at its end, by its own defs
+        self.killed: dict[Name, Read] = {}
+        self.wanted: dict[Name, Read] = {}  # from its predecessors
+        self.physical: set[str] = set()  # live at its end
+
+
+def check_lifetimes(context: Context) -> None:
+    _Lifetimes(context).check()
+
+
+class _Lifetimes:
+    def __init__(self, context: Context) -> None:
+        self.context, self.function, self.file = context, context.function, context.file
+        self.graph = graph_of(self.function)
+        self.parts = self.file.subregisters
+        self.defined = {
+            each.register.name
+            for instr in self.function.instructions()
+            for each in instr.defs
+            if type(each.register) is VirtualRegister
+        }
+        self.reserved = self._reserved()
+        self.pristine = self._pristine()
+
+    def _reserved(self) -> frozenset[str] | None:
+        """Those that may be; None if any may."""
+        context, function = self.context, self.function
+        if _RESERVING.search(context.settings):
+            return None
+        in_keys = (
+            (each.name for each in function.walk(deep=False) if isinstance(each, PhysicalRegister))
+            if function.machine_function_info
+            else ()
+        )
+        reserved = self.file.may_be_reserved(context.triple).union(*map(self.parts, in_keys))
+        if (base := _BASE_POINTERS.get(context.target.name)) and not self._may_need_base_pointer():
+            reserved -= self.parts(base)
+        elif context.target.name == "AMDGPU":  # its tables are made from a kernel, which never has one
+            reserved |= {"sgpr34"}
+        return reserved - {"x2", "r2"} if self._forgets_its_toc() else reserved
+
+    def _may_need_base_pointer(self) -> bool:
+        function, frame = self.function, self.function.frame_info
+        has_moving_stack = frame.has_opaque_sp_adjustment or any(
+            each.type == "variable-sized" for each in function.stack
+        )
+        return has_moving_stack or function.has_eh_funclets or "stackrealign" in self.context.settings
+
+    def _forgets_its_toc(self) -> bool:
+        """64-bit PowerPC reserves $x2 where a function needs it, which MIR has no key to say."""
+        is_elf = (
+            re.match(r"p(ower)?pc64", self.context.triple)
+            and "aix" not in self.context.triple + self.context.settings
+        )
+        return bool(is_elf) and not any(instr.opcode in INLINE_ASM for instr in self.function.instructions())
+
+    def _pristine(self) -> frozenset[str]:
+        """Callee-saved registers that are not saved hold the caller's values throughout."""
+        function = self.function
+        saved = [slot["callee-saved-register"] for slot in (*function.stack, *function.fixed_stack)]
+        if not (any(saved) or function.frame_info.is_callee_saved_info_valid):
+            return frozenset()
+        names = self.file.callee_saved.union(each.name for each in function.callee_saved_registers or ())
+        if re.search(r"cc\b|cc \d|_pcs|interrupt|amdgpu_gfx|no_caller_saved", self.context.settings):
+            names = names.union(*filter(None, map(self.file.preserved, self.context.target.masks)))
+        return (
+            frozenset[str]()
+            .union(*map(self.parts, names))
+            .difference(*(self.parts(each.name) for each in saved if each))
+        )
+
+    def check(self) -> None:
+        summaries = list(map(self._walk, self.graph.blocks))
+        self._follow_virtual(summaries)
+        self._check_liveins(summaries)
+
+    def _walk(self, block: MachineBasicBlock) -> _Block:
+        summary, target, parts = _Block(), self.context.target, self.parts
+        physical = summary.physical = set(self.pristine).union(
+            *(parts(each.register.name) for each in block.liveins)
+        )
+        bundles: list[list[MachineInstr]] = []
+        for instr in block.instructions:
+            if instr.bundled:
+                bundles[-1].append(instr)
+            else:
+                bundles.append([instr])
+        for bundle in bundles:
+            ended: list[tuple[RegisterOperand, Read]] = []
+            begun: list[RegisterOperand] = []
+            masks = []
+            for instr in bundle:
+                for position, operand in enumerate(() if instr.is_debug else instr.content.operands):
+                    if type(operand) is not RegisterOperand:
+                        if (kept := target.preserved_by(operand)) is not None:
+                            masks.append(kept)
+                        continue
+                    if (operand.subregister or not operand.is_def) and _NOT_READ.isdisjoint(operand.flags):
+                        self._read(summary, instr, position, operand)
+                        if "killed" in operand.flags and instr.opcode not in PHIS:
+                            ended.append((operand, (instr, position)))
+                    if operand.is_def:
+                        if "dead" in operand.flags:
+                            ended.append((operand, (instr, position)))
+                        else:
+                            begun.append(operand)
+            for operand, place in ended:
+                if type(operand.register) is PhysicalRegister:
+                    physical -= parts(operand.register.name)
+                else:
+                    summary.live.discard(operand.register.name)
+                    if not operand.is_def:
+                        summary.killed[operand.register.name] = place
+            for kept in masks:
+                physical &= kept
+            for operand in begun:
+                if type(operand.register) is PhysicalRegister:
+                    physical |= parts(operand.register.name)
+                else:
+                    summary.live.add(operand.register.name)
+        return summary
+
+    def _read(self, summary: _Block, instr: MachineInstr, position: int, operand: RegisterOperand) -> None:
+        register, report = operand.register, self.context.report
+        if isinstance(register, PhysicalRegister):
+            name = register.name
+            if name in summary.physical or name == "noreg" or self.reserved is None or name in self.reserved:
+                return
+            wholes = (each.register.name for each in instr.implicit_operands if each.register != register)
+            if (
+                summary.physical.isdisjoint(self.parts(name))
+                and not any(name in self.parts(str(each)) for each in wholes)
+                and self.reserved.isdisjoint(self._amdgpu_parts(name))
+            ):
+                report(
+                    instr,
+                    position,
+                    f"{register} {UNDEFINED}",
+                    fix=self._toc_fix(instr, position, name),
+                )
+        elif register.name in summary.live:
+            return
+        elif register.name not in self.defined:
+            report(instr, position, f"{register} is read, but has no def")
+        elif register.name in summary.killed:
+            line = summary.killed[register.name][0].line
+            report(
+                instr, position, f"{register} is read after it was killed{f' on line {line}' * bool(line)}"
+            )
+        elif instr.opcode not in PHIS:
+            summary.wanted.setdefault(register.name, (instr, position))
+
+    def _amdgpu_parts(self, name: str) -> frozenset[str]:
+        """There, a tuple is reserved with any of its parts."""
+        return self.parts(name) if self.context.target.name == "AMDGPU" else frozenset()
+
+    def _toc_fix(self, instr: MachineInstr, position: int, name: str) -> Fix | None:
+        def mark(position: int) -> None:
+            operand = instr.operands[position]
+            assert isinstance(operand, RegisterOperand)
+            instr.operands[position] = amended(operand, flags=operand.flags | {"undef"})
+
+        is_toc = name == "x2" and self._forgets_its_toc()
+        return (
+            Fix("mark it 'undef'", partial(mark, position), "that $x2 is reserved for the TOC pointer")
+            if is_toc
+            else None
+        )
+
+    def _follow_virtual(self, summaries: list[_Block]) -> None:
+        """Follow each read back until every path has met a def."""
+        graph, report = self.graph, self.context.report
+        pending = [
+            (source, *entry)
+            for node, each in enumerate(summaries)
+            for entry in each.wanted.items()
+            for source in graph.predecessors[node]
+        ]
+        for block in graph.blocks if not self.context.properties["noPhis"] else ():
+            for phi in (instr for instr in block.instructions if instr.opcode in PHIS):
+                operands = phi.content.operands
+                for position, (value, ref) in enumerate(zip(operands[1::2], operands[2::2], strict=False)):
+                    source = self.function.lookup(ref) if isinstance(ref, BlockRef) else None
+                    if (
+                        isinstance(source, MachineBasicBlock)
+                        and isinstance(value, RegisterOperand)
+                        and not value.is_undef
+                        and isinstance(value.register, VirtualRegister)
+                    ):
+                        pending.append((graph.position[source], value.register.name, (phi, 2 * position + 1)))
+        required: list[set[Name]] = [set() for _ in summaries]
+        while pending:
+            node, name, read = pending.pop()
+            summary = summaries[node]
+            if name in summary.live or name in required[node] or name not in self.defined:
+                continue
+            required[node].add(name)
+            if name in summary.killed:
+                line = read[0].line
+                report(
+                    *summary.killed[name],
+                    f"%{name} is killed here, but is read later{f', on line {line}' * bool(line)}",
+                )
+            elif node == 0:
+                report(*read, f"%{name} is not defined on every path to here")
+            pending += [(source, name, read) for source in graph.predecessors[node] if source != node]
+
+    def _check_liveins(self, summaries: list[_Block]) -> None:
+        context, graph = self.context, self.graph
+        target = context.target
+        for node, block in enumerate(graph.blocks):
+            is_entered_from_outside = not node or not block.label.flags.isdisjoint(
+                ("landing-pad", "inlineasm-br-indirect-target")
+            )
+            for livein in block.liveins if self.reserved is not None else ():
+                name = livein.register.name
+                if name in (self.reserved or ()) or name not in target.registers:
+                    continue
+                if name in target.allocatable:
+                    if not (context.properties["noPhis"] or is_entered_from_outside):
+                        context.report(
+                            block,
+                            livein.register,
+                            f"{livein.register} cannot be live-in while there are PHIs",
+                        )
+                elif len(target.overlaps(name)) == 1:
+                    for source in (
+                        each for each in graph.predecessors[node] if name not in summaries[each].physical
+                    ):
+                        context.report(
+                            block,
+                            livein.register,
+                            f"{livein.register} is not live out of {graph.blocks[source].ref}",
+                        )

@@ -1,0 +1,68 @@
+"""Delivers a file's new text: as a patch, or for -i."""
+
+import os
+from collections.abc import Iterable
+
+from mirparse.cli.inputs import LogInput, open_input
+from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, name_of
+from mirparse.diagnostics import Diagnostic
+from mirparse.model.module import Module
+from mirparse.printing.saving import require_readable
+from mirparse.views.patch import unified_diff
+
+
+def module_to_edit(job: Job, path: str) -> Module:
+    given = open_input(job, path)
+    if isinstance(given, LogInput):
+        raise FileError(
+            "this is a debug log, which is never rewritten; '--pass NAME --canonical' makes a .mir file"
+        )
+    return given
+
+
+def edited(job: Job, path: str, module: Module, warnings: Iterable[Diagnostic] = ()) -> Outcome:
+    text, original = str(module), module.original_text or ""
+    if text != original:
+        require_readable(module, text, name_of(path))
+    return delivered(job, path, original, text)._replace(messages="".join(map(job.err.diagnostic, warnings)))
+
+
+def delivered(job: Job, path: str, original: str, text: str) -> Outcome:
+    if text == original:
+        return Outcome(path)
+    if job.options.in_place:
+        return Outcome(path, "changed", rewritten=text)
+    return Outcome(
+        path, "changed", list(map(job.out.patch_line, unified_diff(original, text, _patch_name(job, path))))
+    )
+
+
+def _patch_name(job: Job, path: str) -> str:
+    """No tool applies a patch to `../x`, so names start from the nearest folder that holds every path."""
+    if path == "-":
+        return name_of(path)
+    return os.path.relpath(os.path.realpath(job.real(path)), _patch_root(job)).replace(os.sep, "/")
+
+
+def _patch_root(job: Job) -> str:
+    paths = [os.path.realpath(job.real(each)) for each in job.options.paths if each != "-"]
+    folders = [each if os.path.isdir(each) else os.path.dirname(each) for each in paths]
+    try:
+        return os.path.commonpath([os.path.realpath(job.folder), *folders])
+    except ValueError:  # on another drive
+        return os.path.commonpath(folders)
+
+
+def summary(job: Job, tally: Tally) -> Summary:
+    verb = "changed" if job.options.in_place else "would change"
+    total = f"{tally.files}: {tally.counts['changed']} {verb}, {tally.faults} failed\n"
+    return Summary(message=total + where_to_apply(job, tally))
+
+
+def where_to_apply(job: Job, tally: Tally) -> str:
+    is_elsewhere = not job.options.in_place and _patch_root(job) != os.path.realpath(job.folder)
+    return (
+        f"apply the patch in {job.err.paint('plain', _patch_root(job))}\n"
+        if is_elsewhere and tally.counts["changed"]
+        else ""
+    )

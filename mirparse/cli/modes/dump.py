@@ -1,0 +1,29 @@
+"""--dump."""
+
+from collections.abc import Iterator
+
+from mirparse.cli.inputs import View, open_input, view_of
+from mirparse.cli.job import Job, Outcome, name_of
+from mirparse.cli.tree import tree_lines
+from mirparse.views.branch import Branch
+from mirparse.views.tree import FunctionTree, module_heading
+
+
+def run(job: Job, path: str) -> Outcome:
+    view = view_of(job, open_input(job, path))
+    if job.options.functions and not view.functions and not view.log:
+        return Outcome(path, "skipped")
+    return view.outcome(path, _lines(job, path, view))
+
+
+def _lines(job: Job, path: str, view: View) -> Iterator[str]:
+    heading = module_heading(view.module)
+    yield from tree_lines(job.out, heading._replace(text=name_of(path)))
+    for function in view.functions:
+        root = FunctionTree(function).root()
+        if snapshot := view.snapshots.get(function):
+            when = f", {snapshot.when} {name}" if (name := snapshot.pass_name or snapshot.title) else ""
+            complaints = [Branch("error", "bad machine code", each.message) for each in snapshot.complaints]
+            remark = f"{root.remark}{when}, from line {snapshot.line}{', cut off' * snapshot.is_cut_off}"
+            root = root._replace(remark=remark, children=[*complaints, *root.children])
+        yield "\n" + "".join(tree_lines(job.out, root))

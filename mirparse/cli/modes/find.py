@@ -1,0 +1,81 @@
+"""--find."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from mirparse.cli.arguments import Options
+from mirparse.cli.inputs import LogInput, open_input
+from mirparse.cli.job import Job, Outcome, Summary, Tally, name_of
+from mirparse.model.instruction import MachineInstr
+from mirparse.model.module import Module
+from mirparse.patterns.finding import find, find_directives
+from mirparse.patterns.reading import read_pattern
+from mirparse.printing.unparse import unparse
+
+Match = tuple[int, str, MachineInstr, dict[str, Any]]  # its line and text, and facts for --json
+
+
+def prepare(options: Options) -> None:
+    read_pattern(options.find)
+
+
+def run(job: Job, path: str) -> Outcome:
+    given = open_input(job, path)
+    matches = list(_in_log(job, given) if isinstance(given, LogInput) else _in_module(job, given))
+    outcome = Outcome(
+        path, output=list(_lines(job, name_of(path), matches)), counts=(("matches", len(matches)),)
+    )
+    return given.outcome(outcome) if isinstance(given, LogInput) else outcome
+
+
+def _in_module(job: Job, module: Module) -> list[Match]:
+    options = job.options
+    found: list[Match] = [
+        (instr.line or 0, unparse(instr), instr, {"function": function.name})
+        for function in job.chosen(module)
+        for instr in find(function, options.find)
+    ]
+    for directive in find_directives(module, options.find) if options.directives else ():
+        name = directive.function and directive.function.name
+        if (
+            directive.location
+            and directive.instruction
+            and (not options.functions or name in options.functions)
+        ):
+            facts = {"function": name, "prefix": directive.prefix}
+            found.append((directive.location.line, directive.comment.text, directive.instruction, facts))
+    return sorted(found, key=lambda match: match[0])
+
+
+def _in_log(job: Job, log: LogInput) -> Iterator[Match]:
+    word = max(read_pattern(job.options.find).opcode.split("*"), key=len)
+    for snapshot, function in log.functions(each for each in log.chosen() if word in each.text):
+        for instr in find(function, job.options.find):
+            yield (
+                instr.line or 0,
+                unparse(instr),
+                instr.copy(),
+                {"function": function.name, "pass": snapshot.pass_name},
+            )
+
+
+def _lines(job: Job, name: str, matches: list[Match]) -> Iterator[str]:
+    paint = job.out.paint
+    if job.options.json:
+        from mirparse.views.json import instruction_json, json_line
+
+        if job.options.count:
+            yield json_line(file=name, count=len(matches))
+        for line, text, instr, facts in () if job.options.count else matches:
+            yield instruction_json(instr, file=name, line=line, text=text, **facts)
+    elif job.options.count:
+        yield f"{len(matches)}\n" if job.alone else f"{paint('path', name)}:{len(matches)}\n"
+    else:
+        for line, text, instr, _ in matches:
+            before, opcode, after = text.replace("\t", " ").partition(instr.opcode)
+            shown = paint("plain", before) + paint("match", opcode) + paint("plain", after)
+            yield f"{paint('path', name)}:{paint('number', str(line))}: {shown}\n"
+
+
+def finish(job: Job, tally: Tally) -> Summary:
+    return Summary(status=int(not tally.counts["matches"]))

@@ -1,0 +1,68 @@
+"""No mode, --canonical, --simplify and --drop-ir."""
+
+import os
+
+import mirparse
+from mirparse.cli.arguments import Options, UsageError
+from mirparse.cli.inputs import LogInput, open_input
+from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, name_of
+from mirparse.printing.unparse import pieces
+
+
+def prepare(options: Options) -> None:
+    if options.output and options.has_several_paths:
+        raise UsageError("this output holds one file, so give only one; -i rewrites several")
+
+
+def replaces_input(options: Options) -> bool:
+    return not (options.functions or options.pass_name)
+
+
+def run(job: Job, path: str) -> Outcome:
+    options, module = job.options, open_input(job, path)
+    if isinstance(module, LogInput):
+        return _print_log(job, path, module)
+    if options.functions:
+        if not job.chosen(module):
+            return Outcome(path, "skipped")
+        mirparse.extract(module, options.functions)
+    if options.drop_ir:
+        mirparse.drop_ir(module)
+    if options.simplify or options.drop_ir:
+        from mirparse.printing.saving import require_readable
+
+        mirparse.simplify(module)
+        require_readable(module, mirparse.unparse(module), name_of(path))
+    output = pieces(module, options.canonical)
+    if not options.in_place:
+        return Outcome(path, output=output)
+    text = "".join(output)
+    return Outcome(path) if text == module.original_text else Outcome(path, "changed", rewritten=text)
+
+
+def _print_log(job: Job, path: str, log: LogInput) -> Outcome:
+    options = job.options
+    overwrites = (
+        options.output
+        and path != "-"
+        and os.path.exists(options.output)
+        and os.path.samefile(path, options.output)
+    )
+    if options.in_place or options.simplify or options.drop_ir or overwrites:
+        raise FileError(
+            "this is a debug log, which is never rewritten; '--pass NAME --canonical' makes a .mir file"
+        )
+    if options.canonical:
+        module, lacks = mirparse.to_module(function for _, function in log.functions(log.last_of_each()))
+        notes = "".join(job.err.remark(name_of(path), "note", f"the dump lacks {what}") for what in lacks)
+        return log.outcome(Outcome(path, output=pieces(module, canonical=True), messages=notes))
+    if options.functions or options.pass_name:
+        return Outcome(path, output=[f"{each.text}\n" for each in log.chosen()])
+    return Outcome(path, output=log.chunks)
+
+
+def finish(job: Job, tally: Tally) -> Summary:
+    is_due = job.options.in_place and not job.alone
+    return Summary(
+        message=f"{tally.files}: {tally.counts['changed']} changed, {tally.faults} failed\n" * is_due
+    )

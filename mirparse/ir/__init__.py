@@ -1,0 +1,1 @@
+"""The IR module, which is kept as text."""

@@ -1,0 +1,183 @@
+"""The names and slots of the IR module. It is not parsed, so where a fact is in doubt it is left open."""
+
+import re
+from functools import cached_property, lru_cache
+
+from mirparse.values.names import IRName, unquote
+
+_NAME = r'(?:"[^"]*+"|[-\w.$]++)'
+_COMMENT = re.compile(r'("[^"]*+")|;.*+')
+_GLOBAL = re.compile(
+    rf'@({_NAME})\s*+=|\b(define|declare)\s[^@]{{0,4000}}+@({_NAME})\s*+\(|"[^"]*+"', re.ASCII
+)
+_NAMELESS_GLOBAL = re.compile(r"(?m)^[ \t]*+(?:[a-z_]++ ){0,8}?(?:global|constant) |@\"\"")
+_METADATA = re.compile(r"!(\d{1,10})\s*+=\s*+(?:distinct\s++)?!(\w*)")
+_BRACKET = re.compile(r'"[^"]*+"|[(){}\[\]<>,]')
+_DEFINITION = re.compile(rf'%({_NAME})\s*+=\s*+(\w*)|(?<![-\w.$])({_NAME})[ \t]*+:|"[^"]*+"', re.ASCII)
+_INSTRUCTION = re.compile(rf"%({_NAME}) *+= *+(\w++)(.*)", re.ASCII)
+_ADDRESS_SPACE = re.compile(r"addrspace\((\d{1,8})\)")
+_TYPED_USE = re.compile(
+    rf"{_ADDRESS_SPACE.pattern}\*?(?: ++\w++(?:\(\w++\))?){{0,10}} ++%({_NAME})", re.ASCII
+)
+_PARAMETER_NAME = re.compile(rf"\S\s*+%({_NAME})\s*+\Z", re.ASCII)
+_TERMINATOR = re.compile(
+    r"(?:%\S+ *= *)?(?:ret|br|switch|indirectbr|invoke|callbr|resume|unreachable|catch\w+|cleanupret)\b"
+)
+# Lines that start no value: instructions without one, debug records, and the later lines of an instruction.
+_NO_VALUE = re.compile(
+    r"(?:store|fence|ret|br|switch|indirectbr|resume|unreachable|catchret|cleanupret)\b"
+    r"|(?:\w*tail )?(?:call|invoke|callbr) [\w ]*?\bvoid [@%(a]"
+)
+_CONTINUATION = re.compile(r"#dbg_|to label|cleanup$|catch |filter |i\d+ [-\w]+, *label |[\]]|$")
+
+
+def _name(spelling: str) -> IRName:
+    return int(spelling) if spelling.isdigit() and len(spelling) < 20 else unquote(spelling)
+
+
+class IRFunction:
+    """The local names of one function. `slots` is None where the numbering cannot be told for certain."""
+
+    def __init__(self, text: str) -> None:
+        """`text` starts after the parenthesis that opens the parameters."""
+        parameters, body = _split(text)
+        self._text = "\n".join([*parameters, body])
+        self.blocks: set[str] = set()
+        self.values: set[str] = set()
+        self.allocas: set[str] = set()
+
+        arguments = [
+            _PARAMETER_NAME.search(parameter) for parameter in parameters if parameter not in ("", "...")
+        ]
+        names = [_name(match[1]) if match else None for match in arguments]
+        self.values.update(name for name in names if isinstance(name, str))
+        for value, opcode, label in _DEFINITION.findall(body):
+            name = _name(value or label) if value or label else None
+            if isinstance(name, str):
+                (self.blocks if label else self.values).add(name)
+                if opcode == "alloca":
+                    self.allocas.add(name)
+        self.slots = _slots(sum(not isinstance(name, str) for name in names), body)  # whether each is a block
+
+    @cached_property
+    def address_spaces(self) -> dict[IRName, int]:
+        """Those of the pointers that are in another than 0, going by a use or else by their definition."""
+        found = {}
+        for name, opcode, rest in _INSTRUCTION.findall(self._text):
+            result = (
+                rest.partition(",")[0] if opcode == "load" else rest.partition("@")[0].rpartition(" to ")[2]
+            )
+            if space := _ADDRESS_SPACE.search(result):
+                found[_name(name)] = int(space[1])
+        return found | {_name(name): int(space) for space, name in _TYPED_USE.findall(self._text)}
+
+
+def _split(text: str) -> tuple[list[str], str]:
+    """A function's parameters, and what stands between its braces."""
+    parameters: list[str] = []
+    depth, start, body_start = 1, 0, None
+    brackets = _BRACKET.finditer(text)
+    for match in brackets:
+        depth += (match[0] in "({[<") - (match[0] in ")}]>")
+        if depth == 0 or (depth == 1 and match[0] == ","):
+            parameters.append(text[start : match.start()].strip())
+            start = match.end()
+        if depth == 0:
+            break
+    for match in brackets:
+        if match[0] == "{":
+            depth, body_start = depth + 1, body_start or match.end()
+        elif match[0] == "}" and (depth := depth - 1) == 0:
+            if re.search(
+                r"\b(?:prefix|prologue|personality)\b.*[{<]", text[start : (body_start or 1) - 1] + "{"
+            ):
+                return parameters, text[start:]  # those braces may have been a type
+            return parameters, text[body_start : match.start()]
+    return parameters, ""
+
+
+def _slots(unnamed_arguments: int, body: str) -> list[bool] | None:
+    slots = [False] * unnamed_arguments
+    in_block = False
+    for line in map(str.strip, body.split("\n")):
+        first = _DEFINITION.match(line)
+        if first and first[3]:
+            slots += [True] * first[3].isdigit()
+            in_block, line = True, line[first.end() :].lstrip()
+            first = _DEFINITION.match(line)
+        if _CONTINUATION.match(line):
+            continue
+        if not (first and first[1]) and not _NO_VALUE.match(line):
+            return None
+        if any(value or label for value, _, label in _DEFINITION.findall(line)[bool(first) :]):
+            return None  # several on one line
+        slots += [True] * (not in_block) + [False] * bool(first and first[1].isdigit())
+        in_block = not _TERMINATOR.match(line)
+    return slots
+
+
+class IRIndex:
+    """Each part is indexed when it is first asked for. With no IR, llc makes a stand-in for each function."""
+
+    def __init__(self, ir: str | None) -> None:
+        self.has_ir = ir is not None
+        self._ir = ir or ""
+        self._bodies: dict[IRName, IRFunction] = {}
+
+    @staticmethod
+    @lru_cache(2)
+    def of(ir: str | None) -> "IRIndex":
+        """One that is shared by the functions of a module, and so is not to be added to."""
+        return IRIndex(ir)
+
+    def add_stand_in(self, name: str) -> None:
+        self.globals[name] = (0, 0)
+        self._bodies[name] = IRFunction(") { entry: unreachable }")
+
+    @cached_property
+    def _text(self) -> str:
+        return "\n".join(_COMMENT.sub(r"\1", line) if ";" in line else line for line in self._ir.split("\n"))
+
+    @cached_property
+    def globals(self) -> dict[IRName, tuple[int, int] | None]:
+        """Each global, with the extent of its text if it is a function."""
+        found: dict[IRName, tuple[int, int] | None] = {}
+        end = len(self._text)
+        for match in reversed([match for match in _GLOBAL.finditer(self._text) if match.lastindex]):
+            extent = match.end(), end if match[2] == "define" else match.end()
+            found[_name(match[1] or match[3])] = None if match[1] else extent
+            end = match.start()
+        return found
+
+    @cached_property
+    def metadata(self) -> dict[int, str]:
+        """Each numbered node's kind, such as 'DILocation'; '' for a tuple."""
+        return {int(number): kind for number, kind in _METADATA.findall(self._text)}
+
+    @cached_property
+    def address_spaces(self) -> dict[IRName, int]:
+        """Those of the globals that are in another than 0."""
+        pattern = rf"@({_NAME}) *+=(?: ++[a-z_]++(?!\()){{0,10}} ++{_ADDRESS_SPACE.pattern}"
+        return {_name(name): int(space) for name, space in re.findall(pattern, self._text, re.ASCII)}
+
+    def header(self, name: IRName) -> str:
+        """The rest of the line that defines a function."""
+        start, end = self.globals.get(name) or (0, 0)
+        return self._text[start:end].partition("\n")[0]
+
+    def may_have_global(self, name: IRName) -> bool:
+        if name in self.globals:
+            return True
+        # llc declares and renames intrinsics as it reads, and a global can have a number that is not written.
+        return (
+            self._has_nameless_globals if isinstance(name, int) else self.has_ir and name.startswith("llvm.")
+        )
+
+    @cached_property
+    def _has_nameless_globals(self) -> bool:
+        return _NAMELESS_GLOBAL.search(self._text) is not None
+
+    def function(self, name: IRName) -> IRFunction | None:
+        if name not in self._bodies and (extent := self.globals.get(name)):
+            self._bodies[name] = IRFunction(self._text[extent[0] : extent[1]])
+        return self._bodies.get(name)

@@ -1,0 +1,1 @@
+"""Works on a file as a lit test."""

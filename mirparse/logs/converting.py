@@ -1,0 +1,185 @@
+"""Makes a `.mir` module from dumps, and says what it had to make up."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from mirparse.checks.fixing import fix
+from mirparse.checks.verifier.lifetimes import UNDEFINED
+from mirparse.diagnostics import Diagnostic
+from mirparse.ir.index import IRIndex
+from mirparse.model.function import MachineFunction
+from mirparse.model.instruction import MachineInstr
+from mirparse.model.module import Module
+from mirparse.model.records import Constant, StackObject
+from mirparse.printing.unparse import unparse
+from mirparse.reading.module import parse
+from mirparse.targets import Target
+from mirparse.trimming.drop_ir import drop_references
+from mirparse.values.asm import as_integers
+from mirparse.values.base import amended
+from mirparse.values.names import quote_if_odd, spell_name
+from mirparse.values.operands import BlockAddress, GlobalAddress, StackRef
+from mirparse.values.registers import CustomRegisterMask, RegisterOperand, ShortenedRegisterMask
+from mirparse.values.statements import INLINE_ASM
+
+# A dump gives a stack object's offset from where the return address ends.
+_RETURN_ADDRESS_BYTES = {"X86": 8, "M68k": 4, "MSP430": 2, "AVR": 2}
+_HEX_FLOATS = {"0xH": "half", "0xR": "bfloat", "0xK": "x86_fp80", "0xL": "fp128", "0xM": "ppc_fp128"}
+_ALWAYS_LACKING = (
+    "the IR, and so attributes, calling conventions and IR values; frameInfo; machineFunctionInfo"
+)
+
+
+def to_module(functions: Iterable[MachineFunction]) -> tuple[Module, list[str]]:
+    """A module that llc can load, from functions of a log, and what the dumps lacked."""
+    originals = list(functions)
+    triple = next((each.module.triple for each in originals if each.module), None)
+    module = Module([each.copy() for each in originals], triple=triple)
+    lacks = [_ALWAYS_LACKING]
+    for function in module.functions:
+        lacks += dict.fromkeys(
+            f"in {function.name}, {what}" for what in _complete(function, module.target, triple)
+        )
+    module.ir = _stub(module)
+    if "declare" in module.ir or " = external" in module.ir:
+        lacks.append("the types of globals, which are all declared as functions or bytes")
+    if triple:
+        fixed = fix(unparse(module, canonical=True), triple=triple)
+        lacks += dict.fromkeys(fixed.dropped)
+        module = parse(fixed.text)
+        module.triple = triple
+        lacks += _excuse_reserved_registers(module, fixed.remaining)
+    run = (
+        [f"RUN: llc -mtriple={triple} -run-pass=none -o - %s"]
+        if triple and re.fullmatch(r"[\w.-]+", triple)
+        else []
+    )
+    lines = [
+        *run,
+        "This was made from a debug dump, which lacks:",
+        *(f"- {ascii(what)[1:-1]}" for what in lacks),
+    ]
+    module.header = "".join(f"# {line}\n" for line in lines)
+    return module, lacks
+
+
+def _excuse_reserved_registers(module: Module, faults: list[Diagnostic]) -> Iterator[str]:
+    """A register that the function's keys would reserve now seems to be read without a def."""
+    lines = {each.line for each in faults if UNDEFINED in each.message}
+    for function in module.functions if lines else ():
+        if any(instr.line in lines for instr in function.instructions()):
+            function.tracks_reg_liveness = False
+            yield f"in {function.name}, which registers are reserved, so 'tracksRegLiveness' is turned off"
+
+
+def _complete(function: MachineFunction, target: Target | None, triple: str | None) -> Iterator[str]:
+    if any(instr.is_debug for instr in function.instructions()):
+        yield "the metadata of debug instructions, which are left out"
+    drop_references(function, IRIndex(None), has_directives=True)
+    for instr in function.instructions():
+        yield from _complete_instruction(instr, target)
+    for key, computed in function.computed_properties().items():
+        if function[key] or function[key] == computed:  # llc works these out, and refuses a false promise
+            del function[key]
+    if any(instr.is_call and not instr.is_return for instr in function.instructions()):
+        function.frame_info.has_calls = function.frame_info.adjusts_stack = True
+        yield "'hasCalls' and 'adjustsStack', taken as true since it has calls"
+    for live in function.liveins:
+        if live.virtual_register and not function.register_info(live.virtual_register).class_or_bank:
+            yield f"the class of {live.virtual_register}, which nothing uses and so is left out"
+            del live.virtual_register
+    if function.jump_table.entries:
+        function.jump_table.kind = "inline" if target and target.name == "ARM" else "block-address"
+        yield f"the kind of the jump tables, taken as '{function.jump_table.kind}'"
+    for constant in function.constants:
+        if (typed := _typed(constant)) != constant.value:
+            yield f"the type of {constant.ref}, so '{constant.value}' is taken as '{typed}'"
+            constant.value = typed
+    shift = _RETURN_ADDRESS_BYTES.get(target.name, 0) if target else 0
+    slot: Any
+    for slot in (*function.fixed_stack, *function.stack):
+        if slot.offset or slot in function.fixed_stack:
+            slot.offset -= shift // (2 if re.match(r"i\d86", triple or "") else 1)
+    for ref in dict.fromkeys(each for each in function.walk() if isinstance(each, StackRef)):
+        if not function.lookup(ref):
+            function.stack.append(StackObject(id=ref.id, size=1))
+            yield f"{ref}, which is given one byte"
+
+
+def _complete_instruction(instr: MachineInstr, target: Target | None) -> Iterator[str]:
+    implied = dict(instr.description.ties) if instr.description else {}
+    operands = list(instr.content.operands)
+    function = instr.function
+    assert function
+    for position, operand in enumerate(operands):
+        if isinstance(operand, RegisterOperand) and not operand.is_def:
+            is_defined = operand.class_or_bank and function.unique_def(operand)
+            tied_to = None if implied.get(position) == operand.tied_to else operand.tied_to
+            operands[position] = amended(
+                operand, class_or_bank=None if is_defined else operand.class_or_bank, tied_to=tied_to
+            )
+        elif isinstance(operand, ShortenedRegisterMask):
+            operands[position] = CustomRegisterMask(operand.registers)
+            yield f"{operand.more} registers of a call's mask, which are taken as clobbered"
+    if instr.opcode in INLINE_ASM and target:
+        operands = as_integers(operands, target.class_number) or operands
+    instr.content = amended(instr.content, operands=tuple(operands))
+
+
+def _typed(constant: Constant) -> str:
+    value = constant.value
+    size = min(constant.alignment or 8, 16)
+    if elements := re.fullmatch(r"[<\[](\w+) .*[>\]]", value):
+        kind = "<{} x {}>" if value[0] == "<" else "[{} x {}]"
+        return f"{kind.format(value.count(', ') + 1, elements[1])} {value}"
+    if splat := re.fullmatch(r"splat \((\w+) .*\)", value):
+        bits = (
+            {"half": 16, "bfloat": 16, "float": 32, "double": 64}.get(splat[1]) or int(splat[1][1:] or 64)
+            if splat[1] != "ptr"
+            else 64
+        )
+        return f"<{max(1, (constant.alignment or 16) * 8 // bits)} x {splat[1]}> {value}"
+    if value[:3] in _HEX_FLOATS:
+        return f"{_HEX_FLOATS[value[:3]]} {value}"
+    if re.fullmatch(r"-?\d+\.\d*e[-+]\d+|0x[0-9A-F]+", value):
+        fits_a_float = not value.startswith("0x") or not int(value, 16) & 0x1FFFFFFF
+        return f"{'float' if size <= 4 and fits_a_float else 'double'} {value}"
+    if re.fullmatch(r"-?\d+", value):
+        return f"i{8 * size} {value}"
+    if re.fullmatch(r"@[\w.$-]+", value):
+        return f"ptr {value}"
+    return (
+        value
+        if re.match(r"(?:ptr|i\d+|half|float|double|<\d+ x \w+>) ", value)
+        else f"[{size} x i8] zeroinitializer"
+    )
+
+
+def _stub(module: Module) -> str:
+    defined = {function.name for function in module.functions}
+    called: dict[str | int, bool] = {}
+    blocks: dict[object, dict[str, None]] = {}
+    for function in module.functions:
+        for constant in function.constants:
+            called |= dict.fromkeys(re.findall(r"@([\w.$-]+)", constant.value), False)
+        for instr in function.instructions():
+            for value in instr.walk():
+                if isinstance(value, GlobalAddress):
+                    called[value.name] = called.get(value.name, False) or bool(instr.is_call)
+                elif isinstance(value, BlockAddress):
+                    blocks.setdefault(value.function, {})[
+                        f" {quote_if_odd(str(value.block.name))}: unreachable"
+                    ] = None
+    lines = [
+        f"declare void @{spell_name(name)}()" if is_called else f"@{spell_name(name)} = external global i8"
+        for name, is_called in sorted(
+            called.items(), key=lambda pair: pair[0] if isinstance(pair[0], int) else -1
+        )
+        if name not in defined
+    ]
+    lines += [
+        f"define void @{spell_name(each.name)}() {{ unreachable{''.join(blocks.get(each.name, ()))} }}"
+        for each in module.functions
+    ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,1 @@
+"""Finds and edits instructions, in bodies and in CHECK lines alike."""

@@ -1,0 +1,152 @@
+"""--rename and --renumber."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from mirparse.diagnostics import Diagnostic, Fault
+from mirparse.model.directives import Directive
+from mirparse.model.module import Module
+from mirparse.patterns.reading import refused
+from mirparse.patterns.sites import mentions, stale_warnings
+from mirparse.syntax.parser import MIR
+from mirparse.values.base import Value, amended
+from mirparse.values.holes import OperandHole, Setting
+from mirparse.values.memory import MemoryOperand
+from mirparse.values.operands import AsmOperandKind, FlaggableOperand, Intrinsic, SubregisterIndex
+from mirparse.values.registers import PhysicalRegister, RegisterMask, RegisterOperand, VirtualRegister
+from mirparse.values.statements import Instruction
+from mirparse.values.types import LowLevelType
+
+_SIGILS = ("$", "%subreg.", "@")  # each limits a name to its kind
+
+
+def read_renaming(text: str) -> tuple[str, str]:
+    """`OLD=NEW`. MirError unless both are names, or both types."""
+    old, equals, new = text.partition("=")
+    if not equals:
+        raise refused(Fault("expected OLD=NEW", len(text)), text)
+    _Renamer({old.strip(): new.strip()})
+    return old.strip(), new.strip()
+
+
+def _as_type(text: str) -> Value | None:
+    try:
+        return MIR.parse("type", text)  # type: ignore[no-any-return]
+    except Fault:
+        return None
+
+
+class _Renamer:
+    def __init__(self, names: Mapping[str, str]) -> None:
+        self.types: dict[Value, Value] = {}
+        self.names: dict[tuple[str, str], str] = {}
+        for old, new in names.items():
+            text, was, becomes = f"{old}={new}", _as_type(old), _as_type(new)
+            sigil = next((each for each in _SIGILS if old.startswith(each)), "")
+            if was and not becomes:
+                raise refused(Fault(f"expected a type, as '{old}' is one", len(old) + 1, len(text)), text)
+            if was and becomes:
+                self.types[was] = becomes
+                continue
+            for name, start in ((old, 0), (new, len(old) + 1)):
+                if not re.fullmatch(r"[A-Za-z_][\w.-]*", name.removeprefix(sigil), re.ASCII):
+                    message = "expected a name, such as that of an opcode, a class or a register, or a type"
+                    raise refused(Fault(message, start, start + len(name)), text)
+            self.names[sigil, old.removeprefix(sigil)] = new.removeprefix(sigil)
+
+    def name(self, name: Any, sigil: str = "") -> Any:
+        return self.names.get((sigil, name)) or self.names.get(("", name), name)
+
+    def __call__(self, value: Value) -> Value:
+        changes: dict[str, object] = {}
+        if isinstance(value, FlaggableOperand | MemoryOperand) and value.target_flags:
+            changes["target_flags"] = tuple(map(self.name, value.target_flags))
+        match value:
+            case RegisterOperand():
+                changes = {
+                    "class_or_bank": self.name(value.class_or_bank),
+                    "subregister": self.name(value.subregister, "%subreg."),
+                }
+            case Instruction(opcode):
+                changes["opcode"] = self.name(opcode)
+            case PhysicalRegister(name):
+                changes["name"] = self.name(name, "$")
+            case SubregisterIndex(name):
+                changes["name"] = self.name(name, "%subreg.")
+            case Intrinsic(name):
+                changes["name"] = self.name(name, "@")
+            case RegisterMask(name):
+                changes["name"] = self.name(name)
+            case Setting("class", word):
+                changes["word"] = self.name(word)
+            case AsmOperandKind(_, str(constraint)) if (
+                new := self.name(constraint.lower())
+            ) != constraint.lower():
+                changes["constraint"] = new.upper() if constraint.isupper() else new
+            case OperandHole(spelling):  # such as `[[X]].sub0`, or one with target flags
+                hole, dot, index = spelling.rpartition(".")
+                changes["spelling"] = hole + dot + self.name(index, "%subreg.")
+            case _ if isinstance(value, LowLevelType):
+                return self.types.get(value, value)
+        return (
+            amended(value, **changes)
+            if any(getattr(value, key) != new for key, new in changes.items())
+            else value
+        )
+
+
+def rename(module: Module, names: Mapping[str, str]) -> list[Diagnostic]:
+    """Rename opcodes, classes, banks, subregister indices, physical registers, masks, target flags,
+    intrinsics and types, all at once, in bodies, keys and directives.
+
+    Gives a warning for each directive that still has an old name where it could not be judged.
+    """
+    renamer = _Renamer(names)
+    for function in module.functions:
+        function.rewrite(renamer)
+        for entry in function.registers:
+            if (new := renamer.name(entry.class_or_bank)) != entry.class_or_bank:
+                entry.class_or_bank = new
+    words = [*(old for _, old in renamer.names), *map(str, renamer.types)]
+    doubts: dict[Directive, str] = {}
+    for directive in module.directives():
+        text = directive.pattern
+        if "{{" not in text and not any(word in text for word in words):
+            continue
+        directive.rewrite(renamer)
+        for word in words:
+            is_judged = directive.instruction and not any(
+                word in hole for hole in re.findall(r"\{\{.*?\}\}", text)
+            )
+            if (
+                not is_judged
+                and word not in names.values()
+                and (found := mentions(directive, re.compile(re.escape(word))))
+            ):
+                doubts[directive] = f"it has '{found}' where that may not be MIR"
+    return stale_warnings(module, doubts)
+
+
+def renumber(module: Module) -> None:
+    """Number blocks and virtual registers from 0, in order.
+
+    Where there are directives it is the order in which llc numbers them, so what llc prints stays the same.
+    """
+    keeps_llcs_order = any(module.directives())
+    for function in module.functions:
+        function.renumber_blocks()
+        registers = function.virtual_registers()
+        if not keeps_llcs_order:
+            live = (each.virtual_register for each in function.liveins)
+            in_body = (
+                each
+                for block in function.blocks
+                for each in block.walk()
+                if isinstance(each, VirtualRegister)
+            )
+            registers = list(dict.fromkeys([*filter(None, live), *in_body, *registers]))
+        numbered = (each for each in registers if isinstance(each.name, int))
+        function.rename_registers({old: VirtualRegister(new) for new, old in enumerate(numbered)})
+        if (ids := [entry.id for entry in function.registers]) != sorted(ids):
+            function.registers.sort(key=lambda entry: entry.id)

@@ -1,0 +1,127 @@
+"""A test's RUN lines, as lit would run them."""
+
+import re
+import shlex
+from typing import NamedTuple
+
+_KEYWORD = re.compile(r"(RUN:|REDEFINE:|DEFINE:|END\.(?=\s*$))([^\r\n]*)", re.MULTILINE)
+_DEFINITION = re.compile(r"(%\{[\w:-]+\})\s*=\s*(.*)")
+_CONDITIONAL = re.compile(r"%if [^%]*%\{|%\}(?:\s*%else\s*%\{)?")
+_LONGEST = 1 << 16  # characters, as substitutions can multiply
+
+
+class Command(NamedTuple):
+    """One program of a pipeline."""
+
+    program: str
+    arguments: tuple[str, ...]
+    must_fail: bool = False  # it follows `not`
+
+    def option(self, *names: str) -> list[str]:
+        """Each value that is given as `-name=value` or `--name value`."""
+        values, arguments = [], iter(self.arguments)
+        for argument in arguments:
+            name, equals, value = argument.lstrip("-").partition("=")
+            if argument.startswith("-") and name in names:
+                values.append(value if equals else next(arguments, ""))
+        return values
+
+
+class RunLine(NamedTuple):
+    """A RUN line with its continuations and its `DEFINE`s filled in."""
+
+    text: str
+    commands: tuple[Command, ...]
+    is_pipeline: bool  # its commands are joined by nothing but `|`
+
+    @property
+    def prefixes(self) -> list[str]:
+        """Those that it gives to FileCheck."""
+        return [
+            prefix
+            for command in self.commands
+            if "filecheck" in command.program.lower()
+            for given in command.option("check-prefix", "check-prefixes") or ["CHECK"]
+            for prefix in given.split(",")
+            if prefix
+        ]
+
+
+def read_run_lines(text: str) -> list[RunLine]:
+    found: list[RunLine] = []
+    definitions: dict[str, str] = {}
+    pending = ""
+    for keyword, rest in _keywords(text):
+        if keyword == "END.":
+            break
+        line, pending = pending + rest.strip(), ""
+        if line.endswith("\\"):
+            pending = (
+                line[:-1] + " " * line[:-1].endswith(" ") if keyword == "RUN:" else line[:-1].rstrip() + " "
+            )
+        elif keyword == "RUN:":
+            for name, value in reversed(definitions.items()):  # so that a later one can use an earlier
+                line = line.replace(name, value)[:_LONGEST]
+            found.append(_run_line(line))
+        elif definition := _DEFINITION.match(line):
+            definitions[definition[1]] = definition[2]
+    return found
+
+
+def _keywords(text: str) -> list[tuple[str, str]]:
+    # Looking for the last one first is much quicker than a pattern over a whole file.
+    last = max(text.rfind("RUN:"), text.rfind("DEFINE:"))
+    return [] if last < 0 else _KEYWORD.findall(text, 0, text.find("\n", last) % (len(text) + 1))
+
+
+def _run_line(text: str) -> RunLine:
+    lexer = shlex.shlex(_CONDITIONAL.sub(" ", text), posix=True, punctuation_chars="|&;")
+    lexer.whitespace_split, lexer.commenters = True, ""
+    try:
+        words = list(lexer)
+    except ValueError:  # a quote is left open, so lit would refuse it
+        words = text.split()
+    groups: list[list[str]] = [[]]
+    is_pipeline = True
+    for word in words:
+        if word in ("|", "||", "&&", ";"):
+            groups.append([])
+            is_pipeline &= word == "|"
+        elif groups[-1] and (word == "&" or groups[-1][-1].endswith(">&")):  # as in `2>&1`
+            groups[-1][-1] += word
+        else:
+            groups[-1].append(word)
+    return RunLine(text, tuple(_command(group) for group in groups if group), is_pipeline)
+
+
+def _command(words: list[str]) -> Command:
+    start = 0
+    while start < len(words) - 1 and re.fullmatch(r"not|--crash|env|\w+=.*", words[start]):
+        start += 1
+    return Command(words[start], tuple(words[start + 1 :]), words[:start].count("not") % 2 == 1)
+
+
+def commands_reading(run_lines: list[RunLine], part: str | None) -> list[Command]:
+    """Those that are given the test itself, or the `part` of it that split-file cuts out, even by a pipe."""
+
+    def is_input(word: str) -> bool:
+        word = word.lstrip("<")
+        return word == "%s" if part is None else word == part or word.endswith(f"/{part}")
+
+    found = []
+    for line in run_lines:
+        is_fed = False
+        for command in line.commands:
+            if "filecheck" not in command.program.lower():
+                is_fed = any(map(is_input, command.arguments)) or (is_fed and line.is_pipeline)
+                found += [command] * is_fed
+    return found
+
+
+def triple_of(commands: list[Command]) -> str | None:
+    """What the first command that names a target gives it."""
+    for command in commands:
+        given = command.option("march") or command.option("mtriple", "triple")
+        if given and given[-1][:1].isalnum():  # as opposed to one of lit's substitutions
+            return given[-1]
+    return None

@@ -1,0 +1,108 @@
+"""Turns tokens into values.
+
+The grammar sees only the kinds of tokens, so its verdict on one sequence of kinds holds for every
+text that has them. Its derivation is compiled once into a plan: one flat function of the line's
+*atoms*, which are its tokens and those of its parts that are remembered by their own tokens.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+from mirparse.diagnostics import Fault
+from mirparse.memo import Memo
+from mirparse.syntax import (
+    build_dialects,
+    build_floats,
+    build_lines,
+    build_memory,
+    build_metadata,
+    build_operands,
+)
+from mirparse.syntax.binding import BINDINGS, only_part
+from mirparse.syntax.derivation import Part, Refusal, derive
+from mirparse.syntax.grammar import REPEATED_RULES
+from mirparse.syntax.lexer import Tokens
+
+BUILDER_MODULES = (build_dialects, build_floats, build_lines, build_memory, build_metadata, build_operands)
+_REPEATED = frozenset(REPEATED_RULES)
+_MOST_ATOMS = 200  # a longer line is not worth compiling
+
+
+class Plan(NamedTuple):
+    assemble: Callable[..., Any]
+    rules: tuple[str, ...]  # for each atom, its rule, or '' for a token
+    places: tuple[Any, ...]  # for each atom, its slice of the tokens, or its token's index
+
+
+class TokenFault(Fault):
+    """A fault whose offsets count tokens."""
+
+
+def interpret(part: Part, tokens: Tokens) -> Any:
+    """The value of a derivation, without short cuts. A fault says which tokens it is about."""
+    if part.parts is None:
+        return tokens[part.start]
+    if (binding := BINDINGS.get(part.name)) is None:
+        return interpret(only_part(part), tokens)
+    groups = [tuple(interpret(each, tokens) for each in group) for group in binding.sort(part.parts)]
+    arguments = (
+        group if count == "*" else group[0] if group else None
+        for group, count in zip(groups, binding.counts, strict=True)
+    )
+    try:
+        return binding.build(*arguments)
+    except Fault as fault:
+        # An instruction's builder names the operand at fault by its index.
+        operands = [each for each in part.parts if each.name in build_lines.OPERAND_RULES]
+        place = operands[fault.start] if fault.start >= 0 else part
+        raise TokenFault(fault.message, place.start, place.stop) from None
+
+
+def _plan(key: Tokens) -> Plan:
+    """`key` is a rule and the kinds of the tokens."""
+    derivation = derive(key[0], key[1:])
+    if isinstance(derivation, Refusal):
+        return Plan(_refuse, (), ())
+    if len(key) > _MOST_ATOMS:
+        return Plan(
+            lambda *tokens: interpret(derivation, tokens), ("",) * len(key[1:]), (*range(len(key[1:])),)
+        )
+    rules: list[str] = []
+    places: list[Any] = []
+
+    def expression(part: Part) -> str:
+        if part.parts is None or (part.name in _REPEATED and part is not derivation):
+            rules.append("" if part.parts is None else part.name)
+            places.append(part.start if part.parts is None else slice(part.start, part.stop))
+            return f"a{len(rules)}"
+        if (binding := BINDINGS.get(part.name)) is None:
+            return expression(only_part(part))
+        arguments = []
+        for group, count in zip(binding.sort(part.parts), binding.counts, strict=True):
+            if count == "*":
+                arguments.append(f"({''.join([f'{expression(each)},' for each in group])})")
+            else:
+                arguments.append(expression(group[0]) if group else "None")
+        return f"{part.name}({','.join(arguments)})"
+
+    body = expression(derivation)
+    return Plan(_function(len(rules), body), tuple(rules), tuple(places))
+
+
+def _function(atoms: int, body: str) -> Callable[..., Any]:
+    return _functions[f"lambda {','.join(f'a{n + 1}' for n in range(atoms))}: {body}"]
+
+
+@cache
+def _builders() -> dict[str, Any]:
+    return {rule: binding.build for rule, binding in BINDINGS.items()}
+
+
+def _refuse() -> None:
+    raise Fault("")
+
+
+# The source holds nothing but the names of rules, and many sequences of kinds share one.
+_functions = Memo[str, Callable[..., Any]](lambda source: eval(source, _builders()), capacity=1 << 12)
+plans = Memo(_plan, capacity=1 << 14, longest_key=500)

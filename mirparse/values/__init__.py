@@ -1,0 +1,1 @@
+"""The frozen values: operands, types, metadata and whole statements."""

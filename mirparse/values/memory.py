@@ -1,0 +1,167 @@
+"""Memory operands: what follows `::`."""
+
+from operator import attrgetter
+
+from mirparse.values.base import Value, value
+from mirparse.values.metadata import NodeRef
+from mirparse.values.names import IRName, in_order, quote, spell_name, spell_offset
+from mirparse.values.operands import (
+    ExternalSymbol,
+    FixedStackRef,
+    GlobalAddress,
+    Phrase,
+    Placeholder,
+    StackRef,
+)
+from mirparse.values.types import LowLevelType, ScalarType, VectorType
+
+MEMORY_FLAGS = ("volatile", "non-temporal", "dereferenceable", "invariant")
+
+# Each keyword with its field, in the order that llc prints them.
+MEMORY_METADATA = {
+    "!tbaa": "tbaa",
+    "!alias.scope": "alias_scope",
+    "!noalias": "noalias",
+    "!noalias.addrspace": "noalias_addrspace",
+    "!range": "range",
+    "!mem.cache_hint": "cache_hint",
+}
+
+
+@value
+class IRValue(Value):
+    """`%ir.p`: an argument or an instruction of the IR function."""
+
+    name: IRName | Placeholder
+
+    def _spell(self) -> str:
+        return f"%ir.{self.name if isinstance(self.name, Placeholder) else spell_name(self.name)}"
+
+
+@value
+class IRConstant(Value):
+    """Typed IR between backquotes, such as `ptr null`."""
+
+    ir: str
+
+    def _spell(self) -> str:
+        return f"`{self.ir}`"
+
+
+@value
+class PseudoSource(Value):
+    """`stack`, `got`, `jump-table`, `constant-pool` or `unknown-address`."""
+
+    name: str
+
+    def _spell(self) -> str:
+        return self.name
+
+
+@value
+class CallEntry(Value):
+    callee: GlobalAddress | ExternalSymbol
+
+    def _spell(self) -> str:
+        return f"call-entry {self.callee}"
+
+
+@value
+class CustomSource(Value):
+    name: str
+
+    def _spell(self) -> str:
+        return f"custom {quote(self.name)}"
+
+
+Pointer = (
+    IRValue
+    | IRConstant
+    | GlobalAddress
+    | StackRef
+    | FixedStackRef
+    | PseudoSource
+    | CallEntry
+    | CustomSource
+    | Phrase
+)
+
+
+@value
+class MemoryOperand(Value):
+    """One access. `size` is a type, a number of bytes (LLVM 12's form), or None for `unknown-size`.
+
+    `align` and `base_align` hold what the text states; `alignment` is what follows from it.
+    """
+
+    is_load: bool = False
+    is_store: bool = False
+    size: LowLevelType | int | None = None
+    pointer: Pointer | None = None
+    offset: int = 0
+    flags: frozenset[str] = frozenset()  # of MEMORY_FLAGS, and any that we do not know
+    target_flags: tuple[str, ...] = ()
+    sync_scope: str | None = None
+    ordering: str | None = None
+    failure_ordering: str | None = None
+    align: int | None = None
+    base_align: int | None = None
+    tbaa: NodeRef | None = None
+    alias_scope: NodeRef | None = None
+    noalias: NodeRef | None = None
+    noalias_addrspace: NodeRef | None = None
+    range: NodeRef | None = None
+    cache_hint: NodeRef | None = None
+    address_space: int = 0
+    other_options: tuple[Phrase, ...] = ()  # those that we do not know
+
+    @property
+    def preposition(self) -> str:
+        return "on" if self.is_load and self.is_store else "from" if self.is_load else "into"
+
+    @property
+    def byte_size(self) -> int | None:
+        """None where the text does not tell: unknown sizes, pointers and scalable vectors."""
+        match self.size:
+            case int(count):
+                return count
+            case ScalarType(bits):
+                return (bits + 7) // 8
+            case VectorType(count, ScalarType(bits), scalable=False):
+                return (count * bits + 7) // 8
+        return None
+
+    @property
+    def alignment(self) -> int | None:
+        """The alignment of the access in bytes, or None where it depends on an unknown size."""
+        base = self.base_align or self.align
+        if base is None:
+            size = 1 if self.size is None else self.byte_size
+            if size is None:
+                return None
+            base = 1 << max(size - 1, 0).bit_length()
+        return min(base, self.offset & -self.offset or base)
+
+    def _spell(self) -> str:
+        words = [*in_order(self.flags, MEMORY_FLAGS), *map(quote, self.target_flags)]
+        words += ["load"] * self.is_load + ["store"] * self.is_store
+        if self.sync_scope is not None:
+            words.append(f"syncscope({quote(self.sync_scope)})")
+        words += filter(None, (self.ordering, self.failure_ordering))
+        size = self.size
+        words.append(
+            "unknown-size" if size is None else str(size) if isinstance(size, int) else f"({size.text})"
+        )
+        if self.pointer or self.offset:
+            words += self.preposition, f"{self.pointer or 'unknown-address'}{spell_offset(self.offset)}"
+        text = " ".join(words)
+        for keyword, given in zip(_OPTIONS, _options_of(self), strict=True):
+            if given:
+                text += f", {keyword} {given}"
+        for option in self.other_options:
+            text += f", {option}"
+        return f"({text}, addrspace {self.address_space})" if self.address_space else f"({text})"
+
+
+_OPTIONS = {"align": "align", "basealign": "base_align", **MEMORY_METADATA}
+_options_of = attrgetter(*_OPTIONS.values())
