@@ -3,15 +3,14 @@
     mirparse tests/ --apply examples/add_operand.py       # look at the patch
     mirparse tests/ --apply examples/add_operand.py -i    # write it
 
-Here X86's RET64, a plain return, becomes RETI64, which also takes the number of bytes to pop.
+Here X86's RET64, a plain return, becomes RETI64, which also takes the number of bytes to pop. The
+function is called on each instruction, in bodies and in CHECK lines.
 """
 
-from mirparse import Immediate, Module
+from mirparse import Immediate, MachineInstr
 
 
-def edit(module: Module) -> None:
-    for function in module.functions:
-        for instr in function.instructions():
-            if instr.opcode == "RET64":
-                instr.opcode = "RETI64"
-                instr.operands.insert(0, Immediate(0))
+def edit_instruction(instr: MachineInstr) -> None:
+    if instr.opcode == "RET64":
+        instr.opcode = "RETI64"
+        instr.operands.insert(0, Immediate(0))

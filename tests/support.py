@@ -1,8 +1,12 @@
 """What the tests share: the corpus, small modules, and llc as the judge."""
 
+import cProfile
+import pstats
 import shutil
 import subprocess
 import sys
+import tempfile
+from functools import cache
 from pathlib import Path
 from textwrap import dedent, indent
 
@@ -67,3 +71,45 @@ def command(*arguments, **options):
     done.out, done.err = done.stdout.decode(), done.stderr.decode()
     assert "Traceback" not in done.err
     return done
+
+
+CHECKED = "# RUN: llc -mtriple=x86_64 -run-pass=none -o - %s | FileCheck %s\n"
+
+
+def passes(text):
+    """Whether the test passes each of its RUN lines, with LLVM 22's llc and FileCheck."""
+    filecheck = shutil.which("FileCheck-22") or pytest.skip("FileCheck-22 is not installed")
+    with tempfile.NamedTemporaryFile("w", suffix=".mir", newline="") as file:
+        file.write(text)
+        file.flush()
+        for line in mirparse.parse(text).run_lines:
+            first, second = ([each.replace("%s", file.name) for each in c.arguments] for c in line.commands)
+            printed = subprocess.run(["llc-22", *first], capture_output=True, check=False)
+            if (
+                printed.returncode
+                or subprocess.run([filecheck, *second], input=printed.stdout, check=False).returncode
+            ):
+                return False
+    return True
+
+
+@cache
+def compiled(source, target, *options):
+    """The IR that clang 22 makes from C text."""
+    clang = ["clang-22", "-target", target, "-w", "-O2", "-nogpulib", "-fno-discard-value-names", *options]
+    return subprocess.check_output(
+        [*clang, "-S", "-emit-llvm", "-x", "c", "-", "-o", "-"], input=source.encode()
+    )
+
+
+def from_ir(ir, *flags, release=22):
+    """What llc writes to its two streams."""
+    done = subprocess.run([f"llc-{release}", *flags, "-o", "-"], input=ir, capture_output=True, check=True)
+    return done.stdout.decode(), done.stderr.decode()
+
+
+def calls_made(work):
+    """A measure of work that does not depend on the machine."""
+    profile = cProfile.Profile()
+    profile.runcall(work)
+    return pstats.Stats(profile).total_calls

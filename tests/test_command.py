@@ -276,3 +276,69 @@ def test_a_bad_table_cache_costs_only_time(folder, state):
     done = command("plain.mir", env={**os.environ, "XDG_CACHE_HOME": str(cache.parent)})
     assert (done.out, done.err) == (mir("NOOP"), "")
     assert state != "shared" or read(cache / "tables") == "junk"
+
+
+def test_a_script_that_changes_folder_cannot_redirect_the_write(folder):
+    (folder / "other").mkdir()
+    (folder / "other/plain.mir").write_text(mir("OTHER"))
+    (folder / "s.py").write_text(
+        "import os\ndef edit(m):\n    os.chdir('other')\n    m.functions[0].alignment = 4\n"
+    )
+    assert command("plain.mir", "--apply", "s.py", "-i").returncode == 0
+    assert ("alignment" in read("plain.mir"), read("other/plain.mir")) == (True, mir("OTHER"))
+
+
+def test_a_script_that_returns_its_work_is_told_so(folder):
+    (folder / "s.py").write_text("def edit(m):\n    return m.copy()\n")
+    done = command("plain.mir", "--apply", "s.py")
+    assert (done.returncode, "would be lost" in done.err) == (1, True)
+
+
+def test_output_to_an_open_file_adds_to_it(folder):
+    (folder / "log").write_text("precious\n")
+    subprocess.run(f"{sys.executable} -m mirparse plain.mir -o /dev/stdout >>log", shell=True, check=True)
+    assert read("log") == "precious\n" + mir("NOOP")
+
+
+def test_a_dead_worker_costs_only_its_file(tmp_path):
+    for number in range(40):
+        (tmp_path / f"{number}.mir").write_text(mir(f"A {number}"))
+    script = "import os\ndef edit_instruction(i):\n    i.opcode = 'B'\n    if str(i) == 'B 7': os._exit(3)\n"
+    (tmp_path / "s.py").write_text(script)
+    done = command(tmp_path, "--apply", tmp_path / "s.py", "-j", "2", "-i")
+    assert "7.mir: error: the process that worked on it died\n40 files: 39 changed, 1 failed" in done.err
+
+
+def test_sigterm_leaves_no_worker(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.mir").write_text(mir("A"))
+    (tmp_path / "s.py").write_text(
+        "import os, time\ndef edit(m):\n    os.write(2, b'%d\\n' % os.getpid())\n    time.sleep(60)\n"
+    )
+    arguments = [sys.executable, "-m", "mirparse", tmp_path, "--apply", tmp_path / "s.py", "-j", "2"]
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE) as process:
+        workers = [int(process.stderr.readline()) for _ in range(2)]
+        process.terminate()
+        assert process.wait(30) == 143
+    for worker in workers:
+        with pytest.raises(ProcessLookupError):
+            os.kill(worker, 0)
+
+
+@needs("git")
+def test_a_patch_for_a_file_above_the_current_folder_applies(folder):
+    (folder / "below").mkdir()
+    done = command("../plain.mir", "--rename", "NOOP=INT3", cwd=folder / "below")
+    assert f"apply the patch in {folder}" in done.err
+    subprocess.run(["git", "apply"], input=done.stdout, check=True)
+    assert read("plain.mir") == mir("INT3")
+
+
+def test_diff_gives_2_when_it_cannot_write(folder):
+    assert command("plain.mir", "--diff", MIXED, "-o", "missing/out").returncode == 2
+
+
+@pytest.mark.parametrize("group", ["", "look", "test", "edit"])
+def test_help_is_one_screen(group):
+    lines = command("--help", *group.split()).out.splitlines()
+    assert len(lines) <= 50 and max(map(len, lines)) <= 100

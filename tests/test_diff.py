@@ -142,3 +142,43 @@ def test_alignment_pairs_equal_items_in_order(old, new, repeats):
     for side in zip(*pairs, strict=True):
         assert list(side) == sorted(set(side))
     assert bool(pairs) == bool(set(old) & set(new))
+
+
+def test_a_reorder_is_no_swap_and_can_be_marked_as_a_move():
+    one, two, rest = "%0:gr32 = A 1", "%1:gr32 = B", "C %0, %1"
+    old, new = (function(f"{a}\nX\nY\n{b}\n{rest}") for a, b in ((one, two), (two, one)))
+    assert {each.text.strip() for each in m.diff(old, new)} == {one, two}
+    assert {each.sign for each in m.diff(old, new, moves=True)} == {"<", ">"}
+
+
+def test_context_and_instructions_before_keys():
+    old, new = function("A\nB\nC 1\nD\nE"), function("A\nB\nC 2\nD\nE", "alignment: 4")
+    found = [each.sign + each.text.strip() for each in m.diff(old, new, context=1)]
+    assert found == [" B", "-C 1", "+C 2", " D", "+alignment: 4"]
+
+
+@pytest.mark.parametrize(
+    ("what", "body", "keys"),
+    [
+        ("debug", "DBG_VALUE 1\n%0:gr32 = A $b, debug-location !1", ""),
+        ("liveness", "liveins: $b\ndead %0:gr32 = A killed $b", ""),
+        ("hints", "%0 = A $b", "registers: [ { id: 0, class: gr32, preferred-register: '$eax' } ]"),
+        ("ir", "bb.0.entry:\n  %0:gr32 = A $b", ""),
+    ],
+)
+def test_ignoring(what, body, keys):
+    old, new = function("%0:gr32 = A $b"), function(body, keys)
+    assert m.diff(old, new) and not m.diff(old, new, ignore=[what])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("%1:vreg_64 = REG_SEQUENCE %0, 3", "%1:vreg_64 = REG_SEQUENCE %0, %subreg.sub0"),
+        ("A :: (load (s32) from %stack.0)", "A :: (load (s32) from %stack.0, addrspace 5)"),
+        ("A implicit $exec, 1", "A 1, implicit $exec"),
+        ('INLINEASM &"", 1, 13, 5', 'INLINEASM &"", sideeffect attdialect, imm, 5'),
+    ],
+)
+def test_two_spellings_of_one_meaning(old, new):
+    assert not m.diff(*(function(each, "stack: [ { id: 0, size: 4 } ]", "amdgcn") for each in (old, new)))

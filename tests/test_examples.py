@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from support import CORPUS, ROOT, changed_lines, command, llc, mir, needs, read, run_llc
+from support import CHECKED, CORPUS, ROOT, changed_lines, command, mir, needs, passes, read, run_llc
 
 import mirparse as m
 
@@ -23,18 +23,21 @@ def applied(name, text, tmp_path):
     return read(tmp_path / "t.mir")
 
 
-RETURNS = mir("; CHECK: RET\n$eax = MOV32ri 1\nRET64   implicit $eax ; done")
+RETURNS = CHECKED + mir("; CHECK: RET64 implicit $eax\n$eax = MOV32ri 1\nRET64   implicit $eax ; done")
 
 
 def test_add_operand(tmp_path):
     changes = changed_lines(RETURNS, applied("add_operand.py", RETURNS, tmp_path))
-    assert changes == ["-    RET64   implicit $eax ; done", "+    RETI64   0, implicit $eax ; done"]
+    assert [line for line in changes if line[0] == "+"] == [
+        "+    ; CHECK: RETI64 0, implicit $eax",
+        "+    RETI64   0, implicit $eax ; done",
+    ]
 
 
 @needs("llc-22")
 def test_llc_takes_the_added_operand(tmp_path):
     assert run_llc(mir("RETI64"), "-mtriple=x86_64", "-run-pass=none").returncode != 0
-    assert "RETI64 0" in llc(applied("add_operand.py", RETURNS, tmp_path), "-mtriple=x86_64")
+    assert passes(RETURNS) and passes(applied("add_operand.py", RETURNS, tmp_path))
 
 
 KERNEL = CORPUS / "llc22/amdgpu-kernel-finalize-isel.mir"

@@ -46,7 +46,7 @@ def split_block(instr: MachineInstr) -> MachineBasicBlock:
     liveins = []
     if function.tracks_reg_liveness and function.target:
         liveins = as_liveins(liveness(function).live_before(instr), function.target)
-        if not function.computed_properties()["noPhis"] and function.target.allocatable & {
+        if (function.no_phis is False or not function.computed_properties()["noPhis"]) and function.target.allocatable & {
             each.name for each in liveins
         }:
             raise ValueError(

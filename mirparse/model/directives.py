@@ -16,7 +16,6 @@ from mirparse.syntax.parser import CHECK
 from mirparse.values.base import Change, Value, amended
 from mirparse.values.holes import RegisterHole
 from mirparse.values.registers import RegisterOperand
-from mirparse.values.statements import Instruction
 
 if TYPE_CHECKING:
     from mirparse.model.module import Module
@@ -157,12 +156,10 @@ class _Line(NodeList[MachineInstr, str]):
         self.directive._respell(self.spelled.patched(content))
 
     def _coerce(self, item: object) -> MachineInstr:
-        content = (
-            item.content
-            if isinstance(item, MachineInstr)
-            else fragments.read_instruction(str(item), CHECK)[4]
-        )
-        assert isinstance(content, Instruction)
+        if isinstance(item, MachineInstr):
+            return item if item._owner is None else item.copy()
+        content = fragments.read_instruction(str(item), CHECK).instruction
+        assert content
         return object.__new__(MachineInstr)._start(content)
 
     def _splice(self, start: int, stop: int, items: list[MachineInstr]) -> None:

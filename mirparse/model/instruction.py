@@ -193,12 +193,16 @@ class MachineInstr(Node):
         return OperandList(
             lambda: self._content.operands,
             lambda operands: self._amend(operands=operands),
-            lambda given: as_operand(given, self._parser),
+            self._as_operand,
         )
 
     @operands.setter
     def operands(self, operands: Iterable[OperandLike]) -> None:
         self.operands[:] = operands
+
+    def _as_operand(self, given: Any) -> Operand:
+        is_own = id(given) in map(id, self._content.operands)
+        return given if is_own else as_operand(given, self._parser)
 
     @property
     def memory_operands(self) -> ValueList[MemoryOperand, str]:

@@ -7,8 +7,8 @@ from mirparse.diagnostics import Fault
 _NEAR_MISSES = (
     (
         r"^(?:# )?\*\*\* IR Dump |^# Machine code for function ",
-        "this is a dump from -print-after-all or the like, which nothing reads back; "
-        "get MIR with 'llc -stop-after=PASS'",
+        "this is a debug log from -print-after-all or the like, not a .mir file; "
+        "--passes, --pass and parse_log read those",
     ),
     (
         r"^// (?:WARNING: This output format|MIR for `)|^fn [^\n(]*+\(.*\{\s*$",

@@ -177,14 +177,26 @@ def patch_label(line: Line, new: Label) -> str:
         edits.append((name.start, name.end, new.spelled_id()))
     old_words, new_words = old.spelled_attributes(), new.spelled_attributes()
     if new_words != old_words:
-        written = [" ".join(text[each.start : each.end].split()) for each in attributes]
-        words = [word for word in written if word in new_words] + [
-            word for word in new_words if word not in written
-        ]
+        written = [text[each.start : each.end] for each in attributes]
+        words = _merged_attributes(line.parser, written, new_words)
         opening = span.all("LPAR")
         gap = text[name.end : opening[0].start] if opening else " "
         edits.append((name.end, colon.start, f"{gap}({', '.join(words)})" if words else ""))
     return apply(text, edits)
+
+
+def _merged_attributes(parser: Parser, written: list[str], wanted: list[str]) -> list[str]:
+    """Those that stay keep their place and spelling, and one that changes keeps its place."""
+    for position in reversed(range(1, len(written))):
+        if written[position].isdigit():  # the second half of `bb_id 3, 1`
+            written[position - 1 : position + 1] = [", ".join(written[position - 1 : position + 1])]
+    meanings = ["".join(parser.parse("label", f"bb.0 ({each}):").spelled_attributes()) for each in written]
+    added, merged = [each for each in wanted if each not in meanings], []
+    for text, meaning in zip(written, meanings, strict=True):
+        heirs = [each for each in added if each.split()[0] == meaning.split()[0]][:1]
+        merged += [text] if meaning in wanted else heirs
+        added = [each for each in added if meaning in wanted or each not in heirs]
+    return merged + added
 
 
 def patch_list(line: Line, new: Sequence[Any]) -> str:

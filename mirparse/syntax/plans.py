@@ -71,23 +71,31 @@ def _plan(key: Tokens) -> Plan:
     rules: list[str] = []
     places: list[Any] = []
 
-    def expression(part: Part) -> str:
-        if part.parts is None or (part.name in _REPEATED and part is not derivation):
-            rules.append("" if part.parts is None else part.name)
-            places.append(part.start if part.parts is None else slice(part.start, part.stop))
-            return f"a{len(rules)}"
-        if (binding := BINDINGS.get(part.name)) is None:
-            return expression(only_part(part))
-        arguments = []
-        for group, count in zip(binding.sort(part.parts), binding.counts, strict=True):
-            if count == "*":
-                arguments.append(f"({''.join([f'{expression(each)},' for each in group])})")
-            else:
-                arguments.append(expression(group[0]) if group else "None")
-        return f"{part.name}({','.join(arguments)})"
+    def atom(part: Part) -> str | None:
+        if part.parts is not None and (part.name not in _REPEATED or part is derivation):
+            return None
+        rules.append("" if part.parts is None else part.name)
+        places.append(part.start if part.parts is None else slice(part.start, part.stop))
+        return f"a{len(rules)}"
 
-    body = expression(derivation)
+    body = expression_of(derivation, atom)
     return Plan(_function(len(rules), body), tuple(rules), tuple(places))
+
+
+def expression_of(part: Part, atom: Callable[[Part], str | None]) -> str:
+    """The calls of builders that give a part's value. `atom` may give the source for any part."""
+    if source := atom(part):
+        return source
+    if (binding := BINDINGS.get(part.name)) is None:
+        return expression_of(only_part(part), atom)
+    assert part.parts is not None
+    arguments = []
+    for group, count in zip(binding.sort(part.parts), binding.counts, strict=True):
+        if count == "*":
+            arguments.append(f"({''.join([f'{expression_of(each, atom)},' for each in group])})")
+        else:
+            arguments.append(expression_of(group[0], atom) if group else "None")
+    return f"{part.name}({','.join(arguments)})"
 
 
 def _function(atoms: int, body: str) -> Callable[..., Any]:
@@ -95,7 +103,7 @@ def _function(atoms: int, body: str) -> Callable[..., Any]:
 
 
 @cache
-def _builders() -> dict[str, Any]:
+def builders() -> dict[str, Any]:
     return {rule: binding.build for rule, binding in BINDINGS.items()}
 
 
@@ -104,5 +112,5 @@ def _refuse() -> None:
 
 
 # The source holds nothing but the names of rules, and many sequences of kinds share one.
-_functions = Memo[str, Callable[..., Any]](lambda source: eval(source, _builders()), capacity=1 << 12)
+_functions = Memo[str, Callable[..., Any]](lambda source: eval(source, builders()), capacity=1 << 12)
 plans = Memo(_plan, capacity=1 << 14, longest_key=500)

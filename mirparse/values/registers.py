@@ -62,7 +62,8 @@ class RegisterOperand(Operand):
         return "undef" in self.flags
 
     def _spell(self) -> str:
-        text = self.register.text
+        register = self.register
+        text = f"%{register.name}" if type(register) is VirtualRegister else register.text
         if self.flags:
             text = " ".join([*sorted(self.flags, key=REGISTER_FLAGS.index), text])
         if self.is_implicit:

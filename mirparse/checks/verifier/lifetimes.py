@@ -239,6 +239,7 @@ class _Lifetimes:
     def _check_liveins(self, summaries: list[_Block]) -> None:
         context, graph = self.context, self.graph
         target = context.target
+        may_have_phis = self.function.no_phis is False or not context.properties["noPhis"]
         for node, block in enumerate(graph.blocks):
             is_entered_from_outside = not node or not block.label.flags.isdisjoint(
                 ("landing-pad", "inlineasm-br-indirect-target")
@@ -248,7 +249,7 @@ class _Lifetimes:
                 if name in (self.reserved or ()) or name not in target.registers:
                     continue
                 if name in target.allocatable:
-                    if not (context.properties["noPhis"] or is_entered_from_outside):
+                    if may_have_phis and not is_entered_from_outside:
                         context.report(
                             block,
                             livein.register,

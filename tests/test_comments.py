@@ -1,0 +1,119 @@
+"""Comments and directives as part of the model."""
+
+import json
+
+import pytest
+from support import CHECKED, mir
+
+import mirparse as m
+
+TEXT = """\
+# one
+--- |
+  @s = constant [1 x i8] c";" ; two
+  define void @f() { ret void }
+# three
+...
+# four
+---
+name: f # five
+frameInfo:
+  # six
+  stackSize: 8
+body: |
+  ; seven
+  bb.0: ; eight
+    liveins: $edi ; nine
+    ; ten
+    BUNDLE { ; eleven
+      NOOP
+    } ; twelve
+    ; thirteen
+...
+# fourteen
+"""
+WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
+WORDS += ["thirteen", "fourteen"]
+
+
+def test_every_comment_is_listed_with_its_place():
+    module = m.parse(TEXT)
+    assert [each.text[2:] for each in module.comments()] == WORDS
+    for comment in module.comments():
+        assert comment.location.line_text[comment.location.column - 1 :] == comment.text
+    assert [each["text"][2:] for each in json.loads(m.to_json(module))["comments"]] == WORDS
+    assert str(module) == TEXT
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("word", WORDS)
+def test_every_comment_can_be_changed_added_to_and_removed(word, newline):
+    def edited(edit):
+        module = m.parse(TEXT.replace("\n", newline))
+        edit(next(each for each in module.comments() if each.text[2:] == word))
+        assert m.equal(m.parse(str(module)), module) or word == "two"
+        assert str(module).count("\n") == str(module).count(newline)
+        return str(module).replace(newline, "\n")
+
+    [line] = [line for line in TEXT.splitlines(keepends=True) if line.endswith(f" {word}\n")]
+    code = line[: -len(word) - 3].rstrip()
+    assert edited(lambda comment: setattr(comment, "text", "new")) == TEXT.replace(f" {word}\n", " new\n")
+    assert edited(m.Comment.erase) == TEXT.replace(line, code and f"{code}\n")
+    if not code:
+        added = line.replace(word, "new")
+        assert edited(lambda comment: comment.insert_after("new")) == TEXT.replace(line, line + added)
+        assert edited(lambda comment: comment.insert_before("new")) == TEXT.replace(line, added + line)
+
+
+def test_adding_comments_to_nodes():
+    module = m.parse(mir("A\nB"))
+    f = module.functions[0]
+    for node in (f, f.blocks[0], f.blocks[0].instructions[1]):
+        node.add_comment("why")
+    assert str(module) == "# why\n" + mir("bb.0:\n  A\n  ; why\n  B").replace("  bb.0", "  ; why\n  bb.0")
+
+
+def directives(*patterns):
+    module = m.parse(CHECKED + mir("".join(f"; CHECK{each}\n" for each in patterns) + "%0:gr32 = ADD %1, 2"))
+    return module, list(module.directives())
+
+
+def test_prefixes_come_from_the_run_lines():
+    run = "# RUN: llc %s | FileCheck --check-prefixes=A,B %s\n# RUN: llc %s | FileCheck -check-prefix C %s\n"
+    body = "; A: x\n; B-NEXT: y\n; CHECK: no\n; NOT-C: no\n; COM: A: no\n; C-LABEL: name: f"
+    module = m.parse(run + mir(body))
+    assert module.prefixes == ["A", "B", "C"]
+    assert [(each.prefix, each.kind, each.pattern) for each in module.directives()] == [
+        *(("A", "", "x"), ("B", "NEXT", "y"), ("C", "LABEL", "name: f"))
+    ]
+
+
+def test_a_directive_edits_like_an_instruction():
+    _, [directive] = directives(": [[X:%[0-9]+]]:gr32  =  ADD %{{[0-9]+}},  2{{$}}")
+    instr = directive.instruction
+    assert instr.operands[1].register == m.RegisterHole("%{{[0-9]+}}")
+    instr.opcode = "SUB"
+    instr.operands.append("[[Y]]")
+    assert directive.comment.text == "; CHECK: [[X:%[0-9]+]]:gr32  =  SUB %{{[0-9]+}},  2, [[Y]]{{$}}"
+
+
+def test_operands_keep_their_indices_where_the_def_is_left_out():
+    _, [directive] = directives(": ADD %1, 2")
+    directive.instruction.operands[2] = 3
+    assert directive.pattern == "ADD %1, 3"
+    with pytest.raises(ValueError, match="does not show"):
+        directive.instruction.operands[0] = "$eax"
+
+
+def test_inserting_and_erasing_keep_the_chain_of_next_lines():
+    module, [first, second] = directives(": A", "-NEXT: B")
+    second.instruction.insert_after("C 1").operands.append(2)
+    first.instruction.erase()
+    assert [each.text for each in module.comments()][1:] == ["; CHECK: B", "; CHECK-NEXT: C 1, 2"]
+
+
+@pytest.mark.parametrize(
+    "pattern", [": movl %eax, %ebx", ": liveins: $edi", ": bb.0:", "-SAME: A 1", ": {{.*}}"]
+)
+def test_what_is_no_instruction(pattern):
+    assert directives(pattern)[1][0].instruction is None

@@ -1,0 +1,235 @@
+"""The layers, the builders against the grammar, and the public surface."""
+
+import ast
+import inspect
+import pydoc
+import re
+import subprocess
+import sys
+import typing
+from graphlib import TopologicalSorter
+
+import pytest
+from support import CORPUS, CORPUS_FILES, ROOT, needs, read
+
+import mirparse as m
+from mirparse.diagnostics import Fault
+from mirparse.memo import memos_disabled
+from mirparse.syntax import parser, plans
+from mirparse.syntax.binding import BINDINGS
+from mirparse.syntax.derivation import Part
+from mirparse.syntax.grammar import tables
+from mirparse.syntax.shapes import Shapes
+
+LAYERS = [
+    "limits memo diagnostics files alignment run_lines",
+    "values",
+    "targets container syntax ir",
+    "model",
+    "reading",
+    "printing",
+    "analysis",
+    "checks",
+    "patterns lit comparing trimming views",
+    "logs",
+    "cli __main__",
+]
+LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
+# A node takes text and prints itself, so these few methods import what does that when they are called.
+UPWARD = {"mirparse.reading.fragments", "mirparse.printing.unparse", "mirparse.printing.saving"}
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): ast.parse(read(path))
+    for path in (ROOT / "mirparse").rglob("*.py")
+    if path != ROOT / "mirparse/__init__.py"
+}
+
+
+def imported(nodes):
+    for node in nodes:
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("mirparse"):
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            yield from (name if name in MODULES else node.module for name in names)
+
+
+def test_imports_run_down_the_layers():
+    for name, tree in MODULES.items():
+        late = [n for f in ast.walk(tree) if isinstance(f, ast.FunctionDef) for n in ast.walk(f)]
+        for other in {*imported(tree.body), *(set(imported(late)) - UPWARD)} - {"mirparse"}:
+            assert LEVEL[other.split(".")[1]] <= LEVEL[name.split(".")[1]], f"{name} imports {other}"
+        assert ".cli" in name or not re.search(r"(?:from|import) rich", ast.unparse(tree))
+
+
+def test_no_module_imports_itself_by_way_of_others():
+    graph = {name: set(imported(tree.body)) for name, tree in MODULES.items()}
+    assert list(TopologicalSorter(graph).static_order())
+
+
+def test_tools_use_only_the_public_model():
+    for name, tree in MODULES.items():
+        if LEVEL[name.split(".")[1]] > LEVEL["printing"]:
+            used = [n for n in ast.walk(tree) if isinstance(n, ast.Attribute) and re.match("_[a-z]", n.attr)]
+            own = {n.attr for n in used if ast.unparse(n.value) == "self"} | {
+                "_replace",
+                "_asdict",
+                "_fields",
+            }
+            assert {n.attr for n in used} <= own, name
+
+
+def parts_of(rule, seen=()):
+    """For each alternative, the names of its parts, with inlined rules opened up."""
+    found = set()
+    for name, symbols in tables().rules:
+        for symbol in symbols if name == rule else ():
+            if not symbol.startswith("_") or symbol.startswith("__ANON"):
+                found.add(symbol)
+            elif symbol not in seen:
+                found |= parts_of(symbol, (*seen, symbol))
+    return found
+
+
+@pytest.mark.parametrize("rule", BINDINGS)
+def test_a_builder_takes_every_part_of_its_rule_and_no_other(rule):
+    binding = BINDINGS[rule]
+    quoted = {each.name for each in tables().terminals if not each.declared} | {"DOUBLE_COLON"}
+    rules = [name for name, each in BINDINGS.items() if each.build is binding.build]
+    assert parts_of(rule) - quoted <= {*binding.parameters, *binding.ignored}
+    assert {*binding.parameters, *binding.ignored} <= set().union(*map(parts_of, rules))
+    inspect.signature(binding.build).bind(*binding.counts)
+
+
+def test_a_rule_without_a_builder_has_one_part():
+    for name, symbols in tables().rules:
+        if not name.startswith("_") and name not in BINDINGS:
+            assert len(symbols) == 1 or sum(symbol.islower() for symbol in symbols) == 1, name
+
+
+DIALECTS = [
+    (parser.CHECK, "line", "[[A:%[0-9]+]]:_(s{{[0-9]+}}) = G {{.*}}, debug-location {{![0-9]+}}"),
+    (parser.CHECK, "anchor", "{{$}}"),
+    (parser.CHECK, "setting", "class: gr32"),
+    (parser.PATTERN, "rewrite", "A (B ?x), ... => A ?x"),
+    (parser.DUMP, "line", 'INLINEASM &"" [sideeffect], $0:[imm], 1, <regmask $a and 2 more...>, !"x"'),
+    (parser.DUMP, "line", 'DBG_LABEL "x"'),
+    (parser.FRAME, "frame_line", "fi#0: size=4, align=4"),
+    (parser.FRAME, "frame_line", "cp#0: 1.0, align=4"),
+    (parser.FRAME, "frame_line", "%jump-table.0: %bb.1"),
+    (parser.FRAME, "frame_line", "Function Live Ins: $a in %0"),
+]
+
+
+def test_the_corpus_uses_every_rule_of_the_grammar(monkeypatch):
+    used, derive = set(), plans.derive
+
+    def note(part):
+        used.add(part.name)
+        for each in part.parts or ():
+            note(each)
+
+    def spy(*arguments):
+        if isinstance(derivation := derive(*arguments), Part):
+            note(derivation)
+        return derivation
+
+    monkeypatch.setattr(plans, "derive", spy)
+    with memos_disabled():
+        for path in CORPUS.glob("written/*.mir"):
+            m.parse_file(path)
+        for dialect, rule, text in DIALECTS:
+            dialect.parse(rule, text)
+    assert {name for name, _ in tables().rules if not name.startswith("_")} - used == set()
+
+
+def test_plans_and_shapes_give_what_the_derivation_does():
+    lines = {line for path in CORPUS_FILES[::4] for line in read(path).split("\n") if line.startswith("    ")}
+    shapes, compared = Shapes(parser.MIR), 0
+    for line in lines:
+        for text in (line, re.sub(r"\b\d+\b", lambda n: str(int(n[0]) * 7 + 3), line)):
+            tokens = parser.MIR.lexer.tokens(text)
+            if not isinstance(derivation := parser.MIR.derivation("line", tokens), Part):
+                continue
+            try:
+                wanted = repr(plans.interpret(derivation, tokens))
+            except Fault:
+                wanted = "refused"
+            for _ in range(14):  # often enough for its shape to be compiled
+                try:
+                    got = shapes.line(text)
+                except Fault:
+                    got = "refused"
+            assert (got if got == "refused" else repr(got)) == wanted
+            compared += 1
+    assert compared > 1000
+
+
+def test_no_pattern_has_a_possessive_group():
+    """Python before 3.11.5, such as Debian 12's, gets those wrong."""
+    for path in [*(ROOT / "mirparse").rglob("*.py"), ROOT / "grammar/mir.lark"]:
+        assert not re.search(r"(?<!\\)\)(?:[*+?]|\{+[\d,]+\}+)\+", read(path)), path
+
+
+@pytest.mark.parametrize("name", m.__all__)
+def test_help_and_signature(name):
+    public = getattr(m, name)
+    assert name in pydoc.render_doc(public) or name == "NO_REGISTER"
+    if callable(public) and not (isinstance(public, type) and issubclass(public, Exception | dict)):
+        assert inspect.signature(public) is not None
+
+
+def classes_in(annotation):
+    yield from (
+        [annotation]
+        if isinstance(annotation, type)
+        else classes_in(origin)
+        if (origin := typing.get_origin(annotation))
+        else ()
+    )
+    for argument in typing.get_args(annotation):
+        for each in argument if isinstance(argument, list) else [argument]:
+            yield from classes_in(each)
+
+
+def test_every_type_in_a_public_signature_is_exported():
+    exported = {name: getattr(m, name) for name in m.__all__}
+    functions = [each for each in exported.values() if inspect.isfunction(each)]
+    for cls in (each for each in exported.values() if isinstance(each, type)):
+        members = [each for name, each in inspect.getmembers(cls) if not name.startswith("_")]
+        functions += [
+            getattr(each, "fget", each)
+            for each in members
+            if isinstance(each, property) or inspect.isfunction(each)
+        ]
+    for function in (each for each in functions if each.__module__.startswith("mirparse")):
+        for annotation in typing.get_type_hints(function, localns=exported).values():
+            for cls in classes_in(annotation):
+                assert not cls.__module__.startswith("mirparse") or cls in exported.values(), (function, cls)
+
+
+SCRIPT = """\
+import mirparse
+from mirparse import StackObject
+
+f = mirparse.parse("").functions[0]
+instr = next(f.instructions())
+instr.operands.append(5)
+instr.operands[0] = "$eax"
+f.blocks[0].successors = [f.blocks[1]]
+f.frame_info.stack_size = 8
+f.frame_info.stack_protector = "%stack.0"
+f.stack.append(StackObject(id=0, size=4))
+size: int = f.frame_info.stack_size
+mirparse.prase("")  # wrong
+f.frame_info.stack_size = "big"  # wrong
+StackObject(idd=0)  # wrong
+instr.operands.append(1.5)  # wrong
+instr.opcod = "A"  # wrong
+"""
+
+
+@needs(f"{sys.prefix}/bin/mypy")
+def test_a_users_script_under_mypy(tmp_path):
+    (tmp_path / "script.py").write_text(SCRIPT)
+    mypy = [f"{sys.prefix}/bin/mypy", "--strict", tmp_path / "script.py"]
+    said = subprocess.run(mypy, capture_output=True, text=True, cwd=ROOT, check=False).stdout
+    wrong = [str(number) for number, line in enumerate(SCRIPT.split("\n"), 1) if line.endswith("# wrong")]
+    assert re.findall(r"script.py:(\d+): error", said) == wrong

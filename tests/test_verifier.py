@@ -1,0 +1,204 @@
+"""The verifier's rules and the fixes, with llc as the judge."""
+
+import json
+
+import pytest
+from support import CHECKED, changed_lines, command, llc, mir, needs, passes, read, run_llc
+
+import mirparse as m
+
+LIVE = "tracksRegLiveness: true"
+S32, S64, P0 = (f"%{n}:_({type}) = G_IMPLICIT_DEF | " for n, type in enumerate(("s32", "s64", "p0")))
+FAULTS = [
+    (
+        "$eax = ADD32ri undef $eax, ▸undef $ebx, implicit-def $eflags",
+        "operand 2 of ADD32ri must be an immediate",
+    ),
+    ("$eax = MOV32rr ▸1", "must be a register"),
+    ("▸$eax = MOV32rr", "takes 2 operands, not 1"),
+    ("$eax = MOV32ri 1, ▸2", "one too many"),
+    ("▸$rax = MOV32ri 1", "must be in class gr32"),
+    ("▸%0:gr64 = MOV32ri 1", "must be in class gr32, not gr64"),
+    ("$eax = NEG32r ▸undef $ebx, implicit-def $eflags", "tied to operand 0"),
+    ("%0:gr8 = IMPLICIT_DEF | $eax = COPY ▸%0.sub_32bit", "do not all have a sub_32bit"),
+    ("NOOP :: ▸(load (s8))", "does not load"),
+    ("$eax = COPY ▸$ecx", "neither defined nor live-in"),
+    ("liveins: $ecx | $eax = COPY killed $ecx | $eax = COPY ▸$ecx", "neither defined nor live-in"),
+    ("liveins: $ecx | CALL64r undef $rax, csr_64 | $eax = COPY ▸$ecx", "neither defined nor live-in"),
+    ("$eax = COPY ▸%0:gr32", "has no def"),
+    ("%0:gr32 = MOV32ri 1 | $eax = COPY killed %0 | $eax = COPY ▸%0", "read after it was killed on line 8"),
+    ("%0:gr32 = MOV32ri 1 | $eax = COPY ▸killed %0 | bb.1: | $eax = COPY %0", "is read later, on line 10"),
+    (
+        "JCC_1 %bb.2, 4, implicit undef $eflags | bb.1: | %0:gr32 = MOV32ri 1 | bb.2: | $eax = COPY ▸%0",
+        "every path",
+    ),
+    ("RET 0 | ▸NOOP", "only a terminator can follow RET"),
+    ("successors: | JMP_1 ▸%bb.1 | bb.1:", "not among the block's successors"),
+    ("successors: %bb.1, ▸%bb.2 | bb.1: | bb.2:", "neither branches nor falls through"),
+    ("bb.1: | %0:gr32 = PHI undef %0, ▸%bb.1", "not a predecessor"),
+    ("bb.1: | %0:gr32 = ▸PHI", "no value for the predecessor %bb.0"),
+    ("bb.1: | NOOP | %0:gr32 = ▸PHI undef %0, %bb.0", "must stand before"),
+    (
+        "▸ADJCALLSTACKUP64 0, 0, implicit-def $rsp, implicit-def $eflags, "
+        "implicit-def $ssp, implicit $rsp, implicit $ssp",
+        "no call frame",
+    ),
+    (S32 + S64 + "%5:_(s32) = G_ADD %0, ▸%1", "must be s32"),
+    (S32 + "▸%5:_(s64) = G_TRUNC %0", "narrower"),
+    (S32 + "▸%5:_(s64) = G_MERGE_VALUES %0, %0, %0", "cannot make s64 from 3 of s32"),
+    (S32 + "▸%5:_(s32) = G_LOAD %0 :: (load (s32))", "needs a pointer"),
+    (P0 + "▸%5:_(s32) = G_LOAD %2 :: (load (s64))", "more bytes"),
+    ("▸%5:_(s64) = G_CONSTANT i32 1", "another size"),
+    (S32 + "$rax = COPY ▸%0", "cannot change the size"),
+    ('▸INLINEASM &"", 1, 13', "lacks an operand"),
+]
+
+
+def text_of(body, keys=LIVE):
+    lines = (line if line.startswith("bb.") else f"  {line}" for line in body.split(" | "))
+    return mir("\n".join(["bb.0:", *lines]), keys, "x86_64")
+
+
+@pytest.mark.parametrize(("body", "message"), FAULTS)
+def test_each_fault_has_its_place_and_reason(body, message):
+    marked = text_of(body)
+    error = m.check(marked.replace("▸", ""), llvm=22)[0]
+    before = marked[: marked.index("▸")]
+    assert message in error.message
+    assert (error.line, error.column) == (before.count("\n") + 1, len(before.rpartition("\n")[2]) + 1)
+    assert m.check(text_of(body, f"{LIVE}\nfailsVerification: true").replace("▸", ""), llvm=22) == []
+
+
+@needs("llc-22")
+@pytest.mark.parametrize("body", [body for body, _ in FAULTS])
+def test_llcs_verifier_agrees(body):
+    assert (
+        b"Bad machine code"
+        in run_llc(text_of(body).replace("▸", ""), "-mtriple=x86_64", "-run-pass=none").stderr
+    )
+
+
+@needs("llc-22")
+@pytest.mark.parametrize(
+    "body",
+    [
+        "$rax = COPY $rsp",
+        "liveins: $rcx | $al = COPY $cl",
+        "liveins: $cl | $rax = COPY $rcx",
+        "liveins: $ebx | CALL64r undef $rax, csr_64 | $eax = COPY $ebx",
+        "$eax = MOV32ri implicit-def $rax, 1",
+        "%0:gr32_abcd = MOV32ri 1 | $al = COPY %0.sub_8bit",
+        "successors: %bb.1 | JMP64r undef $rax | bb.1:",
+    ],
+)
+def test_no_false_alarm(body):
+    assert llc(text_of(body), "-mtriple=x86_64") and m.check(text_of(body), llvm=22) == []
+
+
+def test_tables():
+    target = m.find_target("x86_64")
+    load, file = target.opcode("MOV32rm"), target.register_file
+    assert (
+        load.operand(0).classes,
+        load.operand(1).role,
+        target.opcode("G_ADD").operand(1).type_variable,
+    ) == (("gr32",), "address", 0)
+    assert "$eax" in target.registers and "%subreg.sub_8bit" in target.subregister_indices
+    assert (file.index("sub_8bit_hi").offset, file.register_class("gr32").sizes) == (8, (32,))
+    assert "gr32_abcd" in file.register_class("gr32").subclasses and "al" in file.subregisters("$rax")
+    assert "rbx" in file.preserved("csr_64") and "rsp" in file.always_reserved
+
+
+def test_a_suggestion_finds_transposed_letters_and_is_left_out_in_a_tie():
+    assert (
+        "did you mean 'MOV32ri'? If so, use --rename MVO32ri=MOV32ri"
+        in m.check(text_of("MVO32ri"), llvm=22)[0].message
+    )
+    assert "did you mean" not in m.check(text_of("NOOPP"), llvm=22)[0].message
+    assert [each.severity for each in m.check(text_of("MVO32ri"))] == ["warning"]
+
+
+IR = '--- |\n  define void @f() "target-features"="FEATURES" {\n  "a b":\n    ret void\n  }\n  !0 = !{}\n'
+CALL = "JMP_1 %bb.2 | bb.2: | CALL64r undef $rdi, csr_64 | bb.1:"
+FIXES = [
+    ("NOOP", "hasEHCatchret: true", "hasEHContTarget: true", ""),
+    ("NOOP", "frameInfo:\n  savePoint: ''", "savePoint: []", ""),
+    ("NOOP", "frameInfo:\n  savePoint: '%bb.0'", "- point:           '%bb.0'", ""),
+    (
+        "NOOP",
+        "debugValueSubstitutions: [ { srcinst: 1, srcop: 0, dstinst: 2, dstop: 0 } ]",
+        "dstop: 0, subreg: 0",
+        "",
+    ),
+    ("bb.1 (address-taken):", "", "bb.1 (machine-block-address-taken):", ""),
+    ("bb.1.a b:", "", 'bb.1 (%ir-block."a b"):', ""),
+    ("$eax = MOV32r0", "", "$eax = MOV32r0 implicit-def $eflags", ""),
+    ("killed $eax = MOV32ri 1", "", "dead $eax = MOV32ri 1", ""),
+    (CALL, "callSites: [ { bb: 2, offset: 0 } ]", "{ bb: 1, offset: 0 }", ""),
+    ("nomerge NOOP", "", "    NOOP", "'nomerge'"),
+    ("NOOP mmra !0", "", "    NOOP", "mmra"),
+    ("NOOP pre-instr-symbol <mcsymbol a b>", "", '<mcsymbol "a b">', ""),
+    ("CFI_INSTRUCTION restore <mcsymbol L>$rbx", "", "restore $rbx", "the label"),
+    (P0 + "%0:_(s8) = G_LOAD %2 :: (load (s8), !tbaa <0x1234>)", "", ":: (load (s8))", "!tbaa"),
+    (S32 + "%1:_(s32), %2:_ = G_SDIVREM %0, %0", "", "%2:_(s32) = G_SDIVREM", ""),
+    ("%0:_(s32) = G_FCONSTANT float 1.000000e-01", "", "float 0x3FB99999A0000000", ""),
+    ('INLINEASM &"", 1, 65546 /* regdef:GR32 */, def %0:gr32', "", "/* regdef:GR32 */", ""),
+    (
+        'INLINEASM &"", sideeffect attdialect, regdef:GR32, def %0:gr32',
+        "",
+        "1 /* sideeffect attdialect */",
+        "",
+    ),
+]
+
+
+@pytest.mark.parametrize(("body", "keys", "new", "dropped"), FIXES)
+def test_a_fix_is_small_says_what_it_drops_and_is_done_once(body, keys, new, dropped):
+    text = IR.replace("FEATURES", "+sse") + text_of(body, keys).partition("\n")[2]
+    fixed = m.fix(text, triple="x86_64")
+    changes = changed_lines(text, fixed.text)
+    assert (fixed.remaining, len(changes) <= 3, new in changes[-1]) == ([], True, True)
+    assert (dropped in "".join(fixed.dropped)) and bool(dropped) == bool(fixed.dropped)
+    assert m.fix(fixed.text, triple="x86_64")[:2] == (fixed.text, 0)
+
+
+@needs("llc-22")
+@pytest.mark.parametrize(("body", "keys"), [each[:2] for each in FIXES])
+def test_llc_loads_what_is_fixed(body, keys):
+    text = IR.replace("FEATURES", "+sse,") + text_of(body, keys).partition("\n")[2]
+    assert llc(m.fix(text, triple="x86_64").text, "-mtriple=x86_64", "-emit-call-site-info")
+
+
+@needs("llc-22")
+def test_directives_follow_a_fix():
+    checks = ["hasEHCatchret: true", "bb.0 (address-taken):", "$eax = MOV32r0{{$}}"]
+    body = "bb.0 (address-taken):\n" + "".join(f"  ; CHECK: {each}\n" for each in checks) + "  $eax = MOV32r0"
+    assert passes(m.fix(CHECKED + mir(body, "hasEHCatchret: true")).text)
+
+
+def test_a_near_name_is_not_fixed():
+    assert m.fix(text_of("MVO32ri")).text == text_of("MVO32ri")
+
+
+def test_the_command_prints_a_patch_writes_and_gives_edits(tmp_path):
+    (path := tmp_path / "t.mir").write_text(text := text_of("$eax = MOV32r0 | NOOP | nomerge NOOP"))
+    arguments = [path, "--check", "--llvm", "22"]
+    lines = text.splitlines(keepends=True)
+    for diagnostic in reversed(json.loads(command(*arguments, "--json").out)["diagnostics"]):
+        [edit] = diagnostic["fix"]["edits"]
+        lines[edit["line"] - 1 : edit["end_line"] - 1] = [edit["text"]]
+    done = command(*arguments, "--fix")
+    assert ("+    NOOP" in done.out, "dropped 'nomerge'" in done.err, read(path)) == (True, True, text)
+    assert command(*arguments, "--fix", "-i").returncode == 0
+    assert read(path) == "".join(lines)
+
+
+def test_a_folder_counts_apart_what_is_meant_to_fail_or_names_no_target(tmp_path):
+    (tmp_path / "fails.mir").write_text(text_of("NOPE").replace("llc", "not llc"))
+    (tmp_path / "any.mir").write_text(mir("NOOP"))
+    done = command(tmp_path, "--check", "--llvm", "22")
+    assert (done.returncode, done.err) == (
+        0,
+        "2 files checked, 0 with errors (and 1 meant to fail, 1 name no target)\n",
+    )
+    assert [command(path, "--check", "--llvm", "22").returncode for path in tmp_path.iterdir()] == [1, 1]
