@@ -1,6 +1,6 @@
 """Measures mirparse beside llc 22, as ratios within one run. Needs Debian's llvm-22 and clang-22.
 
-python tools/benchmark.py [FILE.mir]    # by default, MIR compiled from benchmark.cpp
+python tools/benchmark.py [FILE.mir [FOLDER]]    # by default, MIR compiled from benchmark.cpp, and the corpus
 """
 
 import os
@@ -29,7 +29,9 @@ def measure(*commands: Command, rounds: int = ROUNDS) -> list[Cost]:
     best = [Cost(float("inf"), 0)] * len(commands)
     for _ in range(rounds):
         for position, command in enumerate(commands):
-            child = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
+            child = subprocess.Popen(
+                list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            )
             _, status, used = os.wait4(child.pid, 0)
             if status:
                 raise SystemExit(f"{command} failed")
@@ -63,12 +65,17 @@ def stack_objects(count: int) -> str:
     )
 
 
-def compiled(folder: Path) -> Path:
-    path = folder / "compiled.mir"
+def compiled(folder: Path, *flags: str) -> Path:
+    """MIR, or with flags what llc logs."""
+    path = folder / f"compiled.{'log' if flags else 'mir'}"
     ir = subprocess.check_output(
         ["clang-22", "-O2", "-w", "-S", "-emit-llvm", "-o", "-", HERE / "benchmark.cpp"]
     )
-    subprocess.run(["llc-22", "-stop-after=finalize-isel", "-o", path], input=ir, check=True)
+    with path.open("wb") as file:
+        if flags:
+            subprocess.run(["llc-22", *flags, "-o", os.devnull], input=ir, stderr=file, check=True)
+        else:
+            subprocess.run(["llc-22", "-stop-after=finalize-isel"], input=ir, stdout=file, check=True)
     return path
 
 
@@ -79,10 +86,30 @@ def main(folder: Path) -> None:
 
     large = Path(sys.argv[1]) if sys.argv[1:] else compiled(folder)
     print(f"Over llc, on {large.stat().st_size / 1e6:.1f} MB of compiler output")
-    modes = ("--canonical", "--check", "--dump", "--json", "--simplify", f"--diff={large}")
-    llc, *costs = measure([*LLC, large], *([MIRPARSE, large, mode] for mode in modes))
+    modes = (
+        "--canonical",
+        "--check",
+        "--dump",
+        "--json",
+        "--simplify",
+        f"--diff={large}",
+        "--check --llvm=22",
+    )
+    llc, *costs = measure([*LLC, large], *([MIRPARSE, large, *mode.split()] for mode in modes), rounds=3)
     for mode, cost in zip(modes, costs, strict=True):
-        report(mode.partition("=")[0], cost, llc)
+        report(mode.removesuffix(f"={large}"), cost, llc)
+
+    tests = Path(sys.argv[2]) if sys.argv[2:] else HERE.parent / "corpus"
+    print("Over --roundtrip, on a folder of tests")
+    searches = ("--find", "COPY $eax"), ("--rewrite", "RET 0, ... => RET 1, ...")
+    base, *costs = measure(*([MIRPARSE, tests, *mode] for mode in (["--roundtrip"], *searches)), rounds=2)
+    for (mode, _), cost in zip(searches, costs, strict=True):
+        report(mode, cost, base)
+
+    log = compiled(folder, "-print-after-all")
+    print(f"Over a loop over its lines, on a log of {log.stat().st_size / 1e6:.0f} MB")
+    loop = [sys.executable, "-c", f"for line in open({str(log)!r}): pass"]
+    report("--passes", *measure([MIRPARSE, log, "--passes"], loop, rounds=2))
 
     print("Over llc, where nothing repeats")
     distinct = written(distinct_instructions, 100_000)
@@ -96,8 +123,8 @@ def main(folder: Path) -> None:
 
     print("50,000 over 5,000 in one function")
     for make in (distinct_instructions, blocks, stack_objects):
-        for mode in modes[:4]:
-            pair = ([MIRPARSE, written(make, count), mode] for count in (50_000, 5_000))
+        for mode in (*modes[:4], modes[-1]):
+            pair = ([MIRPARSE, written(make, count), *mode.split()] for count in (50_000, 5_000))
             report(f"{mode}, {make.__name__.replace('_', ' ')}", *measure(*pair, rounds=2))
 
 

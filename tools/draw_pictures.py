@@ -1,8 +1,10 @@
-"""Regenerates the README's two pictures. Needs Graphviz."""
+"""Regenerates the manual's pictures. Needs Graphviz, and Debian's llvm-22 and clang-22."""
 
 import io
+import os
 import re
 import subprocess
+import sys
 from itertools import islice
 from pathlib import Path
 
@@ -28,10 +30,31 @@ def main() -> None:
 
     root = FunctionTree(module.functions[0]).root()
     root = root._replace(children=[child for child in root.children if child.role == "block"])
-    console = Console(file=io.StringIO(), record=True, width=WIDTH)
-    console.print(Text.from_ansi("".join(islice(tree_lines(Terminal(True, WIDTH), root), 31)).rstrip()))
-    svg = console.export_svg(title="mirparse loops.mir --dump", theme=DEFAULT_TERMINAL_THEME)
-    (ROOT / "docs/dump.svg").write_text(re.sub(r"(?s)@font-face \{.*?\}|<!--.*?-->", "", svg))  # no web fonts
+    draw(
+        "dump",
+        "mirparse loops.mir --dump",
+        "".join(islice(tree_lines(Terminal(True, WIDTH), root), 31)),
+        WIDTH,
+    )
+
+    ir = subprocess.check_output(
+        ["clang-22", "-O2", "-S", "-emit-llvm", "-o", "-", ROOT / "corpus/sources/spills.c"]
+    )
+    log = subprocess.run(["llc-22", "-print-after-all"], input=ir, capture_output=True, check=True).stderr
+    environment = os.environ | {"FORCE_COLOR": "1", "TERM": "xterm"}
+    timeline = subprocess.check_output(
+        [sys.executable, "-m", "mirparse", "-", "--passes"], input=log, env=environment
+    )
+    draw("passes", "mirparse spills.log --passes", timeline.decode(), 94)
+
+
+def draw(name: str, title: str, text: str, width: int) -> None:
+    console = Console(file=io.StringIO(), record=True, width=width)
+    console.print(Text.from_ansi(text.rstrip()))
+    svg = console.export_svg(title=title, theme=DEFAULT_TERMINAL_THEME)
+    (ROOT / f"docs/{name}.svg").write_text(
+        re.sub(r"(?s)@font-face \{.*?\}|<!--.*?-->", "", svg)
+    )  # no web fonts
 
 
 if __name__ == "__main__":

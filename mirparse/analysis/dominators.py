@@ -72,11 +72,18 @@ def _backward(function: MachineFunction) -> Dominators:
     reaching: set[int] = set()
     for node in exits:
         list(depth_first(graph.predecessors, node, reaching))
+    last_first = [sorted(successors, reverse=True) for successors in graph.successors]
+    endless = []
     for node in range(len(graph.blocks)):
         if node not in reaching:  # as LLVM does, take the block that is furthest from it
-            *_, (furthest, _) = depth_first(graph.successors, node, set())
-            exits.append(furthest)
+            *_, (furthest, _) = depth_first(last_first, node, set())
+            endless.append(furthest)
             list(depth_first(graph.predecessors, furthest, reaching))
+    roots = set(endless)
+    for node in endless:
+        if any(each in roots and each != node for each, _ in depth_first(graph.successors, node, set())):
+            roots.remove(node)
+    exits += sorted(roots)
     root, is_exit = len(graph.blocks), set(exits)
     onward = [[*successors, *[root] * (node in is_exit)] for node, successors in enumerate(graph.successors)]
     return Dominators(graph, _parents([*graph.predecessors, exits], [*onward, []], root), root, True)

@@ -46,9 +46,9 @@ def split_block(instr: MachineInstr) -> MachineBasicBlock:
     liveins = []
     if function.tracks_reg_liveness and function.target:
         liveins = as_liveins(liveness(function).live_before(instr), function.target)
-        if (function.no_phis is False or not function.computed_properties()["noPhis"]) and function.target.allocatable & {
-            each.name for each in liveins
-        }:
+        if (
+            function.no_phis is False or not function.computed_properties()["noPhis"]
+        ) and function.target.allocatable & {each.name for each in liveins}:
             raise ValueError(
                 "an allocatable register is live here, which cannot be live-in while there are PHIs"
             )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from mirparse.checks.asm import AsmRules
 from mirparse.checks.findings import Findings, Rules
 from mirparse.checks.general import GeneralRules
+from mirparse.checks.inventory import Inventory
 from mirparse.checks.ir_names import IRNameRules
 from mirparse.checks.release import ReleaseRules, empty_features, final_marker
 from mirparse.checks.target import TargetRules
@@ -36,7 +37,7 @@ def examine(source: Source, llvm: int | None, triple: str | None) -> Examination
         raise ValueError(f"the only release that can be checked against is {LLVM_RELEASE}")
     reader = ModuleReader(source)
     module = reader.read(triple)
-    findings = Findings()
+    findings, inventory = Findings(), Inventory()
     findings.faults += [(fault, None) for _, _, fault in reader.problems.found]
     if llvm and (unended := final_marker(source.text, module)):
         findings.faults.append(unended)
@@ -48,8 +49,9 @@ def examine(source: Source, llvm: int | None, triple: str | None) -> Examination
                 part, findings, strict=llvm is not None, has_its_ir=not reader.lost_first_document
             )
             for function in part.functions:
+                inventory.enter(function)
                 for each in rules:
-                    each.run(function, reader.damage.get(function))
+                    each.run(function, reader.damage.get(function), inventory)
     return Examination(source, module, findings, not reader.problems.found)
 
 

@@ -1,9 +1,10 @@
 """What the rules have found, and the walk over a function that they share."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from mirparse import limits
+from mirparse.checks.inventory import Inventory
 from mirparse.diagnostics import Diagnostic, Fault, Severity, Source, Suggester
 from mirparse.model.block import MachineBasicBlock
 from mirparse.model.function import MachineFunction
@@ -85,6 +86,9 @@ class Findings:
 class Rules:
     """A family of rules. A subclass overrides the steps that it has something to say about."""
 
+    VALUES: ClassVar[tuple[type[Value], ...]] = ()  # the kinds that `problem_with` is asked of
+    DEPENDS_ON_FUNCTION: ClassVar[bool] = False  # or else what was sound in one is sound in all
+
     function: MachineFunction
     damage: Damage
 
@@ -92,6 +96,7 @@ class Rules:
         self.findings = findings
         self.severity = severity
         self.suggest = findings.suggester.suggest
+        self._sound: set[int] = set()
 
     def check_function(self) -> None:
         pass
@@ -109,36 +114,52 @@ class Rules:
         """What is wrong with a value itself. It is asked of each, at any depth, in the body and in keys."""
         return None
 
-    def run(self, function: MachineFunction, damage: Damage | None) -> None:
+    def run(self, function: MachineFunction, damage: Damage | None, inventory: Inventory) -> None:
         self.function, self.damage = function, damage or Damage(set(), [])
-        self._sound: set[int] = set()  # values are shared, so most have been judged before
+        if self.DEPENDS_ON_FUNCTION:
+            self._sound.clear()
         self.check_function()
-        for record in function.records():
-            self.check_record(record)
-            for path, value in places.key_values(record):
-                self._judge(record, value, path)
+        self._check_each(self.check_record, inventory.records)
         for block in function.blocks:
             if not self.damage.lines or not self.damage.spoils(block):
                 self.check_block(block)
-                for value in (block.label, *block.liveins, *(block.successors or ())):
-                    self._judge(block, value)
-            for instr in block.instructions:
-                self.check_instruction(instr)
-                content = instr.content
-                if id(content) not in self._sound:
-                    values = (*content.operands, content.attributes, *content.memory_operands)
-                    if all([id(each) in self._sound or self._judge(instr, each) for each in values]):  # noqa: C419
-                        self._sound.add(id(content))
+        self._check_each(self.check_instruction, inventory.instructions)
+        kinds = [ids for kind, ids in inventory.of_type.items() if issubclass(kind, self.VALUES)]
+        unjudged = set[int]().union(*(inventory.values & ids for ids in kinds)) - self._sound
+        problems = {key: found for key in unjudged if (found := self.problem_with(inventory.value[key]))}
+        self._sound |= unjudged.difference(problems)
+        if problems:
+            self._report_values(problems)
 
-    def _judge(self, node: Node, whole: Value, path: Path | None = None) -> bool:
-        for value in whole.walk():
-            if id(value) not in self._sound and (found := self.problem_with(value)):
-                problem = Problem(found) if isinstance(found, str) else found
+    def _check_each(self, check: Callable[[Any], None], groups: dict[int, list[Any]]) -> None:
+        """Of those that say the same, the rest are looked at only if something is wrong with the first."""
+        found, sound = self.findings.found, self._sound
+        for key in [key for key in groups if key not in sound]:
+            count, (first, *rest) = len(found), groups[key]
+            check(first)
+            if len(found) == count:
+                sound.add(key)
+            else:
+                for node in rest:
+                    check(node)
+
+    def _report_values(self, problems: dict[int, Problem | str]) -> None:
+        def report(node: Node, whole: Value, path: Path | None = None) -> None:
+            if value := next((each for each in whole.walk() if id(each) in problems), None):
+                problem = Problem(found) if isinstance(found := problems[id(value)], str) else found
                 fix = None if problem.mended is None else _replacement(node, value, problem)
                 self.report(node, path or value, problem.message, problem.severity, fix=fix)
-                return False
-        self._sound.add(id(whole))
-        return True
+
+        for record in self.function.records():
+            for path, value in places.key_values(record):
+                report(record, value, path)
+        for block in self.function.blocks:
+            for value in (block.label, *block.liveins, *(block.successors or ())):
+                if not self.damage.lines or not self.damage.spoils(block):
+                    report(block, value)
+            for instr in block.instructions:
+                for value in (*instr.operands, instr.attributes, *instr.memory_operands):
+                    report(instr, value)
 
     def report(
         self,

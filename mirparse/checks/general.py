@@ -4,6 +4,7 @@ from mirparse.checks.findings import Findings, Fix, Rules
 from mirparse.diagnostics import edit_distance
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.keys import Record
+from mirparse.model.records import RegisterEntry
 from mirparse.reading import places
 from mirparse.syntax.parser import MIR
 from mirparse.syntax.scraps import scraps
@@ -20,11 +21,14 @@ _PROMISES = {
 
 
 class GeneralRules(Rules):
+    DEPENDS_ON_FUNCTION = True
+
     def __init__(self, findings: Findings, strict: bool) -> None:
         super().__init__(findings, "error" if strict else "warning")
         self.strict = strict
 
     def check_function(self) -> None:
+        self.target = self.function.target
         # No report for a register that has a class, or may have one on a line with an error.
         spoiled = (
             scrap.value for line in self.damage.lines for scrap in scraps(MIR, line, ["virtual_register"])
@@ -35,7 +39,8 @@ class GeneralRules(Rules):
             self._check_properties()
 
     def check_record(self, record: Record) -> None:
-        for path, value in places.key_values(record):
+        is_plain_entry = isinstance(record, RegisterEntry) and not record.preferred_register
+        for path, value in () if is_plain_entry else places.key_values(record):
             if isinstance(value, VirtualRegister) and (problem := self._lacks_class(value)):
                 self.report(record, path, problem)
 
@@ -57,7 +62,7 @@ class GeneralRules(Rules):
 
     def _check_opcode(self, instr: MachineInstr) -> None:
         """Trunk and forks have opcodes of their own, so only a slip of one letter is worth a word."""
-        target, opcode = self.function.target, instr.opcode
+        target, opcode = self.target, instr.opcode
         if target and opcode not in target.opcodes:
             close = self.findings.suggester.closest(opcode, target.opcodes, "opcode")
             # One that differs in a digit, or by a suffix, is more likely a sibling from another release.
@@ -98,8 +103,7 @@ class GeneralRules(Rules):
 
     def _is_generic(self, operand: RegisterOperand) -> bool:
         stated = operand.class_or_bank or self.function.register_info(operand).class_or_bank or ""
-        target = self.function.target if self.strict else None
-        return stated == "_" or bool(target and target.is_bank(stated))
+        return stated == "_" or bool(self.strict and self.target and self.target.is_bank(stated))
 
     def _check_properties(self) -> None:
         function = self.function

@@ -7,7 +7,7 @@ from mirparse.ir.index import IRFunction, IRIndex
 from mirparse.model.block import MachineBasicBlock
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.keys import Record
-from mirparse.model.records import DEBUG_KEYS, CalledGlobal, StackObject
+from mirparse.model.records import DEBUG_KEYS, CalledGlobal, RegisterEntry, StackObject
 from mirparse.values.base import Value
 from mirparse.values.memory import IRValue
 from mirparse.values.metadata import DIExpression, DILocation, MetadataRef, MetadataTuple
@@ -29,6 +29,9 @@ _NOT_SCOPES = frozenset(
 
 
 class IRNameRules(Rules):
+    VALUES = (MetadataRef, GlobalAddress, IRValue, BlockAddress, DILocation)
+    DEPENDS_ON_FUNCTION = True
+
     def __init__(self, findings: Findings, ir: IRIndex) -> None:
         super().__init__(findings)
         self.ir = ir
@@ -50,6 +53,8 @@ class IRNameRules(Rules):
             )
 
     def check_record(self, record: Record) -> None:
+        if isinstance(record, RegisterEntry):  # the commonest by far
+            return
         if (
             isinstance(record, StackObject)
             and self.locals

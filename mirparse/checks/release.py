@@ -4,7 +4,7 @@ import re
 from functools import partial
 from itertools import pairwise
 
-from mirparse.checks.findings import Fix, Problem, Rules
+from mirparse.checks.findings import Findings, Fix, Problem, Rules
 from mirparse.diagnostics import Fault
 from mirparse.model.block import MachineBasicBlock
 from mirparse.model.instruction import MachineInstr
@@ -80,9 +80,15 @@ def empty_features(text: str, module: Module) -> tuple[Fault, Fix] | None:
 
 
 class ReleaseRules(Rules):
+    VALUES = (Operand, ScalarType, MemoryOperand, Attributes, Label, MetadataDefinition)
+
+    def __init__(self, findings: Findings) -> None:
+        super().__init__(findings)
+        self._has_no_repeats: set[int] = set()
+
     def check_function(self) -> None:
         function = self.function
-        for path, place, earlier in places.repeated_keys(function):
+        for path, place, earlier in places.repeated_keys(function, self._has_no_repeats):
             self.findings.faults.append(
                 (Fault(f"the key '{path[-1]}' is given twice", *place, earlier), None)
             )

@@ -25,6 +25,8 @@ _RENAMABLE = ("opcode", "register", "class or bank", "subregister index", "regis
 
 
 class TargetRules(Rules):
+    VALUES = (Operand, PhysicalRegister, MemoryOperand)
+
     def __init__(self, findings: Findings, target: Target) -> None:
         super().__init__(findings)
         self.target = target

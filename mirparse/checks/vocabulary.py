@@ -34,6 +34,8 @@ _ASM_WORDS = (
 
 
 class VocabularyRules(Rules):
+    VALUES = (CFIDirective, MemoryOperand, DIExpression, AsmExtraInfo, AsmOperandKind)
+
     def __init__(self, findings: Findings, strict: bool) -> None:
         super().__init__(findings, "error" if strict else "warning")
 

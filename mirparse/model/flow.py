@@ -9,7 +9,9 @@ from mirparse.values.statements import CERTAINTY, DEBUG_OPCODES, PHIS, scaled_we
 if TYPE_CHECKING:
     from mirparse.model.block import MachineBasicBlock
     from mirparse.model.function import MachineFunction
+    from mirparse.model.instruction import MachineInstr
 
+_SHORT = 300  # instructions
 _NOT_CODE = DEBUG_OPCODES | {"PSEUDO_PROBE"}
 
 
@@ -36,7 +38,7 @@ def inferred_edges(block: "MachineBasicBlock") -> list[Edge]:
     function = _function_of(block)
     certainty = {
         target: True
-        for instr in sorted(function._usage.nodes("branch", block), key=block.instructions.index)
+        for instr in _branches(function, block)
         if instr.opcode not in PHIS and not instr._joined
         for operand in instr._content.operands
         if isinstance(operand, BlockRef) and (target := function.blocks.get(operand.number))
@@ -49,6 +51,13 @@ def inferred_edges(block: "MachineBasicBlock") -> list[Edge]:
         if not barrier:
             certainty.setdefault(function.blocks[following], barrier is not None)
     return [Edge(block, target, 1 / len(certainty), True, certain) for target, certain in certainty.items()]
+
+
+def _branches(function: "MachineFunction", block: "MachineBasicBlock") -> "list[MachineInstr]":
+    """At least those with a block operand. A short block is quicker to look through than to index."""
+    if len(block._instructions._items) <= _SHORT:
+        return block._instructions._items
+    return sorted(function._usage.nodes("branch", block), key=block.instructions.index)
 
 
 def in_edges(block: "MachineBasicBlock") -> list[Edge]:

@@ -100,12 +100,17 @@ class MachineFunction(FunctionKeys):
 
     def computed_properties(self) -> dict[str, bool]:
         """What llc works out from the body for the four keys that have no fixed default."""
-        statements = [instr._content for block in self._blocks for instr in block.instructions._items]
-        opcodes = {statement.opcode for statement in statements}
-        operands = (
-            op for statement in statements for op in statement.operands if isinstance(op, RegisterOperand)
-        )
-        virtual = [operand for operand in operands if isinstance(operand.register, VirtualRegister)]
+        return dict(self._usage.derived("properties", self._compute_properties))
+
+    def _compute_properties(self) -> dict[str, bool]:
+        contents = [instr._content for block in self._blocks._items for instr in block._instructions._items]
+        opcodes = {content.opcode for content in contents}
+        virtual = [
+            operand
+            for content in contents
+            for operand in content.operands
+            if type(operand) is RegisterOperand and type(operand.register) is VirtualRegister
+        ]
         defs = [operand for operand in virtual if operand.is_def]
         return {
             "noPhis": opcodes.isdisjoint(PHIS),

@@ -157,6 +157,7 @@ class Record(Node):
 
     KEYS: ClassVar[dict[str, Key[Any, Any]]] = {}  # in the order that llc prints them
     _REQUIRED: ClassVar[tuple[str, ...]] = ()
+    _NESTS: ClassVar[bool] = False  # it can hold other records
     _FLOW: ClassVar[bool] = True  # printed as `{ ... }`
     __signature__: ClassVar[Signature | None]
 
@@ -165,6 +166,7 @@ class Record(Node):
 
     def __init_subclass__(cls) -> None:
         cls.KEYS = cls.KEYS | {key.name: key for key in vars(cls).values() if isinstance(key, Key)}
+        cls._NESTS = any(isinstance(key.kind, Nested | Records | Either) for key in cls.KEYS.values())
         cls._REQUIRED = tuple(name for name, key in cls.KEYS.items() if key.required)
         fields = [Parameter(key.field, Parameter.KEYWORD_ONLY, default=None) for key in cls.KEYS.values()]
         cls.__signature__ = Signature(fields) if cls.__init__ is Record.__init__ else None
@@ -200,7 +202,10 @@ class Record(Node):
                 yield from held.records()
             elif type(held) is RecordList:
                 for item in held._items:
-                    yield from item.records()
+                    if item._NESTS:
+                        yield from item.records()
+                    else:
+                        yield item
 
     def to_tree(self) -> dict[str, Tree]:
         """The keys as plain dicts, lists and scalars."""

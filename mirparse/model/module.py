@@ -161,8 +161,7 @@ class Module:
         return self._ir or ""
 
     def _comment_changed(self) -> None:
-        self._found.pop("run_lines", None)
-        self._found["header_changed"] = True
+        self._found = {"triple": self._found.get("triple"), "header_changed": True}
 
     # The target
 
@@ -181,7 +180,7 @@ class Module:
     @triple.setter
     def triple(self, triple: str | None) -> None:
         self._given_triple = triple
-        self._found["triple"] = None
+        self._found = {"triple": None}
 
     def _stated_triple(self) -> str | None:
         stated = _STATED_TRIPLE.search(self.ir or "")
@@ -190,12 +189,12 @@ class Module:
     @property
     def target(self) -> "Target | None":
         """LLVM 22's tables for `triple`, loaded on first use; None if it names no such target."""
-        triple = self.triple
-        if (found := self._found.get("target")) is None or found[0] != triple:
+        if "target" not in self._found:
             from mirparse.targets import find_target
 
-            found = self._found["target"] = triple, find_target(triple) if triple else None
-        return found[1]
+            self._found["target"] = find_target(triple) if (triple := self.triple) else None
+        target: Target | None = self._found["target"]
+        return target
 
     # As a whole
 

@@ -54,8 +54,11 @@ def of_key(function: MachineFunction, path: Path, key_itself: bool = False) -> P
     return key if key_itself or node is None else Place(start, start + node.width)
 
 
-def repeated_keys(function: MachineFunction) -> Iterator[tuple[Path, Place, int]]:
-    """Each key that is given again in one mapping: its path, its place, and where it first stood."""
+def repeated_keys(function: MachineFunction, seen: set[int]) -> Iterator[tuple[Path, Place, int]]:
+    """Each key that is given again in one mapping: its path, its place, and where it first stood.
+
+    Equal text shares one node, so those that are fine are noted in `seen` and passed over from then on.
+    """
     _, start, root = _descend(function, ())
     pending: list[tuple[Path, int, Node | None]] = [((), start, root)]
     while pending:
@@ -67,8 +70,10 @@ def repeated_keys(function: MachineFunction) -> Iterator[tuple[Path, Place, int]
             here = (*path, entry.key if isinstance(node, Mapping) else index)
             if entry.key and (earlier := firsts.setdefault(entry.key, offset)) != offset:
                 yield here, Place(start + offset, start + offset + len(entry.key)), start + earlier
-            if isinstance(entry.value, Mapping | Sequence):
+            if isinstance(entry.value, Mapping | Sequence) and id(entry.value) not in seen:
                 pending.append((here, start + offset + entry.value_offset, entry.value))
+        if isinstance(node, Mapping) and node.decoded and len(firsts) == len(node.children):
+            seen.add(id(node))
 
 
 def key_values(record: Record) -> Iterator[tuple[Path, Value]]:
@@ -134,3 +139,8 @@ def written_tokens(node: MachineInstr) -> list[tuple[str, str]]:
         return []
     lexer = node._written.line.parser.lexer
     return [(lexer.kinds[token], token) for token in lexer.tokens(node._written.line.text)]
+
+
+def content_id(record: Record) -> int:
+    """The same for records that were read from the same text, and hold nothing that can change."""
+    return id(record._keys)

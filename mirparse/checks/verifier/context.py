@@ -22,6 +22,9 @@ class Facts(NamedTuple):
     type: LowLevelType | None
 
 
+_RESERVING = re.compile(
+    r"reserve|fixed-|-num-[sv]gpr|waves-per-eu|work-group-size|stress-(?:regalloc|[sv]gpr)"
+)
 _NO_FACTS = Facts(None, None, None)
 
 
@@ -31,17 +34,33 @@ class Context:
     def __init__(self, module: Module, target: Target, ir: IRIndex, report: Callable[..., None]) -> None:
         self.target, self.ir, self.report = target, ir, report
         self.file = target.register_file
+        self._mentioned: dict[str, bool] = {}
         self.triple = module.triple or ""
         # Whatever may choose the subtarget.
         self.settings = " ".join(
             [
                 *(line.text for line in module.run_lines),
-                *re.findall(r"(?m)^.*(?:attributes|define|target ).*", module.ir or ""),
+                *re.findall(r"\n *(?:attributes|define|target ).*", "\n" + (module.ir or "")),
             ]
+        )
+        self.may_be_reserved = (
+            None if _RESERVING.search(self.settings) else self.file.may_be_reserved(self.triple)
         )
         self._pointer_bits = _pointer_bits(target, self.triple, self.settings)
 
-    def enter(self, function: MachineFunction) -> None:
+    def mentions(self, pattern: str) -> bool:
+        if pattern not in self._mentioned:
+            self._mentioned[pattern] = bool(
+                re.search(pattern, self.settings) or re.search(pattern, self.triple)
+            )
+        return self._mentioned[pattern]
+
+    def enter(self, function: MachineFunction, opcodes: set[str]) -> None:
+        known = [each for each in map(self.target.opcode, opcodes) if each]
+        self.terminators = {each.name for each in known if "terminator" in each.properties}
+        self.call_frame_opcodes = {
+            each.name: each.properties for each in known if each.properties & {"frame_setup", "frame_destroy"}
+        }
         self.function = function
         self.properties = function.computed_properties()
         self.is_ssa = self.properties["isSSA"] and function.is_ssa is not False

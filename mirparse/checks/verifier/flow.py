@@ -58,7 +58,7 @@ def _check_order(context: Context, block: MachineBasicBlock) -> list[MachineInst
             context.report(instr, "opcode", "a PHI must stand before the block's other instructions")
         if instr.bundled:
             continue
-        if instr.is_terminator:
+        if instr.opcode in context.terminators or (instr.bundle()[1:] and instr.is_terminator):
             terminators.append(instr)
         elif terminators and terminators[0].opcode != "G_INVOKE_REGION_START" and instr.description:
             context.report(instr, "opcode", f"only a terminator can follow {terminators[0].opcode}")
@@ -135,9 +135,7 @@ def _check_call_frames(context: Context, graph: Graph) -> None:
     for node, parent in depth_first(graph.successors, 0, set()):
         setup, instr = open_at_end[parent], None
         for instr in graph.blocks[node].instructions:
-            properties = (
-                description.properties if (description := instr.description) and not instr.bundled else ()
-            )
+            properties = context.call_frame_opcodes.get(instr.opcode, ()) if not instr.bundled else ()
             if "frame_setup" in properties:
                 if setup:
                     context.report(

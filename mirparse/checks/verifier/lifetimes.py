@@ -1,7 +1,7 @@
 """Reads of registers that are undefined, killed, or not defined on every path."""
 
 import re
-from functools import partial
+from functools import cached_property, partial
 
 from mirparse.analysis.graph import graph_of
 from mirparse.checks.findings import Fix
@@ -10,7 +10,13 @@ from mirparse.model.block import MachineBasicBlock
 from mirparse.model.instruction import MachineInstr
 from mirparse.values.base import amended
 from mirparse.values.operands import BlockRef
-from mirparse.values.registers import PhysicalRegister, RegisterOperand, VirtualRegister
+from mirparse.values.registers import (
+    CustomRegisterMask,
+    PhysicalRegister,
+    RegisterMask,
+    RegisterOperand,
+    VirtualRegister,
+)
 from mirparse.values.statements import INLINE_ASM, PHIS
 
 Name = int | str
@@ -18,11 +24,9 @@ Read = tuple[MachineInstr, int]
 
 UNDEFINED = "is read, but is neither defined nor live-in here"
 
+_MASKS = (RegisterMask, CustomRegisterMask)
 _NOT_READ = frozenset({"undef", "internal"})
 _BASE_POINTERS = {"AArch64": "x19", "X86": "rbx"}
-_RESERVING = re.compile(
-    r"reserve|fixed-|-num-[sv]gpr|waves-per-eu|work-group-size|stress-regalloc|stress-[sv]gpr"
-)
 
 
 class _Block:
@@ -44,26 +48,20 @@ class _Lifetimes:
         self.context, self.function, self.file = context, context.function, context.file
         self.graph = graph_of(self.function)
         self.parts = self.file.subregisters
-        self.defined = {
-            each.register.name
-            for instr in self.function.instructions()
-            for each in instr.defs
-            if type(each.register) is VirtualRegister
-        }
         self.reserved = self._reserved()
         self.pristine = self._pristine()
 
     def _reserved(self) -> frozenset[str] | None:
         """Those that may be; None if any may."""
         context, function = self.context, self.function
-        if _RESERVING.search(context.settings):
+        if context.may_be_reserved is None:
             return None
         in_keys = (
             (each.name for each in function.walk(deep=False) if isinstance(each, PhysicalRegister))
             if function.machine_function_info
             else ()
         )
-        reserved = self.file.may_be_reserved(context.triple).union(*map(self.parts, in_keys))
+        reserved = context.may_be_reserved.union(*map(self.parts, in_keys))
         if (base := _BASE_POINTERS.get(context.target.name)) and not self._may_need_base_pointer():
             reserved -= self.parts(base)
         elif context.target.name == "AMDGPU":  # its tables are made from a kernel, which never has one
@@ -75,14 +73,11 @@ class _Lifetimes:
         has_moving_stack = frame.has_opaque_sp_adjustment or any(
             each.type == "variable-sized" for each in function.stack
         )
-        return has_moving_stack or function.has_eh_funclets or "stackrealign" in self.context.settings
+        return has_moving_stack or function.has_eh_funclets or self.context.mentions("stackrealign")
 
     def _forgets_its_toc(self) -> bool:
         """64-bit PowerPC reserves $x2 where a function needs it, which MIR has no key to say."""
-        is_elf = (
-            re.match(r"p(ower)?pc64", self.context.triple)
-            and "aix" not in self.context.triple + self.context.settings
-        )
+        is_elf = re.match(r"p(ower)?pc64", self.context.triple) and not self.context.mentions("aix")
         return bool(is_elf) and not any(instr.opcode in INLINE_ASM for instr in self.function.instructions())
 
     def _pristine(self) -> frozenset[str]:
@@ -92,13 +87,27 @@ class _Lifetimes:
         if not (any(saved) or function.frame_info.is_callee_saved_info_valid):
             return frozenset()
         names = self.file.callee_saved.union(each.name for each in function.callee_saved_registers or ())
-        if re.search(r"cc\b|cc \d|_pcs|interrupt|amdgpu_gfx|no_caller_saved", self.context.settings):
+        if self.context.mentions(r"cc\b|cc \d|_pcs|interrupt|amdgpu_gfx|no_caller_saved"):
             names = names.union(*filter(None, map(self.file.preserved, self.context.target.masks)))
         return (
             frozenset[str]()
             .union(*map(self.parts, names))
             .difference(*(self.parts(each.name) for each in saved if each))
         )
+
+    @cached_property
+    def defined(self) -> set[Name]:
+        operands = (
+            each
+            for block in self.graph.blocks
+            for instr in block.instructions
+            for each in instr.content.operands
+        )
+        return {
+            each.register.name
+            for each in operands
+            if type(each) is RegisterOperand and each.is_def and type(each.register) is VirtualRegister
+        }
 
     def check(self) -> None:
         summaries = list(map(self._walk, self.graph.blocks))
@@ -123,7 +132,7 @@ class _Lifetimes:
             for instr in bundle:
                 for position, operand in enumerate(() if instr.is_debug else instr.content.operands):
                     if type(operand) is not RegisterOperand:
-                        if (kept := target.preserved_by(operand)) is not None:
+                        if type(operand) in _MASKS and (kept := target.preserved_by(operand)) is not None:
                             masks.append(kept)
                         continue
                     if (operand.subregister or not operand.is_def) and _NOT_READ.isdisjoint(operand.flags):

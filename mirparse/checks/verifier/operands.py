@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mirparse.checks.inventory import Inventory
 from mirparse.checks.verifier.context import Context
 from mirparse.checks.verifier.generic import Complaint, generic_complaints
 from mirparse.model.instruction import MachineInstr
@@ -28,6 +29,7 @@ from mirparse.values.registers import (
 from mirparse.values.statements import INLINE_ASM, Instruction
 from mirparse.values.types import VectorType
 
+_JUDGED_BY_VALUE = ("G_", "DBG_", "INLINEASM", "REG_SEQUENCE", "INSERT_SUBREG")
 _MAY_BE_EXTRA = (RegisterMask, CustomRegisterMask, MetadataRef, DIExpression, Placeholder, MCSymbol)
 
 
@@ -38,26 +40,60 @@ def _is_implicit(operand: Operand) -> bool:
 class Operands:
     def __init__(self, context: Context) -> None:
         self.context = context
-        self.function = context.function
+        self._sound: set[object] = set()
 
-    def check(self) -> None:
-        sound: set[int] = set()
+    def check(self, inventory: Inventory) -> None:
+        function = self.function = self.context.function
+        self._outlines: dict[int, object] = {}
+        for instrs in inventory.instructions.values():
+            if (outline := self._outline(instrs[0].content)) in self._sound:
+                continue
+            complaints = [
+                (each, next(self._complaints(each, each.description), None))
+                for each in instrs
+                if each.description
+            ]
+            for instr, complaint in complaints:
+                if complaint:
+                    self.context.report(instr, *complaint)
+            if outline and not any(complaint for _, complaint in complaints):
+                self._sound.add(outline)
+        if "!dbg" in self.context.ir.header(function.name):
+            self._check_numbers()
+
+    def _outline(self, content: Instruction) -> object:
+        """All that the rules look at, so that each such instruction is judged once. None where values matter."""
+        if content.opcode.startswith(_JUDGED_BY_VALUE):
+            return None
+        known = self._outlines
+        operands = [
+            known.get(id(each)) or known.setdefault(id(each), self._operand_outline(each))
+            for each in content.operands
+        ]
+        accesses = [(each.is_load, each.is_store) for each in content.memory_operands]
+        return content.opcode, content.flags, *operands, *accesses
+
+    def _operand_outline(self, operand: Operand) -> object:
+        if type(operand) is not RegisterOperand:
+            return type(operand)
+        its_class, bank, its_type = self.context.facts(operand)
+        stage = None if its_class else (bank, self.function.selected, self.function.reg_bank_selected)
+        what = (
+            operand.register.name
+            if type(operand.register) is PhysicalRegister
+            else its_class and its_class.number
+        )
+        return operand.is_def, operand.is_implicit, operand.flags, operand.subregister, what, its_type, stage
+
+    def _check_numbers(self) -> None:
         numbers: set[int] = set()
-        has_debug_information = "!dbg" in self.context.ir.header(self.function.name)
-        for block in self.function.blocks:
-            for instr in block.instructions:
-                content = instr.content
-                if has_debug_information and (number := content.attributes.debug_instr_number):
-                    if number in numbers:
-                        self.context.report(
-                            instr, "number_attribute", f"another instruction has the number {number}"
-                        )
-                    numbers.add(number)
-                if id(content) not in sound and (description := instr.description):
-                    if complaint := next(self._complaints(instr, description), None):
-                        self.context.report(instr, *complaint)
-                    else:
-                        sound.add(id(content))
+        for instr in self.function.instructions():
+            if number := instr.debug_instr_number:
+                if number in numbers:
+                    self.context.report(
+                        instr, "number_attribute", f"another instruction has the number {number}"
+                    )
+                numbers.add(number)
 
     def _complaints(self, instr: MachineInstr, description: Opcode) -> Iterator[Complaint]:
         content, name, properties = instr.content, description.name, description.properties

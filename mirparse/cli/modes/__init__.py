@@ -52,7 +52,8 @@ MODES = (
          f"{_VIEWING} --compact"),
     Mode("diff", "look", (Flag("--diff NEW", "what changed from PATH to NEW, whatever the numbering"),),
          f"{_VIEWING} {_COMPARING}", faults_are_trouble=True),
-    Mode("check", "test", (Flag("--check", "report every problem"),), "--llvm --fix --json -o -i"),
+    Mode("check", "test", (Flag("--check", "report every problem"),),
+         "--llvm --fix --as-folder --json -o -i"),
     Mode("roundtrip", "test", (Flag("--roundtrip", "test that each file prints back"),), "-o"),
     Mode("json", "look", (Flag("--json", "the whole model; with another mode, its results"),), _VIEWING),
     Mode("edit", "edit", (
@@ -91,6 +92,7 @@ OPTIONS = {
     "test": (
         Flag("--llvm 22", "--check: also what llc 22 would refuse to load", {"type": int, "choices": [22]}),
         Flag("--fix", "--check --llvm 22: mend what is certain, as a patch or with -i"),
+        Flag("--as-folder", "--check: pass over tests that are meant to fail, as in a folder"),
     ),
     "edit": (
         Flag("--llc PROGRAM", "--update-checks: the llc to run (default: llc)"),

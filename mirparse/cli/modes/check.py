@@ -23,7 +23,7 @@ def run(job: Job, path: str) -> Outcome:
     options, name, outcome = job.options, name_of(path), Outcome(path)
     try:
         text = job.read(path)
-        is_in_folder = path not in options.paths
+        is_in_folder = options.as_folder or path not in options.paths
         if is_in_folder and _is_meant_to_fail(text):
             return Outcome(path, "skipped", counts=(("meant to fail", 1),))
         outcome, diagnostics = (
