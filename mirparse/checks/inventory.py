@@ -1,0 +1,53 @@
+"""What a function holds, each thing once. Values, instructions and records are shared, so there are far fewer."""
+
+from mirparse.model.function import MachineFunction
+from mirparse.model.instruction import MachineInstr
+from mirparse.model.keys import Record
+from mirparse.reading import places
+from mirparse.values.base import Value
+
+
+class Inventory:
+    """Everything goes by an id that stays its own for as long as the module lives."""
+
+    def __init__(self) -> None:
+        self.value: dict[int, Value] = {}  # of all functions so far
+        self.of_type: dict[type, set[int]] = {}  # likewise
+        self._within: dict[int, tuple[int, ...]] = {}
+
+    def enter(self, function: MachineFunction) -> None:
+        self.records: dict[int, list[Record]] = {}
+        self.instructions: dict[int, list[MachineInstr]] = {}
+        self.values: set[int] = set()
+        for record in function.records():
+            self.records.setdefault(places.content_id(record), []).append(record)
+        for key, (record, *_) in self.records.items():
+            if key not in self._within:
+                self._within[key] = tuple(
+                    n for _, each in places.key_values(record) for n in self.ids_within(each)
+                )
+            self.values.update(self._within[key])
+        for block in function.blocks:
+            for value in block.walk(deep=False):
+                self._note(value)
+                self.values.add(id(value))
+            for instr in block.instructions:
+                self.instructions.setdefault(id(instr.content), []).append(instr)
+        for key, (instr, *_) in self.instructions.items():
+            if key not in self._within:
+                content = instr.content
+                parts = (*content.operands, content.attributes, *content.memory_operands)
+                self._within[key] = tuple(
+                    [n for each in parts for n in self._within.get(id(each)) or self.ids_within(each)]
+                )
+            self.values.update(self._within[key])
+
+    def ids_within(self, whole: Value) -> tuple[int, ...]:
+        if id(whole) not in self._within:
+            self._within[id(whole)] = tuple(map(self._note, whole.walk()))
+        return self._within[id(whole)]
+
+    def _note(self, value: Value) -> int:
+        self.value[key := id(value)] = value
+        self.of_type.setdefault(type(value), set()).add(key)
+        return key
