@@ -2,6 +2,8 @@
 
 import os
 from contextlib import suppress
+from functools import partial
+from itertools import islice
 from typing import BinaryIO
 
 from mirparse import limits
@@ -9,6 +11,7 @@ from mirparse.diagnostics import Fault, MirError, Source
 
 StrPath = str | os.PathLike[str]
 
+_PIECE = 1 << 20
 _OPEN_FILES = ("/dev/std", "/dev/fd/", "/proc/")
 
 
@@ -20,9 +23,12 @@ def read_text(path: StrPath) -> str:
 def read_stream(stream: BinaryIO, filename: str, head: bytes = b"") -> str:
     """`head` is what has been read of it already."""
     size = os.fstat(stream.fileno()).st_size  # 0 for a pipe
-    data = bytearray(head)
-    while max(size, len(data)) <= limits.FILE_SIZE and (chunk := stream.read(size + 1 if size else 1 << 20)):
-        data += chunk
+    if size and stream.seekable():
+        stream.seek(-len(head), os.SEEK_CUR)
+        data = stream.read() if size <= limits.FILE_SIZE else b""
+    else:  # a piece at a time, as one read would reserve all that it may get
+        pieces = islice(iter(partial(stream.read, _PIECE), b""), limits.FILE_SIZE // _PIECE + 1)
+        data = b"".join([head, *pieces])
     if max(size, len(data)) > limits.FILE_SIZE:
         fault = Fault(f"the file is larger than the limit of {limits.FILE_SIZE >> 20} MiB", 0)
         raise MirError(Source("", filename).diagnose(fault))

@@ -179,3 +179,47 @@ def test_work_is_linear(work):
 
     cost(10)
     assert cost(800) < 12 * cost(100)
+
+
+def test_replacing_uses_clears_stale_flags():
+    f = function("dead %0:gr32 = A\n%1:gr32 = A\nB killed %0\nB killed %1")
+    f.replace_uses("%1", "%0")
+    assert [str(each) for each in f.instructions()] == ["%0:gr32 = A", "%1:gr32 = A", "B %0", "B %0"]
+
+
+def test_only_the_head_of_a_bundle_gives_an_inferred_edge():
+    f = function("bb.0:\n  BUNDLE {\n    JMP_1 %bb.2\n  }\nbb.1:\nbb.2:", triple="x86_64")
+    assert f.blocks[0].successor_blocks() == []
+
+
+def test_a_def_of_a_subregister_is_not_ssa():
+    assert [function(f"{each}:gr64 = A").computed_properties()["isSSA"] for each in ("%0", "%0.lo")] == [
+        True,
+        False,
+    ]
+
+
+def test_the_bounds_of_a_signed_number():
+    assert function(f"A @g + {2**63 - 1}, @g - {2**63}")
+    with pytest.raises(m.MirError, match="64 signed bits"):
+        function(f"A @g + {2**63}")
+
+
+@pytest.mark.parametrize(
+    ("question", "opcode"),
+    [
+        *(
+            ("is_call", "CALL64r"),
+            ("is_return", "RET64"),
+            ("is_branch", "JCC_1"),
+            ("is_indirect_branch", "JMP64r"),
+        ),
+        *(("is_barrier", "JMP_1"), ("is_terminator", "JCC_1"), ("is_compare", "CMP32rr")),
+        *(("is_move_immediate", "MOV32ri"), ("is_commutable", "ADD32rr"), ("may_load", "MOV32rm")),
+        *(("may_store", "MOV32mr"), ("has_side_effects", "CPUID")),
+    ],
+)
+def test_each_property_of_an_opcode(question, opcode):
+    assert [
+        getattr(each, question) for each in function(f"{opcode}\nCOPY\nNEW", triple="x86_64").instructions()
+    ] == [True, False, None]

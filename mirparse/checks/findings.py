@@ -124,10 +124,11 @@ class Rules:
             if not self.damage.lines or not self.damage.spoils(block):
                 self.check_block(block)
         self._check_each(self.check_instruction, inventory.instructions)
+        fresh = inventory.values - self._sound
         kinds = [ids for kind, ids in inventory.of_type.items() if issubclass(kind, self.VALUES)]
-        unjudged = set[int]().union(*(inventory.values & ids for ids in kinds)) - self._sound
+        unjudged = set[int]().union(*(fresh & ids for ids in kinds))
         problems = {key: found for key in unjudged if (found := self.problem_with(inventory.value[key]))}
-        self._sound |= unjudged.difference(problems)
+        self._sound |= fresh.difference(problems)
         if problems:
             self._report_values(problems)
 

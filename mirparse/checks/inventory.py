@@ -1,4 +1,4 @@
-"""What a function holds, each thing once. Values, instructions and records are shared, so there are far fewer."""
+"""What a function holds, each thing once. Equal values, instructions and records are shared."""
 
 from mirparse.model.function import MachineFunction
 from mirparse.model.instruction import MachineInstr

@@ -86,8 +86,9 @@ def open_input(job: Job, path: str, pass_needs_log: bool = True) -> Module | Log
     except OSError as error:
         error.filename = path
         raise
-    head = stream.read(_CHUNK)
+    head = stream.read(max(map(len, _SURELY_MIR)))
     if not head.startswith(_SURELY_MIR):
+        head += stream.read(_CHUNK)
         from mirparse.logs.splitting import is_log
 
         if is_log(head.decode(errors="replace")):

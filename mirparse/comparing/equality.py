@@ -1,5 +1,6 @@
 """Whether two models say the same, whatever their layout and comments."""
 
+from operator import attrgetter
 from typing import Any
 
 from mirparse.model.block import MachineBasicBlock
@@ -8,6 +9,8 @@ from mirparse.model.instruction import MachineInstr
 from mirparse.model.keys import Record
 from mirparse.model.module import Module
 from mirparse.printing.repairs import Repairs, repairs_of
+
+_content, _is_bundled = attrgetter("content"), attrgetter("bundled")
 
 
 def equal(first: object, second: object) -> bool:
@@ -36,5 +39,15 @@ def _body(function: MachineFunction) -> list[Any]:
 
 
 def _block(block: MachineBasicBlock, repairs: Repairs) -> Any:
-    code = [(repairs.get(instr, instr.content), instr.bundled) for instr in block.instructions]
-    return block.label, block.successors, block.liveins, code
+    instrs = list(block.instructions)
+    contents = (
+        [repairs.get(instr, instr.content) for instr in instrs] if repairs else list(map(_content, instrs))
+    )
+    successors = block.successors
+    return (
+        block.label,
+        successors and [*successors],
+        [*block.liveins],
+        contents,
+        list(map(_is_bundled, instrs)),
+    )

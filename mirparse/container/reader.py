@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import accumulate
+from typing import Any
 
 from mirparse import limits
 from mirparse.container import scalars
@@ -168,6 +170,13 @@ class Reader:
         margin = " " * indent
         whole_entry = _whole_entry(min(indent, _DEEPEST_REMEMBERED), is_sequence).match
         children: list[Child] = []
+        if indent < _DEEPEST_REMEMBERED and (run := _one_line_entries(indent, is_sequence).match(text, pos)):
+            texts = (margin + run[0]).split("\n")[:-1]
+            entries: list[Any] = list(map(_entries.__getitem__, texts))
+            if all(entries):
+                offsets = accumulate([len(each) + 1 for each in texts], initial=0)
+                children += zip(offsets, entries, strict=False)
+                pos = run.end()
         while True:
             lines = whole_entry(text, pos) if indent < _DEEPEST_REMEMBERED else None
             entry = _entries[margin + lines[1]] if lines else None
@@ -350,6 +359,13 @@ def _whole_entry(indent: int, is_item: bool) -> re.Pattern[str]:
     lines = rf"{'- ' if is_item else '(?!-)'}[^\n|]*+(?>(?:\n {{{indent + 1}}}[^\n]*+){{0,60}})"
     sibling = rf"\n {{{indent}}}(?={'- ' if is_item else '[A-Za-z]'})"
     return re.compile(rf"({lines})(?:({sibling})|(?=\n {{0,{indent}}}+(?:[A-Za-z]|\.\.\.\n)))")
+
+
+@cache
+def _one_line_entries(indent: int, is_item: bool) -> re.Pattern[str]:
+    """Entries of one line each, up to the start of a sibling."""
+    head = "- " if is_item else "[A-Za-z]"
+    return re.compile(rf"(?:{head}[^\n|]*+\n {{{indent}}}(?={head}))+")
 
 
 def _read_entry(text: str) -> Entry | None:

@@ -13,6 +13,7 @@ _GLOBAL = re.compile(
 _NAMELESS_GLOBAL = re.compile(r"(?m)^[ \t]*+(?:[a-z_]++ ){0,8}?(?:global|constant) |@\"\"")
 _METADATA = re.compile(r"!(\d{1,10})\s*+=\s*+(?:distinct\s++)?!(\w*)")
 _BRACKET = re.compile(r'"[^"]*+"|[(){}\[\]<>,]')
+_BRACE = re.compile(r'"[^"]*+"|[{}]')
 _DEFINITION = re.compile(rf'%({_NAME})\s*+=\s*+(\w*)|(?<![-\w.$])({_NAME})[ \t]*+:|"[^"]*+"', re.ASCII)
 _INSTRUCTION = re.compile(rf"%({_NAME}) *+= *+(\w++)(.*)", re.ASCII)
 _ADDRESS_SPACE = re.compile(r"addrspace\((\d{1,8})\)")
@@ -57,7 +58,12 @@ class IRFunction:
                 (self.blocks if label else self.values).add(name)
                 if opcode == "alloca":
                     self.allocas.add(name)
-        self.slots = _slots(sum(not isinstance(name, str) for name in names), body)  # whether each is a block
+        self._unnamed_arguments, self._body = sum(not isinstance(name, str) for name in names), body
+
+    @cached_property
+    def slots(self) -> list[bool] | None:
+        """Whether each is a block."""
+        return _slots(self._unnamed_arguments, self._body)
 
     @cached_property
     def address_spaces(self) -> dict[IRName, int]:
@@ -84,7 +90,7 @@ def _split(text: str) -> tuple[list[str], str]:
             start = match.end()
         if depth == 0:
             break
-    for match in brackets:
+    for match in _BRACE.finditer(text, start):
         if match[0] == "{":
             depth, body_start = depth + 1, body_start or match.end()
         elif match[0] == "}" and (depth := depth - 1) == 0:

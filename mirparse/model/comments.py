@@ -8,12 +8,10 @@ from mirparse.diagnostics import LINE_BREAK, Location, Source
 
 _LINE_END = r"([ \t]*+(?:\r?\n|\r))?"
 # For each kind of text, what a comment is there: its margin, itself, and what ends its line.
-IN_BODY = re.compile(rf"([ \t]*+)(;[^\r\n]*?(?=[ \t]*+(?:[\r\n]|\Z))|/\*[\s\S]*?\*/){_LINE_END}")
-IN_YAML = re.compile(rf"([ \t]*+)(#[^\r\n]*?(?=[ \t]*+(?:[\r\n]|\Z))){_LINE_END}")
-IN_IR = re.compile(rf'"[^"\n]*+"|([ \t]*+)(;[^\n]*?(?=[ \t]*+(?:\n|\Z))){_LINE_END}')
-BETWEEN_PARTS = re.compile(
-    rf"(?m)^([ \t]*+)((?:[#;]|//)(?!--- )[^\r\n]*?(?=[ \t]*+(?:[\r\n]|\Z))){_LINE_END}"
-)
+IN_BODY = re.compile(rf"([ \t]*+)(;[^\r\n]*(?<![ \t])|/\*[\s\S]*?\*/){_LINE_END}")
+IN_YAML = re.compile(rf"([ \t]*+)(#[^\r\n]*(?<![ \t])){_LINE_END}")
+IN_IR = re.compile(rf'"[^"\n]*+"|([ \t]*+)(;[^\n]*(?<![ \t])){_LINE_END}')
+BETWEEN_PARTS = re.compile(rf"(?m)^([ \t]*+)((?:[#;]|//)(?!--- )[^\r\n]*(?<![ \t])){_LINE_END}")
 
 _PIECE = re.compile(r"(?s);[^\r\n]*|/\*.*?\*/|\}(?:[ \t]*;[^\r\n]*)?")
 

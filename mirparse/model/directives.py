@@ -186,17 +186,14 @@ class _Line(NodeList[MachineInstr, str]):
 
 def _def_count(directive: Directive, opcode: str) -> int:
     module = directive._module
-    counts: dict[str, int] | None = module._found.get("def_counts")
-    if counts is None:
+    counts: dict[str, int] = module._found.setdefault("def_counts", {})
+    if opcode not in counts:
         instrs = (instr for function in module.functions for instr in function.instructions())
-        counts = module._found["def_counts"] = {
-            instr.opcode: instr.content.leading_defs() for instr in instrs
-        }
-    if opcode in counts:
-        return counts[opcode]
-    target = (directive.function or module).target
-    description = target.opcode(opcode) if target else None
-    return description.def_count if description else 0
+        like = next((instr for instr in instrs if instr.opcode == opcode), None)
+        target = None if like else (directive.function or module).target
+        description = target.opcode(opcode) if target else None
+        counts[opcode] = like.content.leading_defs() if like else description.def_count if description else 0
+    return counts[opcode]
 
 
 def directives_in(module: "Module", comments: Iterable[tuple[Comment, Any]]) -> Iterator[Directive]:

@@ -103,16 +103,19 @@ def rename(module: Module, names: Mapping[str, str]) -> list[Diagnostic]:
     Gives a warning for each directive that still has an old name where it could not be judged.
     """
     renamer = _Renamer(names)
+    words = [*(old for _, old in renamer.names), *map(str, renamer.types)]
+    text = str(module).lower()
+    if not any(word.lower()[:3] in text for word in words):
+        return []
     for function in module.functions:
         function.rewrite(renamer)
         for entry in function.registers:
             if (new := renamer.name(entry.class_or_bank)) != entry.class_or_bank:
                 entry.class_or_bank = new
-    words = [*(old for _, old in renamer.names), *map(str, renamer.types)]
     doubts: dict[Directive, str] = {}
     for directive in module.directives():
         text = directive.pattern
-        if "{{" not in text and not any(word in text for word in words):
+        if not any(word[:3].lower() in text.lower() for word in words):
             continue
         directive.rewrite(renamer)
         for word in words:

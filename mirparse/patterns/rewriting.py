@@ -1,5 +1,6 @@
 """--rewrite."""
 
+import re
 from collections import Counter
 from itertools import count
 from typing import Any
@@ -26,17 +27,20 @@ def rewrite(module: Module, *rules: str) -> list[Diagnostic]:
     Gives a warning for each directive that mentions an opcode of theirs, but could not be judged.
     """
     parsed = list(map(read_rule, rules))
+    text = str(module)
+    # An opcode in a directive may end in a regex, so only its start is looked for.
+    if not any(rule.old.opcode[:3].partition("*")[0] in text for rule in parsed):
+        return []
     sites = Sites(module, module.directives())
+    is_wanted = re.compile("|".join(opcode_regex(rule.old.opcode).pattern for rule in parsed)).fullmatch
     for function in module.functions:
         around = Surroundings(function.unique_def, function)
-        opcodes = [opcode_regex(rule.old.opcode).fullmatch for rule in parsed]
         # All are matched before any is changed, so that no rule sees the work of another.
         matched = [
             (instr, *found)
             for block in function.blocks
             for instr in block.instructions
-            if any(opcode(instr.opcode) for opcode in opcodes)
-            and (found := _first_match(parsed, instr, around))
+            if is_wanted(instr.opcode) and (found := _first_match(parsed, instr, around))
         ]
         for instr, rule, bindings in matched:
             _replace(instr, rule, bindings)
@@ -56,8 +60,9 @@ def _first_match(
 def _rewrite_directives(sites: Sites, rules: list[Rule]) -> dict[Directive, str]:
     doubts: dict[Directive, str] = {}
     matched: list[tuple[int, Rule, Bindings]] = []
+    heads = [(rule.old.opcode[:3].partition("*")[0], rule) for rule in rules]
     for position, directive in enumerate(sites.directives):
-        for rule in rules:
+        for rule in (rule for head, rule in heads if head in directive.comment.text):
             instr = directive.instruction if may_spell(directive, rule.old.opcode) else None
             opcode = opcode_regex(rule.old.opcode)
             if not (instr and opcode.fullmatch(instr.opcode)):

@@ -28,11 +28,17 @@ class Sites:
         self.module = module
         self.directives = list(directives)
         self.is_generated = "utogenerated" in module.header
-        self.most_operands: dict[str, int] = {}
-        for function in module.functions if self.directives else ():
-            for content in {id(instr.content): instr.content for instr in function.instructions()}.values():
-                count = len(parts_of(content).explicit)
-                self.most_operands[content.opcode] = max(count, self.most_operands.get(content.opcode, 0))
+        blocks = (
+            (block for function in module.functions for block in function.blocks) if self.directives else ()
+        )
+        self._contents = [instr.content for block in blocks for instr in block.instructions]
+        self._most: dict[str, int] = {}
+
+    def _most_operands(self, opcode: str) -> int:
+        if opcode not in self._most:
+            counts = (len(parts_of(each).explicit) for each in self._contents if each.opcode == opcode)
+            self._most[opcode] = max(counts, default=0)
+        return self._most[opcode]
 
     def shows_all_operands(self, directive: Directive) -> bool:
         instr = directive.instruction
@@ -42,7 +48,7 @@ class Sites:
             return True
         return directive.ends_with_instruction and len(
             parts_of(instr.content).explicit
-        ) >= self.most_operands.get(instr.opcode, 0)
+        ) >= self._most_operands(instr.opcode)
 
     def surroundings(self, position: int) -> Surroundings:
         def definition(register: Register) -> MachineInstr | None:
@@ -107,6 +113,8 @@ def stale_warnings(module: Module, doubts: dict[Directive, str]) -> list[Diagnos
 
 def mentions(directive: Directive, word: re.Pattern[str]) -> str | None:
     """The word of the directive that `word` matches, if any. FileCheck's variables do not count."""
+    if word.pattern[:3].isalnum() and word.pattern[:3] not in directive.comment.text:
+        return None
     text = re.sub(r"\[\[\w+(?=[:\]])", "", directive.pattern)
     return next(filter(word.fullmatch, re.findall(r"[\w-]+", text)), None) or _by_regex(text, word)
 

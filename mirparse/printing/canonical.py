@@ -16,7 +16,7 @@ from mirparse.printing.repairs import Repairs, repairs_of
 from mirparse.syntax.patching import with_comment
 
 _HASH_COMMENT = re.compile(r"#[^\r\n]*")
-_is_bundled = attrgetter("_joined")
+_is_bundled, _has_comment, _has_trivia = map(attrgetter, ("_joined", "_comment", "_above"))
 
 
 def module_pieces(module: Module) -> Iterator[str]:
@@ -82,6 +82,10 @@ def block_text(block: MachineBasicBlock, repairs: Repairs) -> str:
         _comment_lines(block._written.lead, "    "),
     ]
     heads = bundle_heads(block)
+    if not (heads or repairs or any(map(_has_comment, instrs)) or any(map(_has_trivia, instrs))):
+        texts = [instr._content._text or instr._content.text for instr in instrs]
+        lines += ["    ", "\n    ".join(texts), "\n"] if texts else []
+        instrs = []
     in_bundle = False
     for instr in instrs:
         text = repairs[instr].text if instr in repairs else instr._content.text
@@ -99,6 +103,11 @@ def block_text(block: MachineBasicBlock, repairs: Repairs) -> str:
 
 def _header(block: MachineBasicBlock) -> str:
     """The label and the lists. A comment stays with its line, or with the label if its list has gone."""
+    if not any([each.comment or each.above for each in block._written.header]):  # noqa: C419
+        lists = (("successors", block._successors), ("liveins", block._liveins or None))
+        return f"  {block._label.text}\n" + "".join(
+            [f"    {list_text(*each)}\n" for each in lists if each[1] is not None]
+        )
     lines = {"label": block._label.text}
     if block._successors is not None:
         lines["successors"] = "  " + list_text("successors", block._successors)

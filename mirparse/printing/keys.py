@@ -7,7 +7,7 @@ from mirparse.memo import Memo
 from mirparse.model.function import MachineFunction
 from mirparse.model.keys import Nested, Record, Records
 from mirparse.model.kinds import TREE
-from mirparse.model.records import FrameInfo
+from mirparse.model.records import CallRecord, FrameInfo
 
 
 def key_texts(function: MachineFunction) -> dict[str, str]:
@@ -19,7 +19,7 @@ def key_texts(function: MachineFunction) -> dict[str, str]:
         if type(held) in (bool, int, str) and kind is not TREE:
             texts[name] = _setting[name, held, 0]
         elif isinstance(kind, Records) and kind.record._FLOW and held:
-            texts[name] = f"{name}:\n" + "".join(map(_flow_item, held))
+            texts[name] = f"{name}:\n" + "".join(map(_flow_item, list(held)))
         elif isinstance(kind, Nested) and held:
             texts[name] = f"{name}:\n" + "".join([_nested(*pair) for pair in held.to_tree().items()])
         else:
@@ -37,20 +37,18 @@ def _nested(key: str, tree: Any) -> str:
 
 
 def _flow_item(record: Record) -> str:
-    stated = record._stated()
-    content = (type(record), *stated, *stated.values())
-    try:
-        # 1 equals True, and only a key's type tells them apart.
-        return _flow_items[content] if stated.keys() <= record.KEYS.keys() else _lay_out(content)
-    except TypeError:  # it holds a list
-        return _lay_out(content)
+    """Records that were read from the same text share their keys, and so are laid out once."""
+    keys = record._keys
+    if (known := _flow_items.get(id(keys))) and known[0] is keys and not record._implied:
+        return known[1]
+    text = f"  {layout.item(record.to_tree(), 2)}\n"
+    if not (record._NESTS or record._holds_trees or record._implied or isinstance(record, CallRecord)):
+        if len(_flow_items) >= _MOST_REMEMBERED:
+            _flow_items.clear()
+        _flow_items[id(keys)] = keys, text
+    return text
 
 
-def _lay_out(content: tuple[Any, ...]) -> str:
-    cls, *rest = content
-    names, values = rest[: len(rest) // 2], rest[len(rest) // 2 :]
-    return f"  {layout.item(cls._holding(dict(zip(names, values, strict=True))).to_tree(), 2)}\n"
-
-
+_MOST_REMEMBERED = 1 << 14
 _setting = Memo(_entry, capacity=1 << 12)
-_flow_items = Memo(_lay_out, capacity=1 << 14)
+_flow_items: dict[int, tuple[object, str]] = {}

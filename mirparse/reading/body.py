@@ -1,6 +1,8 @@
 """Cuts the text of a body into lines for the builder."""
 
 import re
+from collections.abc import Iterator
+from typing import Any
 
 from mirparse.diagnostics import Fault, LexicalFault
 from mirparse.model.block import MachineBasicBlock
@@ -25,18 +27,14 @@ class BodyReader:
 
     def read(self, text: str, start: int, end: int) -> list[MachineBasicBlock]:
         entry = _ENTRY if text.find("\r", start, end) >= 0 else _ENTRY_WITHOUT_CR
-        lines, add = self.lines, self.builder.add
-        while start < end:
-            for match in entry.finditer(text, start, end):
-                trivia, written = match.groups()
-                try:
-                    line = lines[written]
-                except (Fault, SeveralStatements) as trouble:
-                    start = self._read_awkward(text, match.start(2), match.end(), end, trivia, trouble)
-                    break
-                add(line, trivia, match.start(2))
-            else:
-                break
+        entries: Iterator[Any] = map(re.Match.groups, entry.finditer(text, start, end))
+        while awkward := self.builder.add_all(entries, start, self.lines):
+            trivia, at, start, trouble = awkward
+            stop = self._read_awkward(text, at, start, end, trivia, trouble)
+            while start < stop:  # it took further lines
+                start += sum(map(len, next(entries)))
+            if start > stop:  # and ended among what looked like trivia
+                start, entries = stop, map(re.Match.groups, entry.finditer(text, stop, end))
         return self.builder.finish()
 
     def _read_awkward(

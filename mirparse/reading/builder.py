@@ -1,6 +1,6 @@
 """Puts statements together into blocks and bundles. It knows no YAML, so the reader of logs uses it too."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 
 from mirparse import limits
 from mirparse.diagnostics import LINE, Fault, Source
@@ -8,8 +8,8 @@ from mirparse.model.block import MachineBasicBlock
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.written import HeaderLine, WrittenBlock, WrittenLine
 from mirparse.reading.problems import Phase, Problems
-from mirparse.syntax.lines import Line
-from mirparse.values.statements import Label, joined_successors
+from mirparse.syntax.lines import Line, SeveralStatements
+from mirparse.values.statements import Label, LiveIn, joined_successors
 
 _allocate, _tuple = object.__new__, tuple.__new__
 
@@ -25,28 +25,45 @@ class BodyBuilder:
         self.place = place
         self.blocks: list[MachineBasicBlock] = []
         self.instrs: list[MachineInstr] = []  # of the last block
+        self.liveins: list[LiveIn] = []  # likewise
         self.pending = ""  # trivia that has no owner yet
         self.bundle: object = None  # the open one
         self.bundle_start = 0
         self.successor_lines = 0
 
+    def add_all(
+        self, entries: Iterator[tuple[str, str]], offset: int, lines: Mapping[str, Line]
+    ) -> tuple[str, int, int, Exception] | None:
+        """Takes each line's trivia and text. Stops at an awkward one, and says where and why."""
+        source, is_plain = self.source, False
+        for trivia, text in entries:
+            offset += len(trivia)
+            try:
+                line = lines[text]
+            except (Fault, SeveralStatements) as trouble:
+                return trivia, offset, offset + len(text), trouble
+            if is_plain and line.instruction and not line.opens_bundle:
+                # Nearly all lines come this way, so the instruction is filled in without a further call.
+                instr = _allocate(MachineInstr)
+                instr._content = line.instruction
+                instr._comment = line.comment
+                instr._written = _tuple(WrittenLine, (line, source, offset))
+                instr._above = trivia
+                instr._bundle = None
+                instr._joined = False
+                self.instrs.append(instr)
+            elif text or trivia:
+                self.add(line, trivia, offset)
+                is_plain = self.bundle is None and not self.pending and self.instrs != []
+            offset += len(text)
+        return None
+
     def add(self, line: Line, trivia: str, offset: int) -> None:
         """A line at `offset`, with the blank lines and comments above it."""
-        if line.instruction and self.instrs and not (self.pending or line.opens_bundle):
-            # Nearly all lines come this way, so the instruction is filled in without a further call.
-            instr = _allocate(MachineInstr)
-            instr._content = line.instruction
-            instr._comment = line.comment
-            instr._written = _tuple(WrittenLine, (line, self.source, offset))
-            instr._above = trivia
-            instr._bundle = self.bundle
-            instr._joined = self.bundle is not None
-            self.instrs.append(instr)
-            return
         trivia, self.pending = self.pending + trivia, ""
         written = _tuple(WrittenLine, (line, self.source, offset))
         if line.label:
-            above = _after_last_blank_line(trivia) if self.blocks else 0
+            above = 0 if not self.blocks else _after_last_blank_line(trivia) if ";" in trivia else len(trivia)
             self._finish_block(trivia[:above])
             header = WrittenBlock([HeaderLine(written, trivia[above:], line.comment)])
             self.blocks.append(_allocate(MachineBasicBlock)._start(line.label, header))
@@ -111,7 +128,9 @@ class BodyBuilder:
             self._complain(Phase.INSTRUCTIONS, message, written)
         else:
             block._written.header.append(HeaderLine(written, trivia, line.comment))
-            if line.successors is not None:
+            if line.liveins:
+                self.liveins += line.liveins
+            elif line.successors is not None:
                 earlier = block._successors
                 block._successors = (
                     joined_successors(earlier, line.successors) if earlier else line.successors
@@ -124,10 +143,8 @@ class BodyBuilder:
             self.report(Phase.TOKENS, Fault("this bundle is never closed by '}'", self.bundle_start))
         block = self.blocks[-1]
         written = block._written
-        if len(written.header) > 1:
-            block._liveins = tuple(
-                [each for header in written.header for each in header.written.line.liveins or ()]
-            )
+        if self.liveins:
+            block._liveins, self.liveins = tuple(self.liveins), []
         block._instructions._load(self.instrs)
         if tail:
             last = self.instrs[-1]._written if self.instrs else written.header[-1].written
@@ -141,7 +158,7 @@ class BodyBuilder:
 
 def _after_last_blank_line(trivia: str) -> int:
     """Between two blocks, the comments after the last blank line belong to the second."""
-    if ";" not in trivia or "/*" in trivia:
+    if "/*" in trivia:
         return len(trivia)
     position = len(trivia)
     for line in reversed(LINE.findall(trivia)):

@@ -72,6 +72,9 @@ class KeyReader:
                     continue
                 self.top_key = name
             kind = key.kind if key else kinds.TREE
+            if kind is kinds.BOOLEAN and type(child) is Scalar and child.value in BOOLEANS:  # most keys are
+                values[name] = BOOLEANS[child.value]
+                continue
             shareable = shareable and isinstance(kind, _SHAREABLE)
             try:
                 values[name] = _READERS[type(kind)](self, kind, child, start + offset + value_offset, record)
@@ -176,10 +179,15 @@ class KeyReader:
         return record
 
     def _records(self, kind: keys.Records, node: Node, start: int, holder: Record) -> RecordList[Record]:
-        cls = kind.record
-        return RecordList[Record](holder, cls)._load(
-            [self._record(cls, item, at) for item, at in self._items(node, start)]
-        )
+        cls, records = kind.record, []
+        if not isinstance(node, Sequence):
+            self._items(node, start)  # which refuses all but a null
+        for offset, (_, value_offset, item) in node.children if isinstance(node, Sequence) else ():
+            if type(item) is Mapping and (decoded := item.decoded) and decoded[0] is cls:
+                records.append(cls._holding(decoded[1]))
+            else:
+                records.append(self._record(cls, item, start + offset + value_offset))
+        return RecordList[Record](holder, cls)._load(records)
 
     def _either(self, kind: keys.Either, node: Node, start: int, holder: Record) -> Any:
         is_list = not isinstance(node, Scalar) or node.is_null

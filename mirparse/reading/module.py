@@ -26,6 +26,7 @@ from mirparse.reading.resolve import Resolver
 from mirparse.syntax.parser import parser_for
 
 _PART = re.compile(r"(?m)^\ufeff?(?:[;#]|//)--- +([^\r\n]*?)[ \t]*(?:\r?\n|\Z)")
+_PIECE = 1 << 16
 _TEXT_BYTES = bytes([*b"\t\n\r", *range(0x20, 0x7F), *range(0x80, 0x100)])
 
 
@@ -221,10 +222,13 @@ _COMMENT_TO_END_OF_LINE = re.compile(r"[ \t]*#[^\r\n]*")
 def _unreadable(text: str) -> Fault | None:
     if len(text) > limits.FILE_SIZE:
         return Fault(f"the text is larger than the limit of {limits.FILE_SIZE >> 20} MiB", 0)
+    controls = b""
     try:
-        controls = text.encode().translate(None, _TEXT_BYTES)
+        for start in range(0, len(text), _PIECE):  # small copies stay in the processor's cache
+            if controls := text[start : start + _PIECE].encode().translate(None, _TEXT_BYTES):
+                break
     except UnicodeEncodeError as error:
-        return Fault("the text is not valid Unicode", error.start)
+        return Fault("the text is not valid Unicode", start + error.start)
     if not controls:
         stray = (
             None

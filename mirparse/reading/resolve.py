@@ -34,8 +34,9 @@ class Resolver:
         keys = function._keys
         if "registers" in keys:
             function._usage.classes = self._index(REFERENCE_KINDS[VirtualRegister], "class")
-        for cls, kind in _TABLES.items():
-            self.names[cls] = self._index(kind, "name") if kind.table[0] in keys else {}
+        self.names = {
+            cls: self._index(kind, "name") if keys.get(kind.table[0]) else {} for cls, kind in _TABLES.items()
+        }
         self._index_blocks()
         if keys.get("machineMetadataNodes"):
             self._check_metadata_ids()
@@ -103,10 +104,12 @@ class Resolver:
 
     def _resolve_body(self) -> None:
         classes, types = self.function._usage.classes, self.function._usage.types
+        blocks = self.names.get(BlockRef, {})
         operand: Any
         for block in self.function._blocks._items:
             for successor in block._successors or ():
-                self._resolve(block, successor.block)
+                if successor.block.name or successor.block.number not in blocks:
+                    self._resolve(block, successor.block)
             for instr in block._instructions._items:
                 content = instr._content
                 for operand in content.operands:
@@ -118,7 +121,9 @@ class Resolver:
                             known = types.setdefault(operand.register.name, its)
                             if known is not its and known != its:
                                 self._conflict(instr, operand, "type", known)
-                    elif type(operand) in _DECLARED:
+                    elif type(operand) in _DECLARED and (
+                        type(operand) is not BlockRef or operand.name or operand.number not in blocks
+                    ):
                         self._resolve(instr, operand)
                 for access in content.memory_operands:
                     if type(access.pointer) in _DECLARED:

@@ -155,8 +155,12 @@ def _register_flags(words: tuple[str, ...], is_def: bool) -> tuple[bool, bool, f
 
 
 @builds(*_REGISTER_PARTS)
-def definition(register: Any, words: Any, subregister: Any, class_or_bank: Any, tie: Any, type: Any) -> Any:
-    return register_operand(register, words, subregister, class_or_bank, tie, type, True)
+def definition(
+    register: Any, words: Any, subregister: Any, class_or_bank: Any, tie: Any, its_type: Any
+) -> Any:
+    if type(register) is VirtualRegister and not (words or subregister) and tie is None:  # as nearly all are
+        return _register_operand(register, True, False, _NO_FLAGS, None, class_or_bank, its_type)
+    return register_operand(register, words, subregister, class_or_bank, tie, its_type, True)
 
 
 @builds("SIZED_TYPE|INTEGER_TYPE")

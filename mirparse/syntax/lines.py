@@ -51,14 +51,16 @@ class SeveralStatements(Exception):
         self.pieces = pieces
 
 
-@lru_cache(16)
-def lines_of(parser: Parser) -> Memo[str, Line]:
-    """`lines_of(parser)[text]` is the Line."""
-    by_shape = Shapes(parser).line
+class _Lines(Memo[str, Line]):
+    def __init__(self, parser: Parser) -> None:
+        super().__init__(self.__missing__, capacity=1 << 15, longest_key=4000)
+        self.parser = parser
+        self.by_shape = Shapes(parser).line
 
-    def read(text: str) -> Line:
+    def __missing__(self, text: str) -> Line:
+        parser = self.parser
         try:
-            label, successors, liveins, instructions, starts, ends, comment = by_shape(text)
+            label, successors, liveins, instructions, starts, ends, comment = self.by_shape(text)
         except Fault:
             _require_closed(parser, text)
             label, successors, liveins, instructions, starts, ends, comment = parser.parse("line", text)
@@ -72,11 +74,20 @@ def lines_of(parser: Parser) -> Memo[str, Line]:
                 cuts = [0, *(statement.start for statement in statements[1:]), len(text)]
                 raise SeveralStatements([text[start:end] for start, end in pairwise(cuts)])
         comment = comment.rstrip() if comment else ""
-        return _new(
+        line = _new(
             Line, (text, label, successors, liveins, instruction, starts != (), ends != (), comment, parser)
         )
+        if len(text) <= self.longest_key:
+            if len(self) >= self.capacity:
+                self.clear()
+            self[text] = line
+        return line
 
-    return Memo(read, capacity=1 << 15, longest_key=4000)
+
+@lru_cache(16)
+def lines_of(parser: Parser) -> Memo[str, Line]:
+    """`lines_of(parser)[text]` is the Line."""
+    return _Lines(parser)
 
 
 def _with_stray_notes(

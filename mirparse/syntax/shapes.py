@@ -81,8 +81,6 @@ class Shapes:
                 return None
             if not numbers:
                 return held(self.parser.readers[part.name](own))
-            if rule != "line" and part.name == "virtual_register":  # too little work to be worth remembering
-                return None
             known, make = self._parts[(part.name, *own)]
             return f"({held(known.get)}(({numbers})) or {held(make)}({numbers}))"
 

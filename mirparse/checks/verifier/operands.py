@@ -62,7 +62,7 @@ class Operands:
             self._check_numbers()
 
     def _outline(self, content: Instruction) -> object:
-        """All that the rules look at, so that each such instruction is judged once. None where values matter."""
+        """All that the rules look at, so that each such instruction is judged once; or None."""
         if content.opcode.startswith(_JUDGED_BY_VALUE):
             return None
         known = self._outlines
