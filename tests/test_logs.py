@@ -69,6 +69,8 @@ def test_a_dump():
     "save",
     [
         lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
+        lambda text: text.replace(" ", "\xa0"),
         lambda text: "\ufeff" + text,
         lambda text: "".join(f"    {line}" for line in text.splitlines(keepends=True)),
         lambda text: text.replace("\t", "    "),
@@ -109,6 +111,8 @@ def test_pasted_pieces():
     [loose] = m.parse_log("%1:gr32 = COPY %0:gr32\nMOV32mr %stack.2, 1, $noreg, 0, $noreg, %1:gr32\n")
     assert [each.opcode for each in loose.function.instructions()] == ["COPY", "MOV32mr"]
     assert m.parse_log("Nothing here.\n") == []
+    module, lacks = m.to_module([body.function])
+    assert (m.check(str(module), llvm=22), "%bb.9, which is left empty (in snippet)" in lacks) == ([], True)
     assert "CBZW" in command("-", "--dump", input=body.text.encode()).out
 
 

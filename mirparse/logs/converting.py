@@ -8,6 +8,7 @@ from mirparse.checks.fixing import fix
 from mirparse.checks.verifier.lifetimes import UNDEFINED
 from mirparse.diagnostics import Diagnostic
 from mirparse.ir.index import IRIndex
+from mirparse.model.block import MachineBasicBlock
 from mirparse.model.function import MachineFunction
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.module import Module
@@ -18,8 +19,8 @@ from mirparse.targets import Target
 from mirparse.trimming.drop_ir import drop_references
 from mirparse.values.asm import as_integers
 from mirparse.values.base import amended
-from mirparse.values.names import quote_if_odd, spell_name
-from mirparse.values.operands import BlockAddress, GlobalAddress, StackRef
+from mirparse.values.names import quote, quote_if_odd, spell_name
+from mirparse.values.operands import BlockAddress, BlockRef, GlobalAddress, StackRef
 from mirparse.values.registers import CustomRegisterMask, RegisterOperand, ShortenedRegisterMask
 from mirparse.values.statements import INLINE_ASM
 
@@ -39,7 +40,7 @@ def to_module(functions: Iterable[MachineFunction]) -> tuple[Module, list[str]]:
     lacks = [_ALWAYS_LACKING]
     for function in module.functions:
         lacks += dict.fromkeys(
-            f"in {function.name}, {what}" for what in _complete(function, module.target, triple)
+            f"{what} (in {function.name})" for what in _complete(function, module.target, triple)
         )
     module.ir = _stub(module)
     if "declare" in module.ir or " = external" in module.ir:
@@ -70,7 +71,7 @@ def _excuse_reserved_registers(module: Module, faults: list[Diagnostic]) -> Iter
     for function in module.functions if lines else ():
         if any(instr.line in lines for instr in function.instructions()):
             function.tracks_reg_liveness = False
-            yield f"in {function.name}, which registers are reserved, so 'tracksRegLiveness' is turned off"
+            yield f"which registers are reserved, so 'tracksRegLiveness' is turned off (in {function.name})"
 
 
 def _complete(function: MachineFunction, target: Target | None, triple: str | None) -> Iterator[str]:
@@ -101,8 +102,11 @@ def _complete(function: MachineFunction, target: Target | None, triple: str | No
     for slot in (*function.fixed_stack, *function.stack):
         if slot.offset or slot in function.fixed_stack:
             slot.offset -= shift // (2 if re.match(r"i\d86", triple or "") else 1)
-    for ref in dict.fromkeys(each for each in function.walk() if isinstance(each, StackRef)):
-        if not function.lookup(ref):
+    for ref in dict.fromkeys(each for each in function.walk() if isinstance(each, StackRef | BlockRef)):
+        if isinstance(ref, BlockRef) and not function.lookup(ref):
+            function.blocks.append(MachineBasicBlock(ref.number))
+            yield f"{ref}, which is left empty"
+        elif isinstance(ref, StackRef) and not function.lookup(ref):
             function.stack.append(StackObject(id=ref.id, size=1))
             yield f"{ref}, which is given one byte"
 
@@ -182,4 +186,5 @@ def _stub(module: Module) -> str:
         f"define void @{spell_name(each.name)}() {{ unreachable{''.join(blocks.get(each.name, ()))} }}"
         for each in module.functions
     ]
-    return "\n".join(lines) + "\n"
+    stated = [f"target triple = {quote(module.triple)}"] if module.triple else []
+    return "\n".join([*stated, *lines]) + "\n"

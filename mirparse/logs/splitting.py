@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from mirparse import limits
-from mirparse.diagnostics import Fault, MirError, Source
+from mirparse.diagnostics import LINE_BREAK, Fault, MirError, Source
 from mirparse.files import StrPath
 from mirparse.logs.snapshot import Complaint, Log, Snapshot
 from mirparse.reading.dump import END, SLOT_INDEX, START
@@ -41,7 +41,7 @@ def parse_log_file(path: StrPath, triple: str | None = None) -> Iterator[Snapsho
 
 def is_log(head: str) -> bool:
     """Whether a file that starts so is a log or a pasted piece, as opposed to a `.mir` file."""
-    head = _COLOUR.sub("", head) if "\x1b" in head else head
+    head = _as_llc_wrote_it(head)
     is_mir = re.search(r"(?m)^\ufeff?(?:--- +\||[ \t]*+(?:name|body) *:)", head)
     dump = re.search(rf"(?m)^\ufeff?[ \t]*(?:# )?\*\*\* IR Dump |{START}.*\r?\n(?![ \t]*#|---|name:)", head)
     return bool(dump and not (is_mir and is_mir.start() < dump.start())) or (
@@ -68,11 +68,18 @@ def snapshots_in(chunks: Iterable[str], filename: str, triple: str | None) -> It
             )
 
 
+def _as_llc_wrote_it(text: str) -> str:
+    """Without what terminals and web pages add."""
+    text = _COLOUR.sub("", text) if "\x1b" in text else text
+    text = LINE_BREAK.sub("\n", text) if "\r" in text else text
+    return text.replace("\xa0", " ")
+
+
 def _stretches(chunks: Iterable[str], filename: str) -> Iterator[tuple[str, int, str, int]]:
     """Other output and the dump that follows it, each with its first line. The last has no dump."""
     buffer, line = "", 1
     for chunk, is_last in _whole_lines(chunks):
-        buffer += _COLOUR.sub("", chunk) if "\x1b" in chunk else chunk
+        buffer += _as_llc_wrote_it(chunk)
         done = 0
         while (start := buffer.find(START, done)) >= 0:
             end = _end_of_dump(buffer, start, is_last)

@@ -67,7 +67,7 @@ def timeline(snapshots: Iterable[Snapshot]) -> Iterator[Step]:
         if body == history.body and not snapshot.complaints:
             continue
         history.body = body
-        code = _MARGIN.sub("\n", body.replace("\r", ""))
+        code = _MARGIN.sub("\n", body)
         if code == history.code and not snapshot.complaints:
             continue
         if "IsSSA" in snapshot.properties:
