@@ -11,9 +11,10 @@ import subprocess
 import traceback
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from functools import cache
 
-from support import CORPUS_FILES, read, run_llc
+from support import CORPUS, CORPUS_FILES, read, run_llc
 
 import mirparse
 
@@ -138,6 +139,44 @@ def exercise(text, triple):
     return True
 
 
+RULES = [
+    "* ?a, ?b => * ?b, ?a",
+    "COPY (G_* ?x, ...) => COPY ?x",
+    "?d:?c = MOV* ... => ?d:?c = X* 0, ...",
+    "nsw * ..., implicit-def $eflags :: (load (s32)) =>",
+    "* killed ?x(?t), 1, debug-location !3 => * ?x(?t)",
+]
+
+
+def exercise_tools(number):
+    """Mutated logs, patterns and directives give a result or a MirError, and never a file that is broken."""
+    rng = random.Random(number)
+    for snapshot in mirparse.parse_log(log := mutate(read(CORPUS / "written/passes.log"), rng, False)):
+        assert (snapshot.function is None) != (snapshot.error is None)
+        assert not snapshot.function or mirparse.to_json(snapshot.function.module)
+    list(mirparse.timeline(mirparse.parse_log(log)))
+
+    text, _ = rng.choice(seeds(False))
+    code = re.findall(r"(?m)^    \S.*", text.partition("\nbody:")[2]) or ["NOOP"]
+    checks = (re.sub(r"%(\d+)", r"[[V\1]]", each) for each in rng.choices(code, k=6))
+    checks = (" ".join(mutate(each, rng, False).splitlines()) for each in checks)
+    try:
+        module = mirparse.parse(
+            "# RUN: llc %s | FileCheck %s\n" + "".join(f"# CHECK: {c}\n" for c in checks) + text
+        )
+        assert mirparse.to_json(module)
+        mirparse.rename(module, {"gr32": "word", "s32": "i32", "COPY": "MOVE"})
+        mirparse.rewrite(
+            module, rng.choice(RULES), mutate(rng.choice(RULES), rng, False) if number % 2 else "A =>"
+        )
+    except ValueError:  # MirError is one
+        return False
+    mirparse.apply(module, edit_instruction=lambda instr: instr.flags.add("nuw"))
+    mirparse.renumber(module)
+    assert len(list(mirparse.parse(str(module)).comments())) > 0
+    return True
+
+
 def llc_parses(text, triple):
     """True or False with llc's message; None where llc hangs or crashes instead of answering."""
     try:
@@ -147,13 +186,17 @@ def llc_parses(text, triple):
     said = done.stderr.decode(errors="replace")
     if error := re.search(r"error: (.*)", said):
         return False, error[1]
-    return (True, "") if done.returncode == 0 or "Bad machine code" in said else (None, "crashes")
+    if "Bad machine code" in said:
+        return None, "finds bad machine code"
+    return (True, "") if done.returncode == 0 else (None, "crashes")
 
 
 def trial(number, with_llc):
     text, triple = mutant(number, with_llc)
     try:
         parsed = exercise(text, triple)
+        with suppress(mirparse.MirError):  # a rule can make what does not parse, and then nothing is written
+            exercise_tools(number)
     except Exception:
         return "FAILED", f"{number}: {' '.join(traceback.format_exc().splitlines()[-4:])}"
     if not with_llc:

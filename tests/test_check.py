@@ -130,6 +130,7 @@ RELEASE_FAULTS = [
     ("KILL shufflemask(0)", "", "more than one element"),
     ("KILL double -inf", "", "newer than llc 22"),
     ("%0:_(i32) = G_IMPLICIT_DEF", "", "newer than llc 22"),
+    ("KILL :: (load (s65536))", "", "cannot read it"),
     ("nomerge KILL", "", "cannot read it"),
     ("bb.0 (address-taken):", "", "since LLVM 16"),
     ("CFI_INSTRUCTION escape 0x01, 0x02, debug-instr-number 1", "", "cannot read it"),
@@ -164,6 +165,16 @@ def test_llc_agrees():
         assert not refuses(text)
         unverified = text.replace("\nname:", "\nfailsVerification: true\nname:")
         assert [each for each in found(unverified, llvm=22, triple="x86_64") if "twice" not in each[2]] == []
+
+
+def test_a_constant_island_s_copy_is_read_though_llc_cannot():
+    body = "$r2 = tLDRpci %const.2, 14, $noreg\nCONSTPOOL_ENTRY 2, %const.0, 4"
+    text = mir(body, "constants: [ { id: 0, value: i32 7 } ]", "thumbv6m")
+    assert (str(m.parse(text)), found(text)) == (text, [])
+    [(_, _, said)] = found(text, llvm=22)
+    assert "constant island" in said
+    with pytest.raises(m.MirError, match="undefined constant"):
+        m.parse(text.replace("ENTRY 2", "ENTRY 3"))
 
 
 def test_the_target_must_be_named():

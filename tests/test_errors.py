@@ -45,7 +45,7 @@ def assert_marked(marked, message):
         ("A target-flags(f) ▸$a", "cannot have target flags"),
         ("A ▸18446744073709551616", "too large"),
         ("A ▸float 0xH3C00", "does not have type 'float'"),
-        ("A %0(▸s65536)", "invalid size"),
+        ("A ▸%0(s65536)", "invalid size"),
         ("A %0(▸<0 x s8>)", "from 1 to 65535"),
         ("A ▸intpred(slee)", "did you mean 'sle'?"),
         ("A debug-location ▸!DILocation(line: 1)", "needs a 'scope'"),

@@ -181,6 +181,7 @@ def test_a_script_that_cannot_handle_a_hole_leaves_that_directive_and_warns():
         (["--find", "G_ADD ?x,, ?y"], "expected a machine operand", 9),
         (["--rewrite", "A ?x => B ?y"], "'?y' is not bound", 10),
         (["--rewrite", "A ?x => B ..."], "has none left of '=>'", 10),
+        (["--rewrite", "A => B; C"], "one instruction on each side", 6),
         (["--rewrite", "A ?x"], "expected", 4),
         (["--rename", "s32=gr32"], "expected a type", 4),
         (["--rename", "A"], "expected OLD=NEW", 1),

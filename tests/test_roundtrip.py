@@ -2,6 +2,7 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import fuzz
 import pytest
@@ -102,6 +103,14 @@ def test_threads():
 
 def test_mutants_give_an_error_or_a_model_that_round_trips():
     assert {fuzz.exercise(*fuzz.mutant(number)) for number in range(600)} == {True, False}
+
+
+def test_mutants_of_logs_patterns_and_directives():
+    outcomes = set()
+    for number in range(200):
+        with suppress(m.MirError):
+            outcomes.add(fuzz.exercise_tools(number))
+    assert outcomes == {True, False}
 
 
 names = st.text(max_size=6)

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import CORPUS, each_corpus_file, llc, mir, needs, read, run_llc
+from support import CORPUS, compiled, each_corpus_file, from_ir, llc, mir, needs, read, run_llc
 
 import mirparse as m
 
@@ -153,3 +153,15 @@ def test_one_function_gives_the_same_code_alone_and_without_its_ir():
         whole, cut, stubbed = (re.findall(r"(?m)^\t[a-z]\w+", code) for code in codes)
         assert whole == cut
         assert len(stubbed) == len(whole)
+
+
+@needs("clang-22")
+def test_a_table_of_computed_gotos_is_kept_with_its_blocks():
+    source = (
+        "int g(); int f(int i) { static void *t[] = {&&a, &&b}; goto *t[i]; a: return g(); b: return 2; }"
+    )
+    text, _ = from_ir(compiled(source, "x86_64"), "-stop-after=finalize-isel")
+    stubbed = after(m.drop_ir, text)
+    assert "indirectbr" not in stubbed
+    whole, cut = (re.findall(r"(?m)^\t(?:[a-z]\w+|\.quad.*)", assembly(each)) for each in (text, stubbed))
+    assert whole == cut

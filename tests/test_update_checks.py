@@ -43,6 +43,14 @@ def test_runs_share_a_prefix_where_they_agree():
     assert "body: |\n  ; ALL-LABEL: name: g\n  ; ALL: bb.0:\n" in text
 
 
+def test_a_run_that_prints_assembly_keeps_its_directives():
+    run = (
+        "# RUN: llc -mtriple=x86_64 -start-after=livedebugvalues -o - %s | FileCheck %s --check-prefix=ASM\n"
+    )
+    text = updated(NOTE + CHECKED + run + mir("; ASM: retq\nRET64"))
+    assert [each.pattern for each in m.parse(text).directives()] == ["retq", "name: f", "RET64"]
+
+
 def test_braces_in_the_output_are_not_taken_for_a_regex():
     assert "{{[{][{]}}" in updated(CHECKED + mir('INLINEASM &"{{a}} [[b]]", 1'))
 

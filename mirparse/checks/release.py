@@ -1,12 +1,14 @@
 """What mirparse reads but llc 22 does not, on any target."""
 
 import re
+from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
 
 from mirparse.checks.findings import Findings, Fix, Problem, Rules
 from mirparse.diagnostics import Fault
 from mirparse.model.block import MachineBasicBlock
+from mirparse.model.function import MachineFunction
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.keys import Either, Record, RecordList
 from mirparse.model.kinds import TRUNK
@@ -24,6 +26,7 @@ from mirparse.values.names import PLAIN_NAME
 from mirparse.values.operands import (
     BlockRef,
     CFIDirective,
+    ConstantRef,
     FixedStackRef,
     IRBlock,
     MCSymbol,
@@ -41,7 +44,7 @@ from mirparse.values.statements import (
     Instruction,
     Label,
 )
-from mirparse.values.types import ScalarType
+from mirparse.values.types import ScalarType, is_oversized
 
 _LLC = f"llc {LLVM_RELEASE}"
 _EMPTY_FEATURE = re.compile(r'("target-features" *= *")(,[^"]*|[^"]*,|[^"]*,,[^"]*)"')
@@ -97,6 +100,9 @@ class ReleaseRules(Rules):
             message = f"{_LLC} writes a block's number as 'bb' here, but reads it as a position"
             fix = Fix("give positions", partial(setattr, function, "calls_by_block_number", False))
             self.report(function, (key,), message, key_itself=True, fix=fix)
+
+        for instr, position in _island_copies(function):
+            self.report(instr, position, _unreadable("a reference to a constant island's copy"))
 
     def check_record(self, record: Record) -> None:
         for name in record.keys():  # noqa: SIM118
@@ -288,10 +294,25 @@ class ReleaseRules(Rules):
         return None
 
 
+def _island_copies(function: MachineFunction) -> Iterator[tuple[MachineInstr, int]]:
+    copies = (
+        {ref.id for ref in function.island_constants() if not function.lookup(ref)}
+        if function.constants
+        else ()
+    )
+    for instr in function.instructions() if copies else ():
+        for position, operand in enumerate(instr.operands):
+            if isinstance(operand, ConstantRef) and operand.id in copies:
+                yield instr, position
+
+
 def _problem_with_access(access: MemoryOperand) -> Problem | str | None:
     if access.align and access.offset % access.align:
         message = f"'align {access.align}' is more than offset {access.offset} allows; use 'basealign'"
         return Problem(message, amended(access, align=None, base_align=access.align))
+    if is_oversized(access.size):
+        in_bytes = amended(access, size=access.byte_size) if isinstance(access.size, ScalarType) else None
+        return Problem(_unreadable(f"a type as wide as '{access.size}'"), in_bytes)
     if access.cache_hint:
         return _too_new("'!mem.cache_hint'")
     if lost := {

@@ -12,6 +12,7 @@ _REFERENCE = re.compile(rf'([@%$])({_NAME})|([!#])(\d++)|"[^"]*+"|;.*+', re.ASCI
 _HEAD = re.compile(
     rf"\s*+(?:(define|declare)\b|(attributes)\s|([@%$!]){_NAME}\s*+=|(target|source_filename|module)\b)"
 )
+_BLOCK_ADDRESS = re.compile(rf"\bblockaddress\(\s*+@({_NAME})\s*+,\s*+%({_NAME})")
 _COMMENT = re.compile(r'"[^"]*+"|(;.*+)')
 _ATTACHMENT = re.compile(r'("[^"]*+")|,? *+![a-z][\w.]*+ !\d++')
 _LINKAGE = re.compile(r"\s++(?:private|internal|available_externally|(?:linkonce|weak)(?:_odr)?|dllexport)\b")
@@ -25,6 +26,15 @@ def key(sigil: str, name: IRName) -> str:
 def references(text: str) -> set[str]:
     """Globals, types, comdats, attribute groups and metadata. A local value looks like a type."""
     return {key(a or c, unquote(b or d)) for a, b, c, d in _REFERENCE.findall(text) if a or c}
+
+
+def block_addresses(text: str) -> list[tuple[IRName, IRName]]:
+    """The function and the block of each `blockaddress`."""
+    return [(_name(function), _name(block)) for function, block in _BLOCK_ADDRESS.findall(text)]
+
+
+def _name(spelled: str) -> IRName:
+    return int(spelled) if spelled.isdecimal() else unquote(spelled)
 
 
 class Entity(NamedTuple):

@@ -33,11 +33,16 @@ def update_checks(module: Module, llc: str, *, timeout: float = limits.LLC_SECON
     _require_ours(module, note, runs)
     if (program := shutil.which(llc)) is None:
         raise UpdateError(f"cannot find the program '{llc}'")
+    text, folder = str(module), os.path.dirname(os.path.abspath(module.filename or "."))
+    outputs = [run_llc(os.path.abspath(program), run.llc, text, folder, timeout) for run in runs]
+    # A run that prints assembly keeps its directives.
+    printing_mir = [(run, said) for run, said in zip(runs, outputs, strict=True) if said.startswith("---")]
+    if not printing_mir:
+        raise UpdateError("llc printed no MIR")
+    runs = [run for run, _ in printing_mir]
     shares = Counter(prefix for run in runs for prefix in run.prefixes)
     printed: dict[tuple[str, str], _Printed | None] = {}  # None where the runs that have a prefix disagree
-    text, folder = str(module), os.path.dirname(os.path.abspath(module.filename or "."))
-    for run in runs:
-        said = run_llc(os.path.abspath(program), run.llc, text, folder, timeout)
+    for run, said in printing_mir:
         lines = said.replace("\r\n", "\n").split("\n")
         for function in _functions(said):
             fixed = _fixed_stack(function) if "--print-fixed-stack" in (note or "") else None

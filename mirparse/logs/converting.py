@@ -77,7 +77,8 @@ def _excuse_reserved_registers(module: Module, faults: list[Diagnostic]) -> Iter
 def _complete(function: MachineFunction, target: Target | None, triple: str | None) -> Iterator[str]:
     if any(instr.is_debug for instr in function.instructions()):
         yield "the metadata of debug instructions, which are left out"
-    drop_references(function, IRIndex(None), has_directives=True)
+    taken = {each.block for each in function.walk() if isinstance(each, BlockAddress)}
+    drop_references(function, IRIndex(None), has_directives=True, taken=taken)
     for instr in function.instructions():
         yield from _complete_instruction(instr, target)
     for key, computed in function.computed_properties().items():

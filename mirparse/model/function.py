@@ -18,7 +18,7 @@ from mirparse.model.usage import Role, Usage
 from mirparse.model.written import HashComments, WrittenDocument
 from mirparse.syntax import fragments
 from mirparse.values.base import Value, amended
-from mirparse.values.operands import BlockRef, ConstantRef, FixedStackRef, JumpTableRef, StackRef
+from mirparse.values.operands import BlockRef, ConstantRef, FixedStackRef, Immediate, JumpTableRef, StackRef
 from mirparse.values.references import REFERENCE_KINDS, referent
 from mirparse.values.registers import PhysicalRegister, Register, RegisterOperand, VirtualRegister
 from mirparse.values.statements import PHIS
@@ -252,6 +252,12 @@ class MachineFunction(FunctionKeys):
         for key in kind.table:
             table = table[key]
         return table.get(getattr(ref, kind.field))  # type: ignore[no-any-return]
+
+    def island_constants(self) -> set[ConstantRef]:
+        """What its CONSTPOOL_ENTRY instructions define. Copies get numbers that `constants` lacks."""
+        entries = (instr for instr in self.instructions() if instr.opcode == "CONSTPOOL_ENTRY")
+        labels = (label for instr in entries for label in instr.content.operands[:1])
+        return {ConstantRef(label.value) for label in labels if isinstance(label, Immediate)}
 
     def _current_name(self, value: Value) -> Value:
         """A reference that repeats a block's or a stack object's name, with the name that it has now."""

@@ -32,12 +32,20 @@ def read_pattern(text: str) -> Instruction:
 @lru_cache(64)
 def read_rule(text: str) -> Rule:
     try:
+        _require_no_comment(text)
         old, new = PATTERN.parse("rewrite", text)
         _require_few_runs(text[: text.index("=>")])
         _require_bound(text)
     except Fault as fault:
         raise refused(fault, text) from None
     return Rule(old.instruction, new and new.instruction)
+
+
+def _require_no_comment(text: str) -> None:
+    """Whoever writes `A => B; C` wants more than B."""
+    for start, end in PATTERN.lexer.spans(text):
+        if text[start] == ";":
+            raise Fault("a rule has one instruction on each side, and no comment", start, end)
 
 
 def _require_few_runs(text: str) -> None:

@@ -1,5 +1,6 @@
 """Connects a function's references to what they name, and gives each register one class and type."""
 
+from functools import cached_property
 from typing import Any
 
 from mirparse.diagnostics import Fault
@@ -13,7 +14,7 @@ from mirparse.reading import places
 from mirparse.reading.places import Path, Place
 from mirparse.reading.problems import Phase, Problems
 from mirparse.values.base import Value
-from mirparse.values.operands import BlockRef, Placeholder
+from mirparse.values.operands import BlockRef, ConstantRef, Placeholder
 from mirparse.values.references import REFERENCE_KINDS, ReferenceKind
 from mirparse.values.registers import CustomRegisterMask, RegisterMask, RegisterOperand, VirtualRegister
 
@@ -144,10 +145,16 @@ class Resolver:
         noun, prefix, _, table, _ = REFERENCE_KINDS[type(ref)]
         if (table or ("body",))[0] in self.problems.spoiled_keys or (not table and self.lost_a_label):
             return None  # it may be the one that could not be read
+        if type(ref) is ConstantRef and number in self._island_ids:
+            return None
         if name is None:
             return f"use of undefined {noun} '{prefix}{number}'"
         actual = f"is named '{name}'" if name else "has no name"
         return f"{noun} '{prefix}{number}' {actual}, so it cannot be called '{repeated}'"
+
+    @cached_property
+    def _island_ids(self) -> set[int]:
+        return {ref.id for ref in self.function.island_constants()}
 
     def _conflict(self, instr: MachineInstr, operand: RegisterOperand, field: str, earlier: object) -> None:
         if not earlier:

@@ -22,7 +22,7 @@ from mirparse.values.registers import (
     RegisterOperand,
     VirtualRegister,
 )
-from mirparse.values.types import LowLevelType, PointerType, ScalarType, VectorType
+from mirparse.values.types import LowLevelType, PointerType, ScalarType, VectorType, is_oversized
 
 _PREDICATES = {
     "intpred": ("eq", "ne", "sgt", "sge", "slt", "sle", "ugt", "uge", "ult", "ule"),
@@ -136,6 +136,8 @@ def register_operand(
         is_def or words or class_or_bank or its_type or tie is not None or spells_register(register.name)
     ):
         return OperandHole(register.name + (subregister or ""))
+    if its_type and is_oversized(its_type):
+        raise Fault(f"invalid size for a register's type '{its_type}'")
     if is_def and tie is not None:
         raise Fault("'tied-def' goes on the use, not on the def")
     index = subregister and subregister[1:].lstrip()
@@ -158,8 +160,8 @@ def _register_flags(words: tuple[str, ...], is_def: bool) -> tuple[bool, bool, f
 def definition(
     register: Any, words: Any, subregister: Any, class_or_bank: Any, tie: Any, its_type: Any
 ) -> Any:
-    if type(register) is VirtualRegister and not (words or subregister) and tie is None:  # as nearly all are
-        return _register_operand(register, True, False, _NO_FLAGS, None, class_or_bank, its_type)
+    if type(register) is VirtualRegister and not (words or subregister or its_type) and tie is None:
+        return _register_operand(register, True, False, _NO_FLAGS, None, class_or_bank)  # as most are
     return register_operand(register, words, subregister, class_or_bank, tie, its_type, True)
 
 
@@ -171,7 +173,7 @@ def element_type(part: str) -> ScalarType | PointerType:
         if size >> 24:
             raise Fault("an address space must be below 2^24")
         return PointerType(size)
-    if size >> 16 or (size == 0 and kind != "s") or (kind == "f" and size not in (16, 32, 64, 80, 128)):
+    if size >> 32 or (size == 0 and kind != "s") or (kind == "f" and size not in (16, 32, 64, 80, 128)):
         raise Fault(f"invalid size for the scalar type '{part}'")
     return ScalarType(size, kind)
 

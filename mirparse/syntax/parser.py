@@ -66,7 +66,7 @@ class Parser:
         return _derivations[(rule, *map(self.lexer.kinds.__getitem__, tokens))]
 
     def outline(self, rule: str, text: str) -> Span:
-        """Where each part of valid text stands."""
+        """Where each part of the text stands. Faulty text has no parts."""
         spans = self.lexer.spans(text)
 
         def measure(part: Part) -> Span:
@@ -77,8 +77,9 @@ class Parser:
             return Span(part.name, spans[part.start][0], spans[last][1], parts)
 
         derivation = self.derivation(rule, self.lexer.tokens(text))
-        assert isinstance(derivation, Part)
-        return measure(derivation) if spans and derivation.stop > derivation.start else Span(rule, 0, 0, [])
+        if isinstance(derivation, Refusal) or derivation.stop == derivation.start or not spans:
+            return Span(rule, 0, 0, [])
+        return measure(derivation)
 
     def _explain(self, rule: str, text: str, tokens: Tokens) -> Fault:
         """Go through faulty text again, without short cuts, to find the exact place."""

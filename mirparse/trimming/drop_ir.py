@@ -11,11 +11,11 @@ from mirparse.model.function import MachineFunction
 from mirparse.model.module import Module
 from mirparse.model.records import DEBUG_KEYS
 from mirparse.run_lines import commands_reading
-from mirparse.trimming.stub import Stub
+from mirparse.trimming.stub import Stub, taken_addresses
 from mirparse.values.base import amended
 from mirparse.values.memory import MEMORY_METADATA, IRConstant, IRValue, MemoryOperand, PseudoSource
 from mirparse.values.metadata import MetadataRef
-from mirparse.values.operands import BlockAddress, GlobalAddress, IRBlock, Placeholder
+from mirparse.values.operands import GlobalAddress, IRBlock, Placeholder
 from mirparse.values.registers import VirtualRegister
 from mirparse.values.statements import INLINE_ASM
 
@@ -61,10 +61,12 @@ def _drop(module: Module, has_directives: bool) -> None:
 
 
 def _stripped(module: Module, has_directives: bool) -> Stub:
-    ir = IRIndex(module.ir)
+    ir, taken = IRIndex(module.ir), taken_addresses(module)
     for function in module.functions:
-        drop_references(function, ir, has_directives)
-    return Stub(module, module.ir or "")
+        drop_references(
+            function, ir, has_directives, {each.block for each in taken if each.function == function.name}
+        )
+    return Stub(module, module.ir or "", taken)
 
 
 def _causes(module: Module, directives: list[Directive]) -> Iterator[Cause]:
@@ -120,8 +122,10 @@ def _words(module: Module) -> set[str]:
     return words
 
 
-def drop_references(function: MachineFunction, ir: IRIndex, has_directives: bool) -> None:
-    """Take out of the function all that names an IR value, an IR block or debug information.
+def drop_references(
+    function: MachineFunction, ir: IRIndex, has_directives: bool, taken: set[IRBlock]
+) -> None:
+    """Take out all that names an IR value, debug information, or an IR block whose address is not `taken`.
 
     Where there are directives, what they could show stays: llc's numbering, and globals in memory operands.
     """
@@ -133,7 +137,6 @@ def drop_references(function: MachineFunction, ir: IRIndex, has_directives: bool
         for key in {"name", *DEBUG_KEYS}.intersection(slot.keys()):
             if slot[key] and not (key == "name" and slot.ref in coloured):  # type: ignore[attr-defined]
                 del slot[key]
-    taken = {each.block for each in function.walk() if isinstance(each, BlockAddress)}
     for block in function.blocks:
         if block.ir_block_address_taken and block.ir_block_address_taken not in taken:
             block.flags.add("machine-block-address-taken")

@@ -2,13 +2,21 @@
 
 import re
 
-from mirparse.ir.entities import Entity, entities, key, needed, references, without_attachments
+from mirparse.ir.entities import (
+    Entity,
+    block_addresses,
+    entities,
+    key,
+    needed,
+    references,
+    without_attachments,
+)
 from mirparse.model.module import Module
 from mirparse.run_lines import commands_reading
 from mirparse.trimming.extract import as_needed_by, comments_of_the_test
 from mirparse.trimming.needs import needs_of
 from mirparse.values.names import quote_if_odd, spell_name
-from mirparse.values.operands import BlockAddress
+from mirparse.values.operands import BlockAddress, IRBlock
 
 _READ_BY_NO_PASS = re.compile(r'"(?:Debug Info Version|Dwarf Version|CodeView|wchar_size|debug-info-[\w-]+)"')
 _LISTS_THAT_PASSES_READ = ("!llvm.module.flags", "!nvvm.annotations", "!amdgpu.pal.metadata.msgpack")
@@ -21,19 +29,35 @@ _PLAIN_HEADER = re.compile(
 _SIGNATURES_MATTER = ("AMDGPU", "R600", "NVPTX", "SPIRV", "WebAssembly")
 
 
+def taken_addresses(module: Module) -> list[BlockAddress]:
+    """Those in the machine functions, and in the tables of computed gotos that they use."""
+    taken = [
+        each for function in module.functions for each in function.walk() if isinstance(each, BlockAddress)
+    ]
+    if "blockaddress" in (ir := module.ir or ""):
+        staying = {key("@", function.name) for function in module.functions}
+        variables = [as_needed_by(staying, each) for each in entities(ir) if each.kind == "@"]
+        used = needed(variables, [name for function in module.functions for name in needs_of(function)])
+        tables = (each.text for each in variables if each.name in used)
+        taken += [
+            BlockAddress(function, IRBlock(block))
+            for text in tables
+            for function, block in block_addresses(text)
+        ]
+    return taken
+
+
 class Stub:
     """For a module whose functions no longer name any IR value, block or debug information."""
 
-    def __init__(self, module: Module, ir: str) -> None:
+    def __init__(self, module: Module, ir: str, taken: list[BlockAddress]) -> None:
         self.module = module
         self.originals = entities(ir)
         self.tests = comments_of_the_test(module)
         self.staying = {key("@", function.name) for function in module.functions}
         self.blocks: dict[str, list[str]] = {}
-        for function in module.functions:
-            for value in function.walk():
-                if isinstance(value, BlockAddress):
-                    self.blocks.setdefault(key("@", value.function), []).append(str(value.block.name))
+        for address in taken:
+            self.blocks.setdefault(key("@", address.function), []).append(str(address.block.name))
         number = module.target.stack_address_space if module.target else 0
         space = f", addrspace({number})" * bool(number)
         self.allocas = {
@@ -63,7 +87,7 @@ class Stub:
                 n for n in re.findall(r"!\d+", entity.text) if not _READ_BY_NO_PASS.search(texts.get(n, ""))
             ]
             return entity._replace(text=f"{entity.name} = !{{{', '.join(flags)}}}\n" * bool(flags))
-        entity = as_needed_by(set(), entity)
+        entity = as_needed_by(self.staying if "blockaddress(" in entity.text else set(), entity)
         return (
             entity._replace(text=without_attachments(entity.text))
             if entity.kind in ("@", "declare")
@@ -123,9 +147,7 @@ class Stub:
             if block.isdigit() or name not in self.staying
         ]
         for entity in self.originals:
-            if entity.kind == "@" and entity.name in self.kept and "blockaddress(" in entity.text:
-                causes.append(f"the table of blocks' addresses {entity.name}")
-            elif (
+            if (
                 entity.kind == "!"
                 and entity.name in self.kept
                 and references(entity.text)

@@ -33,3 +33,9 @@ class VectorType(Value):
 
 
 LowLevelType = ScalarType | PointerType | VectorType
+
+
+def is_oversized(type: object) -> bool:
+    """Whether llc cannot read it. It writes such types for large memory operands."""
+    element = type.element if isinstance(type, VectorType) else type
+    return isinstance(element, ScalarType) and element.bits >= 1 << 16
