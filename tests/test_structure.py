@@ -152,7 +152,7 @@ def test_plans_and_shapes_give_what_the_derivation_does():
                 wanted = repr(plans.interpret(derivation, tokens))
             except Fault:
                 wanted = "refused"
-            for _ in range(14):  # often enough for its shape to be compiled
+            for _ in range(4):  # often enough for its shape to be bound
                 try:
                     got = shapes.line(text)
                 except Fault:

@@ -14,9 +14,10 @@ from mirparse.model.module import Module
 from mirparse.printing.keys import key_texts
 from mirparse.printing.repairs import Repairs, repairs_of
 from mirparse.syntax.patching import with_comment
+from mirparse.values.base import Value
 
 _HASH_COMMENT = re.compile(r"#[^\r\n]*")
-_is_bundled, _has_comment, _has_trivia = map(attrgetter, ("_joined", "_comment", "_above"))
+_is_bundled = attrgetter("_joined")
 
 
 def module_pieces(module: Module) -> Iterator[str]:
@@ -39,8 +40,12 @@ def bundle_heads(block: MachineBasicBlock) -> frozenset[object]:
 
 
 def indented_ir(ir: str, margin: str) -> str:
-    lines = [line and margin + line for line in map(str.rstrip, ir.strip().split("\n"))]
-    return "\n".join(lines) + "\n" if lines[0] else ""
+    ir = ir.strip()
+    if " \n" in ir or "\t\n" in ir:
+        ir = "\n".join(map(str.rstrip, ir.split("\n")))
+    blank = f"\n{margin}\n"  # two in a row overlap, and so take two rounds
+    ir = ir.replace("\n", f"\n{margin}").replace(blank, "\n\n").replace(blank, "\n\n")
+    return ir and f"{margin}{ir}\n"
 
 
 def hash_comments(trivia: Trivia) -> str:
@@ -74,18 +79,22 @@ def body_text(function: MachineFunction) -> str:
 
 
 def block_text(block: MachineBasicBlock, repairs: Repairs) -> str:
-    instrs = block._instructions._items
-    has_lists = block._successors is not None or block._liveins
-    lines = [
-        _header(block),
-        "\n" if has_lists and instrs else "",
-        _comment_lines(block._written.lead, "    "),
+    instrs, written = block._instructions._items, block._written
+    head = _header(block)
+    if instrs and (block._successors is not None or block._liveins):
+        head += "\n"
+    if written.lead:
+        head += _comment_lines(written.lead, "    ")
+    plain = [
+        instr._content._text or instr._content.text
+        for instr in instrs
+        if not (instr._above or instr._comment or instr._joined)
     ]
-    heads = bundle_heads(block)
-    if not (heads or repairs or any(map(_has_comment, instrs)) or any(map(_has_trivia, instrs))):
-        texts = [instr._content._text or instr._content.text for instr in instrs]
-        lines += ["    ", "\n    ".join(texts), "\n"] if texts else []
-        instrs = []
+    if plain and len(plain) == len(instrs) and not (repairs or written.empty_bundles):
+        code = "\n    ".join(plain)
+        return f"{head}    {code}\n{_comment_lines(written.tail, '    ')}"
+
+    lines, heads = [head], bundle_heads(block)
     in_bundle = False
     for instr in instrs:
         text = repairs[instr].text if instr in repairs else instr._content.text
@@ -102,17 +111,23 @@ def block_text(block: MachineBasicBlock, repairs: Repairs) -> str:
 
 
 def _header(block: MachineBasicBlock) -> str:
-    """The label and the lists. A comment stays with its line, or with the label if its list has gone."""
-    if not any([each.comment or each.above for each in block._written.header]):  # noqa: C419
-        lists = (("successors", block._successors), ("liveins", block._liveins or None))
-        return f"  {block._label.text}\n" + "".join(
-            [f"    {list_text(*each)}\n" for each in lists if each[1] is not None]
-        )
+    """The label and the lists."""
+    for header in block._written.header:
+        if header.comment or header.above:
+            return _commented_header(block)
+    text = f"  {block._label.text}\n"
+    if block._successors is not None:
+        text += f"    {_list_text('successors', block._successors)}\n"
+    return f"{text}    {_list_text('liveins', block._liveins)}\n" if block._liveins else text
+
+
+def _commented_header(block: MachineBasicBlock) -> str:
+    """A comment stays with its line, or with the label if its list has gone."""
     lines = {"label": block._label.text}
     if block._successors is not None:
-        lines["successors"] = "  " + list_text("successors", block._successors)
+        lines["successors"] = "  " + _list_text("successors", block._successors)
     if block._liveins:
-        lines["liveins"] = "  " + list_text("liveins", block._liveins)
+        lines["liveins"] = "  " + _list_text("liveins", block._liveins)
     above_label = above_lists = ""
     for header in block._written.header:
         before, line = header.above, header.written.line
@@ -127,11 +142,13 @@ def _header(block: MachineBasicBlock) -> str:
     return f"{above_label}  {label}\n{above_lists}" + "".join([f"  {line}\n" for line in lines.values()])
 
 
-def list_text(keyword: str, items: tuple[object, ...]) -> str:
-    return f"{keyword}: {', '.join(map(str, items))}".rstrip()
+def _list_text(keyword: str, items: tuple[Value, ...]) -> str:
+    return f"{keyword}: {', '.join([item._text or item.text for item in items])}" if items else f"{keyword}:"
 
 
 def _comment_lines(trivia: Trivia, margin: str) -> str:
+    if trivia in ("", "  \n"):  # the second is what llc puts between blocks
+        return ""
     text = comments.spelled(trivia)
     texts = text and not text.isspace() and comments.comment_texts(text)
     return margin + f"\n{margin}".join(texts) + "\n" if texts else ""

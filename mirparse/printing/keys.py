@@ -19,7 +19,7 @@ def key_texts(function: MachineFunction) -> dict[str, str]:
         if type(held) in (bool, int, str) and kind is not TREE:
             texts[name] = _setting[name, held, 0]
         elif isinstance(kind, Records) and kind.record._FLOW and held:
-            texts[name] = f"{name}:\n" + "".join(map(_flow_item, list(held)))
+            texts[name] = f"{name}:\n" + "".join(map(_flow_item, held))
         elif isinstance(kind, Nested) and held:
             texts[name] = f"{name}:\n" + "".join([_nested(*pair) for pair in held.to_tree().items()])
         else:

@@ -131,7 +131,7 @@ class BodyPrinter:
             self._new_list(margin, "liveins", liveins)
 
     def _new_list(self, margin: str, keyword: str, items: Sequence[Any]) -> None:
-        self._add(margin + canonical.list_text(keyword, tuple(map(spelling, items))) + self.newline)
+        self._add(f"{margin}{keyword}: {', '.join(map(spelling, items))}".rstrip() + self.newline)
 
     def _fitted(self, text: str, first: bool) -> str:
         """No line may have less than the indentation that the `first` line sets, unless `|2` does."""

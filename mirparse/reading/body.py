@@ -27,7 +27,7 @@ class BodyReader:
 
     def read(self, text: str, start: int, end: int) -> list[MachineBasicBlock]:
         entry = _ENTRY if text.find("\r", start, end) >= 0 else _ENTRY_WITHOUT_CR
-        entries: Iterator[Any] = map(re.Match.groups, entry.finditer(text, start, end))
+        entries: Iterator[Any] = iter(entry.findall(text, start, end))
         while awkward := self.builder.add_all(entries, start, self.lines):
             trivia, at, start, trouble = awkward
             stop = self._read_awkward(text, at, start, end, trivia, trouble)

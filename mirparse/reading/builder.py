@@ -35,26 +35,31 @@ class BodyBuilder:
         self, entries: Iterator[tuple[str, str]], offset: int, lines: Mapping[str, Line]
     ) -> tuple[str, int, int, Exception] | None:
         """Takes each line's trivia and text. Stops at an awkward one, and says where and why."""
-        source, is_plain = self.source, False
+        source, instrs, is_plain = self.source, self.instrs, False
         for trivia, text in entries:
-            offset += len(trivia)
+            if trivia:
+                offset += len(trivia)
             try:
                 line = lines[text]
             except (Fault, SeveralStatements) as trouble:
                 return trivia, offset, offset + len(text), trouble
-            if is_plain and line.instruction and not line.opens_bundle:
+            if is_plain and (content := line.instruction) and not line.opens_bundle:
                 # Nearly all lines come this way, so the instruction is filled in without a further call.
                 instr = _allocate(MachineInstr)
-                instr._content = line.instruction
+                instr._content = content
                 instr._comment = line.comment
                 instr._written = _tuple(WrittenLine, (line, source, offset))
-                instr._above = trivia
                 instr._bundle = None
                 instr._joined = False
-                self.instrs.append(instr)
+                if instrs:
+                    instr._above = trivia
+                else:
+                    instr._above, self.blocks[-1]._written.lead = "", trivia
+                instrs.append(instr)
             elif text or trivia:
                 self.add(line, trivia, offset)
-                is_plain = self.bundle is None and not self.pending and self.instrs != []
+                instrs = self.instrs
+                is_plain = self.bundle is None and not self.pending and self.blocks != []
             offset += len(text)
         return None
 

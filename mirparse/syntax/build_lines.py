@@ -178,12 +178,9 @@ def instruction(
         ):
             operands = _in_context(opcode, operands)
             break
+    flags = frozenset(words[:-1]) if len(words) > 1 else _NO_FLAGS
     return _instruction(
-        opcode=intern(opcode),
-        operands=operands,
-        flags=frozenset(words[:-1]) if len(words) > 1 else _NO_FLAGS,
-        attributes=_in_order(attributes) if attributes else NO_ATTRIBUTES,
-        memory_operands=accesses,
+        intern(opcode), operands, flags, _in_order(attributes) if attributes else NO_ATTRIBUTES, accesses
     )
 
 

@@ -1,6 +1,7 @@
 """Builders for the grammar's rules on memory operands."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from mirparse.diagnostics import Fault
@@ -16,32 +17,41 @@ from mirparse.values.types import LowLevelType
 Option = tuple[str, Any]  # a field of MemoryOperand, and its value
 Address = tuple[str, memory.Pointer, int]
 
+_memory_operand = maker(memory.MemoryOperand)
+
 
 @builds("access", "size", "memory_flag*", "sync_scope?", "ORDERING*", "address?", "memory_option*")
 def memory_operand(
     access: tuple[bool, bool],
     size: LowLevelType | int | None,
-    memory_flags: Sequence[str] = (),
+    memory_flags: tuple[str, ...] = (),
     sync_scope: str | None = None,
     orderings: Sequence[str] = (),
     address: Address | None = None,
     memory_options: Sequence[Option] = (),
 ) -> memory.MemoryOperand:
-    fields: dict[str, Any] = dict(zip(("ordering", "failure_ordering"), orderings, strict=False))
-    if memory_flags:
-        flags = [unquote(flag) for flag in memory_flags if flag[0] == '"']
-        fields |= {"flags": frozenset(f for f in memory_flags if f[0] != '"'), "target_flags": tuple(flags)}
-        if len(fields["flags"]) + len(set(flags)) < len(memory_flags):
-            raise Fault("a memory operand flag is given twice")
+    fields: dict[str, Any] = {}
+    if orderings:
+        fields.update(zip(("ordering", "failure_ordering"), orderings, strict=False))
     for name, given in memory_options:
         fields[name] = (*fields.get(name, ()), given) if name == "other_options" else given
         if name == "align":  # both keywords set one value, and the last wins
             fields.pop("base_align", None)
     preposition, pointer, offset = address or (None, None, 0)
-    found = maker(memory.MemoryOperand)(*access, size, pointer, offset, sync_scope=sync_scope, **fields)
+    found = _memory_operand(*access, size, pointer, offset, *_flags(memory_flags), sync_scope, **fields)
     if preposition and preposition != found.preposition:
         raise Fault(f"expected '{found.preposition}' for this kind of access, found '{preposition}'")
     return found
+
+
+@lru_cache(256)
+def _flags(words: tuple[str, ...]) -> tuple[frozenset[str], tuple[str, ...]]:
+    """LLVM's own, and the target's."""
+    own = frozenset(word for word in words if word[0] != '"')
+    targets = tuple(unquote(word) for word in words if word[0] == '"')
+    if len(own) + len(set(targets)) < len(words):
+        raise Fault("a memory operand flag is given twice")
+    return own, targets
 
 
 @builds("LOAD?", "STORE?")

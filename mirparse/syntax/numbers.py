@@ -11,7 +11,7 @@ def unbounded(token: str) -> int:
 
 
 def unsigned(token: str, bits: int, what: str) -> int:
-    number = unbounded(token)
+    number = int(token) if len(token) < 10 and token.isdigit() else unbounded(token)
     if number < 0:
         raise Fault(f"{what} cannot be negative")
     if number >> bits:

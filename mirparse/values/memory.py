@@ -1,5 +1,6 @@
 """Memory operands: what follows `::`."""
 
+from itertools import compress
 from operator import attrgetter
 
 from mirparse.values.base import Value, value
@@ -143,21 +144,29 @@ class MemoryOperand(Value):
         return min(base, self.offset & -self.offset or base)
 
     def _spell(self) -> str:
-        words = [*in_order(self.flags, MEMORY_FLAGS), *map(quote, self.target_flags)]
-        words += ["load"] * self.is_load + ["store"] * self.is_store
+        text = (
+            "load store"
+            if self.is_load and self.is_store
+            else "load"
+            if self.is_load
+            else "store" * self.is_store
+        )
+        if self.flags or self.target_flags:
+            text = " ".join([*in_order(self.flags, MEMORY_FLAGS), *map(quote, self.target_flags), text])
         if self.sync_scope is not None:
-            words.append(f"syncscope({quote(self.sync_scope)})")
-        words += filter(None, (self.ordering, self.failure_ordering))
+            text += f" syncscope({quote(self.sync_scope)})"
+        if self.ordering or self.failure_ordering:
+            text = " ".join(filter(None, (text, self.ordering, self.failure_ordering)))
         size = self.size
-        words.append(
-            "unknown-size" if size is None else str(size) if isinstance(size, int) else f"({size.text})"
+        text += (
+            " unknown-size" if size is None else f" {size}" if isinstance(size, int) else f" ({size.text})"
         )
         if self.pointer or self.offset:
-            words += self.preposition, f"{self.pointer or 'unknown-address'}{spell_offset(self.offset)}"
-        text = " ".join(words)
-        for keyword, given in zip(_OPTIONS, _options_of(self), strict=True):
-            if given:
-                text += f", {keyword} {given}"
+            pointer = self.pointer.text if self.pointer else "unknown-address"
+            text += f" {self.preposition} {pointer}{spell_offset(self.offset)}"
+        options = _options_of(self)
+        for keyword, given in compress(zip(_OPTIONS, options, strict=True), options):
+            text += f", {keyword} {given}"
         for option in self.other_options:
             text += f", {option}"
         return f"({text}, addrspace {self.address_space})" if self.address_space else f"({text})"

@@ -43,4 +43,6 @@ def quote_if_odd(name: str) -> str:
 
 def in_order(words: frozenset[str], known: tuple[str, ...]) -> list[str]:
     """The known ones as llc orders them, and then the rest."""
-    return [word for word in known if word in words] + sorted(words.difference(known)) if words else []
+    if len(words) < 2:
+        return list(words)
+    return [word for word in known if word in words] + sorted(words.difference(known))

@@ -45,7 +45,8 @@ class Immediate(Operand):
         return amended(self, comment=comment)
 
     def _spell(self) -> str:
-        return f"{self.value:d}" if self.comment is None else f"{self.value:d} /* {self.comment} */"
+        text = str(int(self.value))  # it may be a bool or an enum
+        return text if self.comment is None else f"{text} /* {self.comment} */"
 
 
 @value
