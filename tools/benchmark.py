@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ HERE = Path(__file__).resolve().parent
 MIRPARSE = str(Path(sys.executable).with_name("mirparse"))
 LLC = ("llc-22", "-mtriple=x86_64-linux-gnu", "-run-pass=none", "-o", "-")
 ROUNDS = 5
+LOG_PIECE, LOG_REPEATS = 29_000_000, 8
 
 Command = Sequence[object]
 
@@ -65,17 +67,28 @@ def stack_objects(count: int) -> str:
     )
 
 
-def compiled(folder: Path, *flags: str) -> Path:
-    """MIR, or with flags what llc logs."""
-    path = folder / f"compiled.{'log' if flags else 'mir'}"
-    ir = subprocess.check_output(
+@cache
+def workload() -> bytes:
+    return subprocess.check_output(
         ["clang-22", "-O2", "-w", "-S", "-emit-llvm", "-o", "-", HERE / "benchmark.cpp"]
     )
-    with path.open("wb") as file:
-        if flags:
-            subprocess.run(["llc-22", *flags, "-o", os.devnull], input=ir, stderr=file, check=True)
-        else:
-            subprocess.run(["llc-22", "-stop-after=finalize-isel"], input=ir, stdout=file, check=True)
+
+
+def compiled(folder: Path) -> Path:
+    with (path := folder / "compiled.mir").open("wb") as file:
+        subprocess.run(["llc-22", "-stop-after=finalize-isel"], input=workload(), stdout=file, check=True)
+    return path
+
+
+def logged(folder: Path) -> Path:
+    """llc takes many minutes to write a large log, so the start of one is repeated."""
+    (source := folder / "workload.ll").write_bytes(workload())
+    command = ["llc-22", "-print-after-all", "-o", os.devnull, str(source)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as llc:
+        assert llc.stderr
+        start = llc.stderr.read(LOG_PIECE)
+        llc.kill()
+    (path := folder / "workload.log").write_bytes(start[: start.rindex(b"# *** IR Dump")] * LOG_REPEATS)
     return path
 
 
@@ -106,7 +119,7 @@ def main(folder: Path) -> None:
     for (mode, _), cost in zip(searches, costs, strict=True):
         report(mode, cost, base)
 
-    log = compiled(folder, "-print-after-all")
+    log = logged(folder)
     print(f"Over a loop over its lines, on a log of {log.stat().st_size / 1e6:.0f} MB")
     loop = [sys.executable, "-c", f"for line in open({str(log)!r}): pass"]
     report("--passes", *measure([MIRPARSE, log, "--passes"], loop, rounds=2))

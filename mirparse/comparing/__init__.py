@@ -7,6 +7,7 @@ from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from mirparse import alignment
+from mirparse.comparing.equality import equal
 from mirparse.comparing.naming import pair_names
 from mirparse.comparing.rows import HOLE, BodyRows, Row, key_rows
 from mirparse.memo import collector_paused
@@ -64,10 +65,18 @@ def diff(
         changes: list[Change] = []
         for before, after in zip_longest(old.parts, new.parts, fillvalue=Module()):
             olds, news = _by_name(before), _by_name(after)
+            read_alike = _are_read_alike(before, after)
             for key in olds | news:
-                changes += _function_changes(olds.get(key), news.get(key), options)
+                if not (read_alike and equal(olds.get(key), news.get(key))):
+                    changes += _function_changes(olds.get(key), news.get(key), options)
             changes += _ir_changes(before.ir, after.ir) if "ir" not in options.ignore else ()
         return changes
+
+
+def _are_read_alike(old: Module, new: Module) -> bool:
+    """Whether equal functions mean the same in both. The IR lends a memory operand its address space."""
+    lend_nothing = not any("addrspace" in (module.ir or "") for module in (old, new))
+    return old.target is new.target and (old.ir == new.ir or lend_nothing)
 
 
 def _by_name(module: Module) -> dict[tuple[str, int], MachineFunction]:

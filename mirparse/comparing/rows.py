@@ -137,6 +137,7 @@ class BodyRows:
         self.ignore = ignore
         self.normaliser = Normaliser(function, ignore)
         self.marked: dict[int, tuple[Value, Any]] = {}  # by the id of a shared value
+        self.shared: dict[tuple[int, bool], Row] = {}  # likewise, and whether it is bundled
         self.calls: dict[MachineInstr | None, list[CallRecord]] = {}
         for key in CALL_KEYS if "debug" not in ignore else CALL_KEYS[1:]:
             for site in function[key]:
@@ -174,6 +175,14 @@ class BodyRows:
             yield _row(f"  liveins: {', '.join(sorted(liveins))}", 0, "liveins", block)
 
     def _instruction(self, instr: MachineInstr) -> Row:
+        if instr in self.calls:
+            return self._new_row(instr)
+        key = id(instr.content), instr.bundled
+        if key not in self.shared:
+            self.shared[key] = self._new_row(instr)
+        return Row(*self.shared[key][:-1], instr)
+
+    def _new_row(self, instr: MachineInstr) -> Row:
         content = self.normaliser.instruction(instr)
         operands, accesses = (
             tuple(map(self._marked, each)) for each in (content.operands, content.memory_operands)

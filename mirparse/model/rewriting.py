@@ -77,8 +77,10 @@ def relabel(function: "MachineFunction", record: Any, key: str, held: Any) -> No
     if key == "id" and not (key in record._keys and isinstance(held, int)):
         record._store(key, held)
     elif key == "name":
+        name = record["name"]
         record._store(key, held)
-        function._refresh_names(record.ref)
+        if record["name"] != name:
+            function._refresh_names(record.ref)
     elif held != record.id:
         old: Value = record.ref
         if record._owner.get(record.id) is not record:  # a copy that is about to get its own id
