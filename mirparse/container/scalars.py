@@ -1,10 +1,12 @@
 """The values of YAML scalars, and how LLVM spells them."""
 
 import re
+from collections.abc import Iterator
 
 from mirparse.container.nodes import BlockScalar
 from mirparse.diagnostics import Fault
 
+_PIECE = 1 << 16
 _ESCAPES = dict(zip('0abt\tnvfre "/\\N_LP', '\0\a\b\t\t\n\v\f\r\x1b "/\\\x85\xa0\u2028\u2029', strict=True))
 _ESCAPE = r"(?s)\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|.)"
 _SAFE_PLAIN = re.compile(r"[\w^.](?:[\w^., \t-]*[\w^.,-])?", re.ASCII)
@@ -40,13 +42,24 @@ def unescape(text: str) -> str:
 
 def block_value(text: str, start: int, node: BlockScalar) -> str:
     """The lines of a block scalar without their indentation, each ended by LF."""
-    raw = text[start + node.header_width : start + node.width]
-    if "\r" in raw:
-        raw = raw.replace("\r\n", "\n").replace("\r", "\n")
-    value = "\n".join([line[node.indent :] for line in raw.split("\n")]).rstrip("\n")
+    unindented = [
+        "\n".join(
+            [line[node.indent :] for line in piece.replace("\r\n", "\n").replace("\r", "\n").split("\n")]
+        )
+        for piece in in_pieces(text, start + node.header_width, start + node.width)
+    ]
+    value = "".join(unindented).rstrip("\n")
     if node.folded:
         value = fold(value)
     return value and value + "\n"
+
+
+def in_pieces(text: str, start: int, end: int) -> Iterator[str]:
+    """Whole lines, few enough at a time that working on them stays in the processor's cache."""
+    while start < end:
+        stop = text.find("\n", start + _PIECE, end) + 1 or end
+        yield text[start:stop]
+        start = stop
 
 
 def spell(value: str | int | bool | None, in_flow: bool) -> str:

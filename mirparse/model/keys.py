@@ -209,8 +209,10 @@ class Record(Node):
 
     def to_tree(self) -> dict[str, Tree]:
         """The keys as plain dicts, lists and scalars."""
-        stated = self._stated()
-        tree = {name: self._kind_of(name).encode(stated[name]) for name in self.keys()}
+        stated, known = self._stated(), self.KEYS
+        tree = {name: key.kind.encode(stated[name]) for name, key in known.items() if name in stated}
+        if len(tree) < len(stated):
+            tree |= {name: TREE.encode(held) for name, held in stated.items() if name not in known}
         return FlowMap(tree) if self._FLOW else tree
 
     def _stated(self) -> dict[str, Any]:

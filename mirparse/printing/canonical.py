@@ -6,6 +6,7 @@ from itertools import pairwise
 from operator import attrgetter
 
 from mirparse.container import layout
+from mirparse.container.scalars import in_pieces
 from mirparse.model import comments
 from mirparse.model.block import MachineBasicBlock
 from mirparse.model.comments import Trivia
@@ -24,7 +25,7 @@ def module_pieces(module: Module) -> Iterator[str]:
     """The text, a document at a time."""
     yield hash_comments(module._header)
     after_ir = "".join(hash_comments(run.trivia) for run in module._written.comments)
-    yield after_ir if module.ir is None else f"--- |\n{indented_ir(module.ir, '  ')}{after_ir}...\n"
+    yield from [after_ir] if module.ir is None else ir_document(module.ir, after_ir)
     yield from map(function_text, module.functions)
     yield hash_comments(module._footer)
 
@@ -39,13 +40,13 @@ def bundle_heads(block: MachineBasicBlock) -> frozenset[object]:
     )
 
 
-def indented_ir(ir: str, margin: str) -> str:
+def ir_document(ir: str, comments_after: str = "") -> Iterator[str]:
+    yield "--- |\n"
     ir = ir.strip()
-    if " \n" in ir or "\t\n" in ir:
-        ir = "\n".join(map(str.rstrip, ir.split("\n")))
-    blank = f"\n{margin}\n"  # two in a row overlap, and so take two rounds
-    ir = ir.replace("\n", f"\n{margin}").replace(blank, "\n\n").replace(blank, "\n\n")
-    return ir and f"{margin}{ir}\n"
+    for piece in in_pieces(ir, 0, len(ir)):
+        lines = map(str.rstrip, piece.removesuffix("\n").split("\n"))
+        yield "".join([f"  {line}\n" if line else "\n" for line in lines])
+    yield f"{comments_after}...\n"
 
 
 def hash_comments(trivia: Trivia) -> str:

@@ -83,7 +83,7 @@ def _with_current_comments(
 
 def _ir_text(ir: str, origin: WrittenDocument, newline: str) -> str:
     if origin.document is None:
-        return f"--- |\n{canonical.indented_ir(ir, '  ')}...\n".replace("\n", newline)
+        return "".join(canonical.ir_document(ir)).replace("\n", newline)
     text, document = _with_current_comments(origin, origin.document, newline)
     node, start = document.node, document.node_start
     assert isinstance(node, BlockScalar)

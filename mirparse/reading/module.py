@@ -69,7 +69,7 @@ class ModuleReader:
         with collector_paused(), suppress(TooManyProblems):
             if fault := _unreadable(text):
                 self.problems.add(Phase.KEYS, fault)
-            elif "split-file" in text and any(part[1].endswith(".mir") for part in _PART.finditer(text)):
+            elif _is_split(text):
                 self._read_parts(module := SplitModule())
             else:
                 self._read_documents(module, 0, len(text))
@@ -217,6 +217,11 @@ class _Comments:
 
 
 _COMMENT_TO_END_OF_LINE = re.compile(r"[ \t]*#[^\r\n]*")
+
+
+def _is_split(text: str) -> bool:
+    may_be = not text.startswith("---") and "split-file" in text  # such a test starts with its RUN lines
+    return may_be and any(part[1].endswith(".mir") for part in _PART.finditer(text))
 
 
 def _unreadable(text: str) -> Fault | None:

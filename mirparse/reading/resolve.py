@@ -115,12 +115,12 @@ class Resolver:
                 content = instr._content
                 for operand in content.operands:
                     if type(operand) is RegisterOperand:
-                        stated, its = operand.class_or_bank, operand.type
+                        stated = operand.class_or_bank
                         if stated and classes.setdefault(operand.register.name, stated) != stated:
                             self._conflict(instr, operand, "class_or_bank", classes[operand.register.name])
-                        elif its and type(operand.register) is VirtualRegister:
-                            known = types.setdefault(operand.register.name, its)
-                            if known is not its and known != its:
+                        elif operand.type and type(operand.register) is VirtualRegister:
+                            known = types.setdefault(operand.register.name, operand.type)
+                            if known is not operand.type and known != operand.type:
                                 self._conflict(instr, operand, "type", known)
                     elif type(operand) in _DECLARED and (
                         type(operand) is not BlockRef or operand.name or operand.number not in blocks

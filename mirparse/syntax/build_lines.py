@@ -49,7 +49,7 @@ WORD_RULES = ("flag", "LOWER_WORD", "WORD", "opcode")  # an instruction's flags,
 _NO_FLAGS = frozenset[str]()
 _READ_BY_OPCODE = frozenset({*INLINE_ASM, "CFI_INSTRUCTION"})
 _NEED_THEIR_OPCODE = (AsmExtraInfo, AsmOperandKind, CFIDirective)
-_instruction = maker(Instruction)
+_instruction, _label = maker(Instruction), maker(Label)
 
 
 @builds(
@@ -65,7 +65,7 @@ def line(*parts: Any) -> tuple[Any, ...]:
 @builds("BLOCK_LABEL", "block_attribute*")
 def label(token: str, attributes: Sequence[LabelFields]) -> Label:
     number, _, spelling = token.removeprefix("bb.").partition(".")
-    fields: LabelFields = {} if PLAIN_NAME.fullmatch(spelling) else {"odd_name": spelling}
+    fields: LabelFields = {"odd_name": spelling} if spelling and not PLAIN_NAME.fullmatch(spelling) else {}
     for attribute in attributes:
         if "flags" in attribute:
             fields["flags"] = fields.get("flags", _NO_FLAGS) | attribute["flags"]
@@ -75,7 +75,7 @@ def label(token: str, attributes: Sequence[LabelFields]) -> Label:
             raise Fault("a number here must follow 'bb_id N'")
         else:
             fields |= attribute
-    return maker(Label)(numbers.unsigned(number, 32, "a block's number"), unquote(spelling), **fields)
+    return _label(numbers.unsigned(number, 32, "a block's number"), unquote(spelling), **fields)
 
 
 @builds("BLOCK_FLAG")

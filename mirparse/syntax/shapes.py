@@ -14,7 +14,7 @@ from mirparse.syntax.lexer import Tokens
 from mirparse.syntax.parser import Parser
 
 _NUMBER = re.compile(r"([0-9](?<!\w[0-9])[0-9]{0,8}+)\b", re.ASCII)
-_COMMON = 2  # lines of one shape, after which binding it pays
+_COMMON = 3  # lines of one shape, after which binding it pays
 _LONGEST = 600  # characters
 _REMEMBERED = 1 << 12  # values for each shape of operand
 
