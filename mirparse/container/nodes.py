@@ -77,7 +77,10 @@ class Mapping(Collection):
 
     def find(self, key: str) -> tuple[int, Entry] | None:
         """Of repeated keys the last one counts, as it does up to LLVM 16."""
-        return next((child for child in reversed(self.children) if child[1].key == key), None)
+        for child in reversed(self.children):
+            if child[1].key == key:
+                return child
+        return None
 
 
 Node = Scalar | BlockScalar | Sequence | Mapping

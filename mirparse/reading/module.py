@@ -1,6 +1,7 @@
 """Reads a whole file."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from mirparse.memo import collector_paused
 from mirparse.model.block import MachineBasicBlock
 from mirparse.model.function import MachineFunction
 from mirparse.model.module import Module
+from mirparse.model.records import StackObject
 from mirparse.model.split_module import SplitModule
 from mirparse.model.written import HashComments, WrittenDocument
 from mirparse.reading import places
@@ -23,7 +25,7 @@ from mirparse.reading.keys import KeyReader, is_odd_stack_ref
 from mirparse.reading.near_miss import near_miss
 from mirparse.reading.problems import Phase, Problems, TooManyProblems
 from mirparse.reading.resolve import Resolver
-from mirparse.syntax.parser import parser_for
+from mirparse.syntax.parser import MIR, Parser, parser_for
 
 _PART = re.compile(r"(?m)^\ufeff?(?:[;#]|//)--- +([^\r\n]*?)[ \t]*(?:\r?\n|\Z)")
 _PIECE = 1 << 16
@@ -147,7 +149,7 @@ class ModuleReader:
         function._owner = module._functions
         module._functions._items.append(function)
         KeyReader(self.source.text, report).fill(function, node, start, is_function=True)
-        if comments.any_before(document.end):
+        if comments.runs and comments.any_before(document.end):
             ends = [(entry.key, start + offset + entry.width) for offset, entry in node.children]
             for key, end in [("---", document.opening), *ends, ("...", document.end)]:
                 written.comments += comments.take(key, end, to_end_of_line=key not in ("---", "..."))
@@ -164,11 +166,7 @@ class ModuleReader:
 
     def _read_body(self, function: MachineFunction, node: object, start: int) -> None:
         text = self.source.text
-        stack = function._keys.get("stack", ())
-        names = (
-            f"%stack.{each.id}.{name}" for each in stack if (name := each.name) and not name.isidentifier()
-        )
-        parser = parser_for("", tuple(sorted(filter(is_odd_stack_ref, names), key=len, reverse=True)))
+        parser = _parser_knowing(function.stack) if function._keys.get("stack") else MIR
         if isinstance(node, BlockScalar) and not node.folded:
             builder = BodyBuilder(self.source, self.problems)
             blocks = BodyReader(builder, parser).read(text, start + node.header_width, start + node.width)
@@ -181,6 +179,11 @@ class ModuleReader:
             raise Fault("expected '|' and the function's blocks, indented below it", start)
         function.blocks._load(blocks)
         function._written.empty_body = "" if blocks else builder.pending
+
+
+def _parser_knowing(stack: Iterable[StackObject]) -> Parser:
+    names = (f"%stack.{each.id}.{name}" for each in stack if (name := each.name) and not name.isidentifier())
+    return parser_for("", tuple(sorted(filter(is_odd_stack_ref, names), key=len, reverse=True)))
 
 
 class _Comments:

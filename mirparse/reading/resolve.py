@@ -75,7 +75,6 @@ class Resolver:
     def _index_blocks(self) -> None:
         blocks = self.function._blocks._items
         names = self.names[BlockRef] = {block._label.number: block._label.ir_name for block in blocks}
-        self.lost_a_label = min(names, default=0) < 0
         if len(names) < len(blocks):
             firsts: dict[int, MachineBasicBlock] = {}
             for block in blocks:
@@ -143,7 +142,7 @@ class Resolver:
         if name is not None and repeated in ("", name):
             return None
         noun, prefix, _, table, _ = REFERENCE_KINDS[type(ref)]
-        if (table or ("body",))[0] in self.problems.spoiled_keys or (not table and self.lost_a_label):
+        if (table or ("body",))[0] in self.problems.spoiled_keys or (not table and self._lost_a_label):
             return None  # it may be the one that could not be read
         if type(ref) is ConstantRef and number in self._island_ids:
             return None
@@ -151,6 +150,10 @@ class Resolver:
             return f"use of undefined {noun} '{prefix}{number}'"
         actual = f"is named '{name}'" if name else "has no name"
         return f"{noun} '{prefix}{number}' {actual}, so it cannot be called '{repeated}'"
+
+    @cached_property
+    def _lost_a_label(self) -> bool:
+        return min(self.names[BlockRef], default=0) < 0
 
     @cached_property
     def _island_ids(self) -> set[int]:

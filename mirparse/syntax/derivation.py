@@ -42,12 +42,14 @@ def derive(rule: str, kinds: Sequence[str]) -> Part | Refusal:
             return Refusal(position, f"nesting is deeper than the limit of {limits.NESTING} levels")
         while (action := actions[states[-1]].get(kind)) is not None and action < 0:
             name, symbols = rules[~action]
-            if symbols:
-                del states[-len(symbols) :], marks[-len(symbols) :]
+            if count := len(symbols):
+                del states[-count:], marks[-count:]
             if name[0] != "_":  # the parts of the others are left to the rule around them
-                own = parts[marks[-1] :]
-                edges = (own[0][1], own[-1][2]) if own else (position, position)
-                parts[marks[-1] :] = [new(Part, (name, *edges, own))]
+                own = parts[(first_part := marks[-1]) :]
+                del parts[first_part:]
+                parts.append(
+                    new(Part, (name, own[0][1], own[-1][2], own) if own else (name, position, position, own))
+                )
             states.append(actions[states[-1]][name])
             marks.append(len(parts))
             if kind == END and states[-1] == last:

@@ -67,7 +67,7 @@ class _Lines(Memo[str, Line]):
         instruction = instructions[0] if instructions else None
         if "/*" in text:
             comment = _with_stray_notes(parser, text, instructions, comment)
-        if label or ends or starts:
+        if ends or starts or (label and (instructions or successors is not None or liveins is not None)):
             has_list = successors is not None or liveins is not None
             if len(instructions) + len(ends) + (label is not None) + has_list > 1:
                 statements = parser.outline("line", text).all(*_STATEMENTS)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
+from operator import call
 from typing import Any, NamedTuple
 
 from mirparse.diagnostics import Fault
@@ -58,9 +59,8 @@ class Parser:
         return plans[(rule, *map(self.lexer.kinds.__getitem__, tokens))]
 
     def evaluate(self, rule: str, tokens: Tokens) -> Any:
-        assemble, rules, places = plans[(rule, *map(self.lexer.kinds.__getitem__, tokens))]
-        readers = self.readers
-        return assemble(*[readers[each](tokens[place]) for each, place in zip(rules, places)])  # noqa: B905
+        assemble, rules, cut = plans[(rule, *map(self.lexer.kinds.__getitem__, tokens))]
+        return assemble(*map(call, map(self.readers.__getitem__, rules), cut(tokens)))
 
     def derivation(self, rule: str, tokens: Tokens) -> Part | Refusal:
         return _derivations[(rule, *map(self.lexer.kinds.__getitem__, tokens))]

@@ -7,6 +7,7 @@ text that has them. Its derivation is compiled once into a plan: one flat functi
 
 from collections.abc import Callable
 from functools import cache
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from mirparse.diagnostics import Fault
@@ -26,13 +27,14 @@ from mirparse.syntax.lexer import Tokens
 
 BUILDER_MODULES = (build_dialects, build_floats, build_lines, build_memory, build_metadata, build_operands)
 _REPEATED = frozenset(REPEATED_RULES)
+_SPARE = slice(0)  # so that `itemgetter` gives a tuple even of one atom or none
 _MOST_ATOMS = 200  # a longer line is not worth compiling
 
 
 class Plan(NamedTuple):
     assemble: Callable[..., Any]
     rules: tuple[str, ...]  # for each atom, its rule, or '' for a token
-    places: tuple[Any, ...]  # for each atom, its slice of the tokens, or its token's index
+    cut: Callable[[Tokens], tuple[Any, ...]]  # gives each atom's tokens, or its token, and then some to spare
 
 
 class TokenFault(Fault):
@@ -63,11 +65,9 @@ def _plan(key: Tokens) -> Plan:
     """`key` is a rule and the kinds of the tokens."""
     derivation = derive(key[0], key[1:])
     if isinstance(derivation, Refusal):
-        return Plan(_refuse, (), ())
+        return Plan(_refuse, (), tuple)
     if len(key) > _MOST_ATOMS:
-        return Plan(
-            lambda *tokens: interpret(derivation, tokens), ("",) * len(key[1:]), (*range(len(key[1:])),)
-        )
+        return Plan(lambda *tokens: interpret(derivation, tokens), ("",) * len(key[1:]), tuple)
     rules: list[str] = []
     places: list[Any] = []
 
@@ -79,7 +79,7 @@ def _plan(key: Tokens) -> Plan:
         return f"a{len(rules)}"
 
     body = expression_of(derivation, atom)
-    return Plan(_function(len(rules), body), tuple(rules), tuple(places))
+    return Plan(_function(len(rules), body), tuple(rules), itemgetter(*places, _SPARE, _SPARE))
 
 
 def expression_of(part: Part, atom: Callable[[Part], str | None]) -> str:

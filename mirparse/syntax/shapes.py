@@ -68,11 +68,10 @@ class Shapes:
 
     def _reader(self, rule: str, tokens: Tokens, known: dict[object, Any] | None) -> Reader:
         """`tokens` have a zero for each number. Their text never goes into the source."""
-        assemble, rules, places = self.parser.plan(rule, tokens)
+        assemble, rules, cut = self.parser.plan(rule, tokens)
         held: list[object] = []
         forms: list[tuple[str, int]] = []
-        for each, place in zip(rules, places, strict=True):
-            own = tokens[place]
+        for each, own in zip(rules, cut(tokens), strict=False):
             count = sum(map(_numbers_in.__getitem__, own)) if each else _numbers_in[own]
             if not count:
                 form = _FIXED
