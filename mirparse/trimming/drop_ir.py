@@ -23,6 +23,7 @@ _NAMES_IR = re.compile(r"[@%]")
 _SHELL_WORD = re.compile(r"[\w.,+-]+")  # lit hands a RUN line to a shell
 _IR_WORD = re.compile(r"[@!]|%\D|(?:define|declare)$")
 _BLOCK_NUMBER = re.compile(r"^%?bb\.\d+")  # a pass may change it, but not the name that follows
+_SOME_BLOCK_NAME = re.compile(r"(?:bb\.\d+|bb\.\{\{[^}]*\}\}|\[\[\w+\]\])\.(?=\{\{|$)")  # but not which
 _NAMED_VALUES = (MetadataRef, GlobalAddress, IRValue, VirtualRegister)
 _READS_DEBUG_INFORMATION = re.compile(r"dwarfdump|codeview|pdbutil|debug[-_](?:info|line|loc)")
 _WORD = re.compile(r"[%@!$]?[\w.$-]*\w")
@@ -87,15 +88,18 @@ def _causes(module: Module, directives: list[Directive]) -> Iterator[Cause]:
             yield f"the RUN line's '{reader[0]}'", None
     trial.ir = stub.text()
     gone = _words(module) - _words(trial)
+    loses_block_names = any(word.startswith("bb.") for word in gone)
     for directive in directives:
         named = [
             word
             for word in _WORD.findall(directive.pattern)
             if _BLOCK_NUMBER.sub("bb", word) in gone or word.startswith(("%ir.", "%ir-"))
         ]
+        if loses_block_names:
+            named += _SOME_BLOCK_NAME.findall(directive.pattern)
         if has_debug_information:
             named += re.findall(
-                r"DW_\w+|DBG_\w+|DEBUG_\w+|debug-\w+|\.loc\b|\.cv_\w+|!DI\w+", directive.pattern
+                r"DW_\w+|DBG_\w+|DEBUG_\w+|debug-\w+|\.loc\b|\.Ltmp|\.cv_\w+|!DI\w+", directive.pattern
             )
         if named and directive.kind != "NOT":
             yield f"'{named[0]}' in this directive", directive.location
@@ -118,7 +122,9 @@ def _words(module: Module) -> set[str]:
         words |= {word for slot in function.stack for word in (slot.name, slot.ref.text)}
         for instr in function.instructions():
             words |= {instr.opcode, *(keyword for keyword, _ in instr.attributes.present())}
-        words |= {f"bb.{block.label.ir_name}" for block in function.blocks}
+        names = [name for block in function.blocks if (name := block.label.ir_name)]
+        words |= {prefix + name for name in names for prefix in ("bb.", "%")}  # the second in assembly
+        words |= {name for name in names if "." in name}  # as in a report; `end` alone could be anything
     return words
 
 
