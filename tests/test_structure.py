@@ -10,7 +10,7 @@ import typing
 from graphlib import TopologicalSorter
 
 import pytest
-from support import CORPUS, CORPUS_FILES, ROOT, needs, read
+from support import CORPUS, CORPUS_FILES, ROOT, function, needs, read
 
 import mirparse as m
 from mirparse.diagnostics import Fault
@@ -140,11 +140,25 @@ def test_the_corpus_uses_every_rule_of_the_grammar(monkeypatch):
     assert {name for name, _ in tables().rules if not name.startswith("_")} - used == set()
 
 
+def with_more_numbers(line):
+    """One variant for each place where a number can hide: in a note, a string or a word."""
+    for start, end in parser.MIR.lexer.spans(line):
+        yield f"{line[:start]}/* 7 */ {line[start:]}"
+        if line[end - 1] == '"':
+            yield f"{line[: end - 1]} 7{line[end - 1 :]}"
+        elif line[start].isalpha():
+            yield f"{line[:end]}-7{line[end:]}"
+
+
 def test_plans_and_shapes_give_what_the_derivation_does():
-    lines = {line for path in CORPUS_FILES[::4] for line in read(path).split("\n") if line.startswith("    ")}
+    def lines_in(paths):
+        return {line for path in paths for line in read(path).split("\n") if line.startswith("    ")}
+
+    written = lines_in((CORPUS / "written").glob("*.mir"))
+    lines = lines_in(CORPUS_FILES[::4]) | {each for line in written for each in with_more_numbers(line)}
     shapes, compared = Shapes(parser.MIR), 0
     for line in lines:
-        for text in (line, re.sub(r"\b\d+\b", lambda n: str(int(n[0]) * 7 + 3), line)):
+        for text in (line, re.sub(r"\b\d+\b", lambda n: str(n.start()), line)):
             tokens = parser.MIR.lexer.tokens(text)
             if not isinstance(derivation := parser.MIR.derivation("line", tokens), Part):
                 continue
@@ -159,7 +173,15 @@ def test_plans_and_shapes_give_what_the_derivation_does():
                     got = "refused"
             assert (got if got == "refused" else repr(got)) == wanted
             compared += 1
-    assert compared > 1000
+    assert compared > 3000
+
+
+def test_an_odd_stack_name_stays_whole_in_lines_of_one_shape():
+    body = "".join(f"\n  %{n} = LEA64r %stack.1.a, b, {n}" for n in range(8))
+    f = function(f"bb.0:{body}", "stack:\n  - { id: 1, name: 'a, b', size: 4 }")
+    assert [list(each.operands)[1:] for each in f.instructions()] == [
+        [m.StackRef(1, "a, b"), m.Immediate(n)] for n in range(8)
+    ]
 
 
 def test_no_pattern_has_a_possessive_group():
@@ -199,10 +221,10 @@ def test_every_type_in_a_public_signature_is_exported():
             for each in members
             if isinstance(each, property) or inspect.isfunction(each)
         ]
-    for function in (each for each in functions if each.__module__.startswith("mirparse")):
-        for annotation in typing.get_type_hints(function, localns=exported).values():
+    for routine in (each for each in functions if each.__module__.startswith("mirparse")):
+        for annotation in typing.get_type_hints(routine, localns=exported).values():
             for cls in classes_in(annotation):
-                assert not cls.__module__.startswith("mirparse") or cls in exported.values(), (function, cls)
+                assert not cls.__module__.startswith("mirparse") or cls in exported.values(), (routine, cls)
 
 
 SCRIPT = """\

@@ -34,7 +34,7 @@ _MOST_ATOMS = 200  # a longer line is not worth compiling
 class Plan(NamedTuple):
     assemble: Callable[..., Any]
     rules: tuple[str, ...]  # for each atom, its rule, or '' for a token
-    cut: Callable[[Tokens], tuple[Any, ...]]  # gives each atom's tokens, or its token, and then some to spare
+    cut: Callable[[Any], tuple[Any, ...]]  # of tokens: each atom's slice or token, and then some to spare
 
 
 class TokenFault(Fault):

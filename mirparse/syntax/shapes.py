@@ -7,6 +7,7 @@ function of the numbers, in which the builders still see every token that differ
 
 import re
 from collections.abc import Callable
+from itertools import accumulate
 from typing import Any
 
 from mirparse.memo import Memo
@@ -56,6 +57,8 @@ class Shapes:
         return found
 
     def _line_reader(self, shape: str) -> Reader | None:
+        if any(map(_count, self.parser.whole)):  # these tokens do tell their digits from others
+            return None
         tokens = self.parser.lexer.tokens(shape)
         if sum(map(_numbers_in.__getitem__, tokens)) != _count(shape):  # as in `%1a`, where tokens touch
             return None
@@ -69,11 +72,13 @@ class Shapes:
     def _reader(self, rule: str, tokens: Tokens, known: dict[object, Any] | None) -> Reader:
         """`tokens` have a zero for each number. Their text never goes into the source."""
         assemble, rules, cut = self.parser.plan(rule, tokens)
+        # Atoms come in their builders' order and leave out skipped tokens, so numbers go by position.
+        before = [0, *accumulate(map(_numbers_in.__getitem__, tokens))]
         held: list[object] = []
-        forms: list[tuple[str, int]] = []
-        for each, own in zip(rules, cut(tokens), strict=False):
-            count = sum(map(_numbers_in.__getitem__, own)) if each else _numbers_in[own]
-            if not count:
+        forms: list[tuple[str, range]] = []
+        for each, own, at in zip(rules, cut(tokens), cut(range(len(tokens))), strict=False):
+            numbers = range(before[at.start], before[at.stop]) if each else range(before[at], before[at + 1])
+            if not numbers:
                 form = _FIXED
                 held.append(self.parser.readers[each](own))
             elif each:
@@ -82,25 +87,26 @@ class Shapes:
             else:
                 form = _TOKEN
                 held.append(_NUMBER.sub("%s", own.replace("%", "%%")))
-            forms.append((form, count))
-        return _binders[_LINE if known is None else _OPERAND, *forms](known, assemble, *held)
+            forms.append((form, numbers))
+        return _binders[_LINE if known is None else _OPERAND, before[-1], *forms](known, assemble, *held)
 
 
 def _binder(key: tuple[Any, ...]) -> Callable[..., Reader]:
     """Many shapes differ only in what is held, and so share their code."""
-    template, *forms = key
+    template, count, *forms = key
     held: list[str] = []
-    numbers: list[str] = []
-    arguments = []
-    for position, (form, count) in enumerate(forms):
-        own = [f"n{len(numbers) + n}" for n in range(count)]
+    atoms = []
+    for position, (form, numbers) in enumerate(forms):
         names = [f"k{position}", f"make{position}"][: 1 + (form is _PART)]
-        arguments.append(form.format(*names, numbers=",".join(own)))
+        atoms.append(form.format(*names, numbers=_named(numbers)))
         held += names
-        numbers += own
     scope: dict[str, Callable[..., Reader]] = {}
-    exec(template.format(held=",".join(held), numbers=",".join(numbers), atoms=",".join(arguments)), scope)
+    exec(template.format(held=",".join(held), numbers=_named(range(count)), atoms=",".join(atoms)), scope)
     return scope["bind"]
+
+
+def _named(numbers: range) -> str:
+    return ",".join([f"n{position}" for position in numbers])
 
 
 def _count(text: str) -> int:
