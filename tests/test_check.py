@@ -130,6 +130,7 @@ RELEASE_FAULTS = [
     ("KILL shufflemask(0)", "", "more than one element"),
     ("KILL double -inf", "", "newer than llc 22"),
     ("%0:_(i32) = G_IMPLICIT_DEF", "", "newer than llc 22"),
+    ("%0:(s32) = G_IMPLICIT_DEF", "registers: [ { id: 0, class: _ } ]", "a class, a bank or '_' after"),
     ("KILL :: (load (s65536))", "", "cannot read it"),
     ("nomerge KILL", "", "cannot read it"),
     ("bb.0 (address-taken):", "", "since LLVM 16"),

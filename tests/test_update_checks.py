@@ -60,7 +60,7 @@ def test_braces_in_the_output_are_not_taken_for_a_regex():
     [
         (CHECKED + mir("; CHECK: NOOP\nNOOP"), "written by hand"),
         (NOTE.replace("mir_test", "llc_test") + CHECKED + mir("NOOP"), "update_llc_test_checks.py"),
-        (NOTE + CHECKED + mir("; CHECK: NOOP\nNOPE"), "llc failed with status 1"),
+        (NOTE + CHECKED + mir("; CHECK: NOOP\nNOPE"), "llc failed with status 1: error: line "),
         (CHECKED.replace("llc", "llc -load=x.so") + mir("NOOP"), "load other code"),
         (CHECKED.replace("llc", "llc -pass-remarks-output=../x") + mir("NOOP"), "outside the test"),
         (CHECKED.replace("llc", "touch x; llc") + mir("NOOP"), "no RUN line of the form"),

@@ -254,6 +254,8 @@ class ReleaseRules(Rules):
                     return Problem(
                         "a def cannot be 'killed'" if value.is_def else "a use cannot be 'dead'", swapped
                     )
+                if value.class_or_bank == "":
+                    return "expected a class, a bank or '_' after the ':'"
                 if value.type and value.tied_to is not None:
                     return Problem(_unreadable("both a tie and a type"), amended(value, type=None))
             case ScalarType(kind=kind) if kind != "s":

@@ -52,7 +52,8 @@ def run_llc(program: str, command: Command, test: str, folder: str, timeout: flo
         cause = next(
             (line for line in said if "error" in line.lower() or "***" in line), said[0] if said else ""
         )
-        raise UpdateError(f"llc failed with status {done.returncode}: {cause.replace('<stdin>', 'line')}")
+        cause = cause.replace("'<stdin>': ", "").replace("<stdin>:", "line ")
+        raise UpdateError(f"llc failed with status {done.returncode}: {cause}")
     return done.stdout.decode(errors="replace")
 
 
