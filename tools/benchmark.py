@@ -48,7 +48,7 @@ def report(title: str, ours: Cost, base: Cost) -> None:
 
 
 def function(lines: Sequence[str], keys: str = "") -> str:
-    return f"# RUN: llc -mtriple=x86_64\n---\nname: f\n{keys}body: |\n  bb.0:\n{''.join(lines)}...\n"
+    return f"# RUN: llc -mtriple=x86_64 %s\n---\nname: f\n{keys}body: |\n  bb.0:\n{''.join(lines)}...\n"
 
 
 def distinct_instructions(count: int) -> str:
@@ -84,11 +84,16 @@ def logged(folder: Path) -> Path:
     """llc takes many minutes to write a large log, so the start of one is repeated."""
     (source := folder / "workload.ll").write_bytes(workload())
     command = ["llc-22", "-print-after-all", "-o", os.devnull, str(source)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as llc:
-        assert llc.stderr
-        start = llc.stderr.read(LOG_PIECE)
+    piece, path = folder / "piece.log", folder / "workload.log"
+    # By way of files, since a child's peak memory starts at that of this process.
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as llc, piece.open("wb") as start:
+        for line in llc.stderr or ():
+            if start.tell() > LOG_PIECE and line.startswith(b"# *** IR Dump"):
+                break
+            start.write(line)
         llc.kill()
-    (path := folder / "workload.log").write_bytes(start[: start.rindex(b"# *** IR Dump")] * LOG_REPEATS)
+    with path.open("wb") as log:
+        subprocess.run(["cat", *[piece] * LOG_REPEATS], stdout=log, check=True)
     return path
 
 

@@ -13,11 +13,15 @@ from mirparse.model.instruction import MachineInstr
 from mirparse.model.module import Module
 from mirparse.values.base import Value
 from mirparse.values.floats import FloatImmediate
+from mirparse.values.statements import Instruction
 
 if TYPE_CHECKING:
     from mirparse.logs.snapshot import Snapshot
 
 SCHEMA_VERSION = 1
+
+_FROM_DUMPS = ("slot_index", "source_position", "complaints")
+_MOST_REMEMBERED = 1 << 14
 
 _dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -39,36 +43,42 @@ def json_pieces(
         for part in module.parts
     ]
     yield _dumps(head | ({} if module.parts == [module] else {"parts": parts}))[:-1] + ',"functions":['
+    encoder = _Encoder()
     for position, function in enumerate(functions):
-        encoded = _Encoder().function(function)
+        encoded = encoder.function(function)
         if snapshot := snapshots.get(function):
-            encoded["snapshot"] = {
+            facts = {
                 **{"pass": snapshot.pass_name, "title": snapshot.title, "when": snapshot.when},
-                **{
-                    "cut_off": snapshot.is_cut_off,
-                    "complaints": [each._asdict() for each in snapshot.complaints],
-                },
+                "cut_off": snapshot.is_cut_off,
+                "complaints": [each._asdict() for each in snapshot.complaints],
             }
-        yield "," * bool(position) + _dumps(encoded)
-    yield f'],"comments":{_dumps(_comments(module))}}}\n'
+            encoded = _extended(encoded, "snapshot", _dumps(facts))
+        yield "," * bool(position) + encoded
+    yield f'],"comments":{_array(_comments(module, encoder))}}}\n'
 
 
-def _comments(module: Module) -> list[dict[str, Any]]:
+def _extended(encoded: str, key: str, member: str) -> str:
+    """An object with one more member. Values repeat, so each is encoded once and the texts are joined."""
+    return f'{encoded[:-1]},"{key}":{member}}}'
+
+
+def _array(items: Iterable[str]) -> str:
+    return f"[{','.join(items)}]"
+
+
+def _comments(module: Module, encoder: "_Encoder") -> Iterator[str]:
     directives = {each.location: each for each in module.directives() if each.location}
-    found: list[dict[str, Any]] = []
     for comment in module.comments():
         location = comment.location
-        found.append({"text": comment.text, "line": _line(location), "own_line": comment.has_own_line})
+        encoded = _dumps({"text": comment.text, "line": _line(location), "own_line": comment.has_own_line})
         if location and (directive := directives.get(location)):
-            instr = directive.instruction
-            found[-1]["directive"] = {
-                "prefix": directive.prefix,
-                "kind": directive.kind,
-                "pattern": directive.pattern,
+            facts = {
+                **{"prefix": directive.prefix, "kind": directive.kind, "pattern": directive.pattern},
                 "function": directive.function and directive.function.name,
-                "instruction": instr and _Encoder().instruction(instr),
             }
-    return found
+            instr = encoder.instruction(directive.instruction) if directive.instruction else "null"
+            encoded = _extended(encoded, "directive", _extended(_dumps(facts), "instruction", instr))
+        yield encoded
 
 
 def json_line(**facts: object) -> str:
@@ -76,7 +86,7 @@ def json_line(**facts: object) -> str:
 
 
 def instruction_json(instr: MachineInstr, **facts: object) -> str:
-    return json_line(**facts, instruction=_Encoder().instruction(instr))
+    return _extended(json_line(**facts).rstrip(), "instruction", _Encoder().instruction(instr)) + "\n"
 
 
 def diagnostics_json(filename: str, diagnostics: Iterable[Diagnostic]) -> str:
@@ -99,13 +109,11 @@ def diagnostics_json(filename: str, diagnostics: Iterable[Diagnostic]) -> str:
 
 class _Encoder:
     def __init__(self) -> None:
-        self.encoded: dict[
-            int, tuple[Value, dict[str, Any]]
-        ] = {}  # holds each value, so that its id stays its own
+        self.encoded: dict[int, tuple[Value, str]] = {}  # holds each value, so that its id stays its own
 
-    def function(self, function: MachineFunction) -> dict[str, Any]:
+    def function(self, function: MachineFunction) -> str:
         infos = {register: function.register_info(register) for register in function.virtual_registers()}
-        return {
+        facts = {
             "name": function.name,
             "line": _line(function.location),
             "keys": function.to_tree(),
@@ -113,20 +121,20 @@ class _Encoder:
                 {
                     "name": register.name,
                     "class_or_bank": info.class_or_bank,
-                    "type": self.any(info.type),
+                    "type": _plain(info.type),
                     "is_bank": info.is_bank,
                 }
                 for register, info in infos.items()
             ],
-            "blocks": list(map(self.block, function.blocks)),
         }
+        return _extended(_dumps(facts), "blocks", _array(map(self.block, function.blocks)))
 
-    def block(self, block: MachineBasicBlock) -> dict[str, Any]:
-        return {
-            **self.fields(block.label),
+    def block(self, block: MachineBasicBlock) -> str:
+        facts = {
+            **_fields(block.label),
             "line": _line(block.location),
-            "liveins": self.any(tuple(block.liveins)),
-            "successors": None if block.successors is None else self.any(tuple(block.successors)),
+            "liveins": _plain(tuple(block.liveins)),
+            "successors": None if block.successors is None else _plain(tuple(block.successors)),
             "edges": [
                 {
                     "target": edge.target.number,
@@ -136,55 +144,47 @@ class _Encoder:
                 }
                 for edge in block.out_edges()
             ],
-            "instructions": list(map(self.instruction, block.instructions)),
         }
+        return _extended(_dumps(facts), "instructions", _array(map(self.instruction, block.instructions)))
 
-    def instruction(self, instr: MachineInstr) -> dict[str, Any]:
-        content = instr.content
-        dumped = {
-            "slot_index": instr.slot_index,
-            "source_position": instr.source_position,
-            "complaints": instr.complaints,
-        }
-        return {
-            "opcode": content.opcode,
+    def instruction(self, instr: MachineInstr) -> str:
+        facts = {
             "line": instr.line,
-            "flags": sorted(content.flags),
-            "operands": list(map(self.value, content.operands)),
-            "attributes": {
-                word.replace("-", "_"): self.any(held) for word, held in content.attributes.present()
-            },
-            "memory_operands": list(map(self.value, content.memory_operands)),
             "bundled": instr.bundled,
             "comment": instr.comment or None,
             "comments_above": instr.comments_above,
-            **{name: fact for name, fact in dumped.items() if fact},
         }
+        facts |= {name: fact for name in _FROM_DUMPS if (fact := getattr(instr, name))}
+        return f"{self.shared(instr.content)[:-1]},{_dumps(facts)[1:]}"
 
-    def any(self, held: object) -> Any:
-        if isinstance(held, Value):
-            return self.value(held)
-        return (
-            list(map(self.any, held))
-            if isinstance(held, tuple)
-            else sorted(held)
-            if isinstance(held, frozenset)
-            else held
-        )
-
-    def fields(self, value: Value) -> dict[str, Any]:
-        return {
-            name: self.any(getattr(value, name))
-            for name in _field_names(type(value))  # type: ignore[arg-type]
-        }
-
-    def value(self, value: Value) -> dict[str, Any]:
+    def shared(self, value: Value) -> str:
         if id(value) not in self.encoded:
-            named = self.fields(value)
-            if isinstance(value, FloatImmediate):
-                named |= {"bits": hex(value.bits), "value": repr(value.value)}
-            self.encoded[id(value)] = value, {"node": type(value).__name__, "text": value.text, **named}
+            if len(self.encoded) >= _MOST_REMEMBERED:
+                self.encoded.clear()
+            text = self.content(value) if isinstance(value, Instruction) else _dumps(_plain(value))
+            self.encoded[id(value)] = value, text
         return self.encoded[id(value)][1]
+
+    def content(self, content: Instruction) -> str:
+        attributes = {word.replace("-", "_"): _plain(held) for word, held in content.attributes.present()}
+        encoded = _dumps({"opcode": content.opcode, "flags": sorted(content.flags), "attributes": attributes})
+        encoded = _extended(encoded, "operands", _array(map(self.shared, content.operands)))
+        return _extended(encoded, "memory_operands", _array(map(self.shared, content.memory_operands)))
+
+
+def _plain(held: object) -> Any:
+    if isinstance(held, Value):
+        named = {"node": type(held).__name__, "text": held.text, **_fields(held)}
+        if isinstance(held, FloatImmediate):
+            named |= {"bits": hex(held.bits), "value": repr(held.value)}
+        return named
+    if isinstance(held, tuple):
+        return list(map(_plain, held))
+    return sorted(held) if isinstance(held, frozenset) else held
+
+
+def _fields(value: Value) -> dict[str, Any]:
+    return {name: _plain(getattr(value, name)) for name in _field_names(type(value))}  # type: ignore[arg-type]
 
 
 @cache

@@ -1,5 +1,6 @@
 """The model as a tree that a person can read: what each thing is, and what it resolves to."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -13,9 +14,7 @@ from mirparse.model.flow import Edge
 from mirparse.model.function import MachineFunction
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.module import Module
-from mirparse.values.registers import (
-    VirtualRegister,
-)
+from mirparse.values.registers import VirtualRegister
 from mirparse.views.branch import Branch, inline
 from mirparse.views.explaining import Explainer
 
@@ -38,6 +37,10 @@ class FunctionTree:
         self.function = function
         self.loops = loops(function)
         self.explainer = Explainer(function)
+        self.in_edges = defaultdict[MachineBasicBlock, list[Edge]](list)  # quicker than asking each block
+        for block in function.blocks:
+            for edge in block.out_edges():
+                self.in_edges[edge.target].append(edge)
 
     def root(self) -> Branch:
         function = self.function
@@ -115,7 +118,7 @@ class FunctionTree:
 
     def _block(self, block: MachineBasicBlock) -> Branch:
         children = []
-        for title, edges, end in (("from", block.in_edges(), 0), ("to", block.out_edges(), 1)):
+        for title, edges, end in (("from", self.in_edges[block], 0), ("to", block.out_edges(), 1)):
             if edges:
                 children.append(Branch("section", title, ", ".join(_edge(edge, end) for edge in edges)))
         if block.liveins:

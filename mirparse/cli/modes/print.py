@@ -28,12 +28,13 @@ def run(job: Job, path: str) -> Outcome:
         mirparse.extract(module, options.functions)
     if options.drop_ir:
         mirparse.drop_ir(module)
+    written = None
     if options.simplify or options.drop_ir:
         from mirparse.printing.saving import require_readable
 
         mirparse.simplify(module)
-        require_readable(module, mirparse.unparse(module), name_of(path))
-    output = pieces(module, options.canonical)
+        require_readable(module, written := mirparse.unparse(module), name_of(path))
+    output = [written] if written and not options.canonical else pieces(module, options.canonical)
     if not options.in_place:
         return Outcome(path, output=output)
     text = "".join(output)
