@@ -44,7 +44,7 @@ def measure(*commands: Command, rounds: int = ROUNDS) -> list[Cost]:
 def report(title: str, ours: Cost, base: Cost) -> None:
     time = f"{ours.seconds:6.2f} s /{base.seconds:6.2f} s = {ours.seconds / base.seconds:5.2f}"
     memory = f"{ours.megabytes:4.0f} MB /{base.megabytes:4.0f} MB = {ours.megabytes / base.megabytes:5.2f}"
-    print(f"  {title:38}{time}    {memory}", flush=True)
+    print(f"  {title:42}{time}    {memory}", flush=True)
 
 
 def function(lines: Sequence[str], keys: str = "") -> str:

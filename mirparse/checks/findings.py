@@ -136,12 +136,12 @@ class Rules:
         """Of those that say the same, the rest are looked at only if something is wrong with the first."""
         found, sound = self.findings.found, self._sound
         for key in [key for key in groups if key not in sound]:
-            count, (first, *rest) = len(found), groups[key]
-            check(first)
+            count, nodes = len(found), groups[key]
+            check(nodes[0])
             if len(found) == count:
                 sound.add(key)
             else:
-                for node in rest:
+                for node in nodes[1:]:
                     check(node)
 
     def _report_values(self, problems: dict[int, Problem | str]) -> None:

@@ -14,6 +14,7 @@ _NAMELESS_GLOBAL = re.compile(r"(?m)^[ \t]*+(?:[a-z_]++ ){0,8}?(?:global|constan
 _METADATA = re.compile(r"!(\d{1,10})\s*+=\s*+(?:distinct\s++)?!(\w*)")
 _BRACKET = re.compile(r'"[^"]*+"|[(){}\[\]<>,]')
 _BRACE = re.compile(r'"[^"]*+"|[{}]')
+_VALUE = re.compile(rf'%({_NAME})\s*+=\s*+(\w*)|"[^"]*+"', re.ASCII)
 _DEFINITION = re.compile(rf'%({_NAME})\s*+=\s*+(\w*)|(?<![-\w.$])({_NAME})[ \t]*+:|"[^"]*+"', re.ASCII)
 _INSTRUCTION = re.compile(rf"%({_NAME}) *+= *+(\w++)(.*)", re.ASCII)
 _ADDRESS_SPACE = re.compile(r"addrspace\((\d{1,8})\)")
@@ -43,7 +44,6 @@ class IRFunction:
         """`text` starts after the parenthesis that opens the parameters."""
         parameters, body = _split(text)
         self._text = "\n".join([*parameters, body])
-        self.blocks: set[str] = set()
         self.values: set[str] = set()
         self.allocas: set[str] = set()
 
@@ -52,12 +52,14 @@ class IRFunction:
         ]
         names = [_name(match[1]) if match else None for match in arguments]
         self.values.update(name for name in names if isinstance(name, str))
-        for value, opcode, label in _DEFINITION.findall(body):
-            name = _name(value or label) if value or label else None
-            if isinstance(name, str):
-                (self.blocks if label else self.values).add(name)
+        for value, opcode in _VALUE.findall(body):
+            if value and isinstance(name := _name(value), str):
+                self.values.add(name)
                 if opcode == "alloca":
                     self.allocas.add(name)
+        with_colons = "\n".join([line for line in body.split("\n") if ":" in line])  # labels are slow to seek
+        labels = (_name(label) for _, _, label in _DEFINITION.findall(with_colons) if label)
+        self.blocks = {name for name in labels if isinstance(name, str)}
         self._unnamed_arguments, self._body = sum(not isinstance(name, str) for name in names), body
 
     @cached_property
