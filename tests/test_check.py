@@ -190,3 +190,14 @@ def test_the_number_of_problems_is_limited():
     problems = found(mir("A = =\n" * 5000))
     assert len(problems) == limits.PROBLEMS + 1
     assert "limit" in problems[-1][2]
+
+
+def test_equal_lines_are_judged_in_each_function_and_for_each_parts_target():
+    body = "body: |\n  bb.0:\n    NOOP\n"
+    text = (
+        "# RUN: split-file %s %t\n# RUN: llc -mtriple=x86_64 %t/a.mir\n# RUN: llc -mtriple=aarch64 %t/b.mir\n"
+        f"#--- a.mir\n---\nname: f\n{body}...\n#--- b.mir\n---\nname: g\n{body}---\nname: h\n{body}...\n"
+    )
+    assert [(line, said.partition(";")[0]) for _, line, said in found(text, llvm=22)] == [
+        (line, "AArch64 has no opcode 'NOOP'") for line in (16, 21)
+    ]

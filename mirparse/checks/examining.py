@@ -37,7 +37,7 @@ def examine(source: Source, llvm: int | None, triple: str | None) -> Examination
         raise ValueError(f"the only release that can be checked against is {LLVM_RELEASE}")
     reader = ModuleReader(source)
     module = reader.read(triple)
-    findings, inventory = Findings(), Inventory()
+    findings = Findings()
     findings.faults += [(fault, None) for _, _, fault in reader.problems.found]
     if llvm and (unended := final_marker(source.text, module)):
         findings.faults.append(unended)
@@ -48,6 +48,7 @@ def examine(source: Source, llvm: int | None, triple: str | None) -> Examination
             rules = _rules_for(
                 part, findings, strict=llvm is not None, has_its_ir=not reader.lost_first_document
             )
+            inventory = Inventory()
             for function in part.functions:
                 inventory.enter(function)
                 for each in rules:

@@ -96,7 +96,7 @@ class Rules:
         self.findings = findings
         self.severity = severity
         self.suggest = findings.suggester.suggest
-        self._sound: set[int] = set()
+        self._faulty: set[int] = set()
 
     def check_function(self) -> None:
         pass
@@ -116,31 +116,29 @@ class Rules:
 
     def run(self, function: MachineFunction, damage: Damage | None, inventory: Inventory) -> None:
         self.function, self.damage = function, damage or Damage(set(), [])
-        if self.DEPENDS_ON_FUNCTION:
-            self._sound.clear()
+        present = inventory.present
+        due = present if self.DEPENDS_ON_FUNCTION else inventory.new | (self._faulty & present)
         self.check_function()
-        self._check_each(self.check_record, inventory.records)
+        self._check_each(self.check_record, inventory.records, due)
         for block in function.blocks:
             if not self.damage.lines or not self.damage.spoils(block):
                 self.check_block(block)
-        self._check_each(self.check_instruction, inventory.instructions)
-        fresh = inventory.values - self._sound
+        self._check_each(self.check_instruction, inventory.instructions, due)
         kinds = [ids for kind, ids in inventory.of_type.items() if issubclass(kind, self.VALUES)]
-        unjudged = set[int]().union(*(fresh & ids for ids in kinds))
+        unjudged = set[int]().union(*(due & ids for ids in kinds))
         problems = {key: found for key in unjudged if (found := self.problem_with(inventory.value[key]))}
-        self._sound |= fresh.difference(problems)
+        self._faulty.update(problems)
         if problems:
             self._report_values(problems)
 
-    def _check_each(self, check: Callable[[Any], None], groups: dict[int, list[Any]]) -> None:
+    def _check_each(self, check: Callable[[Any], None], groups: dict[int, list[Any]], due: set[int]) -> None:
         """Of those that say the same, the rest are looked at only if something is wrong with the first."""
-        found, sound = self.findings.found, self._sound
-        for key in [key for key in groups if key not in sound]:
+        found = self.findings.found
+        for key in filter(due.__contains__, groups):
             count, nodes = len(found), groups[key]
             check(nodes[0])
-            if len(found) == count:
-                sound.add(key)
-            else:
+            if len(found) > count:
+                self._faulty.add(key)
                 for node in nodes[1:]:
                     check(node)
 

@@ -13,12 +13,13 @@ class Inventory:
     def __init__(self) -> None:
         self.value: dict[int, Value] = {}  # of all functions so far
         self.of_type: dict[type, set[int]] = {}  # likewise
+        self._seen: set[int] = set()
         self._within: dict[int, tuple[int, ...]] = {}
 
     def enter(self, function: MachineFunction) -> None:
         self.records: dict[int, list[Record]] = {}
         self.instructions: dict[int, list[MachineInstr]] = {}
-        self.values: set[int] = set()
+        self.present: set[int] = set()  # those, and the values within them
         for record in function.records():
             self.records.setdefault(places.content_id(record), []).append(record)
         for key, (record, *_) in self.records.items():
@@ -26,11 +27,11 @@ class Inventory:
                 self._within[key] = tuple(
                     n for _, each in places.key_values(record) for n in self.ids_within(each)
                 )
-            self.values.update(self._within[key])
+            self.present.update(self._within[key])
         for block in function.blocks:
             for value in block.walk(deep=False):
                 self._note(value)
-                self.values.add(id(value))
+                self.present.add(id(value))
             for instr in block.instructions:
                 self.instructions.setdefault(id(instr.content), []).append(instr)
         for key, (instr, *_) in self.instructions.items():
@@ -40,7 +41,10 @@ class Inventory:
                 self._within[key] = tuple(
                     [n for each in parts for n in self._within.get(id(each)) or self.ids_within(each)]
                 )
-            self.values.update(self._within[key])
+            self.present.update(self._within[key])
+        self.present.update(self.records, self.instructions)
+        self.new = self.present - self._seen  # in no function before this one
+        self._seen |= self.new
 
     def ids_within(self, whole: Value) -> tuple[int, ...]:
         if id(whole) not in self._within:

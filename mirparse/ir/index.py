@@ -8,7 +8,7 @@ from mirparse.values.names import IRName, unquote
 _NAME = r'(?:"[^"]*+"|[-\w.$]++)'
 _COMMENT = re.compile(r'("[^"]*+")|;.*+')
 _GLOBAL = re.compile(
-    rf'@({_NAME})\s*+=|\b(define|declare)\s[^@]{{0,4000}}+@({_NAME})\s*+\(|"[^"]*+"', re.ASCII
+    rf'@({_NAME})\s*+=|(d(?<!\wd)e(?:fine|clare))\s[^@]{{0,4000}}+@({_NAME})\s*+\(|"[^"]*+"', re.ASCII
 )
 _NAMELESS_GLOBAL = re.compile(r"(?m)^[ \t]*+(?:[a-z_]++ ){0,8}?(?:global|constant) |@\"\"")
 _METADATA = re.compile(r"!(\d{1,10})\s*+=\s*+(?:distinct\s++)?!(\w*)")

@@ -31,41 +31,39 @@ _UNDERSTOOD_BRANCHES = {
 def check_flow(context: Context) -> None:
     graph = graph_of(context.function)
     reached = {node for node, _ in depth_first(graph.successors, 0, set())}
+    refs = [block.ref for block in graph.blocks]
     for node, block in enumerate(graph.blocks):
         terminators = _check_order(context, block)
-        for target, count in (
-            Counter(graph.successors[node]).items() if len(graph.successors[node]) > 1 else ()
-        ):
-            if count > 1:
-                context.report(
-                    block, "successor_list", f"{graph.blocks[target].ref} is listed as a successor twice"
-                )
-        _check_branches(context, graph, node, terminators)
-        if not context.properties["noPhis"]:
-            _check_phis(
-                context, block, {graph.blocks[each].ref for each in graph.predecessors[node]}, node in reached
-            )
-    _check_call_frames(context, graph)
+        if len(set(targets := graph.successors[node])) < len(targets):
+            for target in (each for each, count in Counter(targets).items() if count > 1):
+                context.report(block, "successor_list", f"{refs[target]} is listed as a successor twice")
+        _check_branches(context, graph, refs, node, terminators)
+        if block.instructions and block.instructions[0].opcode in PHIS:
+            _check_phis(context, block, {refs[each] for each in graph.predecessors[node]}, node in reached)
+    if context.call_frame_opcodes:
+        _check_call_frames(context, graph)
 
 
 def _check_order(context: Context, block: MachineBasicBlock) -> list[MachineInstr]:
     terminators: list[MachineInstr] = []
-    has_code = False
+    has_code, has_bundles = False, any(instr.bundled for instr in block.instructions)
     for instr in block.instructions:
-        if instr.opcode not in PHIS:
+        if (opcode := instr.opcode) not in PHIS:
             has_code = True
         elif has_code:
             context.report(instr, "opcode", "a PHI must stand before the block's other instructions")
         if instr.bundled:
             continue
-        if instr.opcode in context.terminators or (instr.bundle()[1:] and instr.is_terminator):
+        if opcode in context.terminators or (has_bundles and instr.bundle()[1:] and instr.is_terminator):
             terminators.append(instr)
         elif terminators and terminators[0].opcode != "G_INVOKE_REGION_START" and instr.description:
             context.report(instr, "opcode", f"only a terminator can follow {terminators[0].opcode}")
     return terminators
 
 
-def _check_branches(context: Context, graph: Graph, node: int, terminators: list[MachineInstr]) -> None:
+def _check_branches(
+    context: Context, graph: Graph, refs: list[BlockRef], node: int, terminators: list[MachineInstr]
+) -> None:
     block, understood = graph.blocks[node], _UNDERSTOOD_BRANCHES.get(context.target.name)
     if not understood or not all(
         re.fullmatch(understood, each.opcode) and not each.bundle()[1:] for each in terminators
@@ -76,8 +74,8 @@ def _check_branches(context: Context, graph: Graph, node: int, terminators: list
     last = next((each for each in reversed(block.instructions) if not each.is_debug), None)
     if (terminators and last is not terminators[-1]) or (last and last.bundled):
         return
-    successors = {graph.blocks[each].ref for each in graph.successors[node]}
-    following = graph.blocks[node + 1].ref if node + 1 < len(graph.blocks) else None
+    successors = {refs[each] for each in graph.successors[node]}
+    following = refs[node + 1] if node + 1 < len(refs) else None
     explained = set() if terminators and terminators[-1].is_barrier else {following}
     for branch in terminators:
         targets = [each for each in branch.content.operands if isinstance(each, BlockRef)]
