@@ -7,6 +7,7 @@ from mirparse.values.names import IRName, unquote
 
 _NAME = r'(?:"[^"]*+"|[-\w.$]++)'
 _COMMENT = re.compile(r'("[^"]*+")|;.*+')
+# A leading `\b` before `define` would have the search try every position.
 _GLOBAL = re.compile(
     rf'@({_NAME})\s*+=|(d(?<!\wd)e(?:fine|clare))\s[^@]{{0,4000}}+@({_NAME})\s*+\(|"[^"]*+"', re.ASCII
 )
@@ -14,8 +15,9 @@ _NAMELESS_GLOBAL = re.compile(r"(?m)^[ \t]*+(?:[a-z_]++ ){0,8}?(?:global|constan
 _METADATA = re.compile(r"!(\d{1,10})\s*+=\s*+(?:distinct\s++)?!(\w*)")
 _BRACKET = re.compile(r'"[^"]*+"|[(){}\[\]<>,]')
 _BRACE = re.compile(r'"[^"]*+"|[{}]')
-_VALUE = re.compile(rf'%({_NAME})\s*+=\s*+(\w*)|"[^"]*+"', re.ASCII)
-_DEFINITION = re.compile(rf'%({_NAME})\s*+=\s*+(\w*)|(?<![-\w.$])({_NAME})[ \t]*+:|"[^"]*+"', re.ASCII)
+_ASSIGNMENT = rf"%({_NAME})\s*+=\s*+(\w*)"
+_VALUE = re.compile(rf'{_ASSIGNMENT}|"[^"]*+"', re.ASCII)
+_DEFINITION = re.compile(rf'{_ASSIGNMENT}|(?<![-\w.$])({_NAME})[ \t]*+:|"[^"]*+"', re.ASCII)
 _INSTRUCTION = re.compile(rf"%({_NAME}) *+= *+(\w++)(.*)", re.ASCII)
 _ADDRESS_SPACE = re.compile(r"addrspace\((\d{1,8})\)")
 _TYPED_USE = re.compile(

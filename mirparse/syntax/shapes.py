@@ -57,7 +57,7 @@ class Shapes:
         return found
 
     def _line_reader(self, shape: str) -> Reader | None:
-        if any(map(_count, self.parser.whole)):  # these tokens do tell their digits from others
+        if self.parser.whole:  # these tokens do tell their digits from others
             return None
         tokens = self.parser.lexer.tokens(shape)
         if sum(map(_numbers_in.__getitem__, tokens)) != _count(shape):  # as in `%1a`, where tokens touch

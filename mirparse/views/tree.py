@@ -37,9 +37,11 @@ class FunctionTree:
         self.function = function
         self.loops = loops(function)
         self.explainer = Explainer(function)
-        self.in_edges = defaultdict[MachineBasicBlock, list[Edge]](list)  # quicker than asking each block
-        for block in function.blocks:
-            for edge in block.out_edges():
+        self.out_edges = {block: block.out_edges() for block in function.blocks}
+        # `block.in_edges()` would index every mention in the function.
+        self.in_edges = defaultdict[MachineBasicBlock, list[Edge]](list)
+        for edges in self.out_edges.values():
+            for edge in edges:
                 self.in_edges[edge.target].append(edge)
 
     def root(self) -> Branch:
@@ -118,7 +120,7 @@ class FunctionTree:
 
     def _block(self, block: MachineBasicBlock) -> Branch:
         children = []
-        for title, edges, end in (("from", self.in_edges[block], 0), ("to", block.out_edges(), 1)):
+        for title, edges, end in (("from", self.in_edges[block], 0), ("to", self.out_edges[block], 1)):
             if edges:
                 children.append(Branch("section", title, ", ".join(_edge(edge, end) for edge in edges)))
         if block.liveins:

@@ -46,7 +46,7 @@ def check_flow(context: Context) -> None:
 
 def _check_order(context: Context, block: MachineBasicBlock) -> list[MachineInstr]:
     terminators: list[MachineInstr] = []
-    has_code, has_bundles = False, any(instr.bundled for instr in block.instructions)
+    has_code = False
     for instr in block.instructions:
         if (opcode := instr.opcode) not in PHIS:
             has_code = True
@@ -54,7 +54,7 @@ def _check_order(context: Context, block: MachineBasicBlock) -> list[MachineInst
             context.report(instr, "opcode", "a PHI must stand before the block's other instructions")
         if instr.bundled:
             continue
-        if opcode in context.terminators or (has_bundles and instr.bundle()[1:] and instr.is_terminator):
+        if opcode in context.terminators or (instr.bundle()[1:] and instr.is_terminator):
             terminators.append(instr)
         elif terminators and terminators[0].opcode != "G_INVOKE_REGION_START" and instr.description:
             context.report(instr, "opcode", f"only a terminator can follow {terminators[0].opcode}")
