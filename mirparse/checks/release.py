@@ -15,7 +15,7 @@ from mirparse.model.kinds import TRUNK
 from mirparse.model.module import Module
 from mirparse.model.records import DEBUG_KEYS, Constant, DebugValueSubstitution, SavePoint
 from mirparse.reading import places
-from mirparse.syntax.build_operands import CFI_NAMES, OLD_CFI_NAMES
+from mirparse.syntax.build_cfi import CFI_NAMES, OLD_CFI_NAMES
 from mirparse.targets import LLVM_RELEASE
 from mirparse.values.base import Change, Value, amended
 from mirparse.values.floats import FloatImmediate

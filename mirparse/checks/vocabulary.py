@@ -8,7 +8,7 @@ from mirparse.model.instruction import MachineInstr
 from mirparse.model.keys import Record
 from mirparse.model.kinds import Choice
 from mirparse.syntax import dwarf
-from mirparse.syntax.build_operands import CFI_NAMES
+from mirparse.syntax.build_cfi import CFI_NAMES
 from mirparse.values.base import Value
 from mirparse.values.memory import MEMORY_FLAGS, MEMORY_METADATA, MemoryOperand
 from mirparse.values.metadata import DIExpression

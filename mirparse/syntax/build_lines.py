@@ -5,7 +5,7 @@ from sys import intern
 from typing import Any
 
 from mirparse.diagnostics import Fault
-from mirparse.syntax import build_operands, numbers
+from mirparse.syntax import build_cfi, build_operands, numbers
 from mirparse.syntax.binding import builds
 from mirparse.values.base import Value, maker
 from mirparse.values.memory import MemoryOperand
@@ -199,7 +199,7 @@ def _in_context(opcode: str, operands: tuple[Operand, ...]) -> tuple[Operand, ..
                 read[position] = RegisterMask(word, target_flags=operand.target_flags)
             case AsmExtraInfo() | AsmOperandKind() if opcode not in INLINE_ASM:
                 raise Fault(f"'{operand}' is an operand only in inline assembly", position)
-            case CFIDirective(name) if opcode != "CFI_INSTRUCTION" and name not in build_operands.CFI_NAMES:
+            case CFIDirective(name) if opcode != "CFI_INSTRUCTION" and name not in build_cfi.CFI_NAMES:
                 raise Fault(f"expected ',' after '{name}', which is no register flag", position)
             case RegisterOperand(tied_to=int(index)):
                 if index >= len(operands):

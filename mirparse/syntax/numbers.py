@@ -3,6 +3,8 @@
 from mirparse import limits
 from mirparse.diagnostics import Fault
 
+SHORT = 10  # a number with fewer digits fits in 32 bits
+
 
 def unbounded(token: str) -> int:
     if len(token) > limits.DIGITS:
@@ -11,7 +13,7 @@ def unbounded(token: str) -> int:
 
 
 def unsigned(token: str, bits: int, what: str) -> int:
-    number = int(token) if len(token) < 10 and token.isdigit() else unbounded(token)
+    number = int(token) if len(token) < SHORT and token.isdigit() else unbounded(token)
     if number < 0:
         raise Fault(f"{what} cannot be negative")
     if number >> bits:

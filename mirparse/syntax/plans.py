@@ -13,19 +13,24 @@ from typing import Any, NamedTuple
 from mirparse.diagnostics import Fault
 from mirparse.memo import Memo
 from mirparse.syntax import (
+    build_cfi,
     build_dialects,
     build_floats,
     build_lines,
     build_memory,
     build_metadata,
     build_operands,
+    build_registers,
 )
 from mirparse.syntax.binding import BINDINGS, only_part
 from mirparse.syntax.derivation import Part, Refusal, derive
 from mirparse.syntax.grammar import REPEATED_RULES
 from mirparse.syntax.lexer import Tokens
 
-BUILDER_MODULES = (build_dialects, build_floats, build_lines, build_memory, build_metadata, build_operands)
+BUILDER_MODULES = (
+    *(build_cfi, build_dialects, build_floats, build_lines),
+    *(build_memory, build_metadata, build_operands, build_registers),
+)
 _REPEATED = frozenset(REPEATED_RULES)
 _SPARE = slice(0)  # so that `itemgetter` gives a tuple even of one atom or none
 _MOST_ATOMS = 200  # a longer line is not worth compiling
