@@ -128,6 +128,7 @@ RELEASE_FAULTS = [
     ("KILL dead $eax", "", "a use cannot be 'dead'"),
     ("KILL :: (load 4 from got + 2, align 4)", "", "more than offset 2 allows"),
     ("KILL shufflemask(0)", "", "more than one element"),
+    ("KILL !DIExpression (DW_OP_deref), 0", "", "directly after"),
     ("KILL double -inf", "", "newer than llc 22"),
     ("%0:_(i32) = G_IMPLICIT_DEF", "", "newer than llc 22"),
     ("%0:(s32) = G_IMPLICIT_DEF", "registers: [ { id: 0, class: _ } ]", "a class, a bank or '_' after"),

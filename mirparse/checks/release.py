@@ -21,7 +21,7 @@ from mirparse.values.base import Change, Value, amended
 from mirparse.values.floats import FloatImmediate
 from mirparse.values.holes import Setting
 from mirparse.values.memory import MEMORY_METADATA, IRValue, MemoryOperand, PseudoSource
-from mirparse.values.metadata import MetadataDefinition, MetadataRef, MetadataTuple
+from mirparse.values.metadata import DIExpression, MetadataDefinition, MetadataRef, MetadataTuple
 from mirparse.values.names import PLAIN_NAME
 from mirparse.values.operands import (
     BlockRef,
@@ -225,6 +225,9 @@ class ReleaseRules(Rules):
             if isinstance(operand, FloatImmediate) and self._has_trunks_float(instr, operand):
                 message = _too_new("this spelling of a floating-point constant")
                 self.report(instr, position, message, fix=Fix(f"write '{operand}'", instr.respell))
+            elif isinstance(operand, DIExpression) and _stumbles_after(instr, position):
+                message = f"{_LLC} needs the '(' directly after '!DIExpression'"
+                self.report(instr, position, message, fix=Fix("close the gap", instr.respell))
             elif isinstance(operand, Placeholder) and (instr.is_debug or instr.opcode == "CFI_INSTRUCTION"):
                 fix = Fix(
                     "remove the instruction",
@@ -294,6 +297,13 @@ class ReleaseRules(Rules):
                 if not all(isinstance(each, MetadataRef | Placeholder | str) for each in elements):
                     return _too_new("this kind of machine metadata")
         return None
+
+
+def _stumbles_after(instr: MachineInstr, position: int) -> bool:
+    """llc loses its place after `!DIExpression (`, and then misses the comma that follows."""
+    content = instr.content
+    goes_on = content.operands[position + 1 :] or content.attributes.present()
+    return bool(goes_on) and places.has_gap_after(instr, "!DIExpression")
 
 
 def _island_copies(function: MachineFunction) -> Iterator[tuple[MachineInstr, int]]:

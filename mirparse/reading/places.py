@@ -1,6 +1,7 @@
 """Finds where in the file a part of a function stands, as it was read."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from mirparse.container.nodes import Mapping, Node, Sequence
@@ -139,6 +140,15 @@ def written_tokens(node: MachineInstr) -> list[tuple[str, str]]:
         return []
     lexer = node._written.line.parser.lexer
     return [(lexer.kinds[token], token) for token in lexer.tokens(node._written.line.text)]
+
+
+def has_gap_after(node: MachineInstr, token: str) -> bool:
+    """Whether anything stands between such a token of its line and the next one."""
+    if not node._written:
+        return False
+    line = node._written.line
+    spans = pairwise(line.parser.lexer.spans(line.text))
+    return any(line.text[start:end] == token and end < following for (start, end), (following, _) in spans)
 
 
 def content_id(record: Record) -> int:
