@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from mirparse.logs.snapshot import Complaint, Snapshot
     from mirparse.logs.splitting import parse_log, parse_log_file
     from mirparse.logs.timeline import Census, Step, timeline
-    from mirparse.model.block import BlockList, MachineBasicBlock
+    from mirparse.model.block import BlockContent, BlockList, MachineBasicBlock
     from mirparse.model.comments import Comment
     from mirparse.model.directives import Directive
     from mirparse.model.flow import Edge
@@ -129,7 +129,8 @@ if TYPE_CHECKING:
     from mirparse.views.json import to_json
 
 __all__ = [
-    "NO_REGISTER", "AsmExtraInfo", "AsmOperandKind", "Attributes", "BlockAddress", "BlockList", "BlockRef",
+    "NO_REGISTER", "AsmExtraInfo", "AsmOperandKind", "Attributes", "BlockAddress", "BlockContent",
+    "BlockList", "BlockRef",
     "CFIDirective", "CallEntry", "CallSite", "CalledGlobal", "Census", "Change", "Command", "Comment",
     "Complaint", "Constant", "ConstantRef", "CustomRegisterMask", "CustomSource", "DIExpression",
     "DILocation", "DebugEntry", "DebugName", "DebugValueSubstitution", "Diagnostic", "Directive",
@@ -172,7 +173,7 @@ _HOMES = {
     "logs.snapshot": "Complaint Snapshot",
     "logs.splitting": "parse_log parse_log_file",
     "logs.timeline": "Census Step timeline",
-    "model.block": "BlockList MachineBasicBlock",
+    "model.block": "BlockContent BlockList MachineBasicBlock",
     "model.comments": "Comment",
     "model.directives": "Directive",
     "model.flow": "Edge",

@@ -25,7 +25,7 @@ def read_stream(stream: BinaryIO, filename: str, head: bytes = b"") -> str:
     size = os.fstat(stream.fileno()).st_size  # 0 for a pipe
     if size and stream.seekable():
         stream.seek(-len(head), os.SEEK_CUR)
-        data = stream.read() if size <= limits.FILE_SIZE else b""
+        data = stream.read(size) + stream.read() if size <= limits.FILE_SIZE else b""  # with no copy
     else:  # a piece at a time, as one read would reserve all that it may get
         pieces = islice(iter(partial(stream.read, _PIECE), b""), limits.FILE_SIZE // _PIECE + 1)
         data = b"".join([head, *pieces])

@@ -44,6 +44,10 @@ def comments(text):
     return Counter(line.strip() for line in text.splitlines() if line.strip().startswith(("#", ";")))
 
 
+def said_by(line):
+    return str(line.instruction), line.opens_bundle, line.closes_bundle, line.comment
+
+
 class Edits(RuleBasedStateMachine):
     @initialize(text=st.sampled_from(TEXTS))
     def start(self, text):
@@ -286,7 +290,7 @@ class Edits(RuleBasedStateMachine):
                     was and ours._written.has_literal_body and was.text[0] == " " and was.text[-1] == "\n"
                 )
                 is_whole_line = is_whole_line and instr.block.location
-                if is_whole_line and (str(was.instruction), *was[5:8]) == (str(now.instruction), *now[5:8]):
+                if is_whole_line and said_by(was) == said_by(now):
                     assert now.text.rstrip("\r\n") == was.text.rstrip("\r\n")
 
     def untouched_keys_are_unchanged(self, function, text):

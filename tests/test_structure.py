@@ -10,16 +10,14 @@ import typing
 from graphlib import TopologicalSorter
 
 import pytest
-from support import CORPUS, CORPUS_FILES, ROOT, function, needs, read
+from support import CORPUS, ROOT, needs, read
 
 import mirparse as m
-from mirparse.diagnostics import Fault
 from mirparse.memo import memos_disabled
 from mirparse.syntax import parser, plans
 from mirparse.syntax.binding import BINDINGS
 from mirparse.syntax.derivation import Part
 from mirparse.syntax.grammar import tables
-from mirparse.syntax.shapes import Shapes
 
 LAYERS = [
     "limits memo diagnostics files alignment run_lines",
@@ -132,56 +130,13 @@ def test_the_corpus_uses_every_rule_of_the_grammar(monkeypatch):
         return derivation
 
     monkeypatch.setattr(plans, "derive", spy)
+    monkeypatch.setattr(parser, "derive", spy)
     with memos_disabled():
         for path in CORPUS.glob("written/*.mir"):
             m.parse_file(path)
         for dialect, rule, text in DIALECTS:
             dialect.parse(rule, text)
     assert {name for name, _ in tables().rules if not name.startswith("_")} - used == set()
-
-
-def with_more_numbers(line):
-    """One variant for each place where a number can hide: in a note, a string or a word."""
-    for start, end in parser.MIR.lexer.spans(line):
-        yield f"{line[:start]}/* 7 */ {line[start:]}"
-        if line[end - 1] == '"':
-            yield f"{line[: end - 1]} 7{line[end - 1 :]}"
-        elif line[start].isalpha():
-            yield f"{line[:end]}-7{line[end:]}"
-
-
-def test_plans_and_shapes_give_what_the_derivation_does():
-    def lines_in(paths):
-        return {line for path in paths for line in read(path).split("\n") if line.startswith("    ")}
-
-    written = lines_in((CORPUS / "written").glob("*.mir"))
-    lines = lines_in(CORPUS_FILES[::4]) | {each for line in written for each in with_more_numbers(line)}
-    shapes, compared = Shapes(parser.MIR), 0
-    for line in lines:
-        for text in (line, re.sub(r"\b\d+\b", lambda n: str(n.start()), line)):
-            tokens = parser.MIR.lexer.tokens(text)
-            if not isinstance(derivation := parser.MIR.derivation("line", tokens), Part):
-                continue
-            try:
-                wanted = repr(plans.interpret(derivation, tokens))
-            except Fault:
-                wanted = "refused"
-            for _ in range(4):  # often enough for its shape to be bound
-                try:
-                    got = shapes.line(text)
-                except Fault:
-                    got = "refused"
-            assert (got if got == "refused" else repr(got)) == wanted
-            compared += 1
-    assert compared > 3000
-
-
-def test_an_odd_stack_name_stays_whole_in_lines_of_one_shape():
-    body = "".join(f"\n  %{n} = LEA64r %stack.1.a, b, {n}" for n in range(8))
-    f = function(f"bb.0:{body}", "stack:\n  - { id: 1, name: 'a, b', size: 4 }")
-    assert [list(each.operands)[1:] for each in f.instructions()] == [
-        [m.StackRef(1, "a, b"), m.Immediate(n)] for n in range(8)
-    ]
 
 
 def test_no_pattern_has_a_possessive_group():

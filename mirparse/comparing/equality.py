@@ -1,16 +1,11 @@
 """Whether two models say the same, whatever their layout and comments."""
 
-from operator import attrgetter
-from typing import Any
-
-from mirparse.model.block import MachineBasicBlock
+from mirparse.model.block import BlockContent, MachineBasicBlock
 from mirparse.model.function import MachineFunction
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.keys import Record
 from mirparse.model.module import Module
-from mirparse.printing.repairs import Repairs, repairs_of
-
-_content, _is_bundled = attrgetter("content"), attrgetter("bundled")
+from mirparse.printing.repairs import repairs_of
 
 
 def equal(first: object, second: object) -> bool:
@@ -23,7 +18,7 @@ def equal(first: object, second: object) -> bool:
     if isinstance(first, MachineFunction) and isinstance(second, MachineFunction):
         return Record.__eq__(first, second) and _body(first) == _body(second)
     if isinstance(first, MachineBasicBlock) and isinstance(second, MachineBasicBlock):
-        return bool(_block(first, {}) == _block(second, {}))
+        return first.content == second.content
     if isinstance(first, MachineInstr) and isinstance(second, MachineInstr):
         return first.content == second.content
     return first == second
@@ -33,21 +28,10 @@ def _ir_lines(ir: str | None) -> list[str] | None:
     return None if ir is None else list(map(str.rstrip, ir.strip().split("\n")))
 
 
-def _body(function: MachineFunction) -> list[Any]:
-    repairs = repairs_of(function)
-    return [_block(block, repairs) for block in function.blocks]
-
-
-def _block(block: MachineBasicBlock, repairs: Repairs) -> Any:
-    instrs = list(block.instructions)
-    contents = (
-        [repairs.get(instr, instr.content) for instr in instrs] if repairs else list(map(_content, instrs))
-    )
-    successors = block.successors
-    return (
-        block.label,
-        successors and [*successors],
-        [*block.liveins],
-        contents,
-        list(map(_is_bundled, instrs)),
-    )
+def _body(function: MachineFunction) -> list[BlockContent]:
+    if not (repairs := repairs_of(function)):
+        return [block.content for block in function.blocks]
+    return [
+        block.content._replace(instructions=tuple(repairs.get(i, i.content) for i in block.instructions))
+        for block in function.blocks
+    ]

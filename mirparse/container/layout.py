@@ -76,7 +76,11 @@ def _flow(brackets: str, parts: list[tuple[str, Tree]], start: int, indent: int)
             separator, column = ", ", column + 2
         if column > _WRAP_COLUMN:
             separator, column = f"{separator.rstrip()}\n{' ' * (start + 2)}", start + 2
-        if type(value) is list and head and value and all(isinstance(each, FlowMap) for each in value):
+        if type(value) is str:
+            text = head + _spellings[value]
+        elif type(value) is int:
+            text = f"{head}{value}"
+        elif type(value) is list and head and value and all(isinstance(each, FlowMap) for each in value):
             # No YAML, but how llc writes `fwdArgRegs`.
             text = head.rstrip() + "".join(
                 f"\n{' ' * (indent + 4)}{item(each, indent + 4)}" for each in value

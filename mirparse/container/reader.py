@@ -47,6 +47,7 @@ class Reader:
     def documents(self) -> Iterator[Document | Fault]:
         """Each non-empty document, or the fault that spoils it."""
         text, start, pos = self.text, self.start, self.first
+        node: Node
         while (pos := self.skip(pos)) < len(text):
             marker = text[pos] if self.at_marker(pos) else ""
             opening = pos if marker else pos - self.column(pos)
@@ -59,7 +60,10 @@ class Reader:
             else:
                 try:
                     self.depth = 0
-                    node_start, node = self.value(pos + 3 * len(marker), -1, may_be_mapping=True)
+                    if text.startswith("---\nname:", pos):  # as nearly all do
+                        node_start, node = pos + 4, self.block_collection(pos + 4, is_sequence=False)
+                    else:
+                        node_start, node = self.value(pos + 3 * len(marker), -1, may_be_mapping=True)
                     pos = node_start + node.width
                     if node is not EMPTY:
                         pos, closed = self.document_end(pos, node)
@@ -101,7 +105,7 @@ class Reader:
         return pos - (self.text.rfind("\n", 0, pos) + 1 or self.first)
 
     def at_marker(self, pos: int) -> bool:
-        return _MARKER.match(self.text, pos) is not None
+        return self.text.startswith(("---", "..."), pos) and _MARKER.match(self.text, pos) is not None
 
     def unexpected(self, pos: int) -> Fault:
         before = self.text[pos - self.column(pos) : pos]
@@ -205,6 +209,8 @@ class Reader:
             return Entry(
                 simple[1], at - pos, (self.block_scalar if text[at] == "|" else self.scalar)(at, indent)
             )
+        if is_item and text.startswith("- {", pos):
+            return Entry("", 2, self.flow_collection(pos + 2))
         if text.startswith(";", pos):
             raise self.unexpected(pos)
         key = ("", pos + 1) if is_item else None if _DASH.match(text, pos) else self.key(pos)
@@ -365,7 +371,7 @@ def _whole_entry(indent: int, is_item: bool) -> re.Pattern[str]:
 def _one_line_entries(indent: int, is_item: bool) -> re.Pattern[str]:
     """Entries of one line each, up to the start of a sibling."""
     head = "- " if is_item else "[A-Za-z]"
-    return re.compile(rf"(?:{head}[^\n|]*+\n {{{indent}}}(?={head}))+")
+    return re.compile(rf"(?:{head}.*+\n {{{indent}}}(?={head}))+")
 
 
 def _read_entry(text: str) -> Entry | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeVar, overload
 
 from mirparse.diagnostics import Location
 from mirparse.model import comments, flow
@@ -13,17 +13,25 @@ from mirparse.model.parts import FlagSet
 from mirparse.model.sequences import KeyedList, Node, ValueList
 from mirparse.model.written import HeaderLine, WrittenBlock, WrittenLine
 from mirparse.syntax import fragments
-from mirparse.syntax.lines import Line
+from mirparse.syntax.line import Line
 from mirparse.values.base import Change, Value, amended
 from mirparse.values.names import quote
 from mirparse.values.operands import BlockRef, IRBlock
 from mirparse.values.registers import PhysicalRegister
-from mirparse.values.statements import BLOCK_FLAGS, Label, LiveIn, Successor
+from mirparse.values.statements import BLOCK_FLAGS, Instruction, Label, LiveIn, Successor
 
 if TYPE_CHECKING:
     from mirparse.model.function import MachineFunction
 
 T = TypeVar("T")
+
+
+class BlockContent(NamedTuple):
+    label: Label
+    successors: tuple[Successor, ...] | None
+    liveins: tuple[LiveIn, ...]
+    instructions: tuple[Instruction, ...]
+    bundled: tuple[int, ...]  # the positions of those that are in a bundle with the one before
 
 
 class _LabelPart(Generic[T]):
@@ -47,6 +55,7 @@ class MachineBasicBlock(Node):
     __slots__ = ("_instructions", "_label", "_liveins", "_shares", "_successors", "_written")
 
     _label: Label
+    _instructions: InstructionList | None  # made on first use, as most blocks are only read and printed
     _successors: tuple[Successor, ...] | None
     _liveins: tuple[LiveIn, ...]
     _shares: dict[int, list[float]] | None  # the stated probabilities by target, as a switch has thousands
@@ -58,8 +67,7 @@ class MachineBasicBlock(Node):
 
     def _start(self, label: Label, written: WrittenBlock) -> Self:
         self._label, self._written, self._liveins = label, written, ()
-        self._owner = self._successors = self._shares = None
-        self._instructions = InstructionList(self)
+        self._owner = self._successors = self._shares = self._instructions = None
         return self
 
     @classmethod
@@ -67,6 +75,20 @@ class MachineBasicBlock(Node):
         from mirparse.reading.fragments import read_block
 
         return read_block(mir)
+
+    @property
+    def content(self) -> BlockContent:
+        """All that it says, as one frozen value."""
+        instrs = self._instructions._items if self._instructions is not None else None
+        bundled = (
+            tuple([position for position, instr in enumerate(instrs) if instr._joined]) if instrs else ()
+        )
+        return BlockContent(self._label, self._successors, self._liveins, tuple(self._contents()), bundled)
+
+    def _contents(self) -> Iterable[Instruction]:
+        if self._instructions is None:
+            return [line.instruction for line in self._written.code if line.instruction is not None]
+        return [instr._content for instr in self._instructions._items]
 
     # The label
 
@@ -112,11 +134,13 @@ class MachineBasicBlock(Node):
 
     @property
     def instructions(self) -> InstructionList:
+        if self._instructions is None:
+            self._instructions = InstructionList(self)._load_code(self._written)
         return self._instructions
 
     @instructions.setter
     def instructions(self, instructions: Iterable[MachineInstr | str]) -> None:
-        self._instructions[:] = instructions
+        self.instructions[:] = instructions
 
     @property
     def liveins(self) -> ValueList[LiveIn, PhysicalRegister | str]:
@@ -157,7 +181,7 @@ class MachineBasicBlock(Node):
                 self._written.lead = lead * (len(self._written.header) < 2)  # it only set the lists apart
 
     def _nodes(self) -> Iterable[Node]:
-        return self, *self._instructions._items
+        return self, *self.instructions._items
 
     def _values(self) -> Iterable[Value]:
         return self._label, *(self._successors or ()), *self._liveins
@@ -200,7 +224,7 @@ class MachineBasicBlock(Node):
             end = written.header[-1].written.end
             written.lead = comments.split(written.lead, comments.IN_BODY, written.source, end)
         yield from comments.comments_in(written.lead, holder)
-        for instr in self._instructions:
+        for instr in self.instructions:
             if instr._above or instr._comment:
                 yield from instr._comments(holder)
         yield from comments.comments_in(self._split_tail(), holder)
@@ -209,7 +233,7 @@ class MachineBasicBlock(Node):
         """A new comment line directly above the label; or, if `first`, above all that stands there."""
         with self._changing():
             if not self._written.header:
-                built = WrittenLine(Line(f"  {self._label}\n", self._label), None, 0)
+                built = WrittenLine(Line(f"  {self._label}\n", label=self._label), None, 0)
                 self._written.header.append(HeaderLine(built, "", ""))
             label = self._written.header[0]
             margin = label.written.margin if indent is None else " " * indent

@@ -55,8 +55,8 @@ def inferred_edges(block: "MachineBasicBlock") -> list[Edge]:
 
 def _branches(function: "MachineFunction", block: "MachineBasicBlock") -> "list[MachineInstr]":
     """At least those with a block operand. A short block is quicker to look through than to index."""
-    if len(block._instructions._items) <= _SHORT:
-        return block._instructions._items
+    if len(block.instructions._items) <= _SHORT:
+        return block.instructions._items
     return sorted(function._usage.nodes("branch", block), key=block.instructions.index)
 
 

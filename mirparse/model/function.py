@@ -103,7 +103,7 @@ class MachineFunction(FunctionKeys):
         return dict(self._usage.derived("properties", self._compute_properties))
 
     def _compute_properties(self) -> dict[str, bool]:
-        contents = [instr._content for block in self._blocks._items for instr in block._instructions._items]
+        contents = [content for block in self._blocks._items for content in block._contents()]
         opcodes = {content.opcode for content in contents}
         virtual = [
             operand
@@ -304,8 +304,8 @@ class MachineFunction(FunctionKeys):
             if live.virtual_register:
                 found.setdefault(live.virtual_register.name, live.virtual_register)
         for block in self._blocks._items:
-            for instr in block._instructions._items:
-                for operand in instr._content.operands:
+            for content in block._contents():
+                for operand in content.operands:
                     if type(operand) is RegisterOperand and type(operand.register) is VirtualRegister:
                         found.setdefault(operand.register.name, operand.register)
         return list(found.values())

@@ -11,7 +11,7 @@ from mirparse.model.parts import FlagSet, OperandLike, OperandList, as_operand
 from mirparse.model.sequences import Node, ValueList
 from mirparse.model.written import DumpedLine, WrittenLine
 from mirparse.syntax import fragments
-from mirparse.syntax.lines import Line
+from mirparse.syntax.line import Line
 from mirparse.syntax.parser import MIR, Parser
 from mirparse.values.base import Change, Value, amended
 from mirparse.values.memory import MemoryOperand

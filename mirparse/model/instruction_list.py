@@ -1,12 +1,13 @@
 """A block's instructions: what becomes of bundles and comments when they come, go and move."""
 
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from mirparse.model import comments
 from mirparse.model.comments import Trivia
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.sequences import NodeList
+from mirparse.model.written import WrittenBlock, WrittenLine
 
 if TYPE_CHECKING:
     from mirparse.targets import Target
@@ -21,6 +22,21 @@ class InstructionList(NodeList[MachineInstr, str]):
     def _target(self) -> "Target | None":
         function = self._parent.function
         return function.target if function else None
+
+    def _load_code(self, written: WrittenBlock) -> Self:
+        """Make a node of each instruction that was read."""
+        source, offset, above = written.source, written.code_offset, ""
+        for line in written.code:
+            if line.instruction:
+                place = tuple.__new__(WrittenLine, (line, source, offset))
+                instr = object.__new__(MachineInstr)._start(line.instruction, line.comment, place)
+                instr._owner, instr._above, above = self, above, ""
+                self._items.append(instr)
+            else:
+                above = line.text
+            offset += len(line.text)
+        written.code = ()
+        return self
 
     def _coerce(self, item: object) -> MachineInstr:
         if isinstance(item, str):

@@ -37,7 +37,7 @@ class Records(Kind):
         self.record = record
 
     def adopt(self, given: Any, holder: Any) -> Any:
-        records = RecordList[Any](None, self.record)
+        records: RecordList[Any] = RecordList(None, self.record)
         records[:] = given
         records._parent = holder
         return records
@@ -110,7 +110,7 @@ class Key(Generic[T, G]):
             return found
         if isinstance(self.kind, ListOf):
             store, coerce = partial(self.__set__, record), partial(self.kind.item.adopt, holder=record)
-            return ValueList[Any, Any](lambda: record._keys.get(self.name, ()), store, coerce)
+            return ValueList(lambda: record._keys.get(self.name, ()), store, coerce)
         if self.kind is TREE:
             record._hands_out_tree()
         if isinstance(found, type):
@@ -144,6 +144,12 @@ class Key(Generic[T, G]):
     def is_default(self, held: Any) -> bool:
         is_container = isinstance(self.default, type) or isinstance(self.kind, Either)
         return not held if is_container else bool(held == self.default)
+
+
+class SharedKeys(dict[str, Any]):
+    """The keys of all records that were read from the same text. They never change, nor does their print."""
+
+    printed = ""
 
 
 _ABSENT = object()
@@ -345,11 +351,35 @@ def _records_in(held: object) -> list[Record]:
 class RecordList(KeyedList[R, R]):
     """The items of a list key. `get(id)` finds one in constant time."""
 
-    __slots__ = ("_type",)
+    __slots__ = ("_records", "_type", "_unopened")
+
+    _unopened: list[dict[str, Any]] | None  # the keys that were read, until records are made of them
 
     def __init__(self, parent: Record | None, type: type[Record] = Record) -> None:
         super().__init__(parent)
         self._type = type
+
+    @property
+    def _items(self) -> list[R]:
+        if self._unopened is not None:
+            self._load([*map(self._type._holding, self._unopened)])  # type: ignore[list-item]
+        return self._records
+
+    @_items.setter
+    def _items(self, records: list[R]) -> None:
+        self._records, self._unopened = records, None
+
+    def _all_keys(self) -> list[dict[str, Any]]:
+        """What each record states."""
+        return [each._stated() for each in self._records] if self._unopened is None else self._unopened
+
+    def __len__(self) -> int:
+        return len(self._unopened or self._records)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, RecordList) and other._type is self._type:
+            return self._all_keys() == other._all_keys()
+        return super().__eq__(other)
 
     def __getstate__(self) -> Any:
         return *super().__getstate__(), self._type

@@ -1,12 +1,13 @@
 """Where and how a node was written. Each node has at most one such record, and only printing needs it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mirparse.container.nodes import BlockScalar, Document, Mapping
 from mirparse.diagnostics import LINE_BREAK, Location, Source
 from mirparse.model.comments import IN_YAML, Trivia, split
-from mirparse.syntax.lines import Line
+from mirparse.syntax.line import Line
 
 
 class WrittenLine(NamedTuple):
@@ -58,6 +59,9 @@ class HeaderLine:
 class WrittenBlock:
     header: list[HeaderLine]  # empty for a block that was built
     lead: Trivia = ""  # between the header and the first instruction
+    # From the first instruction to the last, until nodes are made of them. Trivia is a line with only text.
+    code: Sequence[Line] = ()
+    code_offset: int = 0
     tail: Trivia = ""  # after the last instruction
     tail_offset: int = 0
     empty_bundles: frozenset[object] = frozenset()  # the instructions that were read with `{ }`

@@ -32,7 +32,7 @@ def module_pieces(module: Module) -> Iterator[str]:
 
 def bundle_heads(block: MachineBasicBlock) -> frozenset[object]:
     """The instructions that are followed by `{`."""
-    instrs, empty = block._instructions._items, block._written.empty_bundles
+    instrs, empty = block.instructions._items, block._written.empty_bundles
     if not any(map(_is_bundled, instrs)):
         return empty
     return empty.union(
@@ -80,24 +80,24 @@ def body_text(function: MachineFunction) -> str:
 
 
 def block_text(block: MachineBasicBlock, repairs: Repairs) -> str:
-    instrs, written = block._instructions._items, block._written
-    head = _header(block)
-    if instrs and (block._successors is not None or block._liveins):
+    written, head = block._written, _header(block)
+    if (block._successors is not None or block._liveins) and (written.code or block._instructions):
         head += "\n"
     if written.lead:
         head += _comment_lines(written.lead, "    ")
-    plain = [
-        instr._content._text or instr._content.text
-        for instr in instrs
-        if not (instr._above or instr._comment or instr._joined)
-    ]
-    if plain and len(plain) == len(instrs) and not (repairs or written.empty_bundles):
-        code = "\n    ".join(plain)
-        return f"{head}    {code}\n{_comment_lines(written.tail, '    ')}"
+    if block._instructions is None:
+        plain = [
+            content._text or content.text
+            for line in written.code
+            if (content := line.instruction) is not None and not line.comment
+        ]
+        if plain and len(plain) == len(written.code):
+            code = "\n    ".join(plain)
+            return f"{head}    {code}\n{_comment_lines(written.tail, '    ')}"
 
     lines, heads = [head], bundle_heads(block)
     in_bundle = False
-    for instr in instrs:
+    for instr in block.instructions._items:
         text = repairs[instr].text if instr in repairs else instr._content.text
         if instr._above or in_bundle or heads or instr._comment:
             closes = in_bundle and not instr._joined

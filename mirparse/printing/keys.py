@@ -5,9 +5,9 @@ from typing import Any
 from mirparse.container import layout
 from mirparse.memo import Memo
 from mirparse.model.function import MachineFunction
-from mirparse.model.keys import Nested, Record, Records
+from mirparse.model.keys import Nested, Record, RecordList, Records, SharedKeys
 from mirparse.model.kinds import TREE
-from mirparse.model.records import CallRecord, FrameInfo
+from mirparse.model.records import FrameInfo
 
 
 def key_texts(function: MachineFunction) -> dict[str, str]:
@@ -19,7 +19,7 @@ def key_texts(function: MachineFunction) -> dict[str, str]:
         if type(held) in _SCALARS and kind is not TREE:
             texts[name] = _setting[name, held, 0]
         elif isinstance(kind, Records) and kind.record._FLOW and held:
-            texts[name] = f"{name}:\n{_flow_items(list(held))}"
+            texts[name] = f"{name}:\n{_flow_items(held)}"
         elif isinstance(kind, Nested) and held:
             texts[name] = f"{name}:\n{_nested(held)}"
         else:
@@ -42,25 +42,21 @@ def _nested(record: Record) -> str:
     )
 
 
-def _flow_items(records: list[Record]) -> str:
-    """Records that were read from the same text share their keys, and so are laid out once."""
-    known = _laid_out.get
-    return "".join(
-        [(not each._implied and known(id(each._keys), _UNKNOWN)[1]) or _flow_item(each) for each in records]
-    )
+def _flow_items(records: RecordList[Record] | list[Record]) -> str:
+    if isinstance(records, RecordList) and records._unopened:
+        holding = records._type._holding
+        return "".join(
+            [getattr(keys, "printed", "") or _flow_item(holding(keys)) for keys in records._unopened]
+        )
+    return "".join([getattr(each._stated(), "printed", "") or _flow_item(each) for each in records])
 
 
 def _flow_item(record: Record) -> str:
     text = f"  {layout.item(record.to_tree(), 2)}\n"
-    if not (record._NESTS or record._holds_trees or record._implied or isinstance(record, CallRecord)):
-        if len(_laid_out) >= _MOST_REMEMBERED:
-            _laid_out.clear()
-        _laid_out[id(record._keys)] = record._keys, text  # holding them keeps the id theirs
+    if type(keys := record._stated()) is SharedKeys:
+        keys.printed = text
     return text
 
 
 _SCALARS = (bool, int, str)
-_MOST_REMEMBERED = 1 << 14
-_UNKNOWN = None, ""
 _setting = Memo(_entry, capacity=1 << 12)
-_laid_out: dict[int, tuple[object, str]] = {}

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import reduce
+from operator import attrgetter
 from typing import Any
 
 from mirparse import alignment
@@ -14,7 +15,7 @@ from mirparse.model.instruction import MachineInstr
 from mirparse.model.written import HeaderLine
 from mirparse.printing import canonical
 from mirparse.printing.repairs import repairs_of
-from mirparse.syntax.lines import Line
+from mirparse.syntax.line import Line
 from mirparse.syntax.patching import (
     patch_comment,
     patch_instruction,
@@ -24,6 +25,8 @@ from mirparse.syntax.patching import (
     with_comment,
 )
 from mirparse.values.statements import joined_successors
+
+_text_of = attrgetter("text")
 
 
 def margin_of(text: str) -> str:
@@ -68,7 +71,7 @@ class BodyPrinter:
             lines = canonical.block_text(block, self.repairs).split("\n")[:-1]
             self._add("".join((line and self.label_margin + line[2:]) + self.newline for line in lines))
             return
-        instrs = block._instructions._items
+        instrs = block.instructions._items
         self._header(block)
         self._add(spelled(written.lead))
         margin = self.code_margin = _first_margin(block) or self.code_margin
@@ -148,17 +151,19 @@ class BodyPrinter:
 
 def _as_read(block: MachineBasicBlock) -> str:
     written = block._written
-    header = [spelled(each.above) + each.written.line.text for each in written.header]
-    code = [
-        spelled(instr._above) + instr._written.line.text if instr._above else instr._written.line.text
-        for instr in block._instructions._items
-        if instr._written
-    ]
-    return "".join([*header, spelled(written.lead), *code, spelled(written.tail)])
+    pieces: list[str] = []
+    for header in written.header:
+        pieces += spelled(header.above), header.written.line.text
+    pieces.append(spelled(written.lead))
+    pieces += map(_text_of, written.code)
+    for instr in () if block._instructions is None else block._instructions._items:
+        if instr._written:
+            pieces += spelled(instr._above), instr._written.line.text
+    return "".join(pieces) + spelled(written.tail)
 
 
 def _first_margin(block: MachineBasicBlock) -> str:
-    for instr in block._instructions._items:
+    for instr in block.instructions._items:
         if instr._written and instr._written.source is block._written.source:
             return instr._written.margin
     return block._written.header[-1].written.margin if len(block._written.header) > 1 else ""

@@ -8,7 +8,8 @@ from mirparse.diagnostics import Fault, LexicalFault
 from mirparse.model.block import MachineBasicBlock
 from mirparse.reading.builder import BodyBuilder
 from mirparse.reading.problems import Phase
-from mirparse.syntax.lines import Line, SeveralStatements, Unfinished, lines_of
+from mirparse.syntax.line import Line
+from mirparse.syntax.lines import SeveralStatements, Unfinished, lines_of
 from mirparse.syntax.parser import MIR, Parser
 from mirparse.values.statements import Label
 
@@ -75,7 +76,7 @@ class BodyReader:
         builder.problems.spoiled_lines.append(written)
         if label or not builder.blocks:
             number = int(label[1]) if label and label[1] else -len(builder.blocks) - 1
-            builder.add(Line(written, Label(number, (label and label[2]) or "")), "", offset)
+            builder.add(Line(written, label=Label(number, (label and label[2]) or "")), "", offset)
         for token in self.parser.lexer.tokens(written):
             if token in "{}":
                 builder.bundle, builder.bundle_start = object() if token == "{" else None, offset

@@ -8,7 +8,8 @@ from mirparse.model.block import MachineBasicBlock
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.written import HeaderLine, WrittenBlock, WrittenLine
 from mirparse.reading.problems import Phase, Problems
-from mirparse.syntax.lines import Line, SeveralStatements
+from mirparse.syntax.line import Line
+from mirparse.syntax.lines import SeveralStatements
 from mirparse.values.statements import Label, LiveIn, joined_successors
 
 _allocate, _tuple = object.__new__, tuple.__new__
@@ -24,7 +25,7 @@ class BodyBuilder:
         self.problems = problems
         self.place = place
         self.blocks: list[MachineBasicBlock] = []
-        self.instrs: list[MachineInstr] = []  # of the last block
+        self.has_code = False  # of the last block
         self.liveins: list[LiveIn] = []  # likewise
         self.pending = ""  # trivia that has no owner yet
         self.bundle: object = None  # the open one
@@ -35,7 +36,7 @@ class BodyBuilder:
         self, entries: Iterator[tuple[str, str]], offset: int, lines: Mapping[str, Line]
     ) -> tuple[str, int, int, Exception] | None:
         """Takes each line's trivia and text. Stops at an awkward one, and says where and why."""
-        source, instrs, is_plain = self.source, self.instrs, False
+        code: list[Line] | None = None  # of the last block, while that has only plain instructions
         for trivia, text in entries:
             if trivia:
                 offset += len(trivia)
@@ -43,87 +44,88 @@ class BodyBuilder:
                 line = lines[text]
             except (Fault, SeveralStatements) as trouble:
                 return trivia, offset, offset + len(text), trouble
-            if is_plain and (content := line.instruction) and not line.opens_bundle:
-                # Nearly all lines come this way, so the instruction is filled in without a further call.
-                instr = _allocate(MachineInstr)
-                instr._content = content
-                instr._comment = line.comment
-                instr._written = _tuple(WrittenLine, (line, source, offset))
-                instr._bundle = None
-                instr._joined = False
-                if instrs:
-                    instr._above = trivia
-                else:
-                    instr._above, self.blocks[-1]._written.lead = "", trivia
-                instrs.append(instr)
-            elif text or trivia:
+            if line.instruction is None or line.opens_bundle:
+                if text or trivia:
+                    self.add(line, trivia, offset)
+                code = None
+            elif code is not None:  # nearly all lines come this way
+                if trivia:
+                    code.append(Line(trivia))
+                code.append(line)
+            elif self.has_code or self.pending or self.bundle is not None or not self.blocks:
                 self.add(line, trivia, offset)
-                instrs = self.instrs
-                is_plain = self.bundle is None and not self.pending and self.blocks != []
+            else:
+                written = self.blocks[-1]._written
+                written.code = code = [line]
+                written.lead, written.code_offset, self.has_code = trivia, offset, True
             offset += len(text)
         return None
 
     def add(self, line: Line, trivia: str, offset: int) -> None:
         """A line at `offset`, with the blank lines and comments above it."""
-        trivia, self.pending = self.pending + trivia, ""
+        if self.pending:
+            trivia, self.pending = self.pending + trivia, ""
         written = _tuple(WrittenLine, (line, self.source, offset))
-        if line.label:
-            above = 0 if not self.blocks else _after_last_blank_line(trivia) if ";" in trivia else len(trivia)
-            self._finish_block(trivia[:above])
-            header = WrittenBlock([HeaderLine(written, trivia[above:], line.comment)])
+        if line.label is not None:
+            if self.blocks:
+                above = _after_last_blank_line(trivia) if ";" in trivia else len(trivia)
+                self._finish_block(trivia[:above])
+                trivia = trivia[above:]
+            header = WrittenBlock([HeaderLine(written, trivia, line.comment)])
             self.blocks.append(_allocate(MachineBasicBlock)._start(line.label, header))
             return
-        if not (
-            line.instruction or line.successors is not None or line.liveins is not None or line.closes_bundle
-        ):
+        is_list = line.successors is not None or line.liveins is not None
+        if not (is_list or line.instruction or line.closes_bundle):
             self.pending = trivia + line.text
             return
         if not self.blocks:
             self._complain(Phase.TOKENS, "expected a block label, such as 'bb.0:', before this", written)
-            self.add(Line("bb.", Label(-1)), "", offset)
-        if line.instruction:
+            self.add(Line("bb.", label=Label(-1)), "", offset)
+        if is_list:
+            self._add_list(line, written, trivia)
+        elif line.instruction:
             self._add_instruction(written, trivia)
-        elif line.closes_bundle:
-            self._close_bundle(written, trivia)
         else:
-            self._add_list(written, trivia)
+            self._close_bundle(written, trivia)
 
     def finish(self) -> list[MachineBasicBlock]:
-        self._finish_block(self.pending)
+        if self.blocks:
+            self._finish_block(self.pending)
         return self.blocks
 
     def report(self, phase: Phase, fault: Fault) -> None:
         self.problems.add(phase, self.place(fault) if self.place else fault)
 
     def _add_instruction(self, written: WrittenLine, trivia: str) -> None:
-        line = written.line
+        line, instrs = written.line, self.blocks[-1].instructions
         assert line.instruction
         instr = _allocate(MachineInstr)._start(line.instruction, line.comment, written)
-        if self.instrs:
+        if instrs._items:
             instr._above = trivia
         else:
             self.blocks[-1]._written.lead = trivia
-        instr._joined = self.bundle is not None and bool(self.instrs)
+        instr._joined = self.bundle is not None and bool(instrs._items)
         if line.opens_bundle:
             if self.bundle is not None:
                 self._complain(Phase.INSTRUCTIONS, "bundles cannot be nested", written)
                 self.problems.spoiled_lines.append(line.text)
             self.bundle, self.bundle_start = object(), written.offset + len(written.margin)
-        instr._bundle = self.bundle
-        self.instrs.append(instr)
+        instr._owner, instr._bundle = instrs, self.bundle
+        instrs._items.append(instr)
+        self.has_code = True
 
     def _close_bundle(self, written: WrittenLine, trivia: str) -> None:
         if self.bundle is None and not any("{" in text for text in self.problems.spoiled_lines):
             self._complain(Phase.TOKENS, "this '}' closes no bundle", written)
-        elif self.instrs and not self.instrs[-1].bundled:
-            self.blocks[-1]._written.empty_bundles |= {self.instrs[-1]}
+        elif (instrs := self.blocks[-1].instructions) and not instrs[-1].bundled:
+            self.blocks[-1]._written.empty_bundles |= {instrs[-1]}
         self.bundle, self.pending = None, trivia + written.line.text
 
-    def _add_list(self, written: WrittenLine, trivia: str) -> None:
+    def _add_list(self, line: Line, written: WrittenLine, trivia: str) -> None:
         """Repeated lists add up."""
-        block, line = self.blocks[-1], written.line
+        block = self.blocks[-1]
         self.successor_lines += bool(line.successors)
-        if self.instrs:
+        if self.has_code:
             keyword = "liveins" if line.successors is None else "successors"
             self._complain(
                 Phase.INSTRUCTIONS, f"'{keyword}:' must come before the block's instructions", written
@@ -142,23 +144,26 @@ class BodyBuilder:
                 )
 
     def _finish_block(self, tail: str) -> None:
-        if not self.blocks:
-            return
         if self.bundle is not None:
             self.report(Phase.TOKENS, Fault("this bundle is never closed by '}'", self.bundle_start))
         block = self.blocks[-1]
-        written = block._written
         if self.liveins:
             block._liveins, self.liveins = tuple(self.liveins), []
-        block._instructions._load(self.instrs)
-        if tail:
-            last = self.instrs[-1]._written if self.instrs else written.header[-1].written
-            written.tail, written.tail_offset = tail, last.end if last else 0
-        self.instrs, self.bundle, self.successor_lines = [], None, 0
+        block._written.tail = tail
+        if tail and not tail.isspace():
+            block._written.tail_offset = _end_of(block)
+        self.has_code, self.bundle, self.successor_lines = False, None, 0
 
     def _complain(self, phase: Phase, message: str, written: WrittenLine) -> None:
         end = written.offset + len(written.line.text.rstrip())
         self.report(phase, Fault(message, written.offset + len(written.margin), end))
+
+
+def _end_of(block: MachineBasicBlock) -> int:
+    written = block._written
+    if written.code:
+        return written.code_offset + sum([len(line.text) for line in written.code])
+    return ((block._instructions and block._instructions[-1]._written) or written.header[-1].written).end
 
 
 def _after_last_blank_line(trivia: str) -> int:

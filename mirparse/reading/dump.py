@@ -12,7 +12,8 @@ from mirparse.reading.builder import BodyBuilder
 from mirparse.reading.problems import Problems
 from mirparse.reading.resolve import Resolver
 from mirparse.syntax.build_dialects import FrameConstant, FrameJumpTable, FrameLiveIns, FrameObject
-from mirparse.syntax.lines import Line, SeveralStatements, lines_of
+from mirparse.syntax.line import Line
+from mirparse.syntax.lines import SeveralStatements, lines_of
 from mirparse.syntax.parser import DUMP, FRAME
 from mirparse.values.operands import Immediate, StackRef
 from mirparse.values.registers import RegisterOperand
@@ -124,10 +125,10 @@ class _DumpReader:
     def _add(self, line: Line, trivia: str, offset: int, slot: str | None) -> None:
         builder = self.builder
         if not builder.blocks and not line.label:  # loose instructions
-            builder.add(Line("bb.0:", Label(0), parser=DUMP), "", offset)
+            builder.add(Line("bb.0:", DUMP, label=Label(0)), "", offset)
         builder.add(line, trivia, offset)
         if line.instruction:
-            written = builder.instrs[-1]._written = DumpedLine(line, self.source, offset)
+            written = builder.blocks[-1].instructions[-1]._written = DumpedLine(line, self.source, offset)
             if slot:
                 written.slot_index = int(slot)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from mirparse import limits
@@ -20,7 +21,7 @@ from mirparse.container.nodes import (
 from mirparse.diagnostics import Fault, did_you_mean
 from mirparse.memo import Memo
 from mirparse.model import keys, kinds
-from mirparse.model.keys import Record, RecordList
+from mirparse.model.keys import Record, RecordList, SharedKeys
 from mirparse.model.kinds import Kind
 from mirparse.syntax.parser import parser_for
 
@@ -33,19 +34,10 @@ BOOLEANS = {
 INTEGER = re.compile(r"(-?)(?:0[xX]([0-9a-fA-F]+)|0[bB]([01]+)|0o?([0-7]+)|(0|[1-9][0-9]*))")
 _DECIMAL = re.compile(r"0|-?[1-9][0-9]{0,19}")
 
-_SHAREABLE = (
-    kinds.Text,
-    kinds.Boolean,
-    kinds.Integer,
-    kinds.Alignment,
-    kinds.Choice,
-    kinds.Fragment,
-    kinds.ListOf,
+_SHAREABLE = frozenset(
+    {kinds.Text, kinds.Boolean, kinds.Integer, kinds.Alignment, kinds.Choice, kinds.Fragment, kinds.ListOf}
 )
-
-_fragments = Memo[tuple[kinds.Fragment, str], Any](
-    lambda key: key[0].parser.parse(key[0].rule, key[1]), 1 << 14
-)
+_LONGEST_REMEMBERED = 200  # characters of a value
 
 
 def is_odd_stack_ref(text: str) -> bool:
@@ -72,10 +64,11 @@ class KeyReader:
                     continue
                 self.top_key = name
             kind = key.kind if key else kinds.TREE
-            if kind is kinds.BOOLEAN and type(child) is Scalar and child.value in BOOLEANS:  # most keys are
-                values[name] = BOOLEANS[child.value]
+            if type(kind) not in _SHAREABLE:
+                shareable = False
+            elif child.width < _LONGEST_REMEMBERED and (found := _known[kind, child]):
+                values[name] = found[0]
                 continue
-            shareable = shareable and isinstance(kind, _SHAREABLE)
             try:
                 values[name] = _READERS[type(kind)](self, kind, child, start + offset + value_offset, record)
             except Fault as fault:
@@ -86,7 +79,8 @@ class KeyReader:
                 typo = did_you_mean(name, strangers).replace("did you mean", "is it misspelled as")
                 self._spoil(Fault(f"missing required key '{name}'{typo}", start))
         if shareable and faults == self.faults:
-            node.decoded = type(record), values
+            record._keys = SharedKeys(values)
+            node.decoded = type(record), record._keys
 
     def read(self, kind: Kind, node: Node, start: int, holder: Record) -> Any:
         return _READERS[type(kind)](self, kind, node, start, holder)
@@ -162,7 +156,7 @@ class KeyReader:
         try:
             if kind.rule == "stack_ref" and is_odd_stack_ref(mir):
                 return parser_for("", (mir,)).parse(kind.rule, mir)
-            return _fragments[kind, mir] if len(mir) < 200 else kind.parser.parse(kind.rule, mir)
+            return kind.parser.parse(kind.rule, mir)
         except Fault as fault:
             quoted = isinstance(node, Scalar) and node.quoted
             verbatim = node.width == len(mir) + 2 * quoted
@@ -179,15 +173,17 @@ class KeyReader:
         return record
 
     def _records(self, kind: keys.Records, node: Node, start: int, holder: Record) -> RecordList[Record]:
-        cls, records = kind.record, []
-        if not isinstance(node, Sequence):
-            self._items(node, start)  # which refuses all but a null
-        for offset, (_, value_offset, item) in node.children if isinstance(node, Sequence) else ():
-            if type(item) is Mapping and (decoded := item.decoded) and decoded[0] is cls:
-                records.append(cls._holding(decoded[1]))
-            else:
-                records.append(self._record(cls, item, start + offset + value_offset))
-        return RecordList[Record](holder, cls)._load(records)
+        cls = kind.record
+        records: RecordList[Record] = RecordList(holder, cls)
+        if cls._NESTS or not isinstance(node, Sequence):
+            return records._load([self._record(cls, *item) for item in self._items(node, start)])
+        records._unopened = [
+            decoded[1]
+            if type(item) is Mapping and (decoded := item.decoded) and decoded[0] is cls
+            else self._record(cls, item, start + offset + value_offset)._keys
+            for offset, (_, value_offset, item) in node.children
+        ]
+        return records
 
     def _either(self, kind: keys.Either, node: Node, start: int, holder: Record) -> Any:
         is_list = not isinstance(node, Scalar) or node.is_null
@@ -211,6 +207,17 @@ class KeyReader:
         return (FlowList if node.flow else list)(item for _, item in pairs)
 
 
+def _read_alone(key: tuple[Kind, Node]) -> tuple[Any] | None:
+    """The value, unless it takes its place in the file to find it or its fault."""
+    kind, node = key
+    if isinstance(node, Scalar) or (isinstance(node, Sequence) and node.flow):
+        with suppress(Fault):
+            return (_READERS[type(kind)](_ALONE, kind, node, 0, None),)
+    return None
+
+
+_ALONE = KeyReader("", lambda key, fault: None)
+_known = Memo(_read_alone, capacity=1 << 14)
 _READERS: dict[type[Kind], Callable[..., Any]] = {
     kinds.OpenTree: KeyReader._tree,
     kinds.Text: KeyReader._text,

@@ -17,6 +17,7 @@ from mirparse.values.base import Value
 from mirparse.values.operands import BlockRef, ConstantRef, Placeholder
 from mirparse.values.references import REFERENCE_KINDS, ReferenceKind
 from mirparse.values.registers import CustomRegisterMask, RegisterMask, RegisterOperand, VirtualRegister
+from mirparse.values.statements import Instruction
 
 _TABLES = {cls: kind for cls, kind in REFERENCE_KINDS.items() if kind.table and kind.must_exist}
 _DECLARED = frozenset([*_TABLES, BlockRef])
@@ -63,7 +64,7 @@ class Resolver:
         for step in kind.table:
             if (held := held._keys.get(step)) is None:
                 return {}
-        found = {record._keys.get("id"): record._keys.get(key, "") for record in held._items}
+        found = {keys.get("id"): keys.get(key, "") for keys in held._all_keys()}
         if len(found) < len(held):
             firsts: dict[int, Record] = {}
             for record in held:
@@ -106,31 +107,38 @@ class Resolver:
         classes, types = self.function._usage.classes, self.function._usage.types
         blocks = self.names.get(BlockRef, {})
         operand: Any
+        contents: list[Instruction] = []
         for block in self.function._blocks._items:
+            contents += block._contents()
             for successor in block._successors or ():
                 if successor.block.name or successor.block.number not in blocks:
-                    self._resolve(block, successor.block)
-            for instr in block._instructions._items:
-                content = instr._content
-                for operand in content.operands:
-                    if type(operand) is RegisterOperand:
-                        stated = operand.class_or_bank
-                        if stated and classes.setdefault(operand.register.name, stated) != stated:
-                            self._conflict(instr, operand, "class_or_bank", classes[operand.register.name])
-                        elif operand.type and type(operand.register) is VirtualRegister:
-                            known = types.setdefault(operand.register.name, operand.type)
-                            if known is not operand.type and known != operand.type:
-                                self._conflict(instr, operand, "type", known)
-                    elif type(operand) in _DECLARED and (
-                        type(operand) is not BlockRef or operand.name or operand.number not in blocks
-                    ):
-                        self._resolve(instr, operand)
-                for access in content.memory_operands:
-                    if type(access.pointer) in _DECLARED:
-                        self._resolve(instr, access.pointer)  # type: ignore[arg-type]
+                    self._resolve(successor.block, block)
+        for index, content in enumerate(contents):
+            for operand in content.operands:
+                if (kind := type(operand)) is RegisterOperand:
+                    stated = operand.class_or_bank
+                    if stated and classes.setdefault(operand.register.name, stated) != stated:
+                        self._conflict(index, operand, "class_or_bank", classes[operand.register.name])
+                    elif operand.type and type(operand.register) is VirtualRegister:
+                        known = types.setdefault(operand.register.name, operand.type)
+                        if known is not operand.type and known != operand.type:
+                            self._conflict(index, operand, "type", known)
+                elif kind in _DECLARED and (
+                    kind is not BlockRef or operand.name or operand.number not in blocks
+                ):
+                    self._resolve(operand, index)
+            for access in content.memory_operands:
+                if type(access.pointer) in _DECLARED:
+                    self._resolve(access.pointer, index)  # type: ignore[arg-type]
 
-    def _resolve(self, node: MachineInstr | MachineBasicBlock, ref: Value) -> None:
+    @cached_property
+    def _instrs(self) -> list[MachineInstr]:
+        """Only a fault needs the nodes."""
+        return list(self.function.instructions())
+
+    def _resolve(self, ref: Value, holder: MachineBasicBlock | int) -> None:
         if problem := self._unresolved(ref):
+            node = self._instrs[holder] if isinstance(holder, int) else holder
             self._report(Phase.INSTRUCTIONS, problem, places.in_body(self.function, node, ref))
 
     def _unresolved(self, ref: Any) -> str | None:
@@ -159,7 +167,7 @@ class Resolver:
     def _island_ids(self) -> set[int]:
         return {ref.id for ref in self.function.island_constants()}
 
-    def _conflict(self, instr: MachineInstr, operand: RegisterOperand, field: str, earlier: object) -> None:
+    def _conflict(self, index: int, operand: RegisterOperand, field: str, earlier: object) -> None:
         if not earlier:
             return  # its entry in `registers` could not be read
         what = "type" if field == "type" else "class or bank"
@@ -168,7 +176,7 @@ class Resolver:
         )
         if (key := (operand.register.name, field)) not in self.first_statements:
             self.first_statements[key] = self._first_statement(operand, field)
-        here = places.in_body(self.function, instr, operand)
+        here = places.in_body(self.function, self._instrs[index], operand)
         self._report(Phase.INSTRUCTIONS, message, here, self.first_statements[key])
 
     def _first_statement(self, operand: RegisterOperand, field: str) -> Place:

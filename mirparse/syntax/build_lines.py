@@ -47,7 +47,7 @@ OPERAND_RULES = (
 WORD_RULES = ("flag", "LOWER_WORD", "WORD", "opcode")  # an instruction's flags, and last its opcode
 
 _NO_FLAGS = frozenset[str]()
-_READ_BY_OPCODE = frozenset({*INLINE_ASM, "CFI_INSTRUCTION"})
+READ_BY_OPCODE = frozenset({*INLINE_ASM, "CFI_INSTRUCTION"})
 _NEED_THEIR_OPCODE = (AsmExtraInfo, AsmOperandKind, CFIDirective)
 _instruction, _label = maker(Instruction), maker(Label)
 
@@ -169,19 +169,19 @@ def instruction(
     if label:
         words, operands = (*words, "DBG_LABEL"), (*operands, label)
     opcode = words[-1]
-    operand: Any
-    for operand in operands:
-        if (
-            operand.tied_to is not None
-            if type(operand) is RegisterOperand
-            else type(operand) in _NEED_THEIR_OPCODE or opcode in _READ_BY_OPCODE
-        ):
-            operands = _in_context(opcode, operands)
-            break
+    if opcode in READ_BY_OPCODE or any(map(needs_context, operands)):
+        operands = _in_context(opcode, operands)
     flags = frozenset(words[:-1]) if len(words) > 1 else _NO_FLAGS
     return _instruction(
         intern(opcode), operands, flags, _in_order(attributes) if attributes else NO_ATTRIBUTES, accesses
     )
+
+
+def needs_context(operand: object) -> bool:
+    """Whether it takes the rest of its instruction to tell what it is, or that it is valid."""
+    if type(operand) is RegisterOperand:
+        return operand.tied_to is not None
+    return type(operand) in _NEED_THEIR_OPCODE
 
 
 def _in_context(opcode: str, operands: tuple[Operand, ...]) -> tuple[Operand, ...]:

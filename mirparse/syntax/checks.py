@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mirparse.diagnostics import Fault
-from mirparse.syntax.lines import Line, SeveralStatements, lines_of
+from mirparse.syntax.line import Line
+from mirparse.syntax.lines import SeveralStatements, lines_of
 from mirparse.syntax.parser import CHECK
 from mirparse.syntax.patching import patch_instruction
 from mirparse.syntax.scraps import Scrap, rewrite_scraps, scraps

@@ -4,7 +4,8 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from mirparse.diagnostics import Fault, MirError, Source
-from mirparse.syntax.lines import Line, SeveralStatements, lines_of
+from mirparse.syntax.line import Line
+from mirparse.syntax.lines import SeveralStatements, lines_of
 from mirparse.syntax.parser import CHECK, DUMP, MIR, Parser
 from mirparse.values.base import Value
 

@@ -3,37 +3,18 @@
 from collections import Counter
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any
 
 from mirparse.diagnostics import Fault
 from mirparse.memo import Memo
-from mirparse.syntax.parser import MIR, Parser, Span
+from mirparse.syntax.line import Line
+from mirparse.syntax.parser import Parser
+from mirparse.syntax.pieces import Pieces
 from mirparse.syntax.shapes import Shapes
 from mirparse.values.operands import Immediate
-from mirparse.values.statements import Instruction, Label, LiveIn, Successor
+from mirparse.values.statements import Instruction
 
 _STATEMENTS = ("label", "successor_list", "livein_list", "instruction", "bundle_end")
-_new = tuple.__new__
-
-
-class Line(NamedTuple):
-    """A line as it was read: its text, from indentation to line ending, and what it says."""
-
-    text: str
-    label: Label | None = None
-    successors: tuple[Successor, ...] | None = None
-    liveins: tuple[LiveIn, ...] | None = None
-    instruction: Instruction | None = None
-    opens_bundle: bool = False
-    closes_bundle: bool = False
-    comment: str = ""  # from its `;` on
-    parser: Parser = MIR
-
-    def outline(self) -> Span:
-        return self.parser.outline("line", self.text)
-
-    def __deepcopy__(self, memo: object) -> "Line":
-        return self
 
 
 class Unfinished(Fault):
@@ -55,15 +36,31 @@ class _Lines(Memo[str, Line]):
     def __init__(self, parser: Parser) -> None:
         super().__init__(self.__missing__, capacity=1 << 15, longest_key=4000)
         self.parser = parser
-        self.by_shape = Shapes(parser).line
+        self.shapes = Shapes(parser, "line", parser.lexer.tokens)
+        self.pieces = Pieces(parser)
 
     def __missing__(self, text: str) -> Line:
-        parser = self.parser
+        # Where even the pieces of lines are new, their shapes may still repeat.
+        if self.pieces.new > 1 and (parts := self.shapes.read(text)):
+            line = self._line(text, parts)
+        else:
+            line = self.pieces.line(text) or self._line(text, self.shapes.read(text) or self._parse(text))
+        if len(text) <= self.longest_key:
+            if len(self) >= self.capacity:
+                self.clear()
+            self[text] = line
+        return line
+
+    def _parse(self, text: str) -> Any:
         try:
-            label, successors, liveins, instructions, starts, ends, comment = self.by_shape(text)
+            return self.parser.evaluate("line", self.parser.lexer.tokens(text))
         except Fault:
-            _require_closed(parser, text)
-            label, successors, liveins, instructions, starts, ends, comment = parser.parse("line", text)
+            _require_closed(self.parser, text)
+            return self.parser.parse("line", text)
+
+    def _line(self, text: str, parts: tuple[Any, ...]) -> Line:
+        parser = self.parser
+        label, successors, liveins, instructions, starts, ends, comment = parts
         instruction = instructions[0] if instructions else None
         if "/*" in text:
             comment = _with_stray_notes(parser, text, instructions, comment)
@@ -74,14 +71,7 @@ class _Lines(Memo[str, Line]):
                 cuts = [0, *(statement.start for statement in statements[1:]), len(text)]
                 raise SeveralStatements([text[start:end] for start, end in pairwise(cuts)])
         comment = comment.rstrip() if comment else ""
-        line = _new(
-            Line, (text, label, successors, liveins, instruction, starts != (), ends != (), comment, parser)
-        )
-        if len(text) <= self.longest_key:
-            if len(self) >= self.capacity:
-                self.clear()
-            self[text] = line
-        return line
+        return Line(text, parser, instruction, comment, label, successors, liveins, starts != (), ends != ())
 
 
 @lru_cache(16)

@@ -7,7 +7,7 @@ from typing import Any
 from mirparse import alignment
 from mirparse.diagnostics import Fault
 from mirparse.syntax.build_lines import OPERAND_RULES, WORD_RULES
-from mirparse.syntax.lines import Line
+from mirparse.syntax.line import Line
 from mirparse.syntax.parser import Parser, Span
 from mirparse.values.base import Value
 from mirparse.values.names import in_order
@@ -40,9 +40,9 @@ def spelling(value: Value | str) -> str:
 def respelled(parser: Parser, rule: str, written: str, old: Value, new: Value) -> str:
     """`written`, which spells `old`, made to spell `new`. Where only tokens are swapped, the rest stays."""
     if isinstance(old, Instruction) and isinstance(new, Instruction):
-        return patch_instruction(Line(written, instruction=old, parser=parser), new, False, "")
+        return patch_instruction(Line(written, parser, old), new, False, "")
     if isinstance(old, Label) and isinstance(new, Label):
-        return patch_label(Line(written, old, parser=parser), new)
+        return patch_label(Line(written, parser, label=old), new)
     before, after = (each.as_written.removeprefix("def " * (rule == "definition")) for each in (old, new))
     if written == before:
         return after

@@ -104,7 +104,7 @@ def expression_of(part: Part, atom: Callable[[Part], str | None]) -> str:
 
 
 def _function(atoms: int, body: str) -> Callable[..., Any]:
-    return _functions[f"lambda {','.join(f'a{n + 1}' for n in range(atoms))}: {body}"]
+    return functions[f"lambda {','.join(f'a{n + 1}' for n in range(atoms))}: {body}"]
 
 
 @cache
@@ -117,5 +117,5 @@ def _refuse() -> None:
 
 
 # The source holds nothing but the names of rules, and many sequences of kinds share one.
-_functions = Memo[str, Callable[..., Any]](lambda source: eval(source, builders()), capacity=1 << 12)
+functions = Memo[str, Callable[..., Any]](lambda source: eval(source, builders()), capacity=1 << 12)
 plans = Memo(_plan, capacity=1 << 14, longest_key=500)

@@ -1,8 +1,5 @@
 """Memory operands: what follows `::`."""
 
-from itertools import compress
-from operator import attrgetter
-
 from mirparse.values.base import Value, value
 from mirparse.values.metadata import NodeRef
 from mirparse.values.names import IRName, in_order, quote, spell_name, spell_offset
@@ -144,13 +141,7 @@ class MemoryOperand(Value):
         return min(base, self.offset & -self.offset or base)
 
     def _spell(self) -> str:
-        text = (
-            "load store"
-            if self.is_load and self.is_store
-            else "load"
-            if self.is_load
-            else "store" * self.is_store
-        )
+        text = ("load store" if self.is_store else "load") if self.is_load else "store" * self.is_store
         if self.flags or self.target_flags:
             text = " ".join([*in_order(self.flags, MEMORY_FLAGS), *map(quote, self.target_flags), text])
         if self.sync_scope is not None:
@@ -164,13 +155,13 @@ class MemoryOperand(Value):
         if self.pointer or self.offset:
             pointer = self.pointer.text if self.pointer else "unknown-address"
             text += f" {self.preposition} {pointer}{spell_offset(self.offset)}"
-        options = _options_of(self)
-        for keyword, given in compress(zip(_OPTIONS, options, strict=True), options):
-            text += f", {keyword} {given}"
+        if self.align:
+            text += f", align {self.align}"
+        if self.base_align:
+            text += f", basealign {self.base_align}"
+        for keyword, field in MEMORY_METADATA.items():
+            if node := getattr(self, field):
+                text += f", {keyword} {node.text}"
         for option in self.other_options:
             text += f", {option}"
         return f"({text}, addrspace {self.address_space})" if self.address_space else f"({text})"
-
-
-_OPTIONS = {"align": "align", "basealign": "base_align", **MEMORY_METADATA}
-_options_of = attrgetter(*_OPTIONS.values())

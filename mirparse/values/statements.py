@@ -102,21 +102,24 @@ class Instruction(Value):
 
     def _spell(self) -> str:
         text = self.opcode
-        arguments = [operand._text or operand.text for operand in self.operands]
         if self.flags:
             text = " ".join([*in_order(self.flags, INSTRUCTION_FLAGS), text])
-        if arguments and arguments[0].startswith("def "):
-            definitions = arguments.pop(0)[4:]
-            while arguments and arguments[0].startswith("def "):
-                definitions += f", {arguments.pop(0)[4:]}"
-            text = f"{definitions} = {text}"
+        definitions = ""
+        arguments: list[str] = []
+        for operand in self.operands:
+            spelled = operand._text or operand.text
+            if arguments or spelled[:4] != "def ":
+                arguments.append(spelled)
+            else:
+                definitions += f", {spelled[4:]}" if definitions else spelled[4:]
         if self.attributes is not NO_ATTRIBUTES and self.attributes.text:
             arguments.append(self.attributes.text)
         if arguments:
             text = f"{text} {', '.join(arguments)}"
-        if self.memory_operands:
-            text = f"{text} :: {', '.join([access.text for access in self.memory_operands])}"
-        return text
+        separator = " :: "
+        for access in self.memory_operands:
+            text, separator = f"{text}{separator}{access._text or access.text}", ", "
+        return f"{definitions} = {text}" if definitions else text
 
 
 @value

@@ -1,0 +1,139 @@
+"""Reads a line from its pieces, most of which other lines have had.
+
+The line is cut where llc puts its separators, which is only a guess. The grammar reads each piece by
+itself, and what is left of the line with stand-ins for the pieces. If it takes them all, the pieces
+take the place of their stand-ins, as the grammar is context-free. If not, the line is read whole.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import fields
+from operator import attrgetter
+from typing import Any
+
+from mirparse.diagnostics import Fault
+from mirparse.memo import Memo
+from mirparse.syntax.build_lines import READ_BY_OPCODE, needs_context
+from mirparse.syntax.lexer import Tokens
+from mirparse.syntax.line import Line
+from mirparse.syntax.parser import Parser
+from mirparse.syntax.shapes import Shapes
+from mirparse.values.base import maker
+from mirparse.values.memory import MemoryOperand
+from mirparse.values.statements import NO_ATTRIBUTES, Attributes, Instruction
+
+_ADDRESS = re.compile(r"\) ((?:from|into|on) [^,)]*+)")
+_SPACE = " \t\r\n"
+_instruction, _memory_operand = maker(Instruction), maker(MemoryOperand)
+_FIELDS = [field.name for field in fields(MemoryOperand) if field.name not in ("pointer", "offset")]
+_before_address = attrgetter(*_FIELDS[: _FIELDS.index("align")])
+_after_address = attrgetter(*_FIELDS[_FIELDS.index("align") :])
+
+
+class Pieces:
+    """Each memo gives None for a piece that the grammar refuses, or that means nothing by itself."""
+
+    def __init__(self, parser: Parser) -> None:
+        self.parser = parser
+        self.new = 0  # how many pieces of the last line had not been seen before
+        rules = ("definition", "operand", "memory_operand", "address", "successor", "livein", "instruction")
+        self._alone = {rule: self._reader(rule) for rule in rules}
+        self._definition, self._operand, self._address, self._successor, self._livein = (
+            _remembering(self._alone[rule])
+            for rule in ("definition", "operand", "address", "successor", "livein")
+        )
+        self._operation = _remembering(self._read_operation)
+        self._attributes = _remembering(self._read_attributes)
+        self._access = _remembering(self._read_access)
+        self._kind_of_access = _remembering(self._read_kind_of_access)
+        self._options = _remembering(self._read_options)
+
+    def line(self, text: str) -> Line | None:
+        """None if this is no way to read it."""
+        self.new, code, comment = 0, text.strip(_SPACE), ""
+        if code.startswith("bb.") or self.parser.whole:  # a `whole` token may hold a separator
+            return None
+        if ";" in code:
+            code, comment = code[: (at := code.index(";"))].rstrip(_SPACE), code[at:].rstrip()
+            if not comment.isprintable():
+                return None
+        if code.startswith(("successors: ", "liveins: ")):
+            return self._list(text, code, comment)
+        code, _, access = code.partition(" :: ")
+        defined, _, code = code.rpartition(" = ")
+        words, _, code = code.partition(" ")
+        while code and words.islower():  # flags, and the opcode is still to come
+            word, _, code = code.partition(" ")
+            words += f" {word}"
+
+        operands = [*map(self._definition, defined.split(", "))] if defined else []
+        attributes = NO_ATTRIBUTES
+        if code:
+            if ", debug-" in code:
+                code, attributes = code[: (at := code.index(", debug-"))], self._attributes(code[at + 2 :])
+            operands += map(self._operand, code.split(", "))
+        accesses = (self._access(access),) if access else ()
+        if not ((operation := self._operation(words)) and attributes and all(operands) and all(accesses)):
+            return None
+        instruction = _instruction(operation.opcode, tuple(operands), operation.flags, attributes, accesses)
+        return Line(text, self.parser, instruction, comment)
+
+    def _list(self, text: str, code: str, comment: str) -> Line | None:
+        keyword, _, items = code.partition(": ")
+        line = Line(text, self.parser, None, comment)
+        if keyword == "successors":
+            line.successors = tuple(map(self._successor, items.split(", ")))
+        else:
+            line.liveins = tuple(map(self._livein, items.split(", ")))
+        return line if all(line.successors or line.liveins or ()) else None
+
+    def _read_operation(self, words: str) -> Instruction | None:
+        """Flags and an opcode."""
+        found: Instruction | None = self._alone["instruction"](f"%0 = {words} 0")
+        is_bare = found and len(found.operands) == 2 and words.rpartition(" ")[2] == found.opcode
+        return found if found and is_bare and found.opcode not in READ_BY_OPCODE else None
+
+    def _read_attributes(self, text: str) -> Attributes | None:
+        found: Instruction | None = self._alone["instruction"](f"COPY 0, {text}")
+        is_bare = found and len(found.operands) == 1 and not found.memory_operands
+        return found.attributes if found and is_bare else None
+
+    def _read_access(self, text: str) -> Any:
+        """Quotes could hold what looks like an address."""
+        if len(cut := _ADDRESS.split(text)) == 3 and '"' not in text and "`" not in text:
+            address, options = self._address(cut[1]), self._options(cut[2])
+            if address and options and (kind := self._kind_of_access(f"{cut[0]}) {address[0]}")):
+                return _memory_operand(*kind[:3], *address[1:], *kind[3:], *options)
+        return self._alone["memory_operand"](text)
+
+    def _read_kind_of_access(self, text: str) -> tuple[Any, ...] | None:
+        found = self._alone["memory_operand"](f"{text} stack)")
+        return found and _before_address(found)
+
+    def _read_options(self, text: str) -> tuple[Any, ...] | None:
+        found = self._alone["memory_operand"](f"(load 0 from stack{text}")
+        return found and _after_address(found)
+
+    def _reader(self, rule: str) -> Callable[[str], Any]:
+        by_shape = Shapes(self.parser, rule, self._tokens).read
+
+        def read(piece: str) -> Any:
+            self.new += 1
+            try:
+                found = by_shape(piece) or self.parser.evaluate(rule, self._tokens(piece))
+            except Fault:
+                return None
+            return None if needs_context(found) else found
+
+        return read
+
+    def _tokens(self, piece: str) -> Tokens:
+        """Refuses a comment, and a name that would run on into the separator."""
+        tokens = self.parser.lexer.tokens(f"{piece};")
+        if tokens[-1] != ";" or "/*" in piece:
+            raise Fault("")
+        return tokens[:-1]
+
+
+def _remembering(read: Callable[[str], Any]) -> Callable[[str], Any]:
+    return Memo(read, capacity=1 << 14).__getitem__

@@ -1,0 +1,116 @@
+"""Plans, shapes and pieces give what the grammar's derivation does."""
+
+import dataclasses
+import re
+
+import pytest
+from support import CORPUS, CORPUS_FILES, function, read
+
+import mirparse as m
+from mirparse.diagnostics import Fault
+from mirparse.syntax import parser, plans
+from mirparse.syntax.derivation import Part
+from mirparse.syntax.pieces import Pieces
+from mirparse.syntax.shapes import Shapes
+
+SEPARATORS = (", ", " = ", " :: ", ";", " ; a\rb", ") from x, ", ", debug-", " ")
+# Each would read as something else if it were cut at every separator.
+TRAPS = [
+    "CFI_INSTRUCTION llvm_vector_registers $x, 1",
+    "FOO llvm_vector_registers $x, 1",
+    "FOO %stack.0.a*b;c",
+    "FOO 1 /* a, 2 /* b */",
+    "FOO 1 /* a */ ; b",
+    "FOO , debug-location !1",
+    "FOO 1, debug-location !1, 2",
+    "FOO 1, debug-location !1 :: (load 1) :: (load 1)",
+    "FOO 1, debug-location !1::(load 1)",
+    "%0 = FOO %1(tied-def 5)",
+    "%0 = %1=FOO 1",
+    "%0=FOO 1",
+    "FOO%1, 2",
+    "FOO, 2",
+    "foo bar",
+    "foo csr_64, 1",
+    "nsw foo %1",
+    'INLINEASM &"", sideeffect',
+    'FOO :: ("a) from got, b" load 4 from stack)',
+    "FOO :: (load (s8) into stack)",
+    "FOO :: (load (s8) from stack), (store (s8))",
+    "FOO :: (load (s8) from stack, basealign 4, align 2)",
+    "FOO :: (load (s8) from new(1), align 2)",
+    "FOO :: (load (s8) from new 1, align 2)",
+    "liveins: $a,",
+    "successors: %bb.1 ; b",
+]
+
+
+def in_full(held):
+    """With the fields that only say how a value was spelled."""
+    if isinstance(held, m.Value):
+        return type(held), [in_full(getattr(held, each.name)) for each in dataclasses.fields(held)]
+    return tuple(map(in_full, held)) if isinstance(held, tuple) else held
+
+
+def derived(dialect, text):
+    tokens = dialect.lexer.tokens(text)
+    try:
+        derivation = dialect.derivation("line", tokens)
+        return plans.interpret(derivation, tokens) if isinstance(derivation, Part) else None
+    except Fault:
+        return None
+
+
+def lines_in(paths):
+    return {line for path in paths for line in read(path).split("\n") if line.startswith("  ")}
+
+
+def with_more(line, additions):
+    """One variant for each place where they can hide: in a note, a string or a word."""
+    for start, end in parser.MIR.lexer.spans(line):
+        for addition in additions:
+            yield f"{line[:start]}/* {addition} */ {line[start:]}"
+            inside = end - (line[end - 1] in '"`>')
+            yield f"{line[:inside]}{addition}{line[inside:]}"
+
+
+WRITTEN = lines_in((CORPUS / "written").glob("*.mir"))
+
+
+def test_plans_and_shapes():
+    lines = lines_in(CORPUS_FILES[::4]) | {each for line in WRITTEN for each in with_more(line, ("-7", " 7"))}
+    shapes, compared = Shapes(parser.MIR, "line", parser.MIR.lexer.tokens), 0
+    for line in lines:
+        for text in (line, re.sub(r"\b\d+\b", lambda n: str(n.start()), line)):
+            wanted = in_full(derived(parser.MIR, text))
+            if wanted:
+                assert in_full(parser.MIR.parse("line", text)) == wanted, text
+            if found := next(filter(None, map(shapes.read, [text] * 13)), None):  # until its shape is bound
+                assert in_full(found) == wanted, text
+                compared += 1
+    assert compared > 3000
+
+
+def agrees_by_pieces(pieces, text):
+    """False if that is no way to read it."""
+    if line := pieces.line(text):
+        code = (line.instruction,) if line.instruction else ()
+        found = line.label, line.successors, line.liveins, code, (), (), line.comment or None
+        assert in_full(found) == in_full(derived(pieces.parser, text.rstrip())), text
+    return line is not None
+
+
+@pytest.mark.parametrize("dialect", [parser.MIR, parser.CHECK, parser.DUMP], ids=lambda each: each.dialect)
+def test_pieces(dialect):
+    pieces = Pieces(dialect)
+    varied = {each for line in WRITTEN for each in with_more(line, SEPARATORS)}
+    lines = [*TRAPS, *lines_in(CORPUS_FILES[::4]), *varied]
+    assert sum(agrees_by_pieces(pieces, text) for text in lines) > 1000
+
+
+def test_an_odd_stack_name_stays_whole_in_lines_of_one_shape():
+    body = "".join(f"\n  %{n} = LEA64r %stack.1.a, b, {n}" for n in range(20))
+    f = function(f"bb.0:{body}", "stack:\n  - { id: 1, name: 'a, b', size: 4 }")
+    assert [list(each.operands)[1:] for each in f.instructions()] == [
+        [m.StackRef(1, "a, b"), m.Immediate(n)] for n in range(20)
+    ]
