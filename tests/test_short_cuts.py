@@ -85,7 +85,7 @@ def test_plans_and_shapes():
             wanted = in_full(derived(parser.MIR, text))
             if wanted:
                 assert in_full(parser.MIR.parse("line", text)) == wanted, text
-            if found := next(filter(None, map(shapes.read, [text] * 13)), None):  # until its shape is bound
+            if found := next(filter(None, map(shapes.read, [text] * 21)), None):  # until its shape is bound
                 assert in_full(found) == wanted, text
                 compared += 1
     assert compared > 3000
@@ -109,8 +109,8 @@ def test_pieces(dialect):
 
 
 def test_an_odd_stack_name_stays_whole_in_lines_of_one_shape():
-    body = "".join(f"\n  %{n} = LEA64r %stack.1.a, b, {n}" for n in range(20))
+    body = "".join(f"\n  %{n} = LEA64r %stack.1.a, b, {n}" for n in range(30))
     f = function(f"bb.0:{body}", "stack:\n  - { id: 1, name: 'a, b', size: 4 }")
     assert [list(each.operands)[1:] for each in f.instructions()] == [
-        [m.StackRef(1, "a, b"), m.Immediate(n)] for n in range(20)
+        [m.StackRef(1, "a, b"), m.Immediate(n)] for n in range(30)
     ]

@@ -1,6 +1,7 @@
 """Lays out a tree of keys as llc does."""
 
 import re
+from functools import lru_cache
 
 from mirparse.container import scalars
 from mirparse.container.nodes import FlowList, FlowMap, Tree
@@ -22,6 +23,7 @@ def is_block(tree: Tree) -> bool:
     return type(tree) in (dict, list) and bool(tree)
 
 
+@lru_cache(1 << 10)
 def padded(key: str) -> str:
     return f"{_keys[key]}:".ljust(_KEY_WIDTH) + " "
 

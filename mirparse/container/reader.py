@@ -345,7 +345,7 @@ class Reader:
 
 @cache
 def _less_indented_line(indent: int) -> re.Pattern[str]:
-    return re.compile(rf"\n(?! {{{indent}}}| *+(?:\n|\Z))")
+    return re.compile(rf"\n(?!{' ' * indent})(?! *+(?:\n|\Z))")
 
 
 @cache
@@ -375,6 +375,10 @@ def _one_line_entries(indent: int, is_item: bool) -> re.Pattern[str]:
 
 
 def _read_entry(text: str) -> Entry | None:
+    if word := _WORD_ENTRY.fullmatch(text):  # such as each function's name
+        return Entry(word[2], len(word[1]), Scalar(len(word[3]), word[3]))
+    if (numbered := _NUMBERED_ITEM.match(text)) and numbered[2].strip("0"):
+        return _renumbered(numbered)
     reader = Reader(text)
     indent = len(text) - len(text.lstrip(" "))
     try:
@@ -385,6 +389,17 @@ def _read_entry(text: str) -> Entry | None:
     return entry if stands_alone and not text[indent + entry.width :].strip(" ") else None
 
 
+def _renumbered(item: re.Match[str]) -> Entry | None:
+    """The items of a table differ in little but their `id`, so one with zeros there is read for all."""
+    model: Any = _entries[item.string[: item.start(2)] + "0" * len(item[2]) + item.string[item.end(2) :]]
+    if model is None:
+        return None
+    (offset, _), *rest = model.value.children
+    return Entry("", model.value_offset, Mapping(model.value.width, [(offset, _pairs[item[1]]), *rest], True))
+
+
+_WORD_ENTRY = re.compile(r" *+(([A-Za-z][\w-]*+): ++)(\w[\w.$-]*+)")
+_NUMBERED_ITEM = re.compile(r" *+- \{ (id: ([0-9]++)),")
 _SIMPLE_PAIR = re.compile(
     r"[ \n]*+([A-Za-z][\w-]*+: ++(?:'[^'\n]*+'|[\w$][\w.$-]*+|-\d++|\[ *+\]))(?:,| *+(?=\}))"
 )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from operator import itemgetter
 from typing import Any
 
 from mirparse.diagnostics import LINE_BREAK, Location, Source
@@ -194,7 +195,7 @@ def pieces(text: str) -> list[str]:
 
 def comment_texts(text: str) -> list[str]:
     lines = list(filter(None, map(str.strip, text.replace("\r", "\n").split("\n"))))
-    if all(line[0] == ";" for line in lines):
+    if {*map(itemgetter(0), lines)} <= {";"}:
         return lines
     return [comment for piece in pieces(text) if (comment := piece.lstrip("} \t"))]
 

@@ -6,25 +6,30 @@ from mirparse.container import layout
 from mirparse.memo import Memo
 from mirparse.model.function import MachineFunction
 from mirparse.model.keys import Nested, Record, RecordList, Records, SharedKeys
-from mirparse.model.kinds import TREE
+from mirparse.model.kinds import TREE, Kind
 from mirparse.model.records import FrameInfo
 
 
 def key_texts(function: MachineFunction) -> dict[str, str]:
     """The lines of each stated key, in llc's order."""
-    stated, keys = function._stated(), function.KEYS
-    texts = {}
-    for name in [*filter(stated.__contains__, keys), *(name for name in stated if name not in keys)]:
-        held, kind = stated[name], keys[name].kind if name in keys else TREE
+    stated, texts = function._stated(), {}
+    for name, kind in _in_order[(*stated,)]:
+        held = stated[name]
         if type(held) in _SCALARS and kind is not TREE:
             texts[name] = _setting[name, held, 0]
-        elif isinstance(kind, Records) and kind.record._FLOW and held:
-            texts[name] = f"{name}:\n{_flow_items(held)}"
+        elif isinstance(kind, Records) and kind.record._FLOW:
+            texts[name] = f"{name}:\n{_flow_items(held)}" if held else f"{layout.padded(name)}[]\n"
         elif isinstance(kind, Nested) and held:
             texts[name] = f"{name}:\n{_nested(held)}"
         else:
             texts[name] = _entry((name, kind.encode(held), 0))
     return texts
+
+
+def _ordered(names: tuple[str, ...]) -> list[tuple[str, Kind]]:
+    keys = MachineFunction.KEYS
+    known = [(name, key.kind) for name, key in keys.items() if name in names]
+    return known + [(name, TREE) for name in names if name not in keys]
 
 
 def _entry(setting: tuple[str, Any, int]) -> str:
@@ -59,4 +64,5 @@ def _flow_item(record: Record) -> str:
 
 
 _SCALARS = (bool, int, str)
+_in_order = Memo(_ordered, capacity=1 << 10, longest_key=100)
 _setting = Memo(_entry, capacity=1 << 12)

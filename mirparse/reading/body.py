@@ -15,7 +15,7 @@ from mirparse.values.statements import Label
 
 # The blank and comment lines above a line, and the line.
 _ENTRY = re.compile(r"((?>(?:[ \t]*+(?:;[^\r\n]*+)?(?:\r?\n|\r))*))([^\r\n]*+(?:\r?\n|\r)?)")
-_ENTRY_WITHOUT_CR = re.compile(r"((?>(?:[ \t]*+(?:;.*+)?\n)*))(.*+\n?)")
+_ENTRY_WITHOUT_CR = re.compile(r"((?= *+[^\s;])|(?>(?:[ \t]*+(?:;.*+|)\n)*))(.*+\n?)")
 _CLOSERS = {"*/": r"\*/[^\r\n]*(?:\r?\n|\r)?", ")": r"(?>(?:[^;)]++|;[^\r\n]*+)*)\)[^\r\n]*(?:\r?\n|\r)?"}
 _MOST_JOINS = 100
 

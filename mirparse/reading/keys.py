@@ -66,6 +66,9 @@ class KeyReader:
             kind = key.kind if key else kinds.TREE
             if type(kind) not in _SHAREABLE:
                 shareable = False
+            elif kind is kinds.TEXT and type(child) is Scalar and child.width:
+                values[name] = child.value
+                continue
             elif child.width < _LONGEST_REMEMBERED and (found := _known[kind, child]):
                 values[name] = found[0]
                 continue

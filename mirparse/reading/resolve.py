@@ -20,6 +20,8 @@ from mirparse.values.registers import CustomRegisterMask, RegisterMask, Register
 from mirparse.values.statements import Instruction
 
 _TABLES = {cls: kind for cls, kind in REFERENCE_KINDS.items() if kind.table and kind.must_exist}
+_TABLE_KEYS = frozenset(kind.table[0] for kind in _TABLES.values())
+_NO_NAMES: dict[int, str] = {}
 _DECLARED = frozenset([*_TABLES, BlockRef])
 
 
@@ -36,9 +38,9 @@ class Resolver:
         keys = function._keys
         if "registers" in keys:
             function._usage.classes = self._index(REFERENCE_KINDS[VirtualRegister], "class")
-        self.names = {
-            cls: self._index(kind, "name") if keys.get(kind.table[0]) else {} for cls, kind in _TABLES.items()
-        }
+        self.names = dict.fromkeys(_TABLES, _NO_NAMES)
+        if not _TABLE_KEYS.isdisjoint(keys):
+            self.names |= {cls: self._index(kind, "name") for cls, kind in _TABLES.items() if keys.get(kind.table[0])}
         self._index_blocks()
         if keys.get("machineMetadataNodes"):
             self._check_metadata_ids()

@@ -18,7 +18,7 @@ from mirparse.syntax.parser import Parser
 from mirparse.syntax.plans import expression_of, functions, interpret
 
 _NUMBER = re.compile(r"([0-9](?<!\w[0-9])[0-9]{0,8}+)\b", re.ASCII)
-_COMMON = 12  # texts of one shape, after which binding it pays
+_COMMON = 20  # texts of one shape, after which binding it pays
 _LONGEST = 600  # characters
 
 
