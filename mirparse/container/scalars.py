@@ -42,13 +42,11 @@ def unescape(text: str) -> str:
 
 def block_value(text: str, start: int, node: BlockScalar) -> str:
     """The lines of a block scalar without their indentation, each ended by LF."""
-    unindented = [
-        "\n".join(
-            [line[node.indent :] for line in piece.replace("\r\n", "\n").replace("\r", "\n").split("\n")]
-        )
-        for piece in in_pieces(text, start + node.header_width, start + node.width)
-    ]
-    value = "".join(unindented).rstrip("\n")
+    indent, pieces = node.indent, []
+    for piece in in_pieces(text, start + node.header_width, start + node.width):
+        lines = (piece.replace("\r\n", "\n").replace("\r", "\n") if "\r" in piece else piece).split("\n")
+        pieces.append("\n".join([line[indent:] for line in lines]))
+    value = "".join(pieces).rstrip("\n")
     if node.folded:
         value = fold(value)
     return value and value + "\n"

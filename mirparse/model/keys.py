@@ -149,7 +149,8 @@ class Key(Generic[T, G]):
 class SharedKeys(dict[str, Any]):
     """The keys of all records that were read from the same text. They never change, nor does their print."""
 
-    printed = ""
+    __slots__ = ("printed",)
+    printed: str
 
 
 _ABSENT = object()

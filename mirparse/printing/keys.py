@@ -7,7 +7,6 @@ from mirparse.memo import Memo
 from mirparse.model.function import MachineFunction
 from mirparse.model.keys import Nested, Record, RecordList, Records, SharedKeys
 from mirparse.model.kinds import TREE, Kind
-from mirparse.model.records import FrameInfo
 
 
 def key_texts(function: MachineFunction) -> dict[str, str]:
@@ -16,13 +15,13 @@ def key_texts(function: MachineFunction) -> dict[str, str]:
     for name, kind in _in_order[(*stated,)]:
         held = stated[name]
         if type(held) in _SCALARS and kind is not TREE:
-            texts[name] = _setting[name, held, 0]
+            texts[name] = _setting[name, held]
         elif isinstance(kind, Records) and kind.record._FLOW:
             texts[name] = f"{name}:\n{_flow_items(held)}" if held else f"{layout.padded(name)}[]\n"
         elif isinstance(kind, Nested) and held:
             texts[name] = f"{name}:\n{_nested(held)}"
         else:
-            texts[name] = _entry((name, kind.encode(held), 0))
+            texts[name] = _entry((name, kind.encode(held)))
     return texts
 
 
@@ -32,32 +31,26 @@ def _ordered(names: tuple[str, ...]) -> list[tuple[str, Kind]]:
     return known + [(name, TREE) for name in names if name not in keys]
 
 
-def _entry(setting: tuple[str, Any, int]) -> str:
-    return f"{' ' * setting[2]}{layout.entry(*setting)}\n"
+def _entry(setting: tuple[str, Any]) -> str:
+    return f"{layout.entry(*setting, 0)}\n"
 
 
 def _nested(record: Record) -> str:
-    return "".join(
-        [
-            _setting[key, tree, 2]
-            if key in FrameInfo.KEYS and type(tree) in _SCALARS
-            else _entry((key, tree, 2))
-            for key, tree in record.to_tree().items()
-        ]
-    )
+    return getattr(record._stated(), "printed", "") or _kept(record, f"  {layout.block(record.to_tree(), 2)}\n")
 
 
 def _flow_items(records: RecordList[Record] | list[Record]) -> str:
-    if isinstance(records, RecordList) and records._unopened:
+    if isinstance(records, RecordList) and (unopened := records._unopened):
         holding = records._type._holding
-        return "".join(
-            [getattr(keys, "printed", "") or _flow_item(holding(keys)) for keys in records._unopened]
-        )
+        return "".join([getattr(keys, "printed", "") or _flow_item(holding(keys)) for keys in unopened])
     return "".join([getattr(each._stated(), "printed", "") or _flow_item(each) for each in records])
 
 
 def _flow_item(record: Record) -> str:
-    text = f"  {layout.item(record.to_tree(), 2)}\n"
+    return _kept(record, f"  - {layout.inline(record.to_tree(), 4, 2)}\n")
+
+
+def _kept(record: Record, text: str) -> str:
     if type(keys := record._stated()) is SharedKeys:
         keys.printed = text
     return text

@@ -182,9 +182,9 @@ class KeyReader:
             return records._load([self._record(cls, *item) for item in self._items(node, start)])
         records._unopened = [
             decoded[1]
-            if type(item) is Mapping and (decoded := item.decoded) and decoded[0] is cls
-            else self._record(cls, item, start + offset + value_offset)._keys
-            for offset, (_, value_offset, item) in node.children
+            if type(item := entry.value) is Mapping and (decoded := item.decoded) and decoded[0] is cls
+            else self._record(cls, item, start + offset + entry.value_offset)._keys
+            for offset, entry in node.children
         ]
         return records
 

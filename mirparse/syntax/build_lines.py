@@ -48,7 +48,7 @@ WORD_RULES = ("flag", "LOWER_WORD", "WORD", "opcode")  # an instruction's flags,
 
 _NO_FLAGS = frozenset[str]()
 READ_BY_OPCODE = frozenset({*INLINE_ASM, "CFI_INSTRUCTION"})
-_NEED_THEIR_OPCODE = (AsmExtraInfo, AsmOperandKind, CFIDirective)
+_NEED_THEIR_OPCODE = frozenset({AsmExtraInfo, AsmOperandKind, CFIDirective})
 _instruction, _label = maker(Instruction), maker(Label)
 
 
@@ -169,7 +169,7 @@ def instruction(
     if label:
         words, operands = (*words, "DBG_LABEL"), (*operands, label)
     opcode = words[-1]
-    if opcode in READ_BY_OPCODE or any(map(needs_context, operands)):
+    if opcode in READ_BY_OPCODE or needs_context(operands):
         operands = _in_context(opcode, operands)
     flags = frozenset(words[:-1]) if len(words) > 1 else _NO_FLAGS
     return _instruction(
@@ -177,11 +177,12 @@ def instruction(
     )
 
 
-def needs_context(operand: object) -> bool:
-    """Whether it takes the rest of its instruction to tell what it is, or that it is valid."""
-    if type(operand) is RegisterOperand:
-        return operand.tied_to is not None
-    return type(operand) in _NEED_THEIR_OPCODE
+def needs_context(operands: tuple[Any, ...]) -> bool:
+    """Whether it takes the rest of the instruction to tell what one of them is, or that it is valid."""
+    for operand in operands:
+        if operand.tied_to is not None if type(operand) is RegisterOperand else type(operand) in _NEED_THEIR_OPCODE:
+            return True
+    return False
 
 
 def _in_context(opcode: str, operands: tuple[Operand, ...]) -> tuple[Operand, ...]:

@@ -14,6 +14,7 @@ from typing import Any
 from mirparse.diagnostics import Fault
 from mirparse.memo import Memo
 from mirparse.syntax.build_lines import READ_BY_OPCODE, needs_context
+from mirparse.syntax.build_memory import memory_operand
 from mirparse.syntax.lexer import Tokens
 from mirparse.syntax.line import Line
 from mirparse.syntax.parser import Parser
@@ -36,11 +37,10 @@ class Pieces:
     def __init__(self, parser: Parser) -> None:
         self.parser = parser
         self.new = 0  # how many pieces of the last line had not been seen before
-        rules = ("definition", "operand", "memory_operand", "address", "successor", "livein", "instruction")
-        self._alone = {rule: self._reader(rule) for rule in rules}
-        self._definition, self._operand, self._address, self._successor, self._livein = (
-            _remembering(self._alone[rule])
-            for rule in ("definition", "operand", "address", "successor", "livein")
+        self._alone = {rule: self._reader(rule) for rule in ("instruction", "memory_operand")}
+        self._definition, self._operand, self._address, self._option, self._successor, self._livein = (
+            _remembering(self._reader(rule))
+            for rule in ("definition", "operand", "address", "memory_option", "successor", "livein")
         )
         self._operation = _remembering(self._read_operation)
         self._attributes = _remembering(self._read_attributes)
@@ -111,8 +111,12 @@ class Pieces:
         return found and _before_address(found)
 
     def _read_options(self, text: str) -> tuple[Any, ...] | None:
-        found = self._alone["memory_operand"](f"(load 0 from stack{text}")
-        return found and _after_address(found)
+        """From the end of the address to the closing parenthesis."""
+        rest, *options = text.removesuffix(")").split(", ")
+        if rest or not text.endswith(")") or not all(options := [*map(self._option, options)]):
+            return None
+        found: tuple[Any, ...] = _after_address(memory_operand((True, False), None, memory_options=options))
+        return found
 
     def _reader(self, rule: str) -> Callable[[str], Any]:
         by_shape = Shapes(self.parser, rule, self._tokens).read
@@ -123,7 +127,7 @@ class Pieces:
                 found = by_shape(piece) or self.parser.evaluate(rule, self._tokens(piece))
             except Fault:
                 return None
-            return None if needs_context(found) else found
+            return None if needs_context((found,)) else found
 
         return read
 

@@ -159,9 +159,12 @@ class MemoryOperand(Value):
             text += f", align {self.align}"
         if self.base_align:
             text += f", basealign {self.base_align}"
-        for keyword, field in MEMORY_METADATA.items():
-            if node := getattr(self, field):
-                text += f", {keyword} {node.text}"
+        if self.tbaa:  # most have no other
+            text += f", !tbaa {self.tbaa.text}"
+        if self.alias_scope or self.noalias or self.noalias_addrspace or self.range or self.cache_hint:
+            for keyword, field in MEMORY_METADATA.items():
+                if field != "tbaa" and (node := getattr(self, field)):
+                    text += f", {keyword} {node.text}"
         for option in self.other_options:
             text += f", {option}"
         return f"({text}, addrspace {self.address_space})" if self.address_space else f"({text})"
