@@ -1,6 +1,7 @@
-"""Plans, shapes and pieces give what the grammar's derivation does."""
+"""Plans, shapes and pieces give what the derivation does, and it makes no difference when nodes are made."""
 
 import dataclasses
+import pickle
 import re
 
 import pytest
@@ -25,6 +26,9 @@ TRAPS = [
     "FOO 1, debug-location !1, 2",
     "FOO 1, debug-location !1 :: (load 1) :: (load 1)",
     "FOO 1, debug-location !1::(load 1)",
+    "FOO 1, debug-location !1:: :: (load 1)",
+    "bb.1 (align 4): NOOP",
+    "bb.99999999999 (align 4):",
     "%0 = FOO %1(tied-def 5)",
     "%0 = %1=FOO 1",
     "%0=FOO 1",
@@ -114,3 +118,43 @@ def test_an_odd_stack_name_stays_whole_in_lines_of_one_shape():
     assert [list(each.operands)[1:] for each in f.instructions()] == [
         [m.StackRef(1, "a, b"), m.Immediate(n)] for n in range(30)
     ]
+
+
+def said_by(module):
+    contents = [block.content for f in module.functions for block in f.blocks]
+    return m.unparse(module), m.unparse(module, canonical=True), contents
+
+
+@pytest.mark.parametrize("path", [*CORPUS.glob("written/*.mir"), *CORPUS_FILES[::8]], ids=lambda p: p.name)
+def test_making_the_nodes_changes_nothing(path):
+    untouched, opened = m.parse_file(path), m.parse_file(path)
+    copy = pickle.loads(pickle.dumps(untouched))
+    for f in opened.functions:
+        assert list(f.records())
+        for block in f.blocks:
+            assert block.content.instructions == tuple(instr.content for instr in block.instructions)
+    assert m.equal(untouched, opened)
+    assert said_by(untouched) == said_by(opened) == said_by(copy)
+
+
+def test_a_blocks_content_follows_edits():
+    block = function("bb.0:\n  liveins: $a\n  A\n  ; why\n  B").blocks[0]
+    a, b = m.Instruction("A"), m.Instruction("B")
+    assert block.content == (m.Label(0), None, (m.LiveIn(m.PhysicalRegister("a")),), (a, b), ())
+    block.instructions[1].bundled = True
+    assert block.content.bundled == (1,)
+    block.instructions.clear()
+    assert block.content.instructions == ()
+    assert m.unparse(block, canonical=True) == "bb.0:\n  liveins: $a\n  ; why\n"
+
+
+def test_items_that_differ_in_their_id_keep_their_own_keys_and_places():
+    ids = ["7", "8", "10", "017", "0"]
+    table = "registers:\n" + "".join(f"  - {{ id: {each}, class: gr32 }}\n" for each in ids)
+    f = function("bb.0:", table + "liveins: []")
+    assert [entry.id for entry in f.registers] == [7, 8, 10, 15, 0]
+    f.registers[2].class_or_bank = "gr64"
+    assert table.replace("10, class: gr32", "10, class: gr64") in m.unparse(f)
+    assert m.unparse(f, canonical=True).count("gr32") == 4
+    with pytest.raises(m.MirError, match="expected a number, found '09'"):
+        function("bb.0:", table.replace("017", "09") + "liveins: []")

@@ -61,11 +61,9 @@ def inline(tree: Tree, column: int, indent: int, in_flow: bool = False) -> str:
             else "{}"
         )
     if isinstance(tree, list | tuple):
-        return (
-            _flow("[]", [("", value) for value in tree], column, indent)
-            if tree or isinstance(tree, FlowList)
-            else "[]"
-        )
+        if not tree:
+            return "[  ]" if isinstance(tree, FlowList) else "[]"
+        return _flow("[]", [("", value) for value in tree], column, indent)
     return scalars.spell(tree, in_flow)
 
 
@@ -94,4 +92,4 @@ def _flow(brackets: str, parts: list[tuple[str, Tree]], start: int, indent: int)
         after_lines = type(value) is list
         pieces.append(separator + text)
         column = len(text) - text.rfind("\n") - 1 if "\n" in text else column + len(text)
-    return "".join(pieces) + (" " if parts else "  ") + brackets[1]
+    return f"{''.join(pieces)} {brackets[1]}"

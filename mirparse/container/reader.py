@@ -60,7 +60,7 @@ class Reader:
             else:
                 try:
                     self.depth = 0
-                    if text.startswith("---\nname:", pos):  # as nearly all do
+                    if text.startswith("---\nname: ", pos):  # as nearly all do
                         node_start, node = pos + 4, self.block_collection(pos + 4, is_sequence=False)
                     else:
                         node_start, node = self.value(pos + 3 * len(marker), -1, may_be_mapping=True)

@@ -35,7 +35,6 @@ class InstructionList(NodeList[MachineInstr, str]):
             else:
                 above = line.text
             offset += len(line.text)
-        written.code = ()
         return self
 
     def _coerce(self, item: object) -> MachineInstr:

@@ -362,8 +362,8 @@ class RecordList(KeyedList[R, R]):
 
     @property
     def _items(self) -> list[R]:
-        if self._unopened is not None:
-            self._load([*map(self._type._holding, self._unopened)])  # type: ignore[list-item]
+        if (unopened := self._unopened) is not None:
+            self._load([*map(self._type._holding, unopened)])  # type: ignore[list-item]
         return self._records
 
     @_items.setter

@@ -101,7 +101,7 @@ class Fragment(Kind):
         return given if read == given else read
 
     def encode(self, held: Any) -> Tree:
-        return "".join([each.as_written for each in self.values(held)])
+        return "" if held is None else "".join([each.as_written for each in self.values(held)])
 
     def values(self, held: Any) -> Iterable[Value]:
         return () if held is None else held if isinstance(held, tuple) else (held,)

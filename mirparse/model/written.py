@@ -59,7 +59,7 @@ class HeaderLine:
 class WrittenBlock:
     header: list[HeaderLine]  # empty for a block that was built
     lead: Trivia = ""  # between the header and the first instruction
-    # From the first instruction to the last, until nodes are made of them. Trivia is a line with only text.
+    # From the first instruction on, for the block to make its nodes of. Trivia is a line with only text.
     code: Sequence[Line] = ()
     code_offset: int = 0
     tail: Trivia = ""  # after the last instruction

@@ -18,6 +18,7 @@ from mirparse.syntax.patching import with_comment
 from mirparse.values.base import Value
 
 _HASH_COMMENT = re.compile(r"#[^\r\n]*")
+_BLANK = ("", "  \n", "\n")  # most trivia
 _is_bundled = attrgetter("_joined")
 
 
@@ -81,22 +82,25 @@ def body_text(function: MachineFunction) -> str:
 
 def block_text(block: MachineBasicBlock, repairs: Repairs) -> str:
     written, head = block._written, _header(block)
-    if (block._successors is not None or block._liveins) and (written.code or block._instructions):
+    code = written.code if block._instructions is None else block._instructions._items
+    if code and (block._successors is not None or block._liveins):
         head += "\n"
-    if written.lead:
+    if written.lead not in _BLANK:
         head += _comment_lines(written.lead, "    ")
-    if block._instructions is None:
+    if block._instructions is None:  # so that printing plain code makes no nodes
         plain = [
             content._text or content.text
             for line in written.code
             if (content := line.instruction) is not None and not line.comment
         ]
-        if plain and len(plain) == len(written.code):
-            code = "\n    ".join(plain)
-            return f"{head}    {code}\n{_comment_lines(written.tail, '    ')}"
+        if plain and len(plain) == len(code):
+            lines = "\n    ".join(plain)
+            return f"{head}    {lines}\n{_comment_lines(written.tail, '    ')}"
+    return head + _code_text(block, repairs)
 
-    lines, heads = [head], bundle_heads(block)
-    in_bundle = False
+
+def _code_text(block: MachineBasicBlock, repairs: Repairs) -> str:
+    lines, heads, in_bundle = [], bundle_heads(block), False
     for instr in block.instructions._items:
         text = repairs[instr].text if instr in repairs else instr._content.text
         if instr._above or in_bundle or heads or instr._comment:
@@ -148,7 +152,7 @@ def _list_text(keyword: str, items: tuple[Value, ...]) -> str:
 
 
 def _comment_lines(trivia: Trivia, margin: str) -> str:
-    if trivia in ("", "  \n"):  # the second is what llc puts between blocks
+    if trivia in _BLANK:
         return ""
     text = comments.spelled(trivia)
     texts = text and not text.isspace() and comments.comment_texts(text)

@@ -155,10 +155,12 @@ def _as_read(block: MachineBasicBlock) -> str:
     for header in written.header:
         pieces += spelled(header.above), header.written.line.text
     pieces.append(spelled(written.lead))
-    pieces += map(_text_of, written.code)
-    for instr in () if block._instructions is None else block._instructions._items:
-        if instr._written:
-            pieces += spelled(instr._above), instr._written.line.text
+    if block._instructions is None:
+        pieces += map(_text_of, written.code)
+    else:
+        for instr in block._instructions._items:
+            if instr._written:
+                pieces += spelled(instr._above), instr._written.line.text
     return "".join(pieces) + spelled(written.tail)
 
 

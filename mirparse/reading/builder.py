@@ -68,9 +68,8 @@ class BodyBuilder:
         written = _tuple(WrittenLine, (line, self.source, offset))
         if line.label is not None:
             if self.blocks:
-                above = _after_last_blank_line(trivia) if ";" in trivia else len(trivia)
-                self._finish_block(trivia[:above])
-                trivia = trivia[above:]
+                tail, trivia = _parted(trivia) if ";" in trivia else (trivia, "")
+                self._finish_block(tail)
             header = WrittenBlock([HeaderLine(written, trivia, line.comment)])
             self.blocks.append(_allocate(MachineBasicBlock)._start(line.label, header))
             return
@@ -161,18 +160,20 @@ class BodyBuilder:
 
 def _end_of(block: MachineBasicBlock) -> int:
     written = block._written
+    if block._instructions and (last := block._instructions[-1]._written):
+        return last.end
     if written.code:
         return written.code_offset + sum([len(line.text) for line in written.code])
-    return ((block._instructions and block._instructions[-1]._written) or written.header[-1].written).end
+    return written.header[-1].written.end
 
 
-def _after_last_blank_line(trivia: str) -> int:
+def _parted(trivia: str) -> tuple[str, str]:
     """Between two blocks, the comments after the last blank line belong to the second."""
-    if "/*" in trivia:
-        return len(trivia)
     position = len(trivia)
-    for line in reversed(LINE.findall(trivia)):
+    for line in () if "/*" in trivia else reversed(LINE.findall(trivia)):
+        if not line.strip():
+            return trivia[:position], trivia[position:]
         if not line.lstrip().startswith(";"):
-            return len(trivia) if line.strip() else position
+            break
         position -= len(line)
-    return len(trivia)
+    return trivia, ""

@@ -40,7 +40,9 @@ class Resolver:
             function._usage.classes = self._index(REFERENCE_KINDS[VirtualRegister], "class")
         self.names = dict.fromkeys(_TABLES, _NO_NAMES)
         if not _TABLE_KEYS.isdisjoint(keys):
-            self.names |= {cls: self._index(kind, "name") for cls, kind in _TABLES.items() if keys.get(kind.table[0])}
+            self.names |= {
+                cls: self._index(kind, "name") for cls, kind in _TABLES.items() if keys.get(kind.table[0])
+            }
         self._index_blocks()
         if keys.get("machineMetadataNodes"):
             self._check_metadata_ids()

@@ -180,7 +180,11 @@ def instruction(
 def needs_context(operands: tuple[Any, ...]) -> bool:
     """Whether it takes the rest of the instruction to tell what one of them is, or that it is valid."""
     for operand in operands:
-        if operand.tied_to is not None if type(operand) is RegisterOperand else type(operand) in _NEED_THEIR_OPCODE:
+        if (
+            operand.tied_to is not None
+            if type(operand) is RegisterOperand
+            else type(operand) in _NEED_THEIR_OPCODE
+        ):
             return True
     return False
 

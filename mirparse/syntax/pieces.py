@@ -1,8 +1,8 @@
 """Reads a line from its pieces, most of which other lines have had.
 
 The line is cut where llc puts its separators, which is only a guess. The grammar reads each piece by
-itself, and what is left of the line with stand-ins for the pieces. If it takes them all, the pieces
-take the place of their stand-ins, as the grammar is context-free. If not, the line is read whole.
+itself, or between stand-ins for its neighbours. If it takes them all, they mean the same side by side,
+as it is context-free. If not, the line is read whole.
 """
 
 import re
@@ -13,6 +13,7 @@ from typing import Any
 
 from mirparse.diagnostics import Fault
 from mirparse.memo import Memo
+from mirparse.syntax import numbers
 from mirparse.syntax.build_lines import READ_BY_OPCODE, needs_context
 from mirparse.syntax.build_memory import memory_operand
 from mirparse.syntax.lexer import Tokens
@@ -21,29 +22,34 @@ from mirparse.syntax.parser import Parser
 from mirparse.syntax.shapes import Shapes
 from mirparse.values.base import maker
 from mirparse.values.memory import MemoryOperand
-from mirparse.values.statements import NO_ATTRIBUTES, Attributes, Instruction
+from mirparse.values.statements import NO_ATTRIBUTES, Attributes, Instruction, Label
 
-_ADDRESS = re.compile(r"\) ((?:from|into|on) [^,)]*+)")
+Read = Callable[[str], Any]  # gives None for text that the grammar refuses, or that means nothing by itself
+
+_LONGEST = 2000  # characters of a line
 _SPACE = " \t\r\n"
-_instruction, _memory_operand = maker(Instruction), maker(MemoryOperand)
-_FIELDS = [field.name for field in fields(MemoryOperand) if field.name not in ("pointer", "offset")]
-_before_address = attrgetter(*_FIELDS[: _FIELDS.index("align")])
-_after_address = attrgetter(*_FIELDS[_FIELDS.index("align") :])
+_NUMBERED_LABEL = re.compile(rf"bb\.([0-9]{{1,{numbers.SHORT - 1}}}) (.*)")
+_ADDRESS = re.compile(r"\) ((?:from|into|on) [^,)]*+)")
+
+_instruction, _label, _memory_operand = maker(Instruction), maker(Label), maker(MemoryOperand)
+_after_number = attrgetter(*[field.name for field in fields(Label)][1:])
+_ACCESS_FIELDS = [field.name for field in fields(MemoryOperand) if field.name not in ("pointer", "offset")]
+_before_address = attrgetter(*_ACCESS_FIELDS[: _ACCESS_FIELDS.index("align")])
+_after_address = attrgetter(*_ACCESS_FIELDS[_ACCESS_FIELDS.index("align") :])
 
 
 class Pieces:
-    """Each memo gives None for a piece that the grammar refuses, or that means nothing by itself."""
-
     def __init__(self, parser: Parser) -> None:
         self.parser = parser
         self.new = 0  # how many pieces of the last line had not been seen before
-        self._alone = {rule: self._reader(rule) for rule in ("instruction", "memory_operand")}
+        self._alone = {rule: self._reader(rule) for rule in ("instruction", "memory_operand", "label")}
         self._definition, self._operand, self._address, self._option, self._successor, self._livein = (
             _remembering(self._reader(rule))
             for rule in ("definition", "operand", "address", "memory_option", "successor", "livein")
         )
         self._operation = _remembering(self._read_operation)
         self._attributes = _remembering(self._read_attributes)
+        self._block_attributes = _remembering(self._read_block_attributes)
         self._access = _remembering(self._read_access)
         self._kind_of_access = _remembering(self._read_kind_of_access)
         self._options = _remembering(self._read_options)
@@ -51,14 +57,14 @@ class Pieces:
     def line(self, text: str) -> Line | None:
         """None if this is no way to read it."""
         self.new, code, comment = 0, text.strip(_SPACE), ""
-        if code.startswith("bb.") or self.parser.whole:  # a `whole` token may hold a separator
+        if len(code) > _LONGEST or self.parser.whole:  # such a token may hold a separator
             return None
         if ";" in code:
-            code, comment = code[: (at := code.index(";"))].rstrip(_SPACE), code[at:].rstrip()
+            code, comment = code[: (at := code.index(";"))].rstrip(_SPACE), code[at:]
             if not comment.isprintable():
                 return None
-        if code.startswith(("successors: ", "liveins: ")):
-            return self._list(text, code, comment)
+        if code.startswith(("bb.", "successors: ", "liveins: ")):
+            return self._header_line(text, code, comment)
         code, _, access = code.partition(" :: ")
         defined, _, code = code.rpartition(" = ")
         words, _, code = code.partition(" ")
@@ -78,15 +84,6 @@ class Pieces:
         instruction = _instruction(operation.opcode, tuple(operands), operation.flags, attributes, accesses)
         return Line(text, self.parser, instruction, comment)
 
-    def _list(self, text: str, code: str, comment: str) -> Line | None:
-        keyword, _, items = code.partition(": ")
-        line = Line(text, self.parser, None, comment)
-        if keyword == "successors":
-            line.successors = tuple(map(self._successor, items.split(", ")))
-        else:
-            line.liveins = tuple(map(self._livein, items.split(", ")))
-        return line if all(line.successors or line.liveins or ()) else None
-
     def _read_operation(self, words: str) -> Instruction | None:
         """Flags and an opcode."""
         found: Instruction | None = self._alone["instruction"](f"%0 = {words} 0")
@@ -95,8 +92,29 @@ class Pieces:
 
     def _read_attributes(self, text: str) -> Attributes | None:
         found: Instruction | None = self._alone["instruction"](f"COPY 0, {text}")
-        is_bare = found and len(found.operands) == 1 and not found.memory_operands
-        return found.attributes if found and is_bare else None
+        return found.attributes if found and len(found.operands) == 1 and "::" not in text else None
+
+    # Labels and lists
+
+    def _header_line(self, text: str, code: str, comment: str) -> Line | None:
+        line = Line(text, self.parser, None, comment)
+        keyword, _, items = code.partition(": ")
+        if keyword == "successors":
+            line.successors = tuple(map(self._successor, items.split(", ")))
+            return line if all(line.successors) else None
+        if keyword == "liveins":
+            line.liveins = tuple(map(self._livein, items.split(", ")))
+            return line if all(line.liveins) else None
+        if (label := _NUMBERED_LABEL.fullmatch(code)) and (rest := self._block_attributes(label[2])):
+            line.label = _label(int(label[1]), *rest)
+            return line
+        return None
+
+    def _read_block_attributes(self, text: str) -> Any:
+        found = self._alone["label"](f"bb.0 {text}")
+        return found and _after_number(found)
+
+    # Memory operands
 
     def _read_access(self, text: str) -> Any:
         """Quotes could hold what looks like an address."""
@@ -106,19 +124,21 @@ class Pieces:
                 return _memory_operand(*kind[:3], *address[1:], *kind[3:], *options)
         return self._alone["memory_operand"](text)
 
-    def _read_kind_of_access(self, text: str) -> tuple[Any, ...] | None:
+    def _read_kind_of_access(self, text: str) -> Any:
+        """Up to the preposition."""
         found = self._alone["memory_operand"](f"{text} stack)")
         return found and _before_address(found)
 
-    def _read_options(self, text: str) -> tuple[Any, ...] | None:
+    def _read_options(self, text: str) -> Any:
         """From the end of the address to the closing parenthesis."""
-        rest, *options = text.removesuffix(")").split(", ")
-        if rest or not text.endswith(")") or not all(options := [*map(self._option, options)]):
+        rest, *texts = text.removesuffix(")").split(", ")
+        if rest or not text.endswith(")") or not all(options := [*map(self._option, texts)]):
             return None
-        found: tuple[Any, ...] = _after_address(memory_operand((True, False), None, memory_options=options))
-        return found
+        return _after_address(memory_operand((True, False), None, memory_options=options))
 
-    def _reader(self, rule: str) -> Callable[[str], Any]:
+    # Asking the grammar
+
+    def _reader(self, rule: str) -> Read:
         by_shape = Shapes(self.parser, rule, self._tokens).read
 
         def read(piece: str) -> Any:
@@ -139,5 +159,5 @@ class Pieces:
         return tokens[:-1]
 
 
-def _remembering(read: Callable[[str], Any]) -> Callable[[str], Any]:
+def _remembering(read: Read) -> Read:
     return Memo(read, capacity=1 << 14).__getitem__

@@ -1,5 +1,8 @@
 """Memory operands: what follows `::`."""
 
+from functools import lru_cache
+from operator import attrgetter
+
 from mirparse.values.base import Value, value
 from mirparse.values.metadata import NodeRef
 from mirparse.values.names import IRName, in_order, quote, spell_name, spell_offset
@@ -143,7 +146,7 @@ class MemoryOperand(Value):
     def _spell(self) -> str:
         text = ("load store" if self.is_store else "load") if self.is_load else "store" * self.is_store
         if self.flags or self.target_flags:
-            text = " ".join([*in_order(self.flags, MEMORY_FLAGS), *map(quote, self.target_flags), text])
+            text = f"{_spelled_flags(self.flags, self.target_flags)} {text}"
         if self.sync_scope is not None:
             text += f" syncscope({quote(self.sync_scope)})"
         if self.ordering or self.failure_ordering:
@@ -159,12 +162,17 @@ class MemoryOperand(Value):
             text += f", align {self.align}"
         if self.base_align:
             text += f", basealign {self.base_align}"
-        if self.tbaa:  # most have no other
-            text += f", !tbaa {self.tbaa.text}"
-        if self.alias_scope or self.noalias or self.noalias_addrspace or self.range or self.cache_hint:
-            for keyword, field in MEMORY_METADATA.items():
-                if field != "tbaa" and (node := getattr(self, field)):
-                    text += f", {keyword} {node.text}"
+        for position, node in enumerate(_metadata_of(self)):
+            if node is not None:
+                text += f", {_METADATA_KEYWORDS[position]} {node.text}"
         for option in self.other_options:
             text += f", {option}"
         return f"({text}, addrspace {self.address_space})" if self.address_space else f"({text})"
+
+
+_METADATA_KEYWORDS, _metadata_of = list(MEMORY_METADATA), attrgetter(*MEMORY_METADATA.values())
+
+
+@lru_cache(256)
+def _spelled_flags(flags: frozenset[str], target_flags: tuple[str, ...]) -> str:
+    return " ".join([*in_order(flags, MEMORY_FLAGS), *map(quote, target_flags)])
