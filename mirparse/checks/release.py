@@ -103,6 +103,9 @@ class ReleaseRules(Rules):
 
         for instr, position in _island_copies(function):
             self.report(instr, position, _unreadable("a reference to a constant island's copy"))
+        for instr in _running_on(function):
+            message = f"{_LLC} misses a line break after '!DIExpression(...)'; end the line with a comma"
+            self.report(instr, len(instr.operands) - 1, message)
 
     def check_record(self, record: Record) -> None:
         for name in record.keys():  # noqa: SIM118
@@ -304,6 +307,21 @@ def _stumbles_after(instr: MachineInstr, position: int) -> bool:
     content = instr.content
     goes_on = content.operands[position + 1 :] or content.attributes.present()
     return bool(goes_on) and places.has_gap_after(instr, "!DIExpression")
+
+
+def _running_on(function: MachineFunction) -> Iterator[MachineInstr]:
+    """Those whose line ends in a `!DIExpression(...)`, and is not the body's last."""
+    for block in function.blocks:
+        for instr in block.instructions:
+            content = instr.content
+            if not (content.operands and type(content.operands[-1]) is DIExpression):
+                continue
+            if content.memory_operands or content.attributes.present():
+                continue
+            code = [token for kind, token in places.written_tokens(instr) if kind not in ("NOTE", "COMMENT")]
+            is_last = block is function.blocks[-1] and instr is block.instructions[-1] and not instr.bundled
+            if code[-1:] == [")"] and not is_last:
+                yield instr
 
 
 def _island_copies(function: MachineFunction) -> Iterator[tuple[MachineInstr, int]]:

@@ -224,7 +224,10 @@ class MachineBasicBlock(Node):
             end = written.header[-1].written.end
             written.lead = comments.split(written.lead, comments.IN_BODY, written.source, end)
         yield from comments.comments_in(written.lead, holder)
-        for instr in self.instructions:
+        is_bare = self._instructions is None and all(
+            line.instruction and not line.comment for line in written.code
+        )
+        for instr in () if is_bare else self.instructions:
             if instr._above or instr._comment:
                 yield from instr._comments(holder)
         yield from comments.comments_in(self._split_tail(), holder)

@@ -1,6 +1,6 @@
 """--find."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from mirparse.model.directives import Directive
 from mirparse.model.function import MachineFunction
@@ -19,10 +19,16 @@ def find(node: Module | MachineFunction, pattern: str) -> Iterator[MachineInstr]
         instr
         for function in (node.functions if isinstance(node, Module) else [node])
         for around in [Surroundings(function.unique_def, function)]
-        for block in function.blocks
-        for instr in block.instructions
-        if opcode(instr.opcode) and match(wanted, instr.content, around) is not None
+        for instr in with_opcode(function, opcode)
+        if match(wanted, instr.content, around) is not None
     )
+
+
+def with_opcode(function: MachineFunction, is_wanted: Callable[[str], object]) -> Iterator[MachineInstr]:
+    """Going by its content first spares most blocks the making of their nodes."""
+    for block in function.blocks:
+        if any(map(is_wanted, {content.opcode for content in block.content.instructions})):
+            yield from (instr for instr in block.instructions if is_wanted(instr.opcode))
 
 
 def find_directives(module: Module, pattern: str) -> Iterator[Directive]:

@@ -10,7 +10,7 @@ from mirparse.model.directives import Directive
 from mirparse.model.function import MachineFunction
 from mirparse.model.instruction import MachineInstr
 from mirparse.model.module import Module
-from mirparse.patterns.finding import may_spell
+from mirparse.patterns.finding import may_spell, with_opcode
 from mirparse.patterns.matching import REST, Bindings, Surroundings, hole_name, match, opcode_regex, parts_of
 from mirparse.patterns.reading import Rule, read_rule
 from mirparse.patterns.sites import Sites, Uncertain, mentions, stale_warnings, tentatively, variables_defined
@@ -38,9 +38,8 @@ def rewrite(module: Module, *rules: str) -> list[Diagnostic]:
         # All are matched before any is changed, so that no rule sees the work of another.
         matched = [
             (instr, *found)
-            for block in function.blocks
-            for instr in block.instructions
-            if is_wanted(instr.opcode) and (found := _first_match(parsed, instr, around))
+            for instr in with_opcode(function, is_wanted)
+            if (found := _first_match(parsed, instr, around))
         ]
         for instr, rule, bindings in matched:
             _replace(instr, rule, bindings)

@@ -31,7 +31,7 @@ class Sites:
         blocks = (
             (block for function in module.functions for block in function.blocks) if self.directives else ()
         )
-        self._contents = [instr.content for block in blocks for instr in block.instructions]
+        self._contents = [content for block in blocks for content in block.content.instructions]
         self._most: dict[str, int] = {}
 
     def _most_operands(self, opcode: str) -> int:
