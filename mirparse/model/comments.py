@@ -156,14 +156,17 @@ def split(
     pieces: list[str | Comment] = []
     done = 0
     for match in kind.finditer(trivia):
-        if match[2]:
-            start, comment = match.start(), Comment(match[2])
-            comment._margin, comment._ending = match[1], match[3] or ""
+        margin, text, ending = match.groups("")
+        if text:
+            (start, end), comment = match.span(), Comment(text)
+            comment._margin, comment._ending = margin, ending
             comment._own_line = trivia[start - 1] in "\r\n\ufeff" if start else starts_line
-            comment._place = source and (source, offset + match.start(2))
-            pieces += trivia[done:start], comment
-            done = match.end()
-    return (*filter(None, pieces), trivia[done:]) if pieces else trivia
+            comment._place = source and (source, offset + start + len(margin))
+            if start > done:
+                pieces.append(trivia[done:start])
+            pieces.append(comment)
+            done = end
+    return (*pieces, trivia[done:]) if pieces else trivia
 
 
 def joined(*runs: Trivia) -> Trivia:

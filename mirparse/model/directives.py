@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from mirparse.targets import Target
 
 _KINDS = r"(?:-(NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-\d+))?(\{LITERAL\})?:"
+_DISARMED = re.compile("COM:|RUN:")  # FileCheck skips the rest of such a line
 _UNSEEN_DEF = RegisterOperand(RegisterHole("{{.*}}"), is_def=True)
 
 
@@ -206,7 +207,7 @@ def directives_in(module: "Module", comments: Iterable[tuple[Comment, Any]]) -> 
     for comment, home in comments:
         text = comment.text
         if (match := head.search(text)) and not (
-            "COM:" in text[: match.start()] or "RUN:" in text[: match.start()]
+            match.start() > 3 and _DISARMED.search(text, 0, match.start())
         ):
             directive = Directive(module, comment, match, home)
             named = (

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, Self
 
 from mirparse import run_lines
@@ -146,7 +147,7 @@ class Module:
         runs = [self._header, self._split_ir(), *(run.split(source) for run in self._written.comments)]
         yield from ((comment, None) for run in runs for comment in comments.comments_in(run, self))
         for function in self._functions:
-            yield from ((comment, function) for comment in function.comments())
+            yield from zip(function.comments(), repeat(function))
         yield from ((comment, None) for comment in comments.comments_in(self._footer, self))
 
     def _split_ir(self) -> Trivia:

@@ -27,9 +27,8 @@ def rewrite(module: Module, *rules: str) -> list[Diagnostic]:
     Gives a warning for each directive that mentions an opcode of theirs, but could not be judged.
     """
     parsed = list(map(read_rule, rules))
-    text = str(module)
-    # An opcode in a directive may end in a regex, so only its start is looked for.
-    if not any(rule.old.opcode[:3].partition("*")[0] in text for rule in parsed):
+    # Printing is the dearer test, and only an edit could make it say otherwise.
+    if not (_may_concern(parsed, module.original_text or "") or _may_concern(parsed, str(module))):
         return []
     sites = Sites(module, module.directives())
     is_wanted = re.compile("|".join(opcode_regex(rule.old.opcode).pattern for rule in parsed)).fullmatch
@@ -47,6 +46,15 @@ def rewrite(module: Module, *rules: str) -> list[Diagnostic]:
     return stale_warnings(module, _rewrite_directives(sites, parsed))
 
 
+def _may_concern(rules: list[Rule], text: str) -> bool:
+    return any(_head(rule) in text for rule in rules)
+
+
+def _head(rule: Rule) -> str:
+    """An opcode in a directive may end in a regex, so only its start is looked for."""
+    return rule.old.opcode[:3].partition("*")[0]
+
+
 def _first_match(
     rules: list[Rule], instr: MachineInstr, around: Surroundings
 ) -> tuple[Rule, Bindings] | None:
@@ -59,9 +67,11 @@ def _first_match(
 def _rewrite_directives(sites: Sites, rules: list[Rule]) -> dict[Directive, str]:
     doubts: dict[Directive, str] = {}
     matched: list[tuple[int, Rule, Bindings]] = []
-    heads = [(rule.old.opcode[:3].partition("*")[0], rule) for rule in rules]
+    heads = [(_head(rule), rule) for rule in rules]
     for position, directive in enumerate(sites.directives):
-        for rule in (rule for head, rule in heads if head in directive.comment.text):
+        for head, rule in heads:
+            if head not in directive.comment.text:
+                continue
             instr = directive.instruction if may_spell(directive, rule.old.opcode) else None
             opcode = opcode_regex(rule.old.opcode)
             if not (instr and opcode.fullmatch(instr.opcode)):

@@ -24,7 +24,7 @@ def require_readable(module: Module, text: str, filename: str) -> None:
 def _outline(module: Module) -> list[object]:
     return [
         [
-            [(instr.opcode, len(instr.content.operands)) for instr in block.instructions]
+            [(content.opcode, len(content.operands)) for content in block.content.instructions]
             for block in function.blocks
         ]
         for function in module.functions
