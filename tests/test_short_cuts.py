@@ -129,12 +129,13 @@ def said_by(module):
 def test_making_the_nodes_changes_nothing(path):
     untouched, opened = m.parse_file(path), m.parse_file(path)
     copy = pickle.loads(pickle.dumps(untouched))
+    opened.ir = opened.ir
     for f in opened.functions:
         assert list(f.records())
         for block in f.blocks:
             assert block.content.instructions == tuple(instr.content for instr in block.instructions)
-    assert m.equal(untouched, opened)
     assert said_by(untouched) == said_by(opened) == said_by(copy)
+    assert m.equal(untouched, opened)
 
 
 def test_a_blocks_content_follows_edits():

@@ -377,7 +377,7 @@ def _one_line_entries(indent: int, is_item: bool) -> re.Pattern[str]:
 def _read_entry(text: str) -> Entry | None:
     if word := _WORD_ENTRY.fullmatch(text):  # such as each function's name
         return Entry(word[2], len(word[1]), Scalar(len(word[3]), word[3]))
-    if (numbered := _NUMBERED_ITEM.match(text)) and numbered[2].strip("0"):
+    if (numbered := _NUMBERED_ITEM.match(text)) and numbered[1].strip("0"):
         return _renumbered(numbered)
     reader = Reader(text)
     indent = len(text) - len(text.lstrip(" "))
@@ -391,15 +391,16 @@ def _read_entry(text: str) -> Entry | None:
 
 def _renumbered(item: re.Match[str]) -> Entry | None:
     """The items of a table differ in little but their `id`, so one with zeros there is read for all."""
-    model: Any = _entries[item.string[: item.start(2)] + "0" * len(item[2]) + item.string[item.end(2) :]]
+    model: Any = _entries[item.string[: item.start(1)] + "0" * len(item[1]) + item.string[item.end(1) :]]
     if model is None:
         return None
-    (offset, _), *rest = model.value.children
-    return Entry("", model.value_offset, Mapping(model.value.width, [(offset, _pairs[item[1]]), *rest], True))
+    (offset, zeros), *rest = model.value.children
+    number = Entry(zeros.key, zeros.value_offset, Scalar(zeros.value.width, item[1]))
+    return Entry("", model.value_offset, Mapping(model.value.width, [(offset, number), *rest], True))
 
 
 _WORD_ENTRY = re.compile(r" *+(([A-Za-z][\w-]*+): ++)(\w[\w.$-]*+)")
-_NUMBERED_ITEM = re.compile(r" *+- \{ (id: ([0-9]++)),")
+_NUMBERED_ITEM = re.compile(r" *+- \{ id: ([0-9]++),")
 _SIMPLE_PAIR = re.compile(
     r"[ \n]*+([A-Za-z][\w-]*+: ++(?:'[^'\n]*+'|[\w$][\w.$-]*+|-\d++|\[ *+\]))(?:,| *+(?=\}))"
 )

@@ -217,10 +217,12 @@ class Record(Node):
     def to_tree(self) -> dict[str, Tree]:
         """The keys as plain dicts, lists and scalars."""
         stated, known = self._stated(), self.KEYS
-        tree = {name: key.kind.encode(stated[name]) for name, key in known.items() if name in stated}
+        tree: dict[str, Tree] = FlowMap() if self._FLOW else {}
+        for name in filter(stated.__contains__, known):
+            tree[name] = known[name].kind.encode(stated[name])
         if len(tree) < len(stated):
             tree |= {name: TREE.encode(held) for name, held in stated.items() if name not in known}
-        return FlowMap(tree) if self._FLOW else tree
+        return tree
 
     def _stated(self) -> dict[str, Any]:
         if not self._implied:

@@ -7,6 +7,7 @@ from itertools import repeat
 from typing import TYPE_CHECKING, Any, Self
 
 from mirparse import run_lines
+from mirparse.container import scalars
 from mirparse.container.nodes import BlockScalar
 from mirparse.diagnostics import did_you_mean
 from mirparse.files import StrPath
@@ -46,7 +47,7 @@ class Module:
         ir: str | None = None,
         triple: str | None = None,
     ) -> None:
-        self._ir: Trivia | None = ir
+        self._ir: Trivia | BlockScalar | None = ir  # as it was read, it is unindented on first use
         self._header: Trivia = ""
         self._footer: Trivia = ""
         self._written = WrittenDocument()  # of the IR module
@@ -90,7 +91,8 @@ class Module:
 
     @property
     def ir(self) -> str | None:
-        return None if self._ir is None else comments.spelled(self._ir)
+        ir = self._opened_ir()
+        return None if ir is None else comments.spelled(ir)
 
     @ir.setter
     def ir(self, ir: str | None) -> None:
@@ -150,16 +152,23 @@ class Module:
             yield from zip(function.comments(), repeat(function))
         yield from ((comment, None) for comment in comments.comments_in(self._footer, self))
 
+    def _opened_ir(self) -> Trivia | None:
+        if isinstance(ir := self._ir, BlockScalar):
+            source, document = self._written.source, self._written.document
+            assert source and document
+            ir = self._ir = scalars.block_value(source.text, document.node_start, ir)
+        return ir
+
     def _split_ir(self) -> Trivia:
         source, document = self._written.source, self._written.document
-        if isinstance(self._ir, str) and ";" in self._ir:
-            self._ir = comments.split(self._ir, comments.IN_IR, None, 0)
+        if isinstance(ir := self._opened_ir(), str) and ";" in ir:
+            ir = self._ir = comments.split(ir, comments.IN_IR, None, 0)
             if source and document and isinstance(document.node, BlockScalar):
                 offset = document.node_start
-                for comment in comments.comments_in(self._ir, self):
+                for comment in comments.comments_in(ir, self):
                     if (found := source.text.find(comment.text, offset, document.end)) >= 0:
                         comment._place, offset = (source, found), found + len(comment.text)
-        return self._ir or ""
+        return ir or ""
 
     def _comment_changed(self) -> None:
         self._found = {"triple": self._found.get("triple"), "header_changed": True}

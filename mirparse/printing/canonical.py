@@ -6,6 +6,7 @@ from itertools import pairwise
 from operator import attrgetter
 
 from mirparse.container import layout
+from mirparse.container.nodes import BlockScalar
 from mirparse.container.scalars import in_pieces
 from mirparse.model import comments
 from mirparse.model.block import MachineBasicBlock
@@ -26,7 +27,10 @@ def module_pieces(module: Module) -> Iterator[str]:
     """The text, a document at a time."""
     yield hash_comments(module._header)
     after_ir = "".join(hash_comments(run.trivia) for run in module._written.comments)
-    yield from [after_ir] if module.ir is None else ir_document(module.ir, after_ir)
+    if indented := _indented_ir(module):
+        yield from ir_document(indented, after_ir, is_indented=True)
+    else:
+        yield from [after_ir] if module.ir is None else ir_document(module.ir, after_ir)
     yield from map(function_text, module.functions)
     yield hash_comments(module._footer)
 
@@ -41,13 +45,22 @@ def bundle_heads(block: MachineBasicBlock) -> frozenset[object]:
     )
 
 
-def ir_document(ir: str, comments_after: str = "") -> Iterator[str]:
-    yield "--- |\n"
+def ir_document(ir: str, comments_after: str = "", is_indented: bool = False) -> Iterator[str]:
+    yield "--- |\n" + "  " * is_indented
     ir = ir.strip()
     for piece in in_pieces(ir, 0, len(ir)):
         lines = map(str.rstrip, piece.removesuffix("\n").split("\n"))
-        yield "".join([f"  {line}\n" if line else "\n" for line in lines])
+        yield "\n".join(lines if is_indented else [line and f"  {line}" for line in lines]) + "\n"
     yield f"{comments_after}...\n"
+
+
+def _indented_ir(module: Module) -> str | None:
+    """The IR's lines in the file, if they are untouched and have llc's margin already."""
+    node, source, document = module._ir, module._written.source, module._written.document
+    if not (isinstance(node, BlockScalar) and source and document) or node.indent != 2 or node.folded:
+        return None
+    lines = source.text[document.node_start + node.header_width : document.node_start + node.width].strip()
+    return None if "\r" in lines else lines
 
 
 def hash_comments(trivia: Trivia) -> str:
@@ -88,14 +101,13 @@ def block_text(block: MachineBasicBlock, repairs: Repairs) -> str:
     if written.lead not in _BLANK:
         head += _comment_lines(written.lead, "    ")
     if block._instructions is None:  # so that printing plain code makes no nodes
-        plain = [
-            content._text or content.text
-            for line in written.code
-            if (content := line.instruction) is not None and not line.comment
-        ]
-        if plain and len(plain) == len(code):
-            lines = "\n    ".join(plain)
-            return f"{head}    {lines}\n{_comment_lines(written.tail, '    ')}"
+        lines = [head]
+        for line in written.code:
+            if (content := line.instruction) is None or line.comment:
+                break
+            lines.append(f"    {content._text or content.text}\n")
+        else:
+            return "".join(lines) + _comment_lines(written.tail, "    ")
     return head + _code_text(block, repairs)
 
 
@@ -120,19 +132,19 @@ def _header(block: MachineBasicBlock) -> str:
     for header in block._written.header:
         if header.comment or header.above:
             return _commented_header(block)
-    text = f"  {block._label.text}\n"
+    text = f"  {block._label._text or block._label.text}\n"
     if block._successors is not None:
-        text += f"    {_list_text('successors', block._successors)}\n"
-    return f"{text}    {_list_text('liveins', block._liveins)}\n" if block._liveins else text
+        text += _list_text("    successors:", block._successors) + "\n"
+    return f"{text}{_list_text('    liveins:', block._liveins)}\n" if block._liveins else text
 
 
 def _commented_header(block: MachineBasicBlock) -> str:
     """A comment stays with its line, or with the label if its list has gone."""
     lines = {"label": block._label.text}
     if block._successors is not None:
-        lines["successors"] = "  " + _list_text("successors", block._successors)
+        lines["successors"] = _list_text("  successors:", block._successors)
     if block._liveins:
-        lines["liveins"] = "  " + _list_text("liveins", block._liveins)
+        lines["liveins"] = _list_text("  liveins:", block._liveins)
     above_label = above_lists = ""
     for header in block._written.header:
         before, line = header.above, header.written.line
@@ -147,8 +159,12 @@ def _commented_header(block: MachineBasicBlock) -> str:
     return f"{above_label}  {label}\n{above_lists}" + "".join([f"  {line}\n" for line in lines.values()])
 
 
-def _list_text(keyword: str, items: tuple[Value, ...]) -> str:
-    return f"{keyword}: {', '.join([item._text or item.text for item in items])}" if items else f"{keyword}:"
+def _list_text(text: str, items: tuple[Value, ...]) -> str:
+    separator = " "
+    for item in items:
+        text += separator + (item._text or item.text)
+        separator = ", "
+    return text
 
 
 def _comment_lines(trivia: Trivia, margin: str) -> str:

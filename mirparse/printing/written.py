@@ -50,7 +50,10 @@ def module_pieces(module: Module) -> Iterator[str]:
 def _documents(module: Module, newline: str) -> Iterator[tuple[Document | None, str, bool]]:
     """Each document's text, with where it was read from and whether that was this module's file."""
     written = module._written
-    if module.ir is not None:
+    if isinstance(module._ir, BlockScalar) and written.document:  # it has not even been looked at
+        text, document = _with_current_comments(written, written.document, newline)
+        yield written.document, text[document.start : document.end], True
+    elif module.ir is not None:
         yield written.document, _ir_text(module.ir, written, newline), True
     elif written.comments:
         yield None, "".join(canonical.hash_comments(run.trivia) for run in written.comments), False

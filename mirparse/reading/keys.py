@@ -57,13 +57,16 @@ class KeyReader:
     def fill(self, record: Record, node: Mapping, start: int, is_function: bool = False) -> None:
         known, values, faults = record.KEYS, record._keys, self.faults
         shareable = not is_function
-        for offset, (name, value_offset, child) in node.children:
-            key = known.get(name)
+        for offset, entry in node.children:
+            name, child = entry.key, entry.value
+            kind = known[name].kind if name in known else kinds.TREE
+            if kind is kinds.BOOLEAN and type(child) is Scalar and child.value in BOOLEANS:  # most keys are
+                values[name] = BOOLEANS[child.value]
+                continue
             if is_function:
                 if name == "body":
                     continue
                 self.top_key = name
-            kind = key.kind if key else kinds.TREE
             if type(kind) not in _SHAREABLE:
                 shareable = False
             elif kind is kinds.TEXT and type(child) is Scalar and child.width:
@@ -73,7 +76,9 @@ class KeyReader:
                 values[name] = found[0]
                 continue
             try:
-                values[name] = _READERS[type(kind)](self, kind, child, start + offset + value_offset, record)
+                values[name] = _READERS[type(kind)](
+                    self, kind, child, start + offset + entry.value_offset, record
+                )
             except Fault as fault:
                 self._spoil(fault)
         for name in record._REQUIRED:

@@ -127,7 +127,7 @@ class ModuleReader:
                         Phase.KEYS, Fault(f"redefinition of function '{function.name}'", *here, there.start)
                     )
             elif isinstance(node, BlockScalar) and number == 0:
-                module._ir = scalars.block_value(text, start, node)
+                module._ir = node
                 module._written = WrittenDocument(self.source, document, comments.take("...", document.end))
             elif isinstance(node, BlockScalar):
                 problems.add(Phase.KEYS, Fault("the IR module must be the file's first document", start))

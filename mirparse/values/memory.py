@@ -1,7 +1,6 @@
 """Memory operands: what follows `::`."""
 
 from functools import lru_cache
-from operator import attrgetter
 
 from mirparse.values.base import Value, value
 from mirparse.values.metadata import NodeRef
@@ -157,20 +156,23 @@ class MemoryOperand(Value):
         )
         if self.pointer or self.offset:
             pointer = self.pointer.text if self.pointer else "unknown-address"
-            text += f" {self.preposition} {pointer}{spell_offset(self.offset)}"
+            text += f" {self.preposition} {pointer}{spell_offset(self.offset) if self.offset else ''}"
         if self.align:
             text += f", align {self.align}"
         if self.base_align:
             text += f", basealign {self.base_align}"
-        for position, node in enumerate(_metadata_of(self)):
-            if node is not None:
-                text += f", {_METADATA_KEYWORDS[position]} {node.text}"
+        if self.tbaa:
+            text += f", !tbaa {self.tbaa.text}"
+        if self.alias_scope or self.noalias or self.noalias_addrspace or self.range or self.cache_hint:
+            for keyword, field in _RARER_METADATA:
+                if node := getattr(self, field):
+                    text += f", {keyword} {node.text}"
         for option in self.other_options:
             text += f", {option}"
         return f"({text}, addrspace {self.address_space})" if self.address_space else f"({text})"
 
 
-_METADATA_KEYWORDS, _metadata_of = list(MEMORY_METADATA), attrgetter(*MEMORY_METADATA.values())
+_RARER_METADATA = list(MEMORY_METADATA.items())[1:]
 
 
 @lru_cache(256)

@@ -108,10 +108,10 @@ class Instruction(Value):
         arguments: list[str] = []
         for operand in self.operands:
             spelled = operand._text or operand.text
-            if arguments or spelled[:4] != "def ":
+            if arguments or (defined := spelled.removeprefix("def ")) == spelled:
                 arguments.append(spelled)
             else:
-                definitions += f", {spelled[4:]}" if definitions else spelled[4:]
+                definitions = f"{definitions}, {defined}" if definitions else defined
         if self.attributes is not NO_ATTRIBUTES and self.attributes.text:
             arguments.append(self.attributes.text)
         if arguments:
@@ -157,7 +157,7 @@ class Label(Value):
         return bool(self.name) and (self.odd_name == quote(self.name) or self.spelled_id().endswith('"'))
 
     def spelled_attributes(self) -> list[str]:
-        words = in_order(self.flags, BLOCK_FLAGS)
+        words = in_order(self.flags, BLOCK_FLAGS) if self.flags else []
         if taken := self.ir_block_address_taken:
             is_raw = taken.name == self.odd_name and re.fullmatch(r"[^\d<,)][^,)]*[^,)\s]", self.odd_name)
             spelled = f"%ir-block.{self.odd_name}" if is_raw else taken
