@@ -7,6 +7,7 @@ from mirparse.memo import Memo
 from mirparse.model.function import MachineFunction
 from mirparse.model.keys import Nested, Record, RecordList, Records, SharedKeys
 from mirparse.model.kinds import TREE, Kind
+from mirparse.model.records import RegisterEntry
 
 
 def key_texts(function: MachineFunction) -> dict[str, str]:
@@ -43,13 +44,23 @@ def _nested(record: Record) -> str:
 
 def _flow_items(records: RecordList[Record] | list[Record]) -> str:
     if isinstance(records, RecordList) and (unopened := records._unopened):
-        holding = records._type._holding
-        return "".join([getattr(keys, "printed", "") or _flow_item(holding(keys)) for keys in unopened])
+        cls = records._type
+        return "".join([getattr(keys, "printed", "") or _flow_item(cls._holding(keys)) for keys in unopened])
     return "".join([getattr(each._stated(), "printed", "") or _flow_item(each) for each in records])
 
 
 def _flow_item(record: Record) -> str:
-    return _kept(record, f"  - {layout.inline(record.to_tree(), 4, 2)}\n")
+    if type(record) is RegisterEntry and type(keys := record._keys) is SharedKeys:
+        # Thousands differ only in their id, and those with as many digits are laid out alike.
+        number = str(keys["id"])
+        stand_in = "1" * len(number)
+        like = _register_entries[(*{**keys, "id": int(stand_in)}.items(),)]
+        return _kept(record, like.replace(stand_in, number, 1))
+    return _kept(record, _item(record))
+
+
+def _item(record: Record) -> str:
+    return f"  - {layout.inline(record.to_tree(), 4, 2)}\n"
 
 
 def _kept(record: Record, text: str) -> str:
@@ -59,5 +70,6 @@ def _kept(record: Record, text: str) -> str:
 
 
 _SCALARS = (bool, int, str)
+_register_entries = Memo[tuple[Any, ...], str](lambda keys: _item(RegisterEntry._holding(dict(keys))), 1 << 10)
 _in_order = Memo(_ordered, capacity=1 << 10, longest_key=100)
 _setting = Memo(_entry, capacity=1 << 12)
