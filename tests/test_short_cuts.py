@@ -11,8 +11,10 @@ import mirparse as m
 from mirparse.diagnostics import Fault
 from mirparse.syntax import parser, plans
 from mirparse.syntax.derivation import Part
+from mirparse.syntax.line import claims_in
 from mirparse.syntax.pieces import Pieces
 from mirparse.syntax.shapes import Shapes
+from mirparse.values.references import referent
 
 SEPARATORS = (", ", " = ", " :: ", ";", " ; a\rb", ") from x, ", ", debug-", " ")
 # Each would read as something else if it were cut at every separator.
@@ -101,6 +103,9 @@ def agrees_by_pieces(pieces, text):
         code = (line.instruction,) if line.instruction else ()
         found = line.label, line.successors, line.liveins, code, (), (), line.comment or None
         assert in_full(found) == in_full(derived(pieces.parser, text.rstrip())), text
+        for left_out in set(claims_in(line.instruction)) - set(line.claims) if code else ():
+            assert not (getattr(left_out, "class_or_bank", None) or referent(left_out)), text
+            assert not (isinstance(left_out, m.RegisterOperand) and left_out.type), text
     return line is not None
 
 
@@ -156,6 +161,7 @@ def test_items_that_differ_in_their_id_keep_their_own_keys_and_places():
     assert [entry.id for entry in f.registers] == [7, 8, 10, 15, 0]
     f.registers[2].class_or_bank = "gr64"
     assert table.replace("10, class: gr32", "10, class: gr64") in m.unparse(f)
-    assert m.unparse(f, canonical=True).count("gr32") == 4
+    printed = re.findall(r"- \{ id: (\d+), class: (\w+) \}", m.unparse(f, canonical=True))
+    assert printed == [("7", "gr32"), ("8", "gr32"), ("10", "gr64"), ("15", "gr32"), ("0", "gr32")]
     with pytest.raises(m.MirError, match="expected a number, found '09'"):
         function("bb.0:", table.replace("017", "09") + "liveins: []")

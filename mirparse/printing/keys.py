@@ -70,6 +70,8 @@ def _kept(record: Record, text: str) -> str:
 
 
 _SCALARS = (bool, int, str)
-_register_entries = Memo[tuple[Any, ...], str](lambda keys: _item(RegisterEntry._holding(dict(keys))), 1 << 10)
+_register_entries = Memo[tuple[Any, ...], str](
+    lambda keys: _item(RegisterEntry._holding(dict(keys))), 1 << 10
+)
 _in_order = Memo(_ordered, capacity=1 << 10, longest_key=100)
 _setting = Memo(_entry, capacity=1 << 12)

@@ -13,11 +13,11 @@ from mirparse.model.records import CallRecord
 from mirparse.reading import places
 from mirparse.reading.places import Path, Place
 from mirparse.reading.problems import Phase, Problems
+from mirparse.syntax.line import Line
 from mirparse.values.base import Value
 from mirparse.values.operands import BlockRef, ConstantRef, Placeholder
 from mirparse.values.references import REFERENCE_KINDS, ReferenceKind
 from mirparse.values.registers import CustomRegisterMask, RegisterMask, RegisterOperand, VirtualRegister
-from mirparse.values.statements import Instruction
 
 _TABLES = {cls: kind for cls, kind in REFERENCE_KINDS.items() if kind.table and kind.must_exist}
 _TABLE_KEYS = frozenset(kind.table[0] for kind in _TABLES.values())
@@ -31,6 +31,7 @@ class Resolver:
         self.problems = problems
         # For each kind of reference, the name that goes with each number.
         self.names: dict[type, dict[int, str]] = {}
+        self.lines: list[Line] = []  # the code of all blocks
         self.first_statements: dict[tuple[int | str, str], Place] = {}
 
     def run(self) -> None:
@@ -110,15 +111,17 @@ class Resolver:
     def _resolve_body(self) -> None:
         classes, types = self.function._usage.classes, self.function._usage.types
         blocks = self.names.get(BlockRef, {})
-        operand: Any
-        contents: list[Instruction] = []
+        lines = self.lines
         for block in self.function._blocks._items:
-            contents += block._contents()
+            if block._instructions is None:
+                lines += block._written.code
+            else:
+                lines += [instr._written.line for instr in block._instructions if instr._written]
             for successor in block._successors or ():
                 if successor.block.name or successor.block.number not in blocks:
                     self._resolve(successor.block, block)
-        for index, content in enumerate(contents):
-            for operand in content.operands:
+        for index, line in enumerate(lines):
+            for operand in line.claims:
                 if (kind := type(operand)) is RegisterOperand:
                     stated = operand.class_or_bank
                     if stated and classes.setdefault(operand.register.name, stated) != stated:
@@ -131,14 +134,12 @@ class Resolver:
                     kind is not BlockRef or operand.name or operand.number not in blocks
                 ):
                     self._resolve(operand, index)
-            for access in content.memory_operands:
-                if type(access.pointer) in _DECLARED:
-                    self._resolve(access.pointer, index)  # type: ignore[arg-type]
 
     @cached_property
-    def _instrs(self) -> list[MachineInstr]:
-        """Only a fault needs the nodes."""
-        return list(self.function.instructions())
+    def _instrs(self) -> dict[int, MachineInstr]:
+        """By the index of their line. Only a fault needs the nodes."""
+        indices = (index for index, line in enumerate(self.lines) if line.instruction)
+        return dict(zip(indices, self.function.instructions(), strict=True))
 
     def _resolve(self, ref: Value, holder: MachineBasicBlock | int) -> None:
         if problem := self._unresolved(ref):

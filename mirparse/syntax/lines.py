@@ -7,7 +7,7 @@ from typing import Any
 
 from mirparse.diagnostics import Fault
 from mirparse.memo import Memo
-from mirparse.syntax.line import Line
+from mirparse.syntax.line import Line, claims_in
 from mirparse.syntax.parser import Parser
 from mirparse.syntax.pieces import Pieces
 from mirparse.syntax.shapes import Shapes
@@ -71,7 +71,10 @@ class _Lines(Memo[str, Line]):
                 cuts = [0, *(statement.start for statement in statements[1:]), len(text)]
                 raise SeveralStatements([text[start:end] for start, end in pairwise(cuts)])
         comment = comment.rstrip() if comment else ""
-        return Line(text, parser, instruction, comment, label, successors, liveins, starts != (), ends != ())
+        claims = claims_in(instruction) if instruction else ()
+        return Line(
+            text, parser, instruction, comment, claims, label, successors, liveins, starts != (), ends != ()
+        )
 
 
 @lru_cache(16)

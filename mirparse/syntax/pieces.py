@@ -17,11 +17,13 @@ from mirparse.syntax import numbers
 from mirparse.syntax.build_lines import READ_BY_OPCODE, needs_context
 from mirparse.syntax.build_memory import memory_operand
 from mirparse.syntax.lexer import Tokens
-from mirparse.syntax.line import Line
+from mirparse.syntax.line import Line, claims_in
 from mirparse.syntax.parser import Parser
 from mirparse.syntax.shapes import Shapes
 from mirparse.values.base import maker
-from mirparse.values.memory import MemoryOperand
+from mirparse.values.memory import IRValue, MemoryOperand
+from mirparse.values.references import REFERENCE_KINDS
+from mirparse.values.registers import RegisterOperand
 from mirparse.values.statements import NO_ATTRIBUTES, Attributes, Instruction, Label
 
 Read = Callable[[str], Any]  # gives None for text that the grammar refuses, or that means nothing by itself
@@ -42,11 +44,15 @@ class Pieces:
     def __init__(self, parser: Parser) -> None:
         self.parser = parser
         self.new = 0  # how many pieces of the last line had not been seen before
-        self._alone = {rule: self._reader(rule) for rule in ("instruction", "memory_operand", "label")}
-        self._definition, self._operand, self._address, self._option, self._successor, self._livein = (
+        self._alone = {
+            rule: self._reader(rule) for rule in ("instruction", "operand", "memory_operand", "label")
+        }
+        self._definition, self._address, self._option, self._successor, self._livein = (
             _remembering(self._reader(rule))
-            for rule in ("definition", "operand", "address", "memory_option", "successor", "livein")
+            for rule in ("definition", "address", "memory_option", "successor", "livein")
         )
+        self._operand = _remembering(self._read_operand)
+        self._plain: set[str] = set()  # operands that claim nothing
         self._operation = _remembering(self._read_operation)
         self._attributes = _remembering(self._read_attributes)
         self._block_attributes = _remembering(self._read_block_attributes)
@@ -72,17 +78,30 @@ class Pieces:
             word, _, code = code.partition(" ")
             words += f" {word}"
 
-        operands = [*map(self._definition, defined.split(", "))] if defined else []
-        attributes = NO_ATTRIBUTES
+        operands = claims = tuple(map(self._definition, defined.split(", "))) if defined else ()
+        attributes, is_plain = NO_ATTRIBUTES, True
         if code:
             if ", debug-" in code:
                 code, attributes = code[: (at := code.index(", debug-"))], self._attributes(code[at + 2 :])
-            operands += map(self._operand, code.split(", "))
+            operands += tuple(map(self._operand, uses := code.split(", ")))
+            is_plain = self._plain.issuperset(uses)
         accesses = (self._access(access),) if access else ()
         if not ((operation := self._operation(words)) and attributes and all(operands) and all(accesses)):
             return None
-        instruction = _instruction(operation.opcode, tuple(operands), operation.flags, attributes, accesses)
-        return Line(text, self.parser, instruction, comment)
+        instruction = _instruction(operation.opcode, operands, operation.flags, attributes, accesses)
+        if not is_plain or (accesses and type(accesses[0].pointer) is not IRValue):
+            claims = claims_in(instruction)
+        return Line(text, self.parser, instruction, comment, claims)
+
+    def _read_operand(self, text: str) -> Any:
+        found = self._alone["operand"](text)
+        if type(found) is RegisterOperand:
+            is_plain = not (found.class_or_bank or found.type)
+        else:
+            is_plain = type(found) not in REFERENCE_KINDS
+        if is_plain and len(self._plain) < 1 << 14:
+            self._plain.add(text)
+        return found
 
     def _read_operation(self, words: str) -> Instruction | None:
         """Flags and an opcode."""
