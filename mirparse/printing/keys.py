@@ -37,9 +37,8 @@ def _entry(setting: tuple[str, Any]) -> str:
 
 
 def _nested(record: Record) -> str:
-    return getattr(record._stated(), "printed", "") or _kept(
-        record, f"  {layout.block(record.to_tree(), 2)}\n"
-    )
+    printed: str = getattr(record._stated(), "printed", "")
+    return printed or _kept(record, f"  {layout.block(record.to_tree(), 2)}\n")
 
 
 def _flow_items(records: RecordList[Record] | list[Record]) -> str:

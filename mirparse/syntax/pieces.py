@@ -22,6 +22,7 @@ from mirparse.syntax.parser import Parser
 from mirparse.syntax.shapes import Shapes
 from mirparse.values.base import maker
 from mirparse.values.memory import IRValue, MemoryOperand
+from mirparse.values.operands import Immediate
 from mirparse.values.references import REFERENCE_KINDS
 from mirparse.values.registers import RegisterOperand
 from mirparse.values.statements import NO_ATTRIBUTES, Attributes, Instruction, Label
@@ -106,7 +107,7 @@ class Pieces:
     def _read_operation(self, words: str) -> Instruction | None:
         """Flags and an opcode."""
         found: Instruction | None = self._alone["instruction"](f"%0 = {words} 0")
-        is_bare = found and len(found.operands) == 2 and words.rpartition(" ")[2] == found.opcode
+        is_bare = found and found.operands[1:] == (Immediate(0),) and words.rpartition(" ")[2] == found.opcode
         return found if found and is_bare and found.opcode not in READ_BY_OPCODE else None
 
     def _read_attributes(self, text: str) -> Attributes | None:
@@ -171,9 +172,9 @@ class Pieces:
         return read
 
     def _tokens(self, piece: str) -> Tokens:
-        """Refuses a comment, and a name that would run on into the separator."""
+        """Refuses a comment, and a name whose end depends on what follows it."""
         tokens = self.parser.lexer.tokens(f"{piece};")
-        if tokens[-1] != ";" or "/*" in piece:
+        if tokens[-1] != ";" or "/*" in piece or '!"' in piece:
             raise Fault("")
         return tokens[:-1]
 
