@@ -94,6 +94,9 @@ def test_plans_and_shapes():
             wanted = in_full(derived(parser.MIR, text))
             if wanted:
                 assert in_full(parser.MIR.parse("line", text)) == wanted, text
+            else:
+                with pytest.raises(Fault):
+                    parser.MIR.parse("line", text)
             if found := next(filter(None, map(shapes.read, [text] * 21)), None):  # until its shape is bound
                 assert in_full(found) == wanted, text
                 compared += 1

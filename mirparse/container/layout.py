@@ -1,8 +1,6 @@
 """Lays out a tree of keys as llc does."""
 
 import re
-from collections.abc import Iterable
-from functools import lru_cache
 
 from mirparse.container import scalars
 from mirparse.container.nodes import FlowList, FlowMap, Tree
@@ -12,13 +10,11 @@ BODY_HEADER = "body:             |"
 
 _KEY_WIDTH = 16
 _WRAP_COLUMN = 70
-_LISTS = (list, tuple)
 
 _spellings = Memo[str, str](lambda text: scalars.spell(text, in_flow=True), capacity=1 << 14)
 _keys = Memo[str, str](
     lambda key: key if re.fullmatch(r"\w[\w.-]*", key) else scalars.spell(key, True), 1 << 10
 )
-_heads = Memo[str, str](lambda key: f"{_keys[key]}: ", 1 << 10)
 
 
 def is_block(tree: Tree) -> bool:
@@ -26,7 +22,6 @@ def is_block(tree: Tree) -> bool:
     return type(tree) in (dict, list) and bool(tree)
 
 
-@lru_cache(1 << 10)
 def padded(key: str) -> str:
     return f"{_keys[key]}:".ljust(_KEY_WIDTH) + " "
 
@@ -59,18 +54,18 @@ def inline(tree: Tree, column: int, indent: int, in_flow: bool = False) -> str:
         return _spellings[tree] if in_flow or "," not in tree else scalars.spell(tree, in_flow=False)
     if isinstance(tree, dict):
         return (
-            _flow("{}", zip(map(_heads.__getitem__, tree), tree.values(), strict=True), column, indent)
+            _flow("{}", [(f"{_keys[key]}: ", value) for key, value in tree.items()], column, indent)
             if tree
             else "{}"
         )
-    if isinstance(tree, _LISTS):
+    if isinstance(tree, list | tuple):
         if not tree:
             return "[  ]" if isinstance(tree, FlowList) else "[]"
         return _flow("[]", [("", value) for value in tree], column, indent)
     return scalars.spell(tree, in_flow)
 
 
-def _flow(brackets: str, parts: Iterable[tuple[str, Tree]], start: int, indent: int) -> str:
+def _flow(brackets: str, parts: list[tuple[str, Tree]], start: int, indent: int) -> str:
     pieces, column = [brackets[0]], start + 2
     after_lines = False
     for head, value in parts:

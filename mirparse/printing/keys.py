@@ -5,6 +5,7 @@ from typing import Any
 from mirparse.container import layout
 from mirparse.memo import Memo
 from mirparse.model.function import MachineFunction
+from mirparse.model.function_keys import FunctionKeys
 from mirparse.model.keys import Nested, Record, RecordList, Records, SharedKeys
 from mirparse.model.kinds import TREE, Kind
 from mirparse.model.records import RegisterEntry
@@ -27,9 +28,8 @@ def key_texts(function: MachineFunction) -> dict[str, str]:
 
 
 def _ordered(names: tuple[str, ...]) -> list[tuple[str, Kind]]:
-    keys = MachineFunction.KEYS
-    known = [(name, key.kind) for name, key in keys.items() if name in names]
-    return known + [(name, TREE) for name in names if name not in keys]
+    record = FunctionKeys._holding(dict.fromkeys(names))
+    return [(name, record._kind_of(name)) for name in record.keys()]  # noqa: SIM118
 
 
 def _entry(setting: tuple[str, Any]) -> str:

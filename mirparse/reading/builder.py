@@ -81,7 +81,7 @@ class BodyBuilder:
             self._complain(Phase.TOKENS, "expected a block label, such as 'bb.0:', before this", written)
             self.add(Line("bb.", label=Label(-1)), "", offset)
         if is_list:
-            self._add_list(line, written, trivia)
+            self._add_list(written, trivia)
         elif line.instruction:
             self._add_instruction(written, trivia)
         else:
@@ -120,9 +120,9 @@ class BodyBuilder:
             self.blocks[-1]._written.empty_bundles |= {instrs[-1]}
         self.bundle, self.pending = None, trivia + written.line.text
 
-    def _add_list(self, line: Line, written: WrittenLine, trivia: str) -> None:
+    def _add_list(self, written: WrittenLine, trivia: str) -> None:
         """Repeated lists add up."""
-        block = self.blocks[-1]
+        block, line = self.blocks[-1], written.line
         self.successor_lines += bool(line.successors)
         if self.has_code:
             keyword = "liveins" if line.successors is None else "successors"

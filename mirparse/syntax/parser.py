@@ -10,7 +10,7 @@ from mirparse.memo import Memo
 from mirparse.syntax.derivation import Part, Refusal, derive
 from mirparse.syntax.grammar import REPEATED_RULES
 from mirparse.syntax.lexer import Lexer, Tokens
-from mirparse.syntax.plans import Plan, TokenFault, interpret, plans
+from mirparse.syntax.plans import TokenFault, interpret, plans
 
 
 class Span(NamedTuple):
@@ -54,9 +54,6 @@ class Parser:
             return self.evaluate(rule, tokens)
         except Fault:
             raise self._explain(rule, text, tokens) from None
-
-    def plan(self, rule: str, tokens: Tokens) -> Plan:
-        return plans[(rule, *map(self.lexer.kinds.__getitem__, tokens))]
 
     def evaluate(self, rule: str, tokens: Tokens) -> Any:
         assemble, rules, cut = plans[(rule, *map(self.lexer.kinds.__getitem__, tokens))]

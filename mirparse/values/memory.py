@@ -1,6 +1,8 @@
 """Memory operands: what follows `::`."""
 
 from functools import lru_cache
+from itertools import compress
+from operator import attrgetter
 
 from mirparse.values.base import Value, value
 from mirparse.values.metadata import NodeRef
@@ -156,23 +158,19 @@ class MemoryOperand(Value):
         )
         if self.pointer or self.offset:
             pointer = self.pointer.text if self.pointer else "unknown-address"
-            text += f" {self.preposition} {pointer}{spell_offset(self.offset) if self.offset else ''}"
+            text += f" {self.preposition} {pointer}{spell_offset(self.offset)}"
         if self.align:
             text += f", align {self.align}"
         if self.base_align:
             text += f", basealign {self.base_align}"
-        if self.tbaa:
-            text += f", !tbaa {self.tbaa.text}"
-        if self.alias_scope or self.noalias or self.noalias_addrspace or self.range or self.cache_hint:
-            for keyword, field in _RARER_METADATA:
-                if node := getattr(self, field):
-                    text += f", {keyword} {node.text}"
+        for keyword in compress(MEMORY_METADATA, _metadata_of(self)):
+            text += f", {keyword} {getattr(self, MEMORY_METADATA[keyword]).text}"
         for option in self.other_options:
             text += f", {option}"
         return f"({text}, addrspace {self.address_space})" if self.address_space else f"({text})"
 
 
-_RARER_METADATA = list(MEMORY_METADATA.items())[1:]
+_metadata_of = attrgetter(*MEMORY_METADATA.values())
 
 
 @lru_cache(256)

@@ -111,14 +111,15 @@ class Instruction(Value):
             if arguments or (defined := spelled.removeprefix("def ")) == spelled:
                 arguments.append(spelled)
             else:
-                definitions = f"{definitions}, {defined}" if definitions else defined
+                definitions += f", {defined}" if definitions else defined
         if self.attributes is not NO_ATTRIBUTES and self.attributes.text:
             arguments.append(self.attributes.text)
         if arguments:
             text = f"{text} {', '.join(arguments)}"
         separator = " :: "
         for access in self.memory_operands:
-            text, separator = f"{text}{separator}{access._text or access.text}", ", "
+            text += separator + (access._text or access.text)
+            separator = ", "
         return f"{definitions} = {text}" if definitions else text
 
 
@@ -157,7 +158,7 @@ class Label(Value):
         return bool(self.name) and (self.odd_name == quote(self.name) or self.spelled_id().endswith('"'))
 
     def spelled_attributes(self) -> list[str]:
-        words = in_order(self.flags, BLOCK_FLAGS) if self.flags else []
+        words = in_order(self.flags, BLOCK_FLAGS)
         if taken := self.ir_block_address_taken:
             is_raw = taken.name == self.odd_name and re.fullmatch(r"[^\d<,)][^,)]*[^,)\s]", self.odd_name)
             spelled = f"%ir-block.{self.odd_name}" if is_raw else taken
