@@ -129,6 +129,8 @@ RELEASE_FAULTS = [
     ("KILL :: (load 4 from got + 2, align 4)", "", "more than offset 2 allows"),
     ("KILL shufflemask(0)", "", "more than one element"),
     ("KILL !DIExpression (DW_OP_deref), 0", "", "directly after"),
+    ("KILL !DIExpression (DW_OP_deref),\nKILL", "", "directly after"),
+    ("KILL !DIExpression  (DW_OP_deref)", "", "directly after"),
     ("KILL !DIExpression()\nKILL", "", "end the line with a comma"),
     ("bb.0:\n  KILL !DIExpression() ; why\n\nbb.1:", "", "end the line with a comma"),
     ("KILL double -inf", "", "newer than llc 22"),
@@ -157,7 +159,10 @@ def test_what_only_llc_22_refuses(body, keys, message):
 
 
 @needs("llc-22")
-@pytest.mark.parametrize("body", ["KILL !DIExpression(),\nKILL", "KILL\nKILL !DIExpression()\n; why"])
+@pytest.mark.parametrize(
+    "body",
+    ["KILL !DIExpression(),\nKILL", "KILL !DIExpression (DW_OP_deref)", "KILL\nKILL !DIExpression()\n; why"],
+)
 def test_an_expression_may_end_a_line_before_a_comma_or_at_the_end(body):
     assert found(text := mir(body, "", "x86_64"), llvm=22) == []
     assert run_llc(text, "-mtriple=x86_64", "-run-pass=none").returncode == 0

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from mirparse.checks.findings import Findings, Fix, Problem, Rules
 from mirparse.diagnostics import Fault
@@ -303,10 +303,16 @@ class ReleaseRules(Rules):
 
 
 def _stumbles_after(instr: MachineInstr, position: int) -> bool:
-    """llc loses its place after `!DIExpression (`, and then misses the comma that follows."""
+    """llc loses its place after `!DIExpression (`. It gets over one space, unless a comma follows."""
+    if (gap := places.gap_after(instr, "!DIExpression")) != 1:
+        return gap > 1
     content = instr.content
     goes_on = content.operands[position + 1 :] or content.attributes.present()
-    return bool(goes_on) and places.has_gap_after(instr, "!DIExpression")
+    return bool(goes_on) or [*takewhile(lambda token: token not in ("::", "{"), _code(instr))][-1] == ","
+
+
+def _code(instr: MachineInstr) -> list[str]:
+    return [token for kind, token in places.written_tokens(instr) if kind not in ("NOTE", "COMMENT")]
 
 
 def _running_on(function: MachineFunction) -> Iterator[MachineInstr]:
@@ -318,9 +324,8 @@ def _running_on(function: MachineFunction) -> Iterator[MachineInstr]:
                 continue
             if content.memory_operands or content.attributes.present():
                 continue
-            code = [token for kind, token in places.written_tokens(instr) if kind not in ("NOTE", "COMMENT")]
             is_last = block is function.blocks[-1] and instr is block.instructions[-1] and not instr.bundled
-            if code[-1:] == [")"] and not is_last:
+            if _code(instr)[-1:] == [")"] and not is_last:
                 yield instr
 
 

@@ -142,13 +142,14 @@ def written_tokens(node: MachineInstr) -> list[tuple[str, str]]:
     return [(lexer.kinds[token], token) for token in lexer.tokens(node._written.line.text)]
 
 
-def has_gap_after(node: MachineInstr, token: str) -> bool:
-    """Whether anything stands between such a token of its line and the next one."""
+def gap_after(node: MachineInstr, token: str) -> int:
+    """The most characters that stand between such a token of its line and the next one."""
     if not node._written:
-        return False
+        return 0
     line = node._written.line
     spans = pairwise(line.parser.lexer.spans(line.text))
-    return any(line.text[start:end] == token and end < following for (start, end), (following, _) in spans)
+    gaps = (following - end for (start, end), (following, _) in spans if line.text[start:end] == token)
+    return max(gaps, default=0)
 
 
 def content_id(record: Record) -> int:
