@@ -38,11 +38,20 @@ def _finished(job: Job, path: str) -> Outcome:
     return outcome
 
 
+def _hold_signals(held: bool) -> None:
+    """A new worker has the main process's handlers until it sets its own, and they would raise there."""
+    if sys.platform != "win32":
+        signal.pthread_sigmask(
+            signal.SIG_BLOCK if held else signal.SIG_UNBLOCK, {signal.SIGINT, signal.SIGTERM}
+        )
+
+
 def _serve(job: Job, pipe: Any, parents_end: Any) -> None:
     parents_end.close()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwinding stops an llc that it runs
     with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
+        _hold_signals(False)
         while True:
             pipe.send([_finished(job, path) for path in pipe.recv()])
 
@@ -53,7 +62,11 @@ class _Worker:
 
         self.pipe, its_end = multiprocessing.Pipe()
         self.process = multiprocessing.Process(target=_serve, args=(job, its_end, self.pipe), daemon=True)
-        self.process.start()
+        _hold_signals(True)
+        try:
+            self.process.start()
+        finally:
+            _hold_signals(False)
         its_end.close()
         self.batch = range(0)
 
