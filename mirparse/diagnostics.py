@@ -1,18 +1,33 @@
-"""Places in a file, and the problems found at them."""
+"""Places in a file, and the diagnostics that point at them."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, final
 
+from mirparse.values.base import Change
+
 Severity = Literal["error", "warning"]
+
+# Stable, as users filter by them. docs/checking.md says what each means.
+Code = Literal[
+    "syntax", "encoding", "limit", "not-mir", "unreadable-file",
+    "bad-value", "missing-key", "redefinition", "undefined-reference", "conflicting-class",
+    "unknown-word", "unknown-key", "unknown-opcode", "missing-from-ir", "wrong-metadata",
+    "missing-class", "missing-type", "false-property",
+    "no-target", "unknown-to-target", "missing-implicit-operand", "bad-call-site", "asm-class-number",
+    "too-new", "too-old", "write-only",
+    "bad-operand", "bad-control-flow", "bad-phi", "bad-call-frame",
+    "undefined-register", "killed-register", "bad-live-in",
+    "stale-directive", "no-checks", "needs-ir", "not-written",
+]  # fmt: skip
 
 LINE_BREAK = re.compile(r"\r\n?|\n")
 LINE = re.compile(r"[^\r\n]*(?:\r?\n|\r)|[^\r\n]+")  # with its ending
 _EXCERPT_WIDTH = 160
 _LONGEST_MESSAGE = 400
-_MOST_SUGGESTIONS = 50
 
 
 class Location(NamedTuple):
@@ -41,93 +56,14 @@ class Location(NamedTuple):
         return before + marked + after, " " * len(before) + "^".ljust(len(marked), "~")
 
 
-class Note(NamedTuple):
-    """A second place that explains a diagnostic."""
-
-    message: str
-    location: Location
-
-
-class LineEdit(NamedTuple):
-    """`text` takes the place of the lines from `line` up to, but without, `end_line`."""
-
-    line: int
-    end_line: int
-    text: str
-
-
-class Remedy(NamedTuple):
-    """What `fix` would do about a fault. The command fills in `edits` for `--check --json`."""
-
-    title: str
-    edits: tuple[LineEdit, ...] = ()
-
-
-class Diagnostic(NamedTuple):
-    severity: Severity
-    message: str
-    location: Location
-    notes: tuple[Note, ...] = ()
-    fix: Remedy | None = None
-
-    @property
-    def line(self) -> int:
-        return self.location.line
-
-    @property
-    def column(self) -> int:
-        return self.location.column
-
-    def parts(self) -> list[tuple[str, str, Location]]:
-        """The label, message and place of the diagnostic itself, and then of each note."""
-        return [(self.severity, self.message, self.location), *(("note", *note) for note in self.notes)]
-
-    def __str__(self) -> str:
-        lines = []
-        for label, message, location in self.parts():
-            lines.append(printable(f"{location}: {label}: {message}"))
-            if location.line_text:
-                lines += location.excerpt()
-        return "\n".join(lines)
-
-
-class MirError(ValueError):
-    """The text is not valid MIR."""
-
-    def __init__(self, diagnostic: Diagnostic) -> None:
-        super().__init__(diagnostic)
-        self.diagnostic = diagnostic
-        self.message = diagnostic.message
-        self.filename = diagnostic.location.filename
-        self.line = diagnostic.line
-        self.column = diagnostic.column
-
-
-class Fault(Exception):
-    """A problem at character offsets, before it is known which file and line they fall on."""
-
-    def __init__(self, message: str, start: int = -1, end: int = -1, first_seen: int | None = None) -> None:
-        self.message = message
-        self.start = start
-        self.end = end
-        self.first_seen = first_seen
-
-    def shifted(self, by: int) -> "Fault":
-        return Fault(self.message, self.start + by, self.end + by)
-
-
-class LexicalFault(Fault):
-    """llc finds these in a first pass over the body, so they come before its other errors."""
-
-
 @final
+@dataclass(frozen=True)
 class Source:
     """A file's text. Line numbers are worked out only when something asks for one."""
 
-    def __init__(self, text: str, filename: str, lines_above: int = 0) -> None:
-        self.text = text
-        self.lines_above = lines_above  # where the text is only a part of its file
-        self.filename = filename
+    text: str = field(repr=False)
+    filename: str
+    lines_above: int = 0  # where the text is only a part of its file
 
     def __deepcopy__(self, memo: object) -> "Source":
         return self
@@ -148,13 +84,123 @@ class Source:
         end_column = max(column + 1, min(end - first, len(text.rstrip()))) + 1
         return Location(self.filename, self.lines_above + line, column + 1, end_column, text)
 
-    def diagnose(self, fault: Fault, severity: Severity = "error") -> Diagnostic:
-        seen = fault.first_seen
-        notes = () if seen is None else (Note("first given here", self.locate(seen)),)
-        message = fault.message
-        if len(message) > _LONGEST_MESSAGE:
-            message = f"{message[: _LONGEST_MESSAGE // 2]}...{message[-_LONGEST_MESSAGE // 2 :]}"
-        return Diagnostic(severity, message, self.locate(fault.start, fault.end), notes)
+
+NO_SOURCE = Source("", "<module>")
+
+
+class Span(NamedTuple):
+    """Character offsets in a source. Without an end, it is one character."""
+
+    source: Source = NO_SOURCE
+    start: int = 0
+    end: int = -1
+
+    @property
+    def location(self) -> Location:
+        return self.source.locate(self.start, self.end)
+
+
+class Note(NamedTuple):
+    """A second place that explains a diagnostic."""
+
+    message: str
+    span: Span
+
+    @property
+    def location(self) -> Location:
+        return self.span.location
+
+
+class LineEdit(NamedTuple):
+    """`text` takes the place of the lines from `line` up to, but without, `end_line`."""
+
+    line: int
+    end_line: int
+    text: str
+
+
+class Fix(NamedTuple):
+    """How a diagnostic is mended. A rule says how to edit the model, and `check` turns that into `edits`."""
+
+    title: str
+    apply: Callable[[], object] | None = None
+    drops: str = ""  # what is lost by it
+    in_directives: Change | None = None  # the same edit, for CHECK lines that spell the old form
+    span: Span | None = None  # the text that it edits, if that is not the node at fault
+    edits: tuple[LineEdit, ...] = ()
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    code: Code
+    message: str
+    span: Span
+    severity: Severity = "error"
+    notes: tuple[Note, ...] = ()
+    fix: Fix | None = None
+
+    def __post_init__(self) -> None:
+        if len(self.message) > _LONGEST_MESSAGE:
+            half = _LONGEST_MESSAGE // 2 - 2
+            object.__setattr__(self, "message", f"{self.message[:half]}...{self.message[-half:]}")
+
+    @property
+    def location(self) -> Location:
+        return self.span.location
+
+    @property
+    def line(self) -> int:
+        return self.location.line
+
+    @property
+    def column(self) -> int:
+        return self.location.column
+
+    def within(self, source: Source, offset: int = 0) -> "Diagnostic":
+        """The same, for text that stands at `offset` in `source`."""
+        return replace(self, span=Span(source, self.span.start + offset, self.span.end + offset))
+
+    def parts(self) -> list[tuple[str, str, Location]]:
+        """The label, message and place of the diagnostic itself, and then of each note."""
+        own = self.severity, f"{self.message} [{self.code}]", self.location
+        return [own, *(("note", note.message, note.location) for note in self.notes)]
+
+    def __str__(self) -> str:
+        lines = []
+        for label, message, location in self.parts():
+            lines.append(printable(f"{location}: {label}: {message}"))
+            if location.line_text:
+                lines += location.excerpt()
+        return "\n".join(lines)
+
+
+class MirError(ValueError):
+    """The text is not valid MIR."""
+
+    def __init__(self, diagnostic: Diagnostic) -> None:
+        super().__init__(diagnostic)
+        self.diagnostic = diagnostic
+        self.message = diagnostic.message
+
+    @property
+    def filename(self) -> str:
+        return self.diagnostic.span.source.filename
+
+    @property
+    def line(self) -> int:
+        return self.diagnostic.line
+
+    @property
+    def column(self) -> int:
+        return self.diagnostic.column
+
+    def within(self, source: Source, offset: int = 0) -> "MirError":
+        return MirError(self.diagnostic.within(source, offset))
+
+
+def invalid(message: str, start: int = -1, end: int = -1, code: Code = "syntax") -> MirError:
+    """An error at offsets in some text. Whoever knows the file places it there with `within`."""
+    return MirError(Diagnostic(code, message, Span(NO_SOURCE, start, end)))
 
 
 def printable(text: str) -> str:
@@ -162,61 +208,3 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
-
-
-def did_you_mean(name: str, known: Iterable[str], sigil: str = "") -> str:
-    """The end of a message that suggests the closest known name, or '' if no single one is close."""
-    return Suggester().suggest(name, known, sigil)
-
-
-class Suggester:
-    """Comparing names is slow, so it is done once for each, and only for a file's first few."""
-
-    def __init__(self) -> None:
-        self._found: dict[tuple[str, object], str | None] = {}
-
-    def suggest(self, name: str, known: Iterable[str], sigil: str = "", among: object = None) -> str:
-        close = self.closest(name, known, among)
-        return f"; did you mean '{sigil}{close}'?" if close else ""
-
-    def closest(self, name: str, known: Iterable[str], among: object = None) -> str | None:
-        """`among` stands for `known` in the memory of answers."""
-        if (name, among) not in self._found and len(self._found) < _MOST_SUGGESTIONS:
-            self._found[name, among] = _closest(name, known)
-        return self._found.get((name, among))
-
-
-def _closest(name: str, known: Iterable[str]) -> str | None:
-    if len(name) > 100:
-        return None
-    folded, most = name.lower(), max(1, min(4, (len(name) + 1) // 3))
-    others = [other for other in known if abs(len(other) - len(name)) <= most]
-    if len(others) > 500:  # so a target's opcodes must share one end with the name
-        head, tail = folded[: (len(name) - 1) // 2], folded[len(name) // 2 + 1 :]
-        others = [other for other in others if other.lower().startswith(head) or other.lower().endswith(tail)]
-    letters = set(folded)
-    ranked = sorted(
-        (distance, edit_distance(name, other, 100), other)
-        for other in set(others)
-        if len(letters ^ set(other.lower())) <= 2 * most
-        if (distance := edit_distance(folded, other.lower(), most)) <= most
-    )
-    return ranked[0][2] if ranked and not (ranked[1:] and ranked[1][:2] == ranked[0][:2]) else None
-
-
-def edit_distance(a: str, b: str, most: int) -> int:
-    """Letters inserted, removed, replaced or transposed; any number above `most` once it is that far."""
-    shared = next((n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), 0)
-    a, b = a[shared:], b[shared:]
-    older: list[int] = []
-    previous: list[int] = list(range(len(b) + 1))
-    for x, letter in enumerate(a, 1):
-        row: list[int] = [x]
-        for y, other in enumerate(b, 1):
-            cost = min(row[-1] + 1, previous[y] + 1, previous[y - 1] + (letter != other))
-            is_transposed = x > 1 and y > 1 and letter == b[y - 2] and a[x - 2] == other
-            row.append(min(cost, older[y - 2] + 1) if is_transposed else cost)
-        if min(row) > most and min(previous) > most:
-            return most + 1
-        older, previous = previous, row
-    return previous[-1]

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import BinaryIO
 
 from mirparse import limits
-from mirparse.diagnostics import Fault, MirError, Source
+from mirparse.diagnostics import Source, invalid
 
 StrPath = str | os.PathLike[str]
 
@@ -30,14 +30,14 @@ def read_stream(stream: BinaryIO, filename: str, head: bytes = b"") -> str:
         pieces = islice(iter(partial(stream.read, _PIECE), b""), limits.FILE_SIZE // _PIECE + 1)
         data = b"".join([head, *pieces])
     if max(size, len(data)) > limits.FILE_SIZE:
-        fault = Fault(f"the file is larger than the limit of {limits.FILE_SIZE >> 20} MiB", 0)
-        raise MirError(Source("", filename).diagnose(fault))
+        message = f"the file is larger than the limit of {limits.FILE_SIZE >> 20} MiB"
+        raise invalid(message, 0, code="limit").within(Source("", filename))
     try:
         return data.decode()
     except UnicodeDecodeError as error:
         valid = data[: error.start].decode()
-        fault = Fault(f"the file is not UTF-8 (byte 0x{data[error.start]:02X}); save it as UTF-8", len(valid))
-        raise MirError(Source(valid, filename).diagnose(fault)) from None
+        message = f"the file is not UTF-8 (byte 0x{data[error.start]:02X}); save it as UTF-8"
+        raise invalid(message, len(valid), code="encoding").within(Source(valid, filename)) from None
 
 
 def write_atomically(path: StrPath, data: bytes) -> None:

@@ -21,7 +21,7 @@ class Memo(dict[K, V], Generic[K, V]):
         self.compute = compute
         self.capacity = capacity
         self.longest_key = longest_key
-        _memos[id(self)] = self
+        ALL_MEMOS[id(self)] = self
 
     def __missing__(self, key: K) -> V:
         value = self.compute(key)
@@ -32,21 +32,8 @@ class Memo(dict[K, V], Generic[K, V]):
         return value
 
 
-_memos: WeakValueDictionary[int, Memo[Any, Any]] = WeakValueDictionary()
-
-
-@contextmanager
-def memos_disabled() -> Iterator[None]:
-    """Compute everything afresh, so that a test can show that remembering changes nothing."""
-    limits = [(memo, memo.longest_key) for memo in _memos.values()]
-    for memo, _ in limits:
-        memo.clear()
-        memo.longest_key = -1
-    try:
-        yield
-    finally:
-        for memo, longest_key in limits:
-            memo.longest_key = longest_key
+# So that a test can turn them all off, and show that they change nothing.
+ALL_MEMOS: WeakValueDictionary[int, Memo[Any, Any]] = WeakValueDictionary()
 
 
 @contextmanager

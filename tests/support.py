@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from textwrap import dedent, indent
@@ -13,6 +14,7 @@ from textwrap import dedent, indent
 import pytest
 
 import mirparse
+from mirparse.memo import ALL_MEMOS
 
 ROOT = Path(__file__).resolve().parent.parent
 CORPUS = ROOT / "corpus"
@@ -113,3 +115,17 @@ def calls_made(work):
     profile = cProfile.Profile()
     profile.runcall(work)
     return pstats.Stats(profile).total_calls
+
+
+@contextmanager
+def memos_disabled():
+    """Compute everything afresh, so that a test can show that remembering changes nothing."""
+    limits = [(memo, memo.longest_key) for memo in ALL_MEMOS.values()]
+    for memo, _ in limits:
+        memo.clear()
+        memo.longest_key = -1
+    try:
+        yield
+    finally:
+        for memo, longest_key in limits:
+            memo.longest_key = longest_key

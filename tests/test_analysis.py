@@ -4,7 +4,7 @@ import pytest
 from support import CORPUS, function, llc, needs, read, run_llc
 
 import mirparse as m
-from mirparse.targets import TARGETS
+from mirparse.targets.conventions import CONVENTIONS
 
 
 def test_answers_follow_edits():
@@ -85,7 +85,7 @@ ARCHITECTURES = {"AMDGPU": "amdgpu10.30-amd-amdhsa", "LoongArch": "loongarch64",
 ARCHITECTURES |= {"WebAssembly": "wasm32"}
 
 
-@pytest.mark.parametrize("name", TARGETS)
+@pytest.mark.parametrize("name", CONVENTIONS)
 def test_every_target_has_tables(name):
     target = m.find_target(ARCHITECTURES.get(name, name.lower()))
     assert (target.name, target.opcode("COPY").def_count) == (name, 1)

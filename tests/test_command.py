@@ -64,7 +64,10 @@ def test_in_place_touches_only_what_changes(folder):
 def test_a_fault_writes_nothing(folder):
     done = command("bad.mir", "-o", "plain.mir")
     assert (done.returncode, read("plain.mir")) == (1, mir("NOOP"))
-    assert done.err == "bad.mir:5:9: error: expected a machine operand, found '='\n    RET =\n        ^\n"
+    assert (
+        done.err
+        == "bad.mir:5:9: error: expected a machine operand, found '=' [syntax]\n    RET =\n        ^\n"
+    )
 
 
 @pytest.mark.parametrize(
@@ -151,7 +154,7 @@ def test_roundtrip(folder):
     assert done.returncode == 1
     assert done.out.splitlines() == [
         "Files that do not parse:",
-        "  ./bad.mir:5:9: error: expected a machine operand, found '='",
+        "  ./bad.mir:5:9: error: expected a machine operand, found '=' [syntax]",
         "4 files: 3 passed, 0 failed, 1 did not parse",
     ]
     assert f"/{len(CORPUS_FILES)}" in on_a_terminal(CORPUS, "--roundtrip")

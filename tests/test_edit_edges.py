@@ -43,18 +43,18 @@ def test_a_new_pattern_spells_a_new_instruction():
 
 
 @pytest.mark.parametrize(
-    ("pattern", "shows_defs", "ends"),
+    ("pattern", "ends"),
     [
-        ("%0:gr32 = ADD %1, 2", True, True),
-        ("ADD %1, 2", False, True),
-        ("%0:gr32 = ADD %1,", True, False),
-        ("%0:gr32 = ADD %1 {{.*}}", True, False),
-        ("bb.0:", False, False),
+        ("%0:gr32 = ADD %1, 2", True),
+        ("ADD %1, 2", True),
+        ("%0:gr32 = ADD %1,", False),
+        ("%0:gr32 = ADD %1 {{.*}}", False),
+        ("bb.0:", False),
     ],
 )
-def test_how_much_a_directive_shows(pattern, shows_defs, ends):
+def test_how_much_a_directive_shows(pattern, ends):
     _, [directive] = directives(f": {pattern}")
-    assert (directive.shows_defs, directive.ends_with_instruction) == (shows_defs, ends)
+    assert directive.ends_with_instruction == ends
 
 
 def test_a_directive_belongs_to_the_function_that_its_label_names_or_that_it_stands_in():

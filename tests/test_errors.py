@@ -133,12 +133,12 @@ def test_the_first_error_is_the_one_that_llc_gives():
 def test_how_an_error_reads():
     error = error_in(mir("%0:a = A\nB 1, killed %0:b"))
     assert str(pickle.loads(pickle.dumps(error))).split("\n") == [
-        "t.mir:6:10: error: conflicting class or bank for %0: 'b' here, 'a' before",
+        "t.mir:6:10: error: conflicting class or bank for %0: 'b' here, 'a' before [conflicting-class]",
         "    B 1, killed %0:b",
         "         ^~~~~~~~~~~",
         "t.mir:5:5: note: first given here",
         "    %0:a = A",
-        "    ^",
+        "    ^~~~",
     ]
 
 

@@ -8,7 +8,7 @@ import pytest
 from support import CORPUS, CORPUS_FILES, function, read
 
 import mirparse as m
-from mirparse.diagnostics import Fault
+from mirparse.diagnostics import MirError
 from mirparse.syntax import parser, plans
 from mirparse.syntax.derivation import Part
 from mirparse.syntax.line import claims_in
@@ -66,7 +66,7 @@ def derived(dialect, text):
     try:
         derivation = dialect.derivation("line", tokens)
         return plans.interpret(derivation, tokens) if isinstance(derivation, Part) else None
-    except Fault:
+    except MirError:
         return None
 
 
@@ -95,7 +95,7 @@ def test_plans_and_shapes():
             if wanted:
                 assert in_full(parser.MIR.parse("line", text)) == wanted, text
             else:
-                with pytest.raises(Fault):
+                with pytest.raises(MirError):
                     parser.MIR.parse("line", text)
             if found := next(filter(None, map(shapes.read, [text] * 21)), None):  # until its shape is bound
                 assert in_full(found) == wanted, text
@@ -137,7 +137,7 @@ def said_by(module):
 
 
 @pytest.mark.parametrize("path", [*CORPUS.glob("written/*.mir"), *CORPUS_FILES[::8]], ids=lambda p: p.name)
-def test_making_the_nodes_changes_nothing(path):
+def test_reading_and_pickling_change_nothing(path):
     untouched, opened = m.parse_file(path), m.parse_file(path)
     copy = pickle.loads(pickle.dumps(untouched))
     opened.ir = opened.ir

@@ -10,31 +10,30 @@ import typing
 from graphlib import TopologicalSorter
 
 import pytest
-from support import CORPUS, ROOT, needs, read
+from support import CORPUS, ROOT, memos_disabled, needs, read
 
 import mirparse as m
-from mirparse.memo import memos_disabled
+from mirparse.diagnostics import Code
 from mirparse.syntax import parser, plans
 from mirparse.syntax.binding import BINDINGS
 from mirparse.syntax.derivation import Part
 from mirparse.syntax.grammar import tables
+from mirparse.targets.conventions import CONVENTIONS
 
 LAYERS = [
-    "limits memo diagnostics files alignment run_lines",
     "values",
+    "limits memo diagnostics suggestions files alignment run_lines",
     "targets container syntax ir",
-    "model",
-    "reading",
-    "printing",
+    "core",
     "analysis",
+    "directives",
     "checks",
-    "patterns lit comparing trimming views",
-    "logs",
+    "patterns lit comparing trimming logs reducing",
+    "views",
     "cli __main__",
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
-# A node takes text and prints itself, so these few methods import what does that when they are called.
-UPWARD = {"mirparse.reading.fragments", "mirparse.printing.unparse", "mirparse.printing.saving"}
+DOCUMENTED = ast.Module | ast.ClassDef | ast.FunctionDef
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): ast.parse(read(path))
     for path in (ROOT / "mirparse").rglob("*.py")
@@ -51,10 +50,21 @@ def imported(nodes):
 
 def test_imports_run_down_the_layers():
     for name, tree in MODULES.items():
-        late = [n for f in ast.walk(tree) if isinstance(f, ast.FunctionDef) for n in ast.walk(f)]
-        for other in {*imported(tree.body), *(set(imported(late)) - UPWARD)} - {"mirparse"}:
+        for other in set(imported(ast.walk(tree))) - {"mirparse"}:
             assert LEVEL[other.split(".")[1]] <= LEVEL[name.split(".")[1]], f"{name} imports {other}"
-        assert ".cli" in name or not re.search(r"(?:from|import) rich", ast.unparse(tree))
+        assert ".cli" in name or not re.search(r"(?:from|import) rich|import mirparse\b", ast.unparse(tree))
+
+
+def test_no_function_imports_from_the_package():
+    for name, tree in MODULES.items():
+        inner = [n for f in ast.walk(tree) if isinstance(f, ast.FunctionDef) for n in ast.walk(f)]
+        assert not list(imported(inner)), name
+
+
+def test_the_core_has_one_front_door():
+    for name, tree in MODULES.items():
+        if not name.startswith("mirparse.core"):
+            assert not [each for each in imported(ast.walk(tree)) if each.startswith("mirparse.core.")], name
 
 
 def test_no_module_imports_itself_by_way_of_others():
@@ -62,9 +72,20 @@ def test_no_module_imports_itself_by_way_of_others():
     assert list(TopologicalSorter(graph).static_order())
 
 
+def test_only_the_targets_package_names_a_target():
+    names = "|".join([*CONVENTIONS, *(each.usual for each in CONVENTIONS.values())])
+    for name, tree in MODULES.items():
+        strings = [
+            n.value for n in ast.walk(tree) if isinstance(n, ast.Constant) and isinstance(n.value, str)
+        ]
+        docstrings = {ast.get_docstring(n, False) for n in ast.walk(tree) if isinstance(n, DOCUMENTED)}
+        named = [each for each in strings if each not in docstrings and re.search(rf"\b({names})\b", each)]
+        assert name.startswith("mirparse.targets") or not named, name
+
+
 def test_tools_use_only_the_public_model():
     for name, tree in MODULES.items():
-        if LEVEL[name.split(".")[1]] > LEVEL["printing"]:
+        if LEVEL[name.split(".")[1]] > LEVEL["core"]:
             used = [n for n in ast.walk(tree) if isinstance(n, ast.Attribute) and re.match("_[a-z]", n.attr)]
             own = {n.attr for n in used if ast.unparse(n.value) == "self"} | {
                 "_replace",
@@ -153,33 +174,11 @@ def test_help_and_signature(name):
         assert inspect.signature(public) is not None
 
 
-def classes_in(annotation):
-    yield from (
-        [annotation]
-        if isinstance(annotation, type)
-        else classes_in(origin)
-        if (origin := typing.get_origin(annotation))
-        else ()
-    )
-    for argument in typing.get_args(annotation):
-        for each in argument if isinstance(argument, list) else [argument]:
-            yield from classes_in(each)
-
-
-def test_every_type_in_a_public_signature_is_exported():
-    exported = {name: getattr(m, name) for name in m.__all__}
-    functions = [each for each in exported.values() if inspect.isfunction(each)]
-    for cls in (each for each in exported.values() if isinstance(each, type)):
-        members = [each for name, each in inspect.getmembers(cls) if not name.startswith("_")]
-        functions += [
-            getattr(each, "fget", each)
-            for each in members
-            if isinstance(each, property) or inspect.isfunction(each)
-        ]
-    for routine in (each for each in functions if each.__module__.startswith("mirparse")):
-        for annotation in typing.get_type_hints(routine, localns=exported).values():
-            for cls in classes_in(annotation):
-                assert not cls.__module__.startswith("mirparse") or cls in exported.values(), (routine, cls)
+def test_every_exported_name_and_every_code_is_in_the_manual():
+    manual = "".join(map(read, ROOT.glob("docs/*.md")))
+    spans = " ".join(re.findall(r"`[^`\n]+`", manual))
+    assert [name for name in m.__all__ if not re.search(rf"\b{name}\b", spans)] == []
+    assert [code for code in typing.get_args(Code) if f"`{code}`" not in spans] == []
 
 
 SCRIPT = """\

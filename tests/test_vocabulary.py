@@ -34,7 +34,8 @@ def test_an_unknown_word_is_kept_and_warned_of(body, message):
     assert body in m.unparse(module, canonical=True)
     assert m.diff(module, m.parse(mir("NOOP")))
     assert [(each.severity, each.message) for each in m.check(text)] == [("warning", message)]
-    assert m.check(text, llvm=22)[0][:2] == ("error", message)
+    first = m.check(text, llvm=22)[0]
+    assert (first.severity, first.message) == ("error", message)
 
 
 def test_a_new_flag_is_not_taken_for_the_opcode():

@@ -9,7 +9,7 @@ from textwrap import indent
 from typing import Any
 
 import mirparse
-from mirparse.targets import TARGETS
+from mirparse.targets.conventions import CONVENTIONS
 from mirparse.targets.tables import DATA
 
 
@@ -84,7 +84,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         program = build(Path(folder))
         store("intrinsics", json.loads(subprocess.check_output([program])))
-        for name in TARGETS:
+        for name in CONVENTIONS:
             found = tables(program, VARIANTS.get(name, [name.lower()]))
             store(f"{name}.registers", found.pop("register_file"))
             store(name, found)

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 
 from mirparse.analysis.graph import Graph, depth_first, graph_of
-from mirparse.model.block import MachineBasicBlock
-from mirparse.model.function import MachineFunction
-from mirparse.model.instruction import MachineInstr
+from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
 
 Edges = Sequence[Sequence[int]]
 

@@ -1,36 +1,15 @@
 """Edits of the control flow. Branches, PHIs, weights, jump tables and live-ins follow, or it is refused."""
 
+import re
 from collections.abc import Iterator
 
 from mirparse.analysis.liveins import as_liveins, recompute_liveins
 from mirparse.analysis.liveness import liveness
-from mirparse.model.block import MachineBasicBlock
-from mirparse.model.function import MachineFunction
-from mirparse.model.instruction import MachineInstr
-from mirparse.model.records import JumpTableEntry
+from mirparse.core import JumpTableEntry, MachineBasicBlock, MachineFunction, MachineInstr
 from mirparse.values.base import Value, amended
 from mirparse.values.operands import BlockRef, Immediate, JumpTableRef, Operand
 from mirparse.values.registers import PhysicalRegister, Register, RegisterOperand
 from mirparse.values.statements import CERTAINTY, PHIS, Successor, scaled_weights
-
-# A jump to the block `{}`. Which opcode that is, only the target's C++ says.
-_JUMPS = {
-    **{
-        "X86": "JMP_1 {}",
-        "AArch64": "B {}",
-        "AMDGPU": "S_BRANCH {}",
-        "RISCV": "PseudoBR {}",
-        "PowerPC": "B {}",
-    },
-    **{
-        "LoongArch": "PseudoBR {}",
-        "SystemZ": "J {}",
-        "Hexagon": "J2_jump {}, implicit-def $pc",
-        "BPF": "JMP {}",
-    },
-    **{"Mips": "B {}, implicit-def $at", "AVR": "RJMPk {}", "MSP430": "JMP {}", "NVPTX": "GOTO {}"},
-    "WebAssembly": "BR {}, implicit-def $arguments",
-}
 
 
 def split_block(instr: MachineInstr) -> MachineBasicBlock:
@@ -171,15 +150,13 @@ def _jump(function: MachineFunction, target: MachineBasicBlock) -> MachineInstr:
             return MachineInstr(
                 instr.opcode, [target.ref if isinstance(each, BlockRef) else each for each in instr.operands]
             )
-    name = function.target.name if function.target else ""
-    if not function.selected and any(instr.opcode.startswith("G_") for instr in function.instructions()):
+    opcodes = {instr.opcode for instr in function.instructions()}
+    if not function.selected and any(opcode.startswith("G_") for opcode in opcodes):
         return MachineInstr("G_BR", [target.ref])
-    if name == "ARM":
-        is_thumb = any(instr.opcode[0] == "t" for instr in function.instructions())
-        return MachineInstr.parse(f"tB {target.ref}, 14, $noreg" if is_thumb else f"B {target.ref}")
-    if name not in _JUMPS:
-        raise LookupError(f"the function has no jump to copy, and {name}'s is unknown")
-    return MachineInstr.parse(_JUMPS[name].format(target.ref))
+    for sign, jump in function.target.conventions.jumps if function.target else ():
+        if not sign or any(re.match(sign, opcode) for opcode in opcodes):
+            return MachineInstr.parse(jump.format(target.ref))
+    raise LookupError("the function has no jump to copy, and the target's is unknown")
 
 
 def _tables_of(source: MachineBasicBlock, target: MachineBasicBlock) -> list[JumpTableEntry]:

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mirparse.model.block import MachineBasicBlock
-from mirparse.model.function import MachineFunction
-from mirparse.model.instruction import MachineInstr
+from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
 from mirparse.values.operands import BlockRef
 from mirparse.values.registers import NO_REGISTER, PhysicalRegister, RegisterOperand
 from mirparse.values.statements import PHIS

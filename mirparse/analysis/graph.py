@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from mirparse.model.function import MachineFunction
+from mirparse.core import MachineFunction
 
 
 class Graph:

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 
 from mirparse.analysis.liveness import LiveSet, liveness
-from mirparse.model.block import MachineBasicBlock
-from mirparse.model.function import MachineFunction
+from mirparse.core import MachineBasicBlock, MachineFunction
 from mirparse.targets import Target
 from mirparse.values.registers import PhysicalRegister
 from mirparse.values.statements import LiveIn

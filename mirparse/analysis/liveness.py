@@ -6,9 +6,7 @@ from functools import cached_property
 
 from mirparse.analysis.effects import ALL_LANES, Effects, Key, Lanes, is_physical, step_back
 from mirparse.analysis.graph import graph_of
-from mirparse.model.block import MachineBasicBlock
-from mirparse.model.function import MachineFunction
-from mirparse.model.instruction import MachineInstr
+from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
 from mirparse.values.registers import PhysicalRegister, Register, VirtualRegister
 
 
@@ -105,7 +103,7 @@ class Liveness:
         }
 
     def _at(self, instr: MachineInstr, distance: int) -> Lanes:
-        """It moves on from the last question, so a walk over a block in either direction is linear."""
+        """The live set at an instruction. It steps from the last query, so walking a block is linear."""
         node, wanted = self._places[instr.bundle()[0]]
         wanted += distance
         cursor, self._cursor = self._cursor, None  # another thread then starts its own

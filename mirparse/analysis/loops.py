@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from mirparse.analysis.dominators import dominators
 from mirparse.analysis.graph import depth_first, graph_of
-from mirparse.model.block import MachineBasicBlock
-from mirparse.model.function import MachineFunction
+from mirparse.core import MachineBasicBlock, MachineFunction
 
 
 class Loop:

@@ -1,9 +1,9 @@
 """Finds everything that is wrong with a file, in one run."""
 
 from mirparse.checks.examining import examine
-from mirparse.diagnostics import Diagnostic, Source
-from mirparse.model.module import Module
-from mirparse.printing.unparse import unparse
+from mirparse.checks.fixing import with_edits
+from mirparse.core import Module, unparse
+from mirparse.diagnostics import Diagnostic
 
 
 def check(
@@ -18,4 +18,4 @@ def check(
         triple = triple or (text.triple if text.parts == [text] else None)
         filename = text.filename or filename if filename == "<string>" else filename
         text = unparse(text)
-    return examine(Source(text, filename), llvm, triple).diagnostics()
+    return with_edits(examine(text, filename, llvm, triple), llvm, triple)

@@ -1,17 +1,21 @@
 """Inline assembly, whose integers name classes by numbers that change between releases."""
 
-from mirparse.checks.findings import Findings, Fix, Rules
-from mirparse.model.instruction import MachineInstr
-from mirparse.targets import LLVM_RELEASE, Target
+from functools import partial
+
+from mirparse.checks import forms
+from mirparse.checks.release import ReleaseRules
+from mirparse.checks.rules import Report, replacing
+from mirparse.core import MachineInstr
+from mirparse.diagnostics import Fix
+from mirparse.targets import Target
 from mirparse.values.asm import GroupFlag, as_integers, group_flags
-from mirparse.values.base import Value
 from mirparse.values.operands import AsmExtraInfo, AsmOperandKind, Immediate
 from mirparse.values.statements import INLINE_ASM
 
 
-class AsmRules(Rules):
-    def __init__(self, findings: Findings, target: Target) -> None:
-        super().__init__(findings)
+class AsmRules(ReleaseRules):
+    def __init__(self, report: Report, release: int, target: Target) -> None:
+        super().__init__(report, release)
         self.target = target
 
     def check_instruction(self, instr: MachineInstr) -> None:
@@ -21,9 +25,14 @@ class AsmRules(Rules):
         for position, operand in enumerate(operands):
             if isinstance(operand, AsmExtraInfo | AsmOperandKind):
                 integers = as_integers(operands, self.target.class_number)
-                fix = Fix("write the integers", lambda new=integers: setattr(instr, "operands", new))  # type: ignore[misc]
-                message = f"inline assembly with words in place of integers is newer than llc {LLVM_RELEASE}"
-                self.report(instr, position, message, fix=fix if integers else None)
+                fix = (
+                    Fix("write the integers", partial(setattr, instr, "operands", integers))
+                    if integers
+                    else None
+                )
+                self.found(
+                    forms.ASM_WORDS, "inline assembly with words in place of integers", instr, position, fix
+                )
                 return
         for position, flag in group_flags(operands):
             self._check_note(instr, position, flag)
@@ -37,15 +46,10 @@ class AsmRules(Rules):
         meant = self.target.class_spelling(flag.class_number)
         if (meant or "").lower() == noted.lower():
             return
-        fix, number = None, self.target.class_number(noted)
-        if number is not None:
-            new = Immediate(flag.with_class(number)).with_comment(old.comment or "")
-
-            def renumbered(value: Value) -> Value:
-                return new if isinstance(value, Immediate) and value.text == old.text else value
-
-            fix = Fix(f"write {new.value}", lambda: instr.rewrite(renumbered), "", renumbered, old.text)
+        fix = None
+        if (number := self.target.class_number(noted)) is not None:
+            fix = replacing(instr, old, Immediate(flag.with_class(number)).with_comment(old.comment or ""))
         message = (
-            f"llc {LLVM_RELEASE} reads this number as the class {meant or 'that it lacks'}, not as {noted}"
+            f"llc {self.release} reads this number as the class {meant or 'that it lacks'}, not as {noted}"
         )
-        self.report(instr, position, message, "warning", fix=fix)
+        self.report("asm-class-number", instr, position, message, fix, "warning")

@@ -3,76 +3,73 @@
 from typing import NamedTuple
 
 from mirparse.checks.asm import AsmRules
-from mirparse.checks.findings import Findings, Rules
 from mirparse.checks.general import GeneralRules
 from mirparse.checks.inventory import Inventory
 from mirparse.checks.ir_names import IRNameRules
-from mirparse.checks.release import ReleaseRules, empty_features, final_marker
+from mirparse.checks.release import FormRules
+from mirparse.checks.rules import Report, Rules
+from mirparse.checks.spelling import SpellingRules
 from mirparse.checks.target import TargetRules
 from mirparse.checks.verifier import Verifier
 from mirparse.checks.vocabulary import VocabularyRules
-from mirparse.diagnostics import Diagnostic, Fault, Remedy, Source
+from mirparse.core import Module, parse_partial
+from mirparse.diagnostics import Diagnostic, Fix, Span
 from mirparse.ir.index import IRIndex
 from mirparse.memo import collector_paused
-from mirparse.model.module import Module
-from mirparse.reading.module import ModuleReader
-from mirparse.targets import LLVM_RELEASE
+from mirparse.targets.releases import SHIPPED
 
 
 class Examination(NamedTuple):
-    source: Source
     module: Module
-    findings: Findings
-    is_whole: bool  # every line and key could be read
-
-    def diagnostics(self) -> list[Diagnostic]:
-        placed = self.findings.in_file_order(self.source)
-        return [
-            each._replace(fix=Remedy(fix.title)) if fix and self.is_whole else each for each, fix in placed
-        ]
+    report: Report
 
 
-def examine(source: Source, llvm: int | None, triple: str | None) -> Examination:
-    if llvm not in (None, LLVM_RELEASE):
-        raise ValueError(f"the only release that can be checked against is {LLVM_RELEASE}")
-    reader = ModuleReader(source)
-    module = reader.read(triple)
-    findings = Findings()
-    findings.faults += [(fault, None) for _, _, fault in reader.problems.found]
-    if llvm and (unended := final_marker(source.text, module)):
-        findings.faults.append(unended)
+def examine(text: str, filename: str, llvm: int | None, triple: str | None) -> Examination:
+    if llvm not in (None, SHIPPED):
+        raise ValueError(f"the only release that can be checked against is {SHIPPED}")
+    module, errors = parse_partial(text, filename)
+    if triple:
+        module.triple = triple
+    report = Report()
+    for error in errors:
+        report.add(error)
+    if llvm and text.endswith(("\n...", "\n---")):
+        fix = Fix("add one", lambda: setattr(module, "footer", module.footer + "\n"))
+        message = f"llc {llvm} needs a line break after the final '{text[-3:]}'"
+        report.add(
+            Diagnostic("syntax", message, Span(module.span().source, len(text) - 3, len(text)), fix=fix)
+        )
     with collector_paused():
         for part in module.parts:
-            if llvm and (fault := empty_features(source.text, part)):
-                findings.faults.append(fault)
-            rules = _rules_for(
-                part, findings, strict=llvm is not None, has_its_ir=not reader.lost_first_document
-            )
-            inventory = Inventory()
-            for function in part.functions:
-                inventory.enter(function)
-                for each in rules:
-                    each.run(function, reader.damage.get(function), inventory)
-    return Examination(source, module, findings, not reader.problems.found)
+            _examine_part(part, report, llvm)
+    return Examination(module, report)
 
 
-def _rules_for(module: Module, findings: Findings, strict: bool, has_its_ir: bool) -> list[Rules]:
-    ir = IRIndex(module.ir)
-    rules: list[Rules] = [VocabularyRules(findings, strict), GeneralRules(findings, strict)]
-    if has_its_ir:
-        rules.append(IRNameRules(findings, ir))
-    if strict and module.functions:
-        rules.append(ReleaseRules(findings))
-        if module.target:
-            rules.insert(0, TargetRules(findings, module.target))
-            rules += [AsmRules(findings, module.target), Verifier(findings, module, module.target, ir)]
+def _examine_part(module: Module, report: Report, release: int | None) -> None:
+    ir, is_strict = IRIndex(module.ir), release is not None
+    rules: list[Rules] = [VocabularyRules(report, is_strict), GeneralRules(report, is_strict)]
+    verifier = None
+    if module.ir is not None or not module.unread_documents:  # one of which may be the IR
+        rules.append(IRNameRules(report, ir))
+    if release:
+        rules += [SpellingRules(report, release), forms := FormRules(report, release)]
+        forms.check_module(module)
+    if release and module.functions:
+        if target := module.target:
+            rules = [TargetRules(report, target), *rules, AsmRules(report, release, target)]
+            verifier = Verifier(report, module, target, ir)
+        elif module.triple:
+            message = f"LLVM {release} has no target for '{module.triple}'"
+            report.add(Diagnostic("unknown-to-target", message, module.span()))
         else:
-            findings.faults.append((Fault(_no_target(module.triple), 0), None))
-    return rules
-
-
-NO_TARGET = "neither a RUN line nor the IR module names the target; give it with --triple"
-
-
-def _no_target(triple: str | None) -> str:
-    return f"LLVM {LLVM_RELEASE} has no target for '{triple}'" if triple else NO_TARGET
+            message = "neither a RUN line nor the IR module names the target; give it with --triple"
+            report.add(Diagnostic("no-target", message, module.span()))
+    inventory = Inventory()
+    for function in module.functions:
+        unfixable = report.unfixable
+        inventory.enter(function)
+        for each in rules:
+            each.run(function, inventory)
+        # llc verifies only what it could parse, and what is missing would cause false alarms.
+        if verifier and report.unfixable == unfixable and not function.is_partial:
+            verifier.run(function, inventory)

@@ -1,17 +1,14 @@
 """Applies the fixes that the rules offer."""
 
-from bisect import bisect_left
+from bisect import bisect_right
+from dataclasses import replace
 from typing import NamedTuple
 
 from mirparse import alignment
 from mirparse.checks.examining import Examination, examine
-from mirparse.checks.findings import Fix
-from mirparse.diagnostics import LINE, Diagnostic, LineEdit, Source
-from mirparse.model.directives import Directive
-from mirparse.model.function import MachineFunction
-from mirparse.printing.saving import require_readable
-from mirparse.printing.unparse import unparse
-from mirparse.targets import LLVM_RELEASE
+from mirparse.core import Directive, MachineFunction, checked_text
+from mirparse.diagnostics import LINE, Diagnostic, Fix, LineEdit, Span
+from mirparse.targets.releases import SHIPPED
 from mirparse.values.base import Change
 
 _MOST_ROUNDS = 8  # one fix can uncover the next
@@ -24,51 +21,53 @@ class Fixed(NamedTuple):
     remaining: list[Diagnostic]  # in the new text
 
 
-def fix(text: str, filename: str = "<string>", llvm: int = LLVM_RELEASE, triple: str | None = None) -> Fixed:
+def fix(text: str, filename: str = "<string>", llvm: int = SHIPPED, triple: str | None = None) -> Fixed:
     """Mend what llc would refuse, where the right form is certain. Directives follow."""
-    count, dropped = 0, list[str]()
+    return _fixed(examine(text, filename, llvm, triple), llvm, triple, {})
+
+
+def _fixed(
+    examination: Examination, llvm: int | None, triple: str | None, causes: dict[int, Diagnostic]
+) -> Fixed:
+    """`causes` gets, by line, the diagnostic whose fix changed each directive in the first round."""
+    count, dropped, filename = 0, list[str](), examination.module.filename or ""
+    text = examination.module.original_text or ""
     for _ in range(_MOST_ROUNDS):
-        examination = examine(Source(text, filename), llvm, triple)
-        fixes = _fixes(examination)
-        if not fixes or (mended := _mended(examination, fixes)) == text:
+        module, report = examination
+        _apply(examination, {} if count else causes)
+        if (mended := checked_text(module, filename)) == text:
             break
-        require_readable(examination.module, mended, filename)
-        text, count = mended, count + len(fixes)
-        dropped += [
-            each.drops + (f" in '{function.name}'" if function else "")
-            for each, function in fixes
-            if each.drops
-        ]
-    return Fixed(
-        text,
-        count,
-        dropped,
-        examine(Source(text, filename), llvm, triple).diagnostics() if fixes else examination.diagnostics(),
-    )
+        text, count = mended, count + len(report.fixes)
+        for diagnostic, node in report.fixes:
+            if diagnostic.fix and diagnostic.fix.drops:
+                function = _function_at(examination, diagnostic.span)
+                dropped.append(diagnostic.fix.drops + (f" in '{function.name}'" if node and function else ""))
+        examination = examine(text, filename, llvm, triple)
+    return Fixed(text, count, dropped, list(map(_without_model, examination.report.diagnostics())))
 
 
-def _fixes(examination: Examination) -> list[tuple[Fix, MachineFunction | None]]:
-    """None in a file that could not be read whole, as printing it would lose the rest."""
-    findings = examination.findings
-    found = [
-        *((fix, None) for _, fix in findings.faults),
-        *((each.fix, each.function) for each in findings.found),
-    ]
-    return [(fix, function) for fix, function in found if fix] if examination.is_whole else []
+def _function_at(examination: Examination, span: Span) -> MachineFunction | None:
+    functions = examination.module.functions
+    index = bisect_right(functions, span.start, key=lambda function: function.span().start)
+    return functions[index - 1] if index else None
 
 
-def _mended(examination: Examination, fixes: list[tuple[Fix, MachineFunction | None]]) -> str:
+def _apply(examination: Examination, causes: dict[int, Diagnostic]) -> None:
+    changes: dict[MachineFunction | None, dict[Change, Diagnostic]] = {}
+    for diagnostic, _ in examination.report.fixes:
+        fix = diagnostic.fix
+        assert fix and fix.apply
+        fix.apply()
+        if fix.in_directives:
+            for scope in (_function_at(examination, diagnostic.span), None):
+                changes.setdefault(scope, {}).setdefault(fix.in_directives, diagnostic)
     module = examination.module
-    changes: dict[MachineFunction | None, dict[str, Change]] = {}
-    for each, function in fixes:
-        each.apply()
-        if each.in_directives:
-            for scope in (function, None):
-                changes.setdefault(scope, {})[each.key or each.title] = each.in_directives
     for directive in module.directives() if changes else ():
-        for change in changes.get(directive.function, {}).values():
+        for change, diagnostic in changes.get(directive.function, {}).items():
+            pattern = directive.pattern
             _follow(directive, change, "utogenerated" in module.header)
-    return unparse(module)
+            if directive.pattern != pattern and directive.location:
+                causes.setdefault(directive.location.line, diagnostic)
 
 
 def _follow(directive: Directive, change: Change, is_generated: bool) -> None:
@@ -81,18 +80,42 @@ def _follow(directive: Directive, change: Change, is_generated: bool) -> None:
         directive.pattern = pattern
 
 
-def with_edits(diagnostics: list[Diagnostic], text: str, fixed: str) -> list[Diagnostic]:
-    """Gives each changed line of `fixed` to the nearest diagnostic that has a fix."""
-    fixable = [(each.line, index) for index, each in enumerate(diagnostics) if each.fix]
+def with_edits(examination: Examination, llvm: int | None, triple: str | None) -> list[Diagnostic]:
+    """Its diagnostics, each fix with its edits to the text. Together they give what `fix` does."""
+    module, report = examination
+    diagnostics, text = report.diagnostics(), module.original_text or ""
+    shown = set(map(id, diagnostics))
+    reaches = [(_lines_edited(each), each) for each in diagnostics if each.fix]
+    if not reaches:
+        return list(map(_without_model, diagnostics))
+    owners: dict[int, Diagnostic] = {}  # by line: of the fixes that reach it, the first of the narrowest
+    for lines, diagnostic in sorted(reaches, key=lambda reach: (-len(reach[0]), -reach[1].span.start)):
+        owners.update(dict.fromkeys(lines, diagnostic))
+    causes: dict[int, Diagnostic] = {}
+    fixed = _fixed(examination, llvm, triple, causes).text
+    # A fix that is not shown shares its line with one that is.
+    owners |= {
+        line: owners.get(cause.line, cause) if id(cause) not in shown else cause
+        for line, cause in causes.items()
+    }
     edits: dict[int, list[LineEdit]] = {}
-    for edit in _line_edits(LINE.findall(text), LINE.findall(fixed)) if fixable else ():
-        at = bisect_left(fixable, (edit.line, 0))
-        _, index = min(fixable[max(at - 1, 0) : at + 1], key=lambda pair: abs(pair[0] - edit.line))
-        edits.setdefault(index, []).append(edit)
-    return [
-        each._replace(fix=each.fix._replace(edits=tuple(edits.get(index, ())))) if each.fix else each
-        for index, each in enumerate(diagnostics)
-    ]
+    for edit in _line_edits(LINE.findall(text), LINE.findall(fixed)):
+        # What no fix reaches comes of a later round, which the fix above it uncovered.
+        above = (owners[line] for line in range(edit.line, 0, -1) if line in owners)
+        edits.setdefault(id(next(above, reaches[0][1])), []).append(edit)
+    return [_without_model(each, tuple(edits.get(id(each), ()))) for each in diagnostics]
+
+
+def _lines_edited(diagnostic: Diagnostic) -> range:
+    assert diagnostic.fix
+    source, start, end = diagnostic.fix.span or diagnostic.span
+    return range(source.line_number(start), source.line_number(max(start, end - 1)) + 1)
+
+
+def _without_model(diagnostic: Diagnostic, edits: tuple[LineEdit, ...] = ()) -> Diagnostic:
+    """Without the callbacks of its fix, which would keep the whole model alive."""
+    fix = diagnostic.fix
+    return replace(diagnostic, fix=Fix(fix.title, drops=fix.drops, edits=edits)) if fix else diagnostic
 
 
 def _line_edits(old: list[str], new: list[str]) -> list[LineEdit]:

@@ -1,11 +1,8 @@
 """What llc writes or tolerates in some releases but is probably a mistake: warnings, or errors if strict."""
 
-from mirparse.checks.findings import Findings, Fix, Rules
-from mirparse.diagnostics import edit_distance
-from mirparse.model.instruction import MachineInstr
-from mirparse.model.keys import Record
-from mirparse.model.records import RegisterEntry
-from mirparse.reading import places
+from mirparse.checks.rules import Report, Rules
+from mirparse.core import MachineInstr, Record, RegisterEntry
+from mirparse.diagnostics import Fix
 from mirparse.syntax.parser import MIR
 from mirparse.syntax.scraps import scraps
 from mirparse.values.base import amended
@@ -23,26 +20,25 @@ _PROMISES = {
 class GeneralRules(Rules):
     DEPENDS_ON_FUNCTION = True
 
-    def __init__(self, findings: Findings, strict: bool) -> None:
-        super().__init__(findings, "error" if strict else "warning")
+    def __init__(self, report: Report, strict: bool) -> None:
+        super().__init__(report, "error" if strict else "warning")
         self.strict = strict
 
     def check_function(self) -> None:
         self.target = self.function.target
         # No report for a register that has a class, or may have one on a line with an error.
-        spoiled = (
-            scrap.value for line in self.damage.lines for scrap in scraps(MIR, line, ["virtual_register"])
-        )
+        unread = (line for block in self.function.blocks for line in block.unread_lines)
+        spoiled = (scrap.value for line in unread for scrap in scraps(MIR, line, ["virtual_register"]))
         self.judged: set[int | str] = {register.name for register in spoiled}
         self.classified: set[int | str] = {entry.id for entry in self.function.registers}
-        if not self.damage.lines:
+        if not self.function.is_partial:
             self._check_properties()
 
     def check_record(self, record: Record) -> None:
         is_plain_entry = isinstance(record, RegisterEntry) and not record.preferred_register
-        for path, value in () if is_plain_entry else places.key_values(record):
+        for path, value in () if is_plain_entry else record.fragments():
             if isinstance(value, VirtualRegister) and (problem := self._lacks_class(value)):
-                self.report(record, path, problem)
+                self.report("missing-class", record, path, problem)
 
     def check_instruction(self, instr: MachineInstr) -> None:
         for position, operand in enumerate(instr.content.operands):
@@ -52,11 +48,11 @@ class GeneralRules(Rules):
             if operand.class_or_bank:
                 self.classified.add(name)
             elif name not in self.classified and (problem := self._lacks_class(operand.register)):
-                self.report(instr, position, problem)
+                self.report("missing-class", instr, position, problem)
                 continue
             if operand.is_def and not operand.type and name in self.classified and self._is_generic(operand):
                 message = f"this def of generic register %{name} must state its type"
-                self.report(instr, position, message, fix=self._typing(instr, position))
+                self.report("missing-type", instr, position, message, self._typing(instr, position))
         if not self.strict:
             self._check_opcode(instr)
 
@@ -64,18 +60,21 @@ class GeneralRules(Rules):
         """Trunk and forks have opcodes of their own, so only a slip of one letter is worth a word."""
         target, opcode = self.target, instr.opcode
         if target and opcode not in target.opcodes:
-            close = self.findings.suggester.closest(opcode, target.opcodes, "opcode")
+            close = self.log.suggester.closest(opcode, target.opcodes, "slip", most=1)
             # One that differs in a digit, or by a suffix, is more likely a sibling from another release.
             is_sibling = close and (
                 close.startswith(opcode) or opcode.startswith(close) or _digits(close) != _digits(opcode)
             )
-            if close and edit_distance(opcode.lower(), close.lower(), 1) <= 1 and not is_sibling:
+            if close and not is_sibling:
                 self.report(
-                    instr, "opcode", f"{target.name} has no opcode '{opcode}'; did you mean '{close}'?"
+                    "unknown-opcode",
+                    instr,
+                    "opcode",
+                    f"{target.name} has no opcode '{opcode}'; did you mean '{close}'?",
                 )
 
     def _typing(self, instr: MachineInstr, position: int) -> Fix | None:
-        """llc prints a type once for each of the opcode's type variables."""
+        """llc prints a type once for each of the opcode's type variables, so another operand may have it."""
         operand, description = instr.content.operands[position], instr.description
         assert isinstance(operand, RegisterOperand)
         type = self.function.register_info(operand).type
@@ -94,7 +93,7 @@ class GeneralRules(Rules):
         return Fix(f"state the type {type}", state) if type else None
 
     def _lacks_class(self, register: VirtualRegister) -> str | None:
-        if register.name in self.judged or "registers" in self.damage.keys:
+        if register.name in self.judged or "registers" in self.function.unread_keys:
             return None
         self.judged.add(register.name)
         if self.function.register_info(register).class_or_bank:
@@ -111,7 +110,12 @@ class GeneralRules(Rules):
         computed = function.computed_properties() if promises else {}
         for key in promises:
             if computed[key] != function[key]:
-                self.report(function, (key,), f"'{key}' does not hold: the function {_PROMISES[key][1]}")
+                self.report(
+                    "false-property",
+                    function,
+                    (key,),
+                    f"'{key}' does not hold: the function {_PROMISES[key][1]}",
+                )
 
 
 def _digits(name: str) -> list[str]:

@@ -1,14 +1,11 @@
-"""What a function holds, each thing once. Equal values, instructions and records are shared."""
+"""A function's distinct values, instructions and records, so that the rules judge each only once."""
 
-from mirparse.model.function import MachineFunction
-from mirparse.model.instruction import MachineInstr
-from mirparse.model.keys import Record
-from mirparse.reading import places
+from mirparse.core import MachineFunction, MachineInstr, Record
 from mirparse.values.base import Value
 
 
 class Inventory:
-    """Everything goes by an id that stays its own for as long as the module lives."""
+    """Things that were read from equal text are one object, so each is known by its `id`."""
 
     def __init__(self) -> None:
         self.value: dict[int, Value] = {}  # of all functions so far
@@ -21,12 +18,10 @@ class Inventory:
         self.instructions: dict[int, list[MachineInstr]] = {}
         self.present: set[int] = set()  # those, and the values within them
         for record in function.records():
-            self.records.setdefault(places.content_id(record), []).append(record)
+            self.records.setdefault(id(record.content), []).append(record)
         for key, (record, *_) in self.records.items():
             if key not in self._within:
-                self._within[key] = tuple(
-                    n for _, each in places.key_values(record) for n in self.ids_within(each)
-                )
+                self._within[key] = tuple(n for _, each in record.fragments() for n in self.ids_within(each))
             self.present.update(self._within[key])
         for block in function.blocks:
             for value in block.walk(deep=False):

@@ -2,12 +2,17 @@
 
 from collections.abc import Iterable
 
-from mirparse.checks.findings import Findings, Rules, first
+from mirparse.checks.rules import Report, Rules
+from mirparse.core import (
+    DEBUG_KEYS,
+    CalledGlobal,
+    MachineBasicBlock,
+    MachineInstr,
+    Record,
+    RegisterEntry,
+    StackObject,
+)
 from mirparse.ir.index import IRFunction, IRIndex
-from mirparse.model.block import MachineBasicBlock
-from mirparse.model.instruction import MachineInstr
-from mirparse.model.keys import Record
-from mirparse.model.records import DEBUG_KEYS, CalledGlobal, RegisterEntry, StackObject
 from mirparse.values.base import Value
 from mirparse.values.memory import IRValue
 from mirparse.values.metadata import DIExpression, DILocation, MetadataRef, MetadataTuple
@@ -15,16 +20,9 @@ from mirparse.values.names import IRName
 from mirparse.values.operands import BlockAddress, GlobalAddress, IRBlock
 
 _DEBUG_KINDS = dict(zip(DEBUG_KEYS, ("DILocalVariable", "DIExpression", "DILocation"), strict=True))
-_NOT_SCOPES = frozenset(
-    {
-        "",
-        "DILocation",
-        "DILocalVariable",
-        "DIGlobalVariable",
-        "DIGlobalVariableExpression",
-        "DIExpression",
-        "DILabel",
-    }
+_NOT_SCOPES = (
+    *("", "DILocation", "DILocalVariable", "DIGlobalVariable", "DIGlobalVariableExpression"),
+    *("DIExpression", "DILabel"),
 )
 
 
@@ -32,8 +30,8 @@ class IRNameRules(Rules):
     VALUES = (MetadataRef, GlobalAddress, IRValue, BlockAddress, DILocation)
     DEPENDS_ON_FUNCTION = True
 
-    def __init__(self, findings: Findings, ir: IRIndex) -> None:
-        super().__init__(findings)
+    def __init__(self, report: Report, ir: IRIndex) -> None:
+        super().__init__(report)
         self.ir = ir
         self.locals: IRFunction | None = None
         self.own_metadata: dict[object, object] = {}
@@ -46,11 +44,8 @@ class IRNameRules(Rules):
         self.own_metadata = {each.ref: each.node for each in self.function.machine_metadata_nodes}
         if self.locals is None and name is not None:
             functions = (other for other, extent in self.ir.globals.items() if extent)
-            self.report(
-                self.function,
-                ("name",),
-                f"the IR module has no function '{name}'{self._suggest(name, functions)}",
-            )
+            message = f"the IR module has no function '{name}'{self._suggest(name, functions)}"
+            self.report("missing-from-ir", self.function, ("name",), message)
 
     def check_record(self, record: Record) -> None:
         if isinstance(record, RegisterEntry):  # the commonest by far
@@ -62,33 +57,50 @@ class IRNameRules(Rules):
             and record.name not in self.locals.allocas
         ):
             advice = self._suggest(record.name, self.locals.allocas)
-            self.report(record, ("name",), f"{self._holder()} has no alloca named '{record.name}'{advice}")
+            message = f"{self._holder()} has no alloca named '{record.name}'{advice}"
+            self.report("missing-from-ir", record, ("name",), message)
         if isinstance(record, CalledGlobal) and record.callee and (problem := self._global(record.callee)):
-            self.report(record, ("callee",), problem)
+            self.report("missing-from-ir", record, ("callee",), problem)
         for key, kind in _DEBUG_KINDS.items() if DEBUG_KEYS[0] in record.KEYS else ():
-            if problem := first(self._wrong_kind(node, kind) for node in record[key] or ()):
-                self.report(record, (key,), problem)
+            if problem := next(
+                filter(None, (self._wrong_kind(node, kind) for node in record[key] or ())), None
+            ):
+                self.report("wrong-metadata", record, (key,), problem)
 
     def check_block(self, block: MachineBasicBlock) -> None:
         if self.locals and block.name and block.name not in self.locals.blocks:
             advice = self._suggest(block.name, self.locals.blocks)
-            self.report(block, "BLOCK_LABEL", f"{self._holder()} has no block '{block.name}'{advice}")
+            self.report(
+                "missing-from-ir",
+                block,
+                "BLOCK_LABEL",
+                f"{self._holder()} has no block '{block.name}'{advice}",
+            )
         for rule, named in (
             ("block_origin", block.ir_block),
             ("block_address_taken", block.ir_block_address_taken),
         ):
             if named and (problem := self._local(named, self.locals)):
-                self.report(block, rule, problem)
+                self.report("missing-from-ir", block, rule, problem)
 
     def check_instruction(self, instr: MachineInstr) -> None:
         location = instr.content.attributes.debug_location
         if location and (problem := self._wrong_kind(location, "DILocation")):
-            self.report(instr, location, problem)
+            self.report("wrong-metadata", instr, location, problem)
 
-    def problem_with(self, value: Value) -> str | None:
+    def check_value(self, value: Value) -> None:
+        if not isinstance(value, DILocation):
+            if message := self._missing(value):
+                self.reject("missing-from-ir", message)
+        elif self._kind(value.scope) in _NOT_SCOPES:
+            self.reject("wrong-metadata", f"'{value.scope}' is not a scope, such as a DISubprogram")
+        elif message := self._wrong_kind(value.inlined_at, "DILocation"):
+            self.reject("wrong-metadata", message)
+
+    def _missing(self, value: Value) -> str | None:
         match value:
             case MetadataRef() if (
-                self._kind(value) is None and "machineMetadataNodes" not in self.damage.keys
+                self._kind(value) is None and "machineMetadataNodes" not in self.function.unread_keys
             ):
                 return f"use of undefined metadata '!{value.id}'"
             case GlobalAddress(name):
@@ -99,10 +111,6 @@ class IRNameRules(Rules):
                 if name in self.ir.globals and not self.ir.function(name):
                     return f"'{GlobalAddress(name)}' is not a function, so it has no blocks"
                 return self._global(name) or self._local(block, self.ir.function(name))
-            case DILocation(scope=scope, inlined_at=inlined_at):
-                if self._kind(scope) in _NOT_SCOPES:
-                    return f"'{scope}' is not a scope, such as a DISubprogram"
-                return self._wrong_kind(inlined_at, "DILocation")
         return None
 
     def _holder(self) -> str:
@@ -138,26 +146,18 @@ class IRNameRules(Rules):
             return f"use of undefined IR {what} '{ref}'"
         return None
 
-    def _kind(self, node: Value | None) -> str | None:
-        """None where it is undefined or cannot be told."""
-        if isinstance(node, MetadataRef):
-            if node.id in self.ir.metadata:
-                return self.ir.metadata[node.id]
-            own = self.own_metadata.get(node)
-            return (
-                own[1:].partition("(")[0]
-                if isinstance(own, str)
-                else self._kind(own)
-                if isinstance(own, Value)
-                else None
-            )
-        return (
-            type(node).__name__
-            if isinstance(node, DIExpression | DILocation)
-            else ""
-            if isinstance(node, MetadataTuple)
-            else None
-        )
+    def _kind(self, node: object) -> str | None:
+        """Such as 'DILocation', or '' for a tuple. None where the node is undefined or cannot be told."""
+        match node:
+            case MetadataRef(number) if number in self.ir.metadata:
+                return self.ir.metadata[number]
+            case MetadataRef():
+                return self._kind(self.own_metadata.get(node))
+            case str():
+                return node[1:].partition("(")[0]
+            case DIExpression() | DILocation():
+                return type(node).__name__
+        return "" if isinstance(node, MetadataTuple) else None
 
     def _wrong_kind(self, node: Value | None, wanted: str) -> str | None:
         kind = self._kind(node)

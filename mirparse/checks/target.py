@@ -1,14 +1,22 @@
 """What needs LLVM 22's tables for the target."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 
-from mirparse.checks.findings import Findings, Fix, Rules, first
+from mirparse.checks.rules import Report, Rules
 from mirparse.container.nodes import Tree
-from mirparse.model.instruction import MachineInstr
-from mirparse.model.keys import Record
-from mirparse.model.records import CallRecord, FixedStackObject, RegisterEntry, StackObject
-from mirparse.reading.keys import BOOLEANS, INTEGER
-from mirparse.reading.places import Path
+from mirparse.core import (
+    BOOLEANS,
+    INTEGER,
+    CallRecord,
+    FixedStackObject,
+    MachineInstr,
+    Path,
+    Record,
+    RegisterEntry,
+    StackObject,
+)
+from mirparse.diagnostics import Fix
 from mirparse.targets import Opcode, Target, intrinsics
 from mirparse.values.base import Value, amended
 from mirparse.values.memory import CustomSource, MemoryOperand
@@ -27,45 +35,44 @@ _RENAMABLE = ("opcode", "register", "class or bank", "subregister index", "regis
 class TargetRules(Rules):
     VALUES = (Operand, PhysicalRegister, MemoryOperand)
 
-    def __init__(self, findings: Findings, target: Target) -> None:
-        super().__init__(findings)
+    def __init__(self, report: Report, target: Target) -> None:
+        super().__init__(report)
         self.target = target
 
     def _unknown(self, what: str, name: str, known: Collection[str], sigil: str = "") -> str | None:
         if name in known:
             return None
         advice = self.suggest(name, known, sigil, what)
-        if (close := self.findings.suggester.closest(name, known, what)) and what in _RENAMABLE:
+        if (close := self.log.suggester.closest(name, known, what)) and what in _RENAMABLE:
             advice += f" If so, use --rename {name}={close}"
         return f"{self.target.name} has no {what} '{sigil}{name}'{advice}"
 
     def check_function(self) -> None:
         info: object = self.function.machine_function_info
         if info is not None and not isinstance(info, dict):
-            self.report(self.function, ("machineFunctionInfo",), "expected keys and values here")
+            self.report("bad-value", self.function, ("machineFunctionInfo",), "expected keys and values here")
             return
         for key, tree in (info or {}).items():
             path = ("machineFunctionInfo", key)
             if problem := self._unknown("machineFunctionInfo key", key, self.target.function_info_keys):
-                self.report(self.function, path, problem, key_itself=True)
+                self.report("unknown-key", self.function, self.function.span(*path, with_key=True), problem)
             else:
                 self._check_info(tree, path, self.target.function_info_defaults.get(key))
 
     def _check_info(self, tree: Tree, path: Path, default: Tree) -> None:
         choices = self.target.function_info_choices.get(str(path[-1]))
         if choices and tree not in choices:
-            self.report(self.function, path, f"expected one of {', '.join(choices)}")
+            self.report("bad-value", self.function, path, f"expected one of {', '.join(choices)}")
         elif isinstance(default, int) and not _reads_like(default, str(tree)):
-            self.report(
-                self.function,
-                path,
-                "expected 'true' or 'false'" if isinstance(default, bool) else "expected a number",
-            )
+            wanted = "'true' or 'false'" if isinstance(default, bool) else "a number"
+            self.report("bad-value", self.function, path, f"expected {wanted}")
         elif isinstance(tree, dict):
             for key, each in tree.items():
                 known = default if isinstance(default, dict) else {}
                 if known and (problem := self._unknown(f"'{path[-1]}' key", key, known)):
-                    self.report(self.function, (*path, key), problem, key_itself=True)
+                    self.report(
+                        "unknown-key", self.function, self.function.span(*path, key, with_key=True), problem
+                    )
                 else:
                     self._check_info(each, (*path, key), known.get(key))
         elif isinstance(tree, list):
@@ -74,66 +81,62 @@ class TargetRules(Rules):
         elif (
             isinstance(tree, str)
             and tree.startswith("$")
-            and (problem := self.problem_with(PhysicalRegister(tree[1:])))
+            and (problem := self._unknown_in(PhysicalRegister(tree[1:])))
         ):
-            self.report(self.function, path, problem)
+            self.report("unknown-to-target", self.function, path, problem)
 
     def check_record(self, record: Record) -> None:
         target = self.target
         if isinstance(record, RegisterEntry) and record.class_or_bank is not None:
             if problem := self._class_or_bank(record.class_or_bank):
-                self.report(record, ("class",), problem)
+                self.report("unknown-to-target", record, ("class",), problem)
             elif record.preferred_register and record.class_or_bank not in target.classes:
-                self.report(
-                    record,
-                    ("preferred-register",),
-                    "only a register with a class can have a preferred register",
-                )
-            if problem := first(
+                message = "only a register with a class can have a preferred register"
+                self.report("bad-value", record, ("preferred-register",), message)
+            if problem := _first(
                 self._unknown("register flag", flag, target.register_flags) for flag in record.flags
             ):
-                self.report(record, ("flags",), problem)
+                self.report("unknown-to-target", record, ("flags",), problem)
         elif isinstance(record, StackObject | FixedStackObject) and record.stack_id not in target.stack_ids:
+            message = f"{target.name} does not support the stack id '{record.stack_id}'"
+            self.report("unknown-to-target", record, ("stack-id",), message)
+        elif isinstance(record, CallRecord) and not self.function.is_partial and not _points_at_call(record):
             self.report(
-                record, ("stack-id",), f"{target.name} does not support the stack id '{record.stack_id}'"
+                "bad-call-site", record, (), "this must point at a call, but the instruction there is none"
             )
-        elif isinstance(record, CallRecord) and not self.damage.lines and not _points_at_call(record):
-            self.report(record, (), "this must point at a call, but the instruction there is none")
 
     def check_instruction(self, instr: MachineInstr) -> None:
         description = self.target.opcode(instr.opcode)
         if description is None:
-            self.report(instr, "opcode", self._unknown("opcode", instr.opcode, self.target.opcodes) or "")
+            self.report(
+                "unknown-opcode",
+                instr,
+                "opcode",
+                self._unknown("opcode", instr.opcode, self.target.opcodes) or "",
+            )
             return
         operands = instr.content.operands
         if "mnemonic" not in description.properties:
             for position, operand in enumerate(operands):
                 if type(operand) is Mnemonic:
-                    self.report(instr, position, f"{instr.opcode} has no mnemonic operands")
+                    self.report(
+                        "unknown-to-target", instr, position, f"{instr.opcode} has no mnemonic operands"
+                    )
         if not (missing := _missing_implicit_operands(instr.content, description)):
             return
-        if first(self.problem_with(each.register) for each in operands if isinstance(each, RegisterOperand)):
+        if _first(self._unknown_in(each.register) for each in operands if isinstance(each, RegisterOperand)):
             return  # it may be there, misspelled
 
-        def completed(value: Value) -> Value:
-            if not (isinstance(value, Instruction) and value.opcode == description.name):
-                return value
-            lacking = _missing_implicit_operands(value, description)
-            # A directive that shows fewer than the body did is just cut short.
-            return amended(value, operands=(*value.operands, *lacking)) if lacking == missing else value
+        change = _Completion(description, tuple(missing))
+        fix = Fix(f"add '{', '.join(map(str, missing))}'", lambda: instr.rewrite(change), "", change)
+        message = f"{instr.opcode} lacks its implicit operand '{missing[0]}'"
+        self.report("missing-implicit-operand", instr, "instruction", message, fix)
 
-        fix = Fix(
-            f"add '{', '.join(map(str, missing))}'",
-            lambda: instr.rewrite(completed),
-            "",
-            completed,
-            f"{instr.opcode} {missing}",
-        )
-        self.report(
-            instr, "instruction", f"{instr.opcode} lacks its implicit operand '{missing[0]}'", fix=fix
-        )
+    def check_value(self, value: Value) -> None:
+        if message := self._unknown_in(value):
+            self.reject("unknown-to-target", message)
 
-    def problem_with(self, value: Value) -> str | None:
+    def _unknown_in(self, value: Value) -> str | None:
         target = self.target
         for position, flag in enumerate(value.target_flags if isinstance(value, Operand) else ()):
             if position and flag in target.direct_flags and flag not in target.bit_flags:
@@ -149,9 +152,12 @@ class TargetRules(Rules):
             case PhysicalRegister(name) if value != NO_REGISTER:
                 return self._unknown("register", name, target.registers, "$")
             case MemoryOperand():
-                if isinstance(value.pointer, CustomSource) and target.name != "AMDGPU":
+                if (
+                    isinstance(value.pointer, CustomSource)
+                    and not target.conventions.has_custom_memory_sources
+                ):
                     return f"{target.name} has no custom memory sources"
-                return first(
+                return _first(
                     self._unknown("memory operand flag", f, target.memory_flags) for f in value.target_flags
                 )
             case SubregisterIndex(name):
@@ -163,12 +169,12 @@ class TargetRules(Rules):
             case Intrinsic(name) if not _is_intrinsic(name):
                 return f"unknown intrinsic '{name}'{self.suggest(name, intrinsics(), among='intrinsic')}"
             case CFIDirective(_, arguments):
-                return first(self._dwarf(each) for each in arguments if isinstance(each, PhysicalRegister))
+                return _first(self._dwarf(each) for each in arguments if isinstance(each, PhysicalRegister))
         return None
 
     def _dwarf(self, register: PhysicalRegister) -> str | None:
         has_number = register.name in self.target.dwarf_registers
-        return self.problem_with(register) or (None if has_number else f"{register} has no DWARF number")
+        return self._unknown_in(register) or (None if has_number else f"{register} has no DWARF number")
 
     def _class_or_bank(self, name: str) -> str | None:
         classes = self.target.classes
@@ -183,6 +189,24 @@ class TargetRules(Rules):
             if name == "_" or name in self.target.banks
             else self._unknown("class or bank", name, {*classes, *self.target.banks})
         )
+
+
+@dataclass(frozen=True)
+class _Completion:
+    """Adds implicit operands where just those are missing. A directive that lacks more is cut short."""
+
+    opcode: Opcode
+    missing: tuple[RegisterOperand, ...]
+
+    def __call__(self, value: Value) -> Value:
+        if not (isinstance(value, Instruction) and value.opcode == self.opcode.name):
+            return value
+        lacks_them = tuple(_missing_implicit_operands(value, self.opcode)) == self.missing
+        return amended(value, operands=value.operands + self.missing) if lacks_them else value
+
+
+def _first(messages: Iterable[str | None]) -> str | None:
+    return next(filter(None, messages), None)
 
 
 def _missing_implicit_operands(content: Instruction, description: Opcode) -> list[RegisterOperand]:

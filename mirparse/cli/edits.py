@@ -5,9 +5,8 @@ from collections.abc import Iterable
 
 from mirparse.cli.inputs import LogInput, open_input
 from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, name_of
+from mirparse.core import Module, checked_text
 from mirparse.diagnostics import Diagnostic
-from mirparse.model.module import Module
-from mirparse.printing.saving import require_readable
 from mirparse.views.patch import unified_diff
 
 
@@ -21,9 +20,7 @@ def module_to_edit(job: Job, path: str) -> Module:
 
 
 def edited(job: Job, path: str, module: Module, warnings: Iterable[Diagnostic] = ()) -> Outcome:
-    text, original = str(module), module.original_text or ""
-    if text != original:
-        require_readable(module, text, name_of(path))
+    text, original = checked_text(module, name_of(path)), module.original_text or ""
     return delivered(job, path, original, text)._replace(messages="".join(map(job.err.diagnostic, warnings)))
 
 

@@ -5,16 +5,13 @@ import sys
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from mirparse import logs
 from mirparse.cli.job import FileError, Job, Outcome, name_of
-from mirparse.diagnostics import did_you_mean
+from mirparse.core import MachineFunction, Module
 from mirparse.files import read_stream
-from mirparse.model.function import MachineFunction
-from mirparse.model.module import Module
-
-if TYPE_CHECKING:
-    from mirparse.logs.snapshot import Snapshot
+from mirparse.suggestions import did_you_mean
 
 _CHUNK = 1 << 20
 _SURELY_MIR = (b"--- |", b"---\n", b"name:", b"# RUN:", b"# NOTE:")
@@ -29,12 +26,10 @@ class LogInput:
         self.messages: list[str] = []
         self.faults = 0
 
-    def all(self) -> "Iterator[Snapshot]":
+    def all(self) -> "Iterator[logs.Snapshot]":
         """Those of the functions that --function names."""
-        from mirparse.logs.splitting import snapshots_in
-
         options, names, self.passes = self.job.options, set(), set[str]()
-        for snapshot in snapshots_in(self.chunks, name_of(self.path), options.triple):
+        for snapshot in logs.snapshots_in(self.chunks, name_of(self.path), options.triple):
             names.add(snapshot.name)
             if not options.functions or snapshot.name in options.functions:
                 self.passes.add(snapshot.pass_name or "")
@@ -45,12 +40,10 @@ class LogInput:
             )
         self.job.require_functions(names)
 
-    def chosen(self) -> "Iterator[Snapshot]":
+    def chosen(self) -> "Iterator[logs.Snapshot]":
         """Likewise, and of the pass that --pass names."""
-        from mirparse.logs.timeline import after_pass
-
         name, run, is_found = self.job.options.pass_name, self.job.options.pass_run, False
-        for snapshot in after_pass(self.all(), name, run) if name else self.all():
+        for snapshot in logs.after_pass(self.all(), name, run) if name else self.all():
             is_found = True
             yield snapshot
         if name and not is_found:
@@ -61,10 +54,12 @@ class LogInput:
         if (name := self.job.options.pass_name) and name not in self.passes:
             raise FileError(f"this log has no dump for the pass '{name}'{did_you_mean(name, self.passes)}")
 
-    def last_of_each(self) -> "list[Snapshot]":
+    def last_of_each(self) -> "list[logs.Snapshot]":
         return list({snapshot.name: snapshot for snapshot in self.chosen()}.values())
 
-    def functions(self, snapshots: "Iterable[Snapshot]") -> "Iterator[tuple[Snapshot, MachineFunction]]":
+    def functions(
+        self, snapshots: "Iterable[logs.Snapshot]"
+    ) -> "Iterator[tuple[logs.Snapshot, MachineFunction]]":
         for snapshot in snapshots:
             if snapshot.function:
                 yield snapshot, snapshot.function
@@ -89,9 +84,7 @@ def open_input(job: Job, path: str, pass_needs_log: bool = True) -> Module | Log
     head = stream.read(max(map(len, _SURELY_MIR)))
     if not head.startswith(_SURELY_MIR):
         head += stream.read(_CHUNK)
-        from mirparse.logs.splitting import is_log
-
-        if is_log(head.decode(errors="replace")):
+        if logs.is_log(head.decode(errors="replace")):
             return LogInput(job, path, chain([head], iter(partial(stream.read, _CHUNK), b"")))
     with stream:
         text = read_stream(stream, name_of(path), head)
@@ -105,7 +98,7 @@ class View(NamedTuple):
 
     module: Module
     functions: list[MachineFunction]
-    snapshots: "dict[MachineFunction, Snapshot]"
+    snapshots: "dict[MachineFunction, logs.Snapshot]"
     log: LogInput | None = None
 
     def outcome(self, path: str, output: Iterable[str]) -> Outcome:

@@ -8,11 +8,10 @@ from typing import Literal, NamedTuple
 
 from mirparse.cli.arguments import Options
 from mirparse.cli.terminal import Terminal
-from mirparse.diagnostics import MirError, did_you_mean
+from mirparse.core import MachineFunction, Module, parse
+from mirparse.diagnostics import MirError
 from mirparse.files import read_stream
-from mirparse.model.function import MachineFunction
-from mirparse.model.module import Module
-from mirparse.reading.module import parse
+from mirparse.suggestions import did_you_mean
 
 # 'passed' is the plain case, and 'changed' the other answer of a mode that has two.
 Status = Literal["passed", "changed", "failed", "unreadable", "skipped"]

@@ -9,12 +9,13 @@ from typing import NoReturn, TextIO
 
 from mirparse.cli.arguments import Options, parse_arguments
 from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, reason
+from mirparse.cli.progress import with_progress
 from mirparse.cli.terminal import Terminal
 from mirparse.cli.workers import outcomes
 from mirparse.diagnostics import MirError
 from mirparse.files import write_atomically
 
-SUCCESS, FAULT, USAGE = 0, 1, 2
+FAULT, USAGE = 1, 2
 _INTERRUPTED, _CLOSED_PIPE, _TERMINATED = 130, 141, 143  # as a shell reports those signals
 
 
@@ -112,8 +113,6 @@ class _Run:
         self._protect_inputs()
         results = outcomes(job, self.paths)
         if sys.stderr.isatty() and getattr(self.mode, "SHOWS_PROGRESS", False):
-            from mirparse.cli.progress import with_progress
-
             results = with_progress(results, len(self.paths))
         for outcome in results:
             self._deliver(outcome)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
-
 from mirparse.cli.job import Outcome
 
 
 def with_progress(outcomes: Iterable[Outcome], total: int) -> Iterator[Outcome]:
+    from rich.console import Console  # slow to import, and needed only on a terminal
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
     columns = BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     # No refresh thread, as worker processes are forked while this runs.
     progress = Progress(

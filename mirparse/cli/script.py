@@ -10,9 +10,8 @@ from functools import cache
 from typing import Any
 
 from mirparse.cli.job import FileError
+from mirparse.core import Module, Node
 from mirparse.diagnostics import Diagnostic, MirError
-from mirparse.model.module import Module
-from mirparse.model.sequences import Node
 from mirparse.patterns.scripting import apply
 
 

@@ -7,13 +7,10 @@ from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from mirparse import alignment
-from mirparse.comparing.equality import equal
 from mirparse.comparing.naming import pair_names
 from mirparse.comparing.rows import HOLE, BodyRows, Row, key_rows
+from mirparse.core import MachineFunction, MachineInstr, Module, equal
 from mirparse.memo import collector_paused
-from mirparse.model.function import MachineFunction
-from mirparse.model.instruction import MachineInstr
-from mirparse.model.module import Module
 
 Sign = Literal["-", "+", " ", "<", ">"]
 

@@ -2,9 +2,8 @@
 
 from typing import Any
 
+from mirparse.core import MachineFunction, MachineInstr
 from mirparse.ir.index import IRIndex
-from mirparse.model.function import MachineFunction
-from mirparse.model.instruction import MachineInstr
 from mirparse.values.asm import as_words
 from mirparse.values.base import Value, amended
 from mirparse.values.memory import MEMORY_METADATA, IRValue, MemoryOperand, PseudoSource

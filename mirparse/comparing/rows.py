@@ -5,12 +5,15 @@ from typing import Any, NamedTuple
 
 from mirparse.comparing.meaning import Normaliser
 from mirparse.container.nodes import Tree
-from mirparse.model.block import MachineBasicBlock
-from mirparse.model.defaults import without_defaults
-from mirparse.model.function import MachineFunction
-from mirparse.model.function_keys import CALL_KEYS
-from mirparse.model.instruction import MachineInstr
-from mirparse.model.records import DEBUG_KEYS, CallRecord
+from mirparse.core import (
+    CALL_KEYS,
+    DEBUG_KEYS,
+    CallRecord,
+    MachineBasicBlock,
+    MachineFunction,
+    MachineInstr,
+    without_defaults,
+)
 from mirparse.syntax.parser import MIR
 from mirparse.syntax.scraps import scraps
 from mirparse.values.base import Value, amended

@@ -9,7 +9,7 @@ from typing import Any
 from mirparse import limits
 from mirparse.container import scalars
 from mirparse.container.nodes import EMPTY, BlockScalar, Document, Entry, Mapping, Node, Scalar, Sequence
-from mirparse.diagnostics import Fault
+from mirparse.diagnostics import MirError, invalid
 from mirparse.memo import Memo
 
 _GAP = re.compile(r"[ \t\n]*+(?>(?:#[^\n]*+[ \t\n]*+)*)")
@@ -44,8 +44,8 @@ class Reader:
         self.comments: dict[int, int] = {}
         self.depth = 0
 
-    def documents(self) -> Iterator[Document | Fault]:
-        """Each non-empty document, or the fault that spoils it."""
+    def documents(self) -> Iterator[Document | MirError]:
+        """Each non-empty document, or the error that makes it unreadable."""
         text, start, pos = self.text, self.start, self.first
         node: Node
         while (pos := self.skip(pos)) < len(text):
@@ -69,9 +69,9 @@ class Reader:
                         pos, closed = self.document_end(pos, node)
                         yield Document(start, opening, node_start, node, pos, closed)
                         start = pos
-                except Fault as fault:
-                    yield fault
-                    following = _MARKER.search(text, max(pos + 1, fault.start))
+                except MirError as error:
+                    yield error
+                    following = _MARKER.search(text, max(pos + 1, error.diagnostic.span.start))
                     start = pos = following.start() if following else len(text)
 
     def document_end(self, pos: int, node: Node) -> tuple[int, bool]:
@@ -107,20 +107,20 @@ class Reader:
     def at_marker(self, pos: int) -> bool:
         return self.text.startswith(("---", "..."), pos) and _MARKER.match(self.text, pos) is not None
 
-    def unexpected(self, pos: int) -> Fault:
+    def unexpected(self, pos: int) -> MirError:
         before = self.text[pos - self.column(pos) : pos]
         if before.strip(" \t"):
-            return Fault("unexpected text after the value", pos)
+            return invalid("unexpected text after the value", pos)
         if self.text.startswith(";", pos):
-            return Fault(
+            return invalid(
                 "a ';' comment must be indented like the body; outside it, comments start with '#'", pos
             )
-        return Fault("this line's indentation matches no key or item above it", pos)
+        return invalid("this line's indentation matches no key or item above it", pos)
 
     def enter(self, pos: int) -> None:
         self.depth += 1
         if self.depth > limits.NESTING:
-            raise Fault(f"nesting is deeper than the limit of {limits.NESTING} levels", pos)
+            raise invalid(f"nesting is deeper than the limit of {limits.NESTING} levels", pos, code="limit")
 
     # Block style
 
@@ -215,7 +215,7 @@ class Reader:
             raise self.unexpected(pos)
         key = ("", pos + 1) if is_item else None if _DASH.match(text, pos) else self.key(pos)
         if key is None:
-            raise Fault("expected a key and a colon, such as 'name:'", pos)
+            raise invalid("expected a key and a colon, such as 'name:'", pos)
         value_start, value = self.value(key[1], indent, may_be_mapping=is_item)
         return Entry(key[0], value_start - pos, value)
 
@@ -225,13 +225,13 @@ class Reader:
         assert header
         first = self.line_end(header.end())
         if first == header.end() < len(text):
-            raise Fault(f"expected a line break after '{header[0]}'", first)
+            raise invalid(f"expected a line break after '{header[0]}'", first)
         blanks = _BLANK_LINES.match(text, first)
         assert blanks
         indent, outer = int(header[1] or len(blanks[1])), max(parent_indent, 0)
         if indent <= outer or blanks.end() == len(text):
             if parent_indent < 0 and re.compile(r"(?!name:)[a-z@%!;]").match(text, blanks.end()):
-                raise Fault("the IR module must be indented by at least one space", blanks.end())
+                raise invalid("the IR module must be indented by at least one space", blanks.end())
             return BlockScalar(first - start, first - start, outer + 2, header[0][0] == ">")
         last_line = _less_indented_line(indent).search(text, first - 1)
         end = last_line.start() + 1 if last_line else len(text)
@@ -239,10 +239,10 @@ class Reader:
         if following < len(text) and text[following - 1] != "\n" and self.column(following) > outer:
             if "#" in text[end:following]:
                 comment = text.index("#", end)
-                raise Fault("a '#' comment ends the block here; comments inside it start with ';'", comment)
+                raise invalid("a '#' comment ends the block here; comments inside it start with ';'", comment)
             if "\t" in text[following - self.column(following) : following]:
-                raise Fault("a tab cannot indent the body or the IR module; use spaces", following - 1)
-            raise Fault("this line is indented less than the first line of its block", following)
+                raise invalid("a tab cannot indent the body or the IR module; use spaces", following - 1)
+            raise invalid("this line is indented less than the first line of its block", following)
         return BlockScalar(end - start, first - start, indent, header[0][0] == ">")
 
     # Scalars
@@ -250,12 +250,12 @@ class Reader:
     def quoted(self, pos: int) -> Scalar:
         match = _QUOTED.match(self.text, pos)
         if not match:
-            raise Fault("this quote is never closed", pos)
+            raise invalid("this quote is never closed", pos)
         inner = match[0][1:-1]
         try:
             value = scalars.unescape(inner) if match[0][0] == '"' else scalars.fold(inner).replace("''", "'")
-        except Fault as fault:
-            raise Fault(fault.message, pos, match.end()) from None
+        except MirError as error:
+            raise invalid(error.message, pos, match.end()) from None
         return Scalar(len(match[0]), value, True)
 
     def scalar(self, start: int, indent: int | None) -> Scalar:
@@ -266,12 +266,12 @@ class Reader:
         plain = (_PLAIN_IN_FLOW if indent is None else _PLAIN).match(text, start)
         if text[start] in _NEVER_STARTS_PLAIN or not plain:
             if text[start] in ",]}:":
-                raise Fault(f"unexpected '{text[start]}'", start)
-            raise Fault(f"a value that starts with '{text[start]}' must be in quotes", start)
+                raise invalid(f"unexpected '{text[start]}'", start)
+            raise invalid(f"a value that starts with '{text[start]}' must be in quotes", start)
         end = plain.end()
         while indent is not None and (more := _continuation(indent + 1).match(text, end)):
             if more[1]:
-                raise Fault("a tab cannot indent a key; use spaces", more.start(1))
+                raise invalid("a tab cannot indent a key; use spaces", more.start(1))
             if self.at_marker(more.end()) or not (plain := _PLAIN.match(text, more.end())):
                 break
             end = plain.end()
@@ -292,7 +292,7 @@ class Reader:
                 continue
             pos = self.skip(pos)
             if pos == len(text) or self.at_marker(pos):
-                raise Fault(f"this '{text[start]}' is never closed", start)
+                raise invalid(f"this '{text[start]}' is never closed", start)
             if text[pos] == closer:
                 break
             if text[pos] != ",":
@@ -300,7 +300,7 @@ class Reader:
                 children.append((pos - start, entry))
                 pos = self.skip(pos + entry.width)
                 if pos < len(text) and text[pos] not in (",", closer) and not self.at_marker(pos):
-                    raise Fault(f"expected ',' or '{closer}'", pos)
+                    raise invalid(f"expected ',' or '{closer}'", pos)
             else:
                 pos += 1
         self.depth -= 1
@@ -310,7 +310,7 @@ class Reader:
         key = self.scalar(pos, None)
         colon = _COLON.match(self.text, pos + key.width)
         if not colon or "\n" in self.text[pos : pos + key.width]:
-            raise Fault("expected a key, a colon and a space, such as 'id: 0'", pos, pos + key.width)
+            raise invalid("expected a key, a colon and a space, such as 'id: 0'", pos, pos + key.width)
         return self.flow_item(pos, colon.end(), key.value)
 
     def flow_item(self, start: int, after: int, key: str) -> Entry:
@@ -320,7 +320,7 @@ class Reader:
         if after > start and (pos == len(text) or text[pos] in ",}"):
             pos, node = after, EMPTY
         elif pos == len(text):
-            raise Fault("expected a value", pos)
+            raise invalid("expected a value", pos)
         elif text[pos] in "[{":
             node = self.flow_collection(pos)
         elif after > start and _DASH.match(text, pos) and not text.startswith("- }", pos):
@@ -383,14 +383,14 @@ def _read_entry(text: str) -> Entry | None:
     indent = len(text) - len(text.lstrip(" "))
     try:
         entry = reader.block_entry(indent, indent, is_item=text.startswith("- ", indent))
-    except Fault:
+    except MirError:
         return None
     stands_alone = not reader.comments and "|" not in text and ">" not in text
     return entry if stands_alone and not text[indent + entry.width :].strip(" ") else None
 
 
 def _renumbered(item: re.Match[str]) -> Entry | None:
-    """The items of a table differ in little but their `id`, so one with zeros there is read for all."""
+    """Reads a list item from the cached one that differs only in its `id`, as most in `registers` do."""
     model: Any = _entries[item.string[: item.start(1)] + "0" * len(item[1]) + item.string[item.end(1) :]]
     if model is None:
         return None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from mirparse.container.nodes import BlockScalar
-from mirparse.diagnostics import Fault
+from mirparse.diagnostics import invalid
 
 _PIECE = 1 << 16
 _ESCAPES = dict(zip('0abt\tnvfre "/\\N_LP', '\0\a\b\t\t\n\v\f\r\x1b "/\\\x85\xa0\u2028\u2029', strict=True))
@@ -33,7 +33,7 @@ def unescape(text: str) -> str:
         if code in _ESCAPES:
             return _ESCAPES[code]
         if len(code) == 1 or 0xD800 <= int(code[1:], 16) <= 0xDFFF:
-            raise Fault(f"unknown escape '\\{code}' between double quotes")
+            raise invalid(f"unknown escape '\\{code}' between double quotes")
         return chr(int(code[1:], 16))
 
     joined = re.sub(r"(?s)\\(?: ?\n[ \t]*|(.))", lambda match: match[0] if match[1] else "", text)

@@ -53,7 +53,7 @@ class Entity(NamedTuple):
         return [comment.rstrip() for comment in _COMMENT.findall(self.above + self.text) if comment]
 
     def declaration(self) -> "Entity":
-        """What stands for a function or an alias whose definition goes, and is called in the same way."""
+        """A declaration with the same signature, to replace the definition of a function or an alias."""
         is_local = bool(re.search(r"\b(?:private|internal)\s", self.text[: self.text.find("@", 1)]))
         if self.kind != "define":
             name = self.text.partition("=")[0]
@@ -80,7 +80,7 @@ def without_attachments(text: str) -> str:
 
 
 def entities(ir: str) -> list[Entity]:
-    """Joined, their `above` and `text` are the module. The last may have no text."""
+    """The module's top-level entities. Joining each one's `above` and `text` gives the module back."""
     found: list[Entity] = []
     above = ""
     for start, end, signature_end, body_start in _extents(ir):
@@ -124,7 +124,7 @@ def _extents(ir: str) -> Iterator[tuple[int, int, int, int]]:
 
 
 def needed(available: list[Entity], roots: Iterable[str]) -> set[str]:
-    """The names of the roots, and of all that they lead to."""
+    """The names of the roots, and of every entity that they refer to, directly or not."""
     by_name = {entity.name: entity for entity in available if entity.name}
     found: set[str] = set()
     pending = list(roots)

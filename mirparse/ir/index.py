@@ -66,12 +66,12 @@ class IRFunction:
 
     @cached_property
     def slots(self) -> list[bool] | None:
-        """Whether each is a block."""
+        """For each numbered slot, whether it is a block and not a value."""
         return _slots(self._unnamed_arguments, self._body)
 
     @cached_property
     def address_spaces(self) -> dict[IRName, int]:
-        """Those of the pointers that are in another than 0, going by a use or else by their definition."""
+        """The address space of each pointer that is not in space 0, from a use or else its definition."""
         found = {}
         for name, opcode, rest in _INSTRUCTION.findall(self._text):
             result = (
@@ -137,7 +137,7 @@ class IRIndex:
     @staticmethod
     @lru_cache(2)
     def of(ir: str | None) -> "IRIndex":
-        """One that is shared by the functions of a module, and so is not to be added to."""
+        """A cached index, which the functions of a module share. Do not add stand-ins to it."""
         return IRIndex(ir)
 
     def add_stand_in(self, name: str) -> None:
@@ -166,7 +166,7 @@ class IRIndex:
 
     @cached_property
     def address_spaces(self) -> dict[IRName, int]:
-        """Those of the globals that are in another than 0."""
+        """The address space of each global that is not in space 0."""
         pattern = rf"@({_NAME}) *+=(?: ++[a-z_]++(?!\()){{0,10}} ++{_ADDRESS_SPACE.pattern}"
         return {_name(name): int(space) for name, space in re.findall(pattern, self._text, re.ASCII)}
 

@@ -3,9 +3,7 @@
 from collections import Counter
 from string import digits
 
-from mirparse.model.function import MachineFunction
-from mirparse.model.instruction import MachineInstr
-from mirparse.printing.unparse import unparse
+from mirparse.core import MachineFunction, MachineInstr, unparse
 from mirparse.values.base import Value, amended
 from mirparse.values.holes import RegisterHole
 from mirparse.values.registers import RegisterOperand, VirtualRegister

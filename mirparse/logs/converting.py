@@ -2,20 +2,23 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from mirparse.checks.fixing import fix
-from mirparse.checks.verifier.lifetimes import UNDEFINED
+from mirparse.core import (
+    Constant,
+    FixedStackObject,
+    MachineBasicBlock,
+    MachineFunction,
+    MachineInstr,
+    Module,
+    StackObject,
+    parse,
+    unparse,
+)
 from mirparse.diagnostics import Diagnostic
 from mirparse.ir.index import IRIndex
-from mirparse.model.block import MachineBasicBlock
-from mirparse.model.function import MachineFunction
-from mirparse.model.instruction import MachineInstr
-from mirparse.model.module import Module
-from mirparse.model.records import Constant, StackObject
-from mirparse.printing.unparse import unparse
-from mirparse.reading.module import parse
 from mirparse.targets import Target
+from mirparse.targets.conventions import Conventions
 from mirparse.trimming.drop_ir import drop_references
 from mirparse.values.asm import as_integers
 from mirparse.values.base import amended
@@ -24,8 +27,6 @@ from mirparse.values.operands import BlockAddress, BlockRef, GlobalAddress, Stac
 from mirparse.values.registers import CustomRegisterMask, RegisterOperand, ShortenedRegisterMask
 from mirparse.values.statements import INLINE_ASM
 
-# A dump gives a stack object's offset from where the return address ends.
-_RETURN_ADDRESS_BYTES = {"X86": 8, "M68k": 4, "MSP430": 2, "AVR": 2}
 _HEX_FLOATS = {"0xH": "half", "0xR": "bfloat", "0xK": "x86_fp80", "0xL": "fp128", "0xM": "ppc_fp128"}
 _ALWAYS_LACKING = (
     "the IR, and so attributes, calling conventions and IR values; frameInfo; machineFunctionInfo"
@@ -67,7 +68,7 @@ def to_module(functions: Iterable[MachineFunction]) -> tuple[Module, list[str]]:
 
 def _excuse_reserved_registers(module: Module, faults: list[Diagnostic]) -> Iterator[str]:
     """A register that the function's keys would reserve now seems to be read without a def."""
-    lines = {each.line for each in faults if UNDEFINED in each.message}
+    lines = {each.line for each in faults if each.code == "undefined-register"}
     for function in module.functions if lines else ():
         if any(instr.line in lines for instr in function.instructions()):
             function.tracks_reg_liveness = False
@@ -75,6 +76,7 @@ def _excuse_reserved_registers(module: Module, faults: list[Diagnostic]) -> Iter
 
 
 def _complete(function: MachineFunction, target: Target | None, triple: str | None) -> Iterator[str]:
+    conventions = target.conventions if target else Conventions()
     if any(instr.is_debug for instr in function.instructions()):
         yield "the metadata of debug instructions, which are left out"
     taken = {each.block for each in function.walk() if isinstance(each, BlockAddress)}
@@ -92,17 +94,18 @@ def _complete(function: MachineFunction, target: Target | None, triple: str | No
             yield f"the class of {live.virtual_register}, which nothing uses and so is left out"
             del live.virtual_register
     if function.jump_table.entries:
-        function.jump_table.kind = "inline" if target and target.name == "ARM" else "block-address"
+        function.jump_table.kind = conventions.jump_table_kind
         yield f"the kind of the jump tables, taken as '{function.jump_table.kind}'"
     for constant in function.constants:
         if (typed := _typed(constant)) != constant.value:
             yield f"the type of {constant.ref}, so '{constant.value}' is taken as '{typed}'"
             constant.value = typed
-    shift = _RETURN_ADDRESS_BYTES.get(target.name, 0) if target else 0
-    slot: Any
-    for slot in (*function.fixed_stack, *function.stack):
+    # A dump gives a stack object's offset from where the return address ends.
+    is_narrow = conventions.narrow_triples and re.match(conventions.narrow_triples, triple or "")
+    slots: list[FixedStackObject | StackObject] = [*function.fixed_stack, *function.stack]
+    for slot in slots:
         if slot.offset or slot in function.fixed_stack:
-            slot.offset -= shift // (2 if re.match(r"i\d86", triple or "") else 1)
+            slot.offset -= conventions.return_address_bytes // (2 if is_narrow else 1)
     for ref in dict.fromkeys(each for each in function.walk() if isinstance(each, StackRef | BlockRef)):
         if isinstance(ref, BlockRef) and not function.lookup(ref):
             function.blocks.append(MachineBasicBlock(ref.number))

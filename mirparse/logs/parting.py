@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from mirparse.comparing import Change, diff
+from mirparse.core import MachineFunction
 from mirparse.logs.snapshot import Snapshot
-from mirparse.model.function import MachineFunction
 
 Compare = Callable[[MachineFunction, MachineFunction], list[Change]]
 

@@ -3,11 +3,9 @@
 from functools import cached_property
 from typing import Literal, NamedTuple, final
 
-from mirparse.diagnostics import Diagnostic, Fault, Source
+from mirparse.core import DUMP_START, MachineFunction, Module, add_complaint, name_and_properties, read_dump
+from mirparse.diagnostics import Diagnostic, MirError, Source, Span
 from mirparse.memo import collector_paused
-from mirparse.model.function import MachineFunction
-from mirparse.model.module import Module
-from mirparse.reading.dump import START, add_complaint, name_and_properties, read_dump
 from mirparse.targets import Target, guess_architecture
 from mirparse.values.base import amended
 from mirparse.values.operands import Operand
@@ -59,7 +57,7 @@ class Snapshot:
     @cached_property
     def _start(self) -> tuple[str, list[str]]:
         first = self.text[: self.text.find("\n")].strip()
-        return name_and_properties(first) if first.startswith(START) else ("snippet", [])
+        return name_and_properties(first) if first.startswith(DUMP_START) else ("snippet", [])
 
     @property
     def name(self) -> str:
@@ -87,10 +85,10 @@ class Snapshot:
         try:
             with collector_paused():
                 function = read_dump(source, self.is_cut_off)
-        except Fault as fault:
-            return source.diagnose(fault)
+        except MirError as error:
+            return error.diagnostic.within(source)
         except ValueError as error:
-            return source.diagnose(Fault(str(error), 0))
+            return Diagnostic("bad-value", str(error), Span(source))
         for complaint in self.complaints:
             if complaint.instruction:
                 add_complaint(function, complaint.block, complaint.instruction, complaint.message)

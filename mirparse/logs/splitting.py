@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from mirparse import limits
-from mirparse.diagnostics import LINE_BREAK, Fault, MirError, Source
+from mirparse.core import DUMP_END, DUMP_START, SLOT_INDEX
+from mirparse.diagnostics import LINE_BREAK, MirError, Source, invalid
 from mirparse.files import StrPath
 from mirparse.logs.snapshot import Complaint, Log, Snapshot
-from mirparse.reading.dump import END, SLOT_INDEX, START
 from mirparse.syntax.lines import SeveralStatements, lines_of
 from mirparse.syntax.parser import DUMP
 
@@ -43,8 +43,10 @@ def is_log(head: str) -> bool:
     """Whether a file that starts so is a log or a pasted piece, as opposed to a `.mir` file."""
     head = _as_llc_wrote_it(head)
     is_mir = re.search(r"(?m)^\ufeff?(?:--- +\||[ \t]*+(?:name|body) *:)", head)
-    dump = re.search(rf"(?m)^\ufeff?[ \t]*(?:# )?\*\*\* IR Dump |{START}.*\r?\n(?![ \t]*#|---|name:)", head)
-    return bool(dump and not (is_mir and is_mir.start() < dump.start())) or (
+    banner = re.search(
+        rf"(?m)^\ufeff?[ \t]*(?:# )?\*\*\* IR Dump |{DUMP_START}.*\r?\n(?![ \t]*#|---|name:)", head
+    )
+    return bool(banner and not (is_mir and is_mir.start() < banner.start())) or (
         not is_mir and _snippet(head) is not None
     )
 
@@ -59,7 +61,7 @@ def snapshots_in(chunks: Iterable[str], filename: str, triple: str | None) -> It
             log.triple = stated[1]
         if text:
             previous = Snapshot(
-                log, text, line, is_cut_off=END not in text[-len(END) - text.find("\n") - 9 :]
+                log, text, line, is_cut_off=DUMP_END not in text[-len(DUMP_END) - text.find("\n") - 9 :]
             )
             _read_banner(previous, between)
         elif previous is None and (snippet := _snippet(between)):
@@ -81,7 +83,7 @@ def _stretches(chunks: Iterable[str], filename: str) -> Iterator[tuple[str, int,
     for chunk, is_last in _whole_lines(chunks):
         buffer += _as_llc_wrote_it(chunk)
         done = 0
-        while (start := buffer.find(START, done)) >= 0:
+        while (start := buffer.find(DUMP_START, done)) >= 0:
             end = _end_of_dump(buffer, start, is_last)
             if end is None:
                 break
@@ -93,8 +95,8 @@ def _stretches(chunks: Iterable[str], filename: str) -> Iterator[tuple[str, int,
             line, done = line + buffer.count("\n", done, kept), kept
         buffer = buffer[done:]
         if len(buffer) > limits.FILE_SIZE:
-            fault = Fault(f"one dump is larger than the limit of {limits.FILE_SIZE >> 20} MiB", 0)
-            raise MirError(Source("", filename, line - 1).diagnose(fault))
+            message = f"one dump is larger than the limit of {limits.FILE_SIZE >> 20} MiB"
+            raise invalid(message, 0, code="limit").within(Source("", filename, line - 1))
     yield buffer, line, "", 0
 
 
@@ -108,8 +110,8 @@ def _whole_lines(chunks: Iterable[str]) -> Iterator[tuple[str, bool]]:
 
 
 def _end_of_dump(buffer: str, start: int, is_last: bool) -> int | None:
-    end = buffer.find(END, start)
-    following = buffer.find(START, start + 1, end if end >= 0 else len(buffer))
+    end = buffer.find(DUMP_END, start)
+    following = buffer.find(DUMP_START, start + 1, end if end >= 0 else len(buffer))
     if end >= 0 and following < 0:
         return buffer.find("\n", end) + 1 or len(buffer)
     if following < 0 and not is_last:
@@ -157,7 +159,7 @@ def _is_surely_mir(written: str) -> bool:
     margin = SLOT_INDEX.match(written)
     try:
         line = lines_of(DUMP)[written[margin.end() if margin else 0 :].lstrip(" ")]
-    except (Fault, SeveralStatements):
+    except (MirError, SeveralStatements):
         return False
     content = line.instruction
     if content is None:

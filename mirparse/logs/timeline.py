@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from mirparse.diagnostics import Fault
+from mirparse.core import DUMP_START
+from mirparse.diagnostics import MirError
 from mirparse.logs.snapshot import Snapshot
 from mirparse.memo import Memo
-from mirparse.reading.dump import START
 from mirparse.syntax.lines import SeveralStatements, lines_of
 from mirparse.syntax.parser import DUMP
 from mirparse.values.operands import StackRef
@@ -61,7 +61,7 @@ def timeline(snapshots: Iterable[Snapshot]) -> Iterator[Step]:
         history.runs[name] += 1
         body = (
             snapshot.text[snapshot.text.find("\n") :]
-            if snapshot.text.startswith(START)
+            if snapshot.text.startswith(DUMP_START)
             else f"\n{snapshot.text}"
         )
         if body == history.body and not snapshot.complaints:
@@ -100,7 +100,7 @@ def _lines_with(text: str, word: str) -> Iterator[str]:
 def _accesses(line: str) -> list[tuple[int, bool, bool]]:
     try:
         content = lines_of(DUMP)[line].instruction
-    except (Fault, SeveralStatements):
+    except (MirError, SeveralStatements):
         return []
     accesses = content.memory_operands if content and content.opcode != "BUNDLE" else ()
     return [

@@ -2,10 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from mirparse.model.directives import Directive
-from mirparse.model.function import MachineFunction
-from mirparse.model.instruction import MachineInstr
-from mirparse.model.module import Module
+from mirparse.core import Directive, MachineFunction, MachineInstr, Module
 from mirparse.patterns.matching import Surroundings, match, opcode_regex
 from mirparse.patterns.reading import read_pattern
 from mirparse.patterns.sites import Sites
@@ -25,10 +22,9 @@ def find(node: Module | MachineFunction, pattern: str) -> Iterator[MachineInstr]
 
 
 def with_opcode(function: MachineFunction, is_wanted: Callable[[str], object]) -> Iterator[MachineInstr]:
-    """Going by its content first spares most blocks the making of their nodes."""
+    """The instructions whose opcode is wanted."""
     for block in function.blocks:
-        if any(map(is_wanted, {content.opcode for content in block.content.instructions})):
-            yield from (instr for instr in block.instructions if is_wanted(instr.opcode))
+        yield from (instr for instr in block.instructions if is_wanted(instr.opcode))
 
 
 def find_directives(module: Module, pattern: str) -> Iterator[Directive]:

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from mirparse.model.function import MachineFunction
-from mirparse.model.instruction import MachineInstr
+from mirparse.core import MachineFunction, MachineInstr
 from mirparse.values.base import Value
 from mirparse.values.holes import OperandHole, Pattern, RegisterHole, TypeHole, hides_operands
 from mirparse.values.operands import Operand

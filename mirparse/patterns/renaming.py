@@ -4,9 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from mirparse.diagnostics import Diagnostic, Fault
-from mirparse.model.directives import Directive
-from mirparse.model.module import Module
+from mirparse.core import Directive, Module
+from mirparse.diagnostics import Diagnostic, MirError, invalid
 from mirparse.patterns.reading import refused
 from mirparse.patterns.sites import mentions, stale_warnings
 from mirparse.syntax.parser import MIR
@@ -25,7 +24,7 @@ def read_renaming(text: str) -> tuple[str, str]:
     """`OLD=NEW`. MirError unless both are names, or both types."""
     old, equals, new = text.partition("=")
     if not equals:
-        raise refused(Fault("expected OLD=NEW", len(text)), text)
+        raise refused(invalid("expected OLD=NEW", len(text)), text)
     _Renamer({old.strip(): new.strip()})
     return old.strip(), new.strip()
 
@@ -33,7 +32,7 @@ def read_renaming(text: str) -> tuple[str, str]:
 def _as_type(text: str) -> Value | None:
     try:
         return MIR.parse("type", text)  # type: ignore[no-any-return]
-    except Fault:
+    except MirError:
         return None
 
 
@@ -45,14 +44,14 @@ class _Renamer:
             text, was, becomes = f"{old}={new}", _as_type(old), _as_type(new)
             sigil = next((each for each in _SIGILS if old.startswith(each)), "")
             if was and not becomes:
-                raise refused(Fault(f"expected a type, as '{old}' is one", len(old) + 1, len(text)), text)
+                raise refused(invalid(f"expected a type, as '{old}' is one", len(old) + 1, len(text)), text)
             if was and becomes:
                 self.types[was] = becomes
                 continue
             for name, start in ((old, 0), (new, len(old) + 1)):
                 if not re.fullmatch(r"[A-Za-z_][\w.-]*", name.removeprefix(sigil), re.ASCII):
                     message = "expected a name, such as that of an opcode, a class or a register, or a type"
-                    raise refused(Fault(message, start, start + len(name)), text)
+                    raise refused(invalid(message, start, start + len(name)), text)
             self.names[sigil, old.removeprefix(sigil)] = new.removeprefix(sigil)
 
     def name(self, name: Any, sigil: str = "") -> Any:

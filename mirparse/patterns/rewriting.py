@@ -5,11 +5,8 @@ from collections import Counter
 from itertools import count
 from typing import Any
 
+from mirparse.core import Directive, MachineFunction, MachineInstr, Module
 from mirparse.diagnostics import Diagnostic
-from mirparse.model.directives import Directive
-from mirparse.model.function import MachineFunction
-from mirparse.model.instruction import MachineInstr
-from mirparse.model.module import Module
 from mirparse.patterns.finding import may_spell, with_opcode
 from mirparse.patterns.matching import REST, Bindings, Surroundings, hole_name, match, opcode_regex, parts_of
 from mirparse.patterns.reading import Rule, read_rule

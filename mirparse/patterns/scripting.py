@@ -4,11 +4,8 @@ import re
 from collections.abc import Callable
 from itertools import pairwise
 
+from mirparse.core import Directive, MachineFunction, MachineInstr, Module
 from mirparse.diagnostics import Diagnostic
-from mirparse.model.directives import Directive
-from mirparse.model.function import MachineFunction
-from mirparse.model.instruction import MachineInstr
-from mirparse.model.module import Module
 from mirparse.patterns.matching import parts_of
 from mirparse.patterns.sites import Sites, Uncertain, mentions, stale_warnings, tentatively, variables_defined
 from mirparse.values.holes import hides_operands

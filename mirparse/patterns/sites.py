@@ -5,10 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
-from mirparse.diagnostics import Diagnostic, Location
-from mirparse.model.directives import Directive
-from mirparse.model.instruction import MachineInstr
-from mirparse.model.module import Module
+from mirparse.core import Directive, MachineInstr, Module
+from mirparse.diagnostics import Diagnostic
 from mirparse.patterns.matching import Surroundings, identity, parts_of
 from mirparse.values.holes import RegisterHole, hides_operands
 from mirparse.values.registers import Register
@@ -102,9 +100,10 @@ def tentatively(directive: Directive, doubts: dict[Directive, str]) -> Iterator[
 
 
 def stale_warnings(module: Module, doubts: dict[Directive, str]) -> list[Diagnostic]:
-    nowhere = Location(module.filename or "<module>", 1, 1, 2, "")
     found = [
-        Diagnostic("warning", f"this directive may now be stale: {why}", directive.location or nowhere)
+        Diagnostic(
+            "stale-directive", f"this directive may now be stale: {why}", directive.comment.span(), "warning"
+        )
         for directive, why in doubts.items()
         if directive.comment.text
     ]

@@ -1,24 +1,18 @@
 """Builders for the grammar's rules on CFI directives."""
 
-from typing import Any
-
 from mirparse.syntax import numbers
 from mirparse.syntax.binding import builds
 from mirparse.syntax.build_operands import mc_symbol
 from mirparse.values import operands as op
+from mirparse.values.base import Value
 
-# The directives that LLVM 22 has, and those of trunk.
-OLD_CFI_NAMES = frozenset(
-    {
-        *("remember_state", "restore_state", "window_save", "negate_ra_sign_state", "same_value", "restore"),
-        *("negate_ra_sign_state_with_pc", "def_cfa_register", "undefined", "def_cfa_offset", "offset"),
-        *("adjust_cfa_offset", "rel_offset", "def_cfa", "register", "llvm_def_aspace_cfa", "escape"),
-    }
-)
-CFI_NAMES = OLD_CFI_NAMES | {
+CFI_NAMES = (
+    *("remember_state", "restore_state", "window_save", "negate_ra_sign_state", "same_value", "restore"),
+    *("negate_ra_sign_state_with_pc", "def_cfa_register", "undefined", "def_cfa_offset", "offset"),
+    *("adjust_cfa_offset", "rel_offset", "def_cfa", "register", "llvm_def_aspace_cfa", "escape"),
     *("llvm_register_pair", "llvm_vector_register_mask", "llvm_vector_offset", "llvm_vector_registers"),
     "llvm_set_ra_state",
-}
+)
 
 _CFI_KINDS = "|".join(
     [f"CFI_DIRECTIVE{suffix}" for suffix in ("", "_R", "_O", "_RO", "_RR")]
@@ -28,7 +22,10 @@ _CFI_KINDS = "|".join(
 
 @builds(_CFI_KINDS, "cfi_label?", "cfi_register|cfi_offset|cfi_count*", "cfi_bytes?")
 def cfi_directive(
-    name: str, label: op.MCSymbol | None, arguments: tuple[Any, ...], escaped: tuple[int, ...] | None
+    name: str,
+    label: op.MCSymbol | None,
+    arguments: tuple[Value | int | str, ...],
+    escaped: tuple[int, ...] | None,
 ) -> op.CFIDirective:
     return op.CFIDirective(name, escaped or arguments, label)
 
@@ -36,7 +33,9 @@ def cfi_directive(
 @builds(
     "CFI_OPEN|LOWER_WORD|HYPHENATED_WORD", "cfi_label?", "argument|phrase_word*", also="open_cfi_with_comma"
 )
-def open_cfi(name: str, label: op.MCSymbol | None, arguments: tuple[Any, ...]) -> op.CFIDirective:
+def open_cfi(
+    name: str, label: op.MCSymbol | None, arguments: tuple[Value | int | str, ...]
+) -> op.CFIDirective:
     return op.CFIDirective(name, arguments, label)
 
 

@@ -1,6 +1,6 @@
 """The builder for floating-point constants."""
 
-from mirparse.diagnostics import Fault
+from mirparse.diagnostics import MirError, invalid
 from mirparse.syntax import numbers
 from mirparse.syntax.binding import builds
 from mirparse.values.base import amended
@@ -13,8 +13,10 @@ def float_immediate(type: str, literal: str) -> FloatImmediate:
         if found := _as_llvm_22_reads(type, literal):
             return found
         return amended(FloatImmediate(type, _as_trunk_reads(type, literal)), trunk_literal=literal)
+    except MirError:
+        raise
     except ValueError:
-        raise Fault(f"'{type}' cannot hold this constant exactly") from None
+        raise invalid(f"'{type}' cannot hold this constant exactly") from None
 
 
 def _as_llvm_22_reads(type: str, literal: str) -> FloatImmediate | None:
@@ -34,7 +36,7 @@ def _as_llvm_22_reads(type: str, literal: str) -> FloatImmediate | None:
         bits = numbers.unsigned(f"0x{digits}", format.width, f"a {type}")
         return FloatImmediate(type, swap_halves(bits) if format.width == 128 else bits)
     if literal[2] in "HRKLM" or format.width > 64:
-        raise Fault(f"this floating-point constant does not have type '{type}'")
+        raise invalid(f"this floating-point constant does not have type '{type}'")
     return FloatImmediate.from_double_bits(type, numbers.unsigned(literal, 64, "a double"))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from sys import intern
 from typing import Any
 
-from mirparse.diagnostics import Fault
+from mirparse.diagnostics import invalid
 from mirparse.syntax import build_cfi, build_operands, numbers
 from mirparse.syntax.binding import builds
 from mirparse.values.base import Value, maker
@@ -72,7 +72,7 @@ def label(token: str, attributes: Sequence[LabelFields]) -> Label:
         elif "other_attributes" in attribute:
             fields["other_attributes"] = fields.get("other_attributes", ()) + attribute["other_attributes"]
         elif "clone_id" in attribute and "bb_id" not in attribute | fields:
-            raise Fault("a number here must follow 'bb_id N'")
+            raise invalid("a number here must follow 'bb_id N'")
         else:
             fields |= attribute
     return _label(numbers.unsigned(number, 32, "a block's number"), unquote(spelling), **fields)
@@ -106,7 +106,7 @@ def block_alignment(integer: str) -> LabelFields:
 @builds("INTEGER?", "word?")
 def block_section(integer: str | None, word: str | None) -> LabelFields:
     if word not in (None, "Cold", "Exception"):
-        raise Fault(f"expected a number, 'Cold' or 'Exception', found '{word}'")
+        raise invalid(f"expected a number, 'Cold' or 'Exception', found '{word}'")
     return {"section": word if integer is None else numbers.unsigned(integer, 32, "a section's number")}
 
 
@@ -114,7 +114,7 @@ def block_section(integer: str | None, word: str | None) -> LabelFields:
 def block_id(integers: Sequence[str], dotted: str | None) -> LabelFields:
     parts = dotted.split(".") if dotted else integers
     if not all(part.lstrip("-").isdigit() for part in parts):
-        raise Fault("expected a base id and perhaps a clone id")
+        raise invalid("expected a base id and perhaps a clone id")
     base, *clone = (numbers.unsigned(part, 32, "a block's id") for part in parts)
     return {"bb_id": base, "clone_id": clone[0] if clone else None, "clone_separator": "." if dotted else " "}
 
@@ -178,7 +178,7 @@ def instruction(
 
 
 def needs_context(operands: tuple[Any, ...]) -> bool:
-    """Whether it takes the rest of the instruction to tell what one of them is, or that it is valid."""
+    """True if an operand is a bare word or is tied, and so must be checked against its instruction."""
     for operand in operands:
         if (
             operand.tied_to is not None
@@ -190,7 +190,7 @@ def needs_context(operands: tuple[Any, ...]) -> bool:
 
 
 def _in_context(opcode: str, operands: tuple[Operand, ...]) -> tuple[Operand, ...]:
-    """Says what bare words are, and checks ties. A Fault gives the operand's index in place of an offset."""
+    """Says what bare words are, and checks ties. An error gives the operand's index in place of an offset."""
     read, tied = list(operands), set()
     for position, operand in enumerate(operands):
         match operand:
@@ -203,18 +203,18 @@ def _in_context(opcode: str, operands: tuple[Operand, ...]) -> tuple[Operand, ..
             case AsmExtraInfo([word]) | AsmOperandKind(word, None, None, ()) if opcode not in INLINE_ASM:
                 read[position] = RegisterMask(word, target_flags=operand.target_flags)
             case AsmExtraInfo() | AsmOperandKind() if opcode not in INLINE_ASM:
-                raise Fault(f"'{operand}' is an operand only in inline assembly", position)
+                raise invalid(f"'{operand}' is an operand only in inline assembly", position)
             case CFIDirective(name) if opcode != "CFI_INSTRUCTION" and name not in build_cfi.CFI_NAMES:
-                raise Fault(f"expected ',' after '{name}', which is no register flag", position)
+                raise invalid(f"expected ',' after '{name}', which is no register flag", position)
             case RegisterOperand(tied_to=int(index)):
                 if index >= len(operands):
                     have = f"the instruction has only {len(operands)} operands"
-                    raise Fault(f"tied to operand {index}, but {have}", position)
+                    raise invalid(f"tied to operand {index}, but {have}", position)
                 target = operands[index]
                 if not (isinstance(target, RegisterOperand) and target.is_def):
-                    raise Fault(f"tied to operand {index}, which does not define a register", position)
+                    raise invalid(f"tied to operand {index}, which does not define a register", position)
                 if index in tied:
-                    raise Fault(f"operand {index} is already tied to another use", position)
+                    raise invalid(f"operand {index} is already tied to another use", position)
                 tied.add(index)
     return tuple(read)
 
@@ -225,7 +225,7 @@ def _in_order(attributes: Sequence[Attribute]) -> Attributes:
     for keyword, given, *comma in attributes:
         place = ATTRIBUTE_KEYWORDS.index(keyword)
         if place <= previous:
-            raise Fault(f"'{keyword}' cannot follow '{ATTRIBUTE_KEYWORDS[previous]}'")
+            raise invalid(f"'{keyword}' cannot follow '{ATTRIBUTE_KEYWORDS[previous]}'")
         values[place], previous = given or None, place
         omits_comma |= comma == [None]
     return maker(Attributes)(*values, omits_comma)

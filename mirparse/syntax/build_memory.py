@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from mirparse.diagnostics import Fault
+from mirparse.diagnostics import invalid
 from mirparse.syntax import build_operands, numbers
 from mirparse.syntax.binding import builds
 from mirparse.values import memory
@@ -40,17 +40,17 @@ def memory_operand(
     preposition, pointer, offset = address or (None, None, 0)
     found = _memory_operand(*access, size, pointer, offset, *_flags(memory_flags), sync_scope, **fields)
     if preposition and preposition != found.preposition:
-        raise Fault(f"expected '{found.preposition}' for this kind of access, found '{preposition}'")
+        raise invalid(f"expected '{found.preposition}' for this kind of access, found '{preposition}'")
     return found
 
 
 @lru_cache(256)
 def _flags(words: tuple[str, ...]) -> tuple[frozenset[str], tuple[str, ...]]:
-    """LLVM's own, and the target's."""
+    """Splits a memory operand's flags into LLVM's own and the target's, which are quoted."""
     own = frozenset(word for word in words if word[0] != '"')
     targets = tuple(unquote(word) for word in words if word[0] == '"')
     if len(own) + len(set(targets)) < len(words):
-        raise Fault("a memory operand flag is given twice")
+        raise invalid("a memory operand flag is given twice")
     return own, targets
 
 

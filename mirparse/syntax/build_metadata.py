@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mirparse.diagnostics import Fault, did_you_mean
+from mirparse.diagnostics import invalid
+from mirparse.suggestions import did_you_mean
 from mirparse.syntax import numbers
 from mirparse.syntax.binding import builds
 from mirparse.values import metadata as md
@@ -52,7 +53,7 @@ def location_field(
     di_location: md.DILocation | None = None,
 ) -> tuple[str, Any]:
     if word not in _LOCATION_FIELDS:
-        raise Fault(f"a DILocation has no field '{word}'{did_you_mean(word, _LOCATION_FIELDS)}")
+        raise invalid(f"a DILocation has no field '{word}'{did_you_mean(word, _LOCATION_FIELDS)}")
     field, wanted = _LOCATION_FIELDS[word]
     given: object
     match word:
@@ -65,7 +66,7 @@ def location_field(
         case _:
             given = integer and numbers.unsigned(integer, 64, f"'{word}'")
     if given is None:
-        raise Fault(f"'{word}' takes {wanted}")
+        raise invalid(f"'{word}' takes {wanted}")
     return field, given
 
 
@@ -74,7 +75,7 @@ def di_location(location_fields: Sequence[tuple[str, Any]] = ()) -> md.DILocatio
     fields = dict(location_fields)
     for required in ("line", "scope"):
         if required not in fields:
-            raise Fault(f"a DILocation needs a '{required}'")
+            raise invalid(f"a DILocation needs a '{required}'")
     return md.DILocation(**fields)
 
 

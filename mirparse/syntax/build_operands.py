@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mirparse.diagnostics import Fault, did_you_mean
+from mirparse.diagnostics import invalid
+from mirparse.suggestions import did_you_mean
 from mirparse.syntax import numbers
 from mirparse.syntax.binding import builds
 from mirparse.syntax.build_registers import tie
@@ -43,9 +44,9 @@ def immediate(integer: str, note: str | None) -> op.Immediate:
         return _immediate(int(integer))
     number = numbers.unbounded(integer)
     if not -(1 << 63) <= number < 1 << 64:
-        raise Fault("the integer is too large to be an immediate operand; they have 64 bits")
+        raise invalid("the integer is too large to be an immediate operand; they have 64 bits")
     if note and not note.endswith("*/"):
-        raise Fault("this comment is never closed")
+        raise invalid("this comment is never closed")
     return _immediate(
         number - (1 << 64) if number >= 1 << 63 else number, note and " ".join(note[2:-2].split())
     )
@@ -57,9 +58,9 @@ def typed_immediate(
 ) -> op.TypedImmediate:
     bits = numbers.unbounded(integer_type[1:])
     if not 0 < bits <= _WIDEST_INTEGER:
-        raise Fault(f"an integer type has from 1 to {_WIDEST_INTEGER} bits")
+        raise invalid(f"an integer type has from 1 to {_WIDEST_INTEGER} bits")
     if integer is None and bits != 1:
-        raise Fault(f"'{boolean}' has type i1, not {integer_type}")
+        raise invalid(f"'{boolean}' has type i1, not {integer_type}")
     return op.TypedImmediate(bits, int(boolean == "true") if integer is None else numbers.unbounded(integer))
 
 
@@ -166,7 +167,7 @@ def subregister_index(subregister_index: str) -> op.SubregisterIndex:
 @builds("GLOBAL")
 def intrinsic(part: str) -> op.Intrinsic:
     if part[1:].isdigit():
-        raise Fault("expected an intrinsic's name, such as @llvm.trap")
+        raise invalid("expected an intrinsic's name, such as @llvm.trap")
     return op.Intrinsic(unquote(part[1:]))
 
 
@@ -175,14 +176,14 @@ def predicate(predicate_kind: str, word: str) -> op.Predicate:
     is_float, known = predicate_kind == "floatpred", _PREDICATES[predicate_kind]
     if word not in known:
         kind = "floating-point" if is_float else "integer"
-        raise Fault(f"invalid {kind} predicate '{word}'{did_you_mean(word, known)}")
+        raise invalid(f"invalid {kind} predicate '{word}'{did_you_mean(word, known)}")
     return op.Predicate(word, is_float)
 
 
 @builds("INTEGER?", "REGISTER_FLAG?")
 def lane(integer: str | None = None, register_flag: str | None = None) -> int | None:
     if register_flag not in (None, "undef"):
-        raise Fault(f"expected an integer or 'undef', found '{register_flag}'")
+        raise invalid(f"expected an integer or 'undef', found '{register_flag}'")
     number = -1 if integer is None else numbers.signed(integer, 64, "a lane")
     return None if number == -1 else number
 
@@ -214,14 +215,14 @@ def asm_extra_info(asm_extras: tuple[str, ...]) -> op.AsmExtraInfo:
 @builds("ASM_KIND|LOWER_WORD|HYPHENATED_WORD", "word?", "asm_tie*", "asm_word*")
 def asm_operand_kind(kind: str, constraint: str | None, groups: Sequence[int], words: tuple[str, ...]) -> Any:
     if len(groups) > 1:
-        raise Fault("'tiedto' is given twice")
+        raise invalid("'tiedto' is given twice")
     return op.AsmOperandKind(kind, constraint, groups[0] if groups else None, words)
 
 
 @builds("PHYSICAL_REGISTER", ignoring="TIED_TO")
 def asm_tie(group: str) -> int:
     if not group[1:].isdigit():
-        raise Fault("expected the number of an operand group, as in 'tiedto:$0'")
+        raise invalid("expected the number of an operand group, as in 'tiedto:$0'")
     return numbers.unsigned(group[1:], 15, "a group's number")
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from sys import intern
 from typing import Any
 
-from mirparse.diagnostics import Fault
+from mirparse.diagnostics import invalid
 from mirparse.syntax import numbers
 from mirparse.syntax.binding import builds
 from mirparse.values.base import maker
@@ -51,7 +51,7 @@ def no_register() -> PhysicalRegister:
 @builds("virtual_register")
 def numbered_register(virtual_register: VirtualRegister) -> VirtualRegister:
     if isinstance(virtual_register.name, str):
-        raise Fault("a key can only name a numbered virtual register")
+        raise invalid("a key can only name a numbered virtual register")
     return virtual_register
 
 
@@ -91,17 +91,17 @@ def register_operand(
     if type(register) is PhysicalRegister:
         if subregister or class_or_bank:
             what = "a subregister index" if subregister else "a class or bank"
-            raise Fault(f"physical register {register} cannot carry {what}")
+            raise invalid(f"physical register {register} cannot carry {what}")
         if its_type and is_def:
-            raise Fault(f"physical register {register} cannot carry a type")
+            raise invalid(f"physical register {register} cannot carry a type")
     elif type(register) is RegisterHole and not (
         is_def or words or class_or_bank or its_type or tie is not None or spells_register(register.name)
     ):
         return OperandHole(register.name + (subregister or ""))
     if its_type and is_oversized(its_type):
-        raise Fault(f"invalid size for a register's type '{its_type}'")
+        raise invalid(f"invalid size for a register's type '{its_type}'")
     if is_def and tie is not None:
-        raise Fault("'tied-def' goes on the use, not on the def")
+        raise invalid("'tied-def' goes on the use, not on the def")
     index = subregister and subregister[1:].lstrip()
     stated = class_or_bank and intern(class_or_bank)
     return _register_operand(register, is_def, is_implicit, flags, index, stated, its_type, tie)
@@ -113,7 +113,7 @@ def _register_flags(words: tuple[str, ...], is_def: bool) -> tuple[bool, bool, f
     for word in words:
         meaning = {"implicit", "def"} if word == "implicit-def" else {word}
         if meaning <= seen:
-            raise Fault(f"duplicate '{word}' register flag")
+            raise invalid(f"duplicate '{word}' register flag")
         seen |= meaning
     return "def" in seen, "implicit" in seen, frozenset(seen - _ROLE_FLAGS)
 
@@ -133,10 +133,10 @@ def element_type(part: str) -> ScalarType | PointerType:
     size = numbers.unbounded(part[len(kind) :])
     if kind == "p":
         if size >> 24:
-            raise Fault("an address space must be below 2^24")
+            raise invalid("an address space must be below 2^24")
         return PointerType(size)
     if size >> 32 or (size == 0 and kind != "s") or (kind == "f" and size not in (16, 32, 64, 80, 128)):
-        raise Fault(f"invalid size for the scalar type '{part}'")
+        raise invalid(f"invalid size for the scalar type '{part}'")
     return ScalarType(size, kind)
 
 
@@ -146,9 +146,9 @@ def vector_type(
 ) -> VectorType:
     count = numbers.unbounded(integer)
     if not 0 < count < 1 << 16:
-        raise Fault("a vector has from 1 to 65535 elements")
+        raise invalid("a vector has from 1 to 65535 elements")
     if element_type == ScalarType(0):
-        raise Fault("a vector's elements cannot have size 0")
+        raise invalid("a vector's elements cannot have size 0")
     return VectorType(count, element_type, vscale is not None)
 
 

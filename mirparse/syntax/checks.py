@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mirparse.diagnostics import Fault
+from mirparse.diagnostics import MirError
 from mirparse.syntax.line import Line
 from mirparse.syntax.lines import SeveralStatements, lines_of
 from mirparse.syntax.parser import CHECK
@@ -87,7 +87,7 @@ def spelled_instruction(pattern: str) -> SpelledInstruction | None:
 def _instruction(text: str) -> Line | None:
     try:
         line = lines_of(CHECK)[text]
-    except (Fault, SeveralStatements):
+    except (MirError, SeveralStatements):
         return None
     return line if line.instruction and not line.label else None
 

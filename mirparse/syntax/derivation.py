@@ -63,7 +63,7 @@ def derive(rule: str, kinds: Sequence[str]) -> Part | Refusal:
 
 
 def expected_after(rule: str, kinds: Sequence[str]) -> Iterator[str]:
-    """The kinds that could come next, with END if nothing need."""
+    """The kinds of token that could come next, including END if the text may stop here."""
     _, rules, actions, starts = tables()
     first, last = starts[rule]
 

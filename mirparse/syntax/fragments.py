@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from mirparse.diagnostics import Fault, MirError, Source
+from mirparse.diagnostics import MirError, Source, invalid
 from mirparse.syntax.line import Line
 from mirparse.syntax.lines import SeveralStatements, lines_of
 from mirparse.syntax.parser import CHECK, DUMP, MIR, Parser
@@ -12,15 +12,11 @@ from mirparse.values.base import Value
 V = TypeVar("V", bound=Value)
 
 
-def located(fault: Fault, text: str) -> MirError:
-    return MirError(Source(text, "<text>").diagnose(fault))
-
-
 def read(rule: str, text: str, parser: Parser = MIR) -> Any:
     try:
         return parser.parse(rule, text)
-    except Fault as fault:
-        raise located(fault, text) from None
+    except MirError as error:
+        raise error.within(Source(text, "<text>")) from None
 
 
 def read_instruction(text: str, parser: Parser = MIR) -> Line:
@@ -28,10 +24,10 @@ def read_instruction(text: str, parser: Parser = MIR) -> Line:
         line = lines_of(parser)[text] if "\n" not in text.strip() else None
     except SeveralStatements:
         line = None
-    except Fault as fault:
-        raise located(fault, text) from None
+    except MirError as error:
+        raise error.within(Source(text, "<text>")) from None
     if not line or not line.instruction or line.opens_bundle:
-        raise located(Fault("expected one instruction", 0), text)
+        raise invalid("expected one instruction", 0).within(Source(text, "<text>"))
     return line
 
 
@@ -44,7 +40,7 @@ def value_of(given: object, kind: type[V], rule: str, parser: Parser = MIR) -> V
     if not isinstance(given, kind):
         raise TypeError(f"expected MIR text or a value for the {noun}, not {type(given).__name__}")
     for dialect in (MIR, CHECK, DUMP):
-        with suppress(Fault):
+        with suppress(MirError):
             dialect.parse(rule, given.text)
             return given
     raise ValueError(f"'{given}' is no valid {noun}")

@@ -1,6 +1,7 @@
 """Cuts text into tokens by the grammar's terminals."""
 
 import re
+from typing import NamedTuple
 
 from mirparse.memo import Memo
 from mirparse.syntax.grammar import Terminal, tables
@@ -9,6 +10,13 @@ STRAY = "STRAY"  # the kind of a character that starts no token
 DIALECTS = ("CHECK_", "PATTERN_", "DUMP_", "FRAME_", "FOREIGN_")
 
 Tokens = tuple[str, ...]
+
+
+class Token(NamedTuple):
+    kind: str
+    text: str
+    start: int
+    end: int
 
 
 class Lexer:
@@ -43,6 +51,9 @@ class Lexer:
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         return [match.span(1) for match in self._scanner.finditer(text.rstrip(" \t\r\n"))]
+
+    def scan(self, text: str) -> list[Token]:
+        return [Token(self.kinds[text[a:b]], text[a:b], a, b) for a, b in self.spans(text)]
 
 
 def belongs_to(dialect: str, kind: str) -> bool:

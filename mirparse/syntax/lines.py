@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
-from mirparse.diagnostics import Fault
+from mirparse.diagnostics import MirError, invalid
 from mirparse.memo import Memo
 from mirparse.syntax.line import Line, claims_in
 from mirparse.syntax.parser import Parser
@@ -17,11 +17,11 @@ from mirparse.values.statements import Instruction
 _STATEMENTS = ("label", "successor_list", "livein_list", "instruction", "bundle_end")
 
 
-class Unfinished(Fault):
+class Unfinished(MirError):
     """The line ends inside `/* */` or `!DIExpression( )`, the two things that may span lines."""
 
     def __init__(self, closer: str, start: int) -> None:
-        super().__init__(f"this is never closed by '{closer}'", start, start + 2)
+        super().__init__(invalid(f"this is never closed by '{closer}'", start, start + 2).diagnostic)
         self.closer = closer
 
 
@@ -54,7 +54,7 @@ class _Lines(Memo[str, Line]):
     def _parse(self, text: str) -> Any:
         try:
             return self.parser.evaluate("line", self.parser.lexer.tokens(text))
-        except Fault:
+        except MirError:
             _require_closed(self.parser, text)
             return self.parser.parse("line", text)
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from mirparse.diagnostics import Fault, LexicalFault, did_you_mean
+from mirparse.diagnostics import MirError, invalid
+from mirparse.suggestions import did_you_mean
 from mirparse.syntax.derivation import Refusal, expected_after
 from mirparse.syntax.grammar import END, tables
 from mirparse.syntax.lexer import STRAY
@@ -53,16 +54,20 @@ _WHOLES = {"line": "line", "frame_line": "line", "pattern": "pattern", "rewrite"
 _MOST_LISTED = 6
 
 
+class LexicalError(MirError):
+    """llc finds these in a first pass over the body, so they come before its other errors."""
+
+
 def refusal(
     refused: Refusal, rule: str, text: str, kinds: Sequence[str], spans: list[tuple[int, int]]
-) -> Fault:
+) -> MirError:
     at_end = refused.position == len(spans)
     start, end = (spans[-1][1] if spans else 0,) * 2 if at_end else spans[refused.position]
     if refused.reason:
-        return Fault(refused.reason, start, end)
+        return invalid(refused.reason, start, end, "limit")
     kind = END if at_end or kinds[refused.position] == "COMMENT" else kinds[refused.position]
     if kind == STRAY or (text.startswith(("bb.", "%bb."), start) and kind != "BLOCK_REF"):
-        return LexicalFault(_stray(text[start : start + 5], kind), start, end)
+        return LexicalError(invalid(_stray(text[start : start + 5], kind), start, end).diagnostic)
 
     token = text[start:end]
     expected = frozenset(expected_after(rule, kinds[: refused.position]))
@@ -70,12 +75,12 @@ def refusal(
     previous = kinds[refused.position - 1] if refused.position else ""
     after_flags = previous == "RPAR" and "GLOBAL" in expected
     if after_flags and kind in ("PHYSICAL_REGISTER", "VIRTUAL_REGISTER"):
-        return Fault("a register operand cannot have target flags", start, end)
+        return invalid("a register operand cannot have target flags", start, end)
     if "SIGN" in expected and re.fullmatch(r"-\d+", token):
-        return Fault(f"an offset needs a space after its sign: '- {token[1:]}'", start, end)
+        return invalid(f"an offset needs a space after its sign: '- {token[1:]}'", start, end)
     found = ending if kind == END else f"'{token}'"
     suggestion = did_you_mean(token, _keywords(expected)) if kind.endswith("WORD") else ""
-    return Fault(f"expected {_describe(expected, ending)}, found {found}{suggestion}", start, end)
+    return invalid(f"expected {_describe(expected, ending)}, found {found}{suggestion}", start, end)
 
 
 def _stray(text: str, kind: str) -> str:

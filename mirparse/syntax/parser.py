@@ -5,26 +5,27 @@ from functools import cached_property, lru_cache, partial
 from operator import call
 from typing import Any, NamedTuple
 
-from mirparse.diagnostics import Fault
+from mirparse.diagnostics import MirError, invalid
 from mirparse.memo import Memo
+from mirparse.syntax import messages
 from mirparse.syntax.derivation import Part, Refusal, derive
 from mirparse.syntax.grammar import REPEATED_RULES
 from mirparse.syntax.lexer import Lexer, Tokens
-from mirparse.syntax.plans import TokenFault, interpret, plans
+from mirparse.syntax.plans import interpret, plans
 
 
-class Span(NamedTuple):
+class Outline(NamedTuple):
     """A rule or a token, and the characters that it covers."""
 
     name: str
     start: int
     end: int
-    parts: "list[Span]"
+    parts: "list[Outline]"
 
-    def all(self, *names: str) -> "list[Span]":
+    def all(self, *names: str) -> "list[Outline]":
         return [part for part in self.parts if part.name in names]
 
-    def find(self, *names: str) -> "list[Span]":
+    def find(self, *names: str) -> "list[Outline]":
         """Like `all`, but at any depth."""
         return [self] if self.name in names else [found for part in self.parts for found in part.find(*names)]
 
@@ -46,13 +47,13 @@ class Parser:
         return Lexer(self.dialect, self.whole)
 
     def parse(self, rule: str, text: str) -> Any:
-        """The value of `text` as a `rule` of the grammar. A Fault's offsets are into `text`."""
+        """The value of `text` as a `rule` of the grammar. An error's offsets are into `text`."""
         tokens = self.lexer.tokens(text)
         if rule != "line" and tokens and tokens[-1][0] == ";":  # a fragment may end in a comment too
             tokens = tokens[:-1]
         try:
             return self.evaluate(rule, tokens)
-        except Fault:
+        except MirError:
             raise self._explain(rule, text, tokens) from None
 
     def evaluate(self, rule: str, tokens: Tokens) -> Any:
@@ -62,26 +63,24 @@ class Parser:
     def derivation(self, rule: str, tokens: Tokens) -> Part | Refusal:
         return _derivations[(rule, *map(self.lexer.kinds.__getitem__, tokens))]
 
-    def outline(self, rule: str, text: str) -> Span:
+    def outline(self, rule: str, text: str) -> Outline:
         """Where each part of the text stands. Faulty text has no parts."""
         spans = self.lexer.spans(text)
 
-        def measure(part: Part) -> Span:
+        def measure(part: Part) -> Outline:
             parts = [measure(each) for each in part.parts or ()]
             last = part.stop - 1
             if part.name in _ENDING_IN_COMMAS and text[spans[last][0]] == ",":
                 last -= 1
-            return Span(part.name, spans[part.start][0], spans[last][1], parts)
+            return Outline(part.name, spans[part.start][0], spans[last][1], parts)
 
         derivation = self.derivation(rule, self.lexer.tokens(text))
         if isinstance(derivation, Refusal) or derivation.stop == derivation.start or not spans:
-            return Span(rule, 0, 0, [])
+            return Outline(rule, 0, 0, [])
         return measure(derivation)
 
-    def _explain(self, rule: str, text: str, tokens: Tokens) -> Fault:
+    def _explain(self, rule: str, text: str, tokens: Tokens) -> MirError:
         """Go through faulty text again, without short cuts, to find the exact place."""
-        from mirparse.syntax import messages
-
         spans = self.lexer.spans(text)[: len(tokens)]
         derivation = self.derivation(rule, tokens)
         if isinstance(derivation, Refusal):
@@ -89,8 +88,9 @@ class Parser:
             return messages.refusal(derivation, rule, text, kinds, spans)
         try:
             interpret(derivation, tokens)
-        except TokenFault as fault:
-            return Fault(fault.message, spans[fault.start][0], spans[fault.end - 1][1])
+        except MirError as error:
+            _, first, stop = error.diagnostic.span
+            return invalid(error.message, spans[first][0], spans[stop - 1][1], error.diagnostic.code)
         raise AssertionError("a plan failed where its derivation does not")
 
 

@@ -5,10 +5,10 @@ from contextlib import suppress
 from typing import Any
 
 from mirparse import alignment
-from mirparse.diagnostics import Fault
+from mirparse.diagnostics import MirError
 from mirparse.syntax.build_lines import OPERAND_RULES, WORD_RULES
 from mirparse.syntax.line import Line
-from mirparse.syntax.parser import Parser, Span
+from mirparse.syntax.parser import Outline, Parser
 from mirparse.values.base import Value
 from mirparse.values.names import in_order
 from mirparse.values.statements import INSTRUCTION_FLAGS, Instruction, Label
@@ -53,13 +53,13 @@ def respelled(parser: Parser, rule: str, written: str, old: Value, new: Value) -
         if all(n in places for n in changed):
             spans = parser.lexer.spans(written)
             patched = apply(written, [(*spans[places[n]], news[n]) for n in changed])
-            with suppress(Fault):
+            with suppress(MirError):
                 if parser.parse(rule, patched).as_written == new.as_written:
                     return patched
     return after
 
 
-def rejoin(line: Line, spans: Sequence[Span], old: Sequence[Any], new: Sequence[Any]) -> str:
+def rejoin(line: Line, spans: Sequence[Outline], old: Sequence[Any], new: Sequence[Any]) -> str:
     """The list that `spans` cover, with new items. Those that stay keep their spelling and spacing."""
     text, old_texts, new_texts = line.text, list(map(spelling, old)), list(map(spelling, new))
     # An item that only moves keeps its spelling too.
@@ -186,7 +186,7 @@ def patch_label(line: Line, new: Label) -> str:
 
 
 def _merged_attributes(parser: Parser, written: list[str], wanted: list[str]) -> list[str]:
-    """Those that stay keep their place and spelling, and one that changes keeps its place."""
+    """The new block attributes, in the order and the spelling that the old ones were written in."""
     for position in reversed(range(1, len(written))):
         if written[position].isdigit():  # the second half of `bb_id 3, 1`
             written[position - 1 : position + 1] = [", ".join(written[position - 1 : position + 1])]

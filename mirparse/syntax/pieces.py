@@ -11,7 +11,7 @@ from dataclasses import fields
 from operator import attrgetter
 from typing import Any
 
-from mirparse.diagnostics import Fault
+from mirparse.diagnostics import MirError, invalid
 from mirparse.memo import Memo
 from mirparse.syntax import numbers
 from mirparse.syntax.build_lines import READ_BY_OPCODE, needs_context
@@ -62,7 +62,7 @@ class Pieces:
         self._options = _remembering(self._read_options)
 
     def line(self, text: str) -> Line | None:
-        """None if this is no way to read it."""
+        """Reads a line from its cached pieces. None if it cannot be cut so, and must be parsed whole."""
         self.new, code, comment = 0, text.strip(_SPACE), ""
         if len(code) > _LONGEST or self.parser.whole:  # such a token may hold a separator
             return None
@@ -137,7 +137,7 @@ class Pieces:
     # Memory operands
 
     def _read_access(self, text: str) -> Any:
-        """Quotes could hold what looks like an address."""
+        """Reads a memory operand in parts, unless it has quotes, which could hold anything."""
         if len(cut := _ADDRESS.split(text)) == 3 and '"' not in text and "`" not in text:
             address, options = self._address(cut[1]), self._options(cut[2])
             if address and options and (kind := self._kind_of_access(f"{cut[0]}) {address[0]}")):
@@ -145,7 +145,7 @@ class Pieces:
         return self._alone["memory_operand"](text)
 
     def _read_kind_of_access(self, text: str) -> Any:
-        """Up to the preposition."""
+        """Reads a memory operand's flags, access and size: all before `from`, `into` or `on`."""
         found = self._alone["memory_operand"](f"{text} stack)")
         return found and _before_address(found)
 
@@ -165,7 +165,7 @@ class Pieces:
             self.new += 1
             try:
                 found = by_shape(piece) or self.parser.evaluate(rule, self._tokens(piece))
-            except Fault:
+            except MirError:
                 return None
             return None if needs_context((found,)) else found
 
@@ -175,7 +175,7 @@ class Pieces:
         """Refuses a comment, and a name whose end depends on what follows it."""
         tokens = self.parser.lexer.tokens(f"{piece};")
         if tokens[-1] != ";" or "/*" in piece or '!"' in piece:
-            raise Fault("")
+            raise invalid("")
         return tokens[:-1]
 
 

@@ -10,7 +10,7 @@ from functools import cache
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from mirparse.diagnostics import Fault
+from mirparse.diagnostics import MirError, invalid
 from mirparse.memo import Memo
 from mirparse.syntax import (
     build_cfi,
@@ -42,12 +42,8 @@ class Plan(NamedTuple):
     cut: Callable[[Any], tuple[Any, ...]]  # of tokens: each atom's slice or token, and then some to spare
 
 
-class TokenFault(Fault):
-    """A fault whose offsets count tokens."""
-
-
 def interpret(part: Part, tokens: Tokens) -> Any:
-    """The value of a derivation, without short cuts. A fault says which tokens it is about."""
+    """The value of a derivation, without short cuts. The span of an error counts tokens."""
     if part.parts is None:
         return tokens[part.start]
     if (binding := BINDINGS.get(part.name)) is None:
@@ -59,11 +55,11 @@ def interpret(part: Part, tokens: Tokens) -> Any:
     )
     try:
         return binding.build(*arguments)
-    except Fault as fault:
+    except MirError as error:
         # An instruction's builder names the operand at fault by its index.
         operands = [each for each in part.parts if each.name in build_lines.OPERAND_RULES]
-        place = operands[fault.start] if fault.start >= 0 else part
-        raise TokenFault(fault.message, place.start, place.stop) from None
+        place = operands[index] if (index := error.diagnostic.span.start) >= 0 else part
+        raise invalid(error.message, place.start, place.stop, error.diagnostic.code) from None
 
 
 def _plan(key: Tokens) -> Plan:
@@ -113,7 +109,7 @@ def builders() -> dict[str, Any]:
 
 
 def _refuse() -> None:
-    raise Fault("")
+    raise invalid("")
 
 
 # The source holds nothing but the names of rules, and many sequences of kinds share one.

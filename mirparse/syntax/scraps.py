@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from mirparse.diagnostics import Fault
+from mirparse.diagnostics import MirError
 from mirparse.syntax.derivation import Refusal
 from mirparse.syntax.grammar import tables
 from mirparse.syntax.lexer import Tokens
@@ -46,7 +46,7 @@ def _longest(parser: Parser, rule: str, tokens: Tokens) -> tuple[int, Any]:
         if tokens[count - 1] not in (",", "::"):  # a stray one is allowed, but here more was to come
             try:
                 return count, parser.evaluate(rule, tokens[:count])
-            except Fault:
+            except MirError:
                 continue
     return 0, None
 

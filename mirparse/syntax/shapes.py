@@ -10,7 +10,7 @@ from collections.abc import Callable
 from itertools import accumulate
 from typing import Any
 
-from mirparse.diagnostics import Fault
+from mirparse.diagnostics import MirError
 from mirparse.memo import Memo
 from mirparse.syntax.derivation import Part
 from mirparse.syntax.lexer import Tokens
@@ -23,7 +23,7 @@ _LONGEST = 600  # characters
 
 
 class Shapes:
-    """For one `rule`. `tokens_of` may refuse a text with a Fault, but not for what its numbers are."""
+    """Caches a reader for each text with its numbers taken out. `tokens_of` must not depend on those."""
 
     def __init__(self, parser: Parser, rule: str, tokens_of: Callable[[str], Tokens]) -> None:
         self.parser = parser
@@ -40,7 +40,7 @@ class Shapes:
         if read or ((seen := self._counts.get(shape, 0)) >= _COMMON and (read := self._readers[shape])):
             try:
                 return read(*pieces[1::2])
-            except Fault:
+            except MirError:
                 return None
         if len(self._counts) > 1 << 15:
             self._counts.clear()
@@ -51,11 +51,11 @@ class Shapes:
     def _reader(self, shape: str) -> Callable[..., Any] | None:
         try:
             return self._bind(shape)
-        except Fault:
+        except MirError:
             return None
 
     def _bind(self, shape: str) -> Callable[..., Any] | None:
-        """`shape` has a zero for each number. Its text never goes into the source."""
+        """Compiles the reader of a shape, which has a zero for each number. No input text is compiled."""
         tokens = self.tokens_of(shape)
         before = [0, *accumulate(map(_count, tokens))]
         derivation = self.parser.derivation(self.rule, tokens)

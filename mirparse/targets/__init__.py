@@ -5,47 +5,17 @@ from collections import Counter
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
+from mirparse.targets.conventions import CONVENTIONS, SMALLEST, Conventions
 from mirparse.targets.registers import RegisterFile, without_sigil
 from mirparse.targets.tables import load
 from mirparse.values.base import Value
 from mirparse.values.registers import CustomRegisterMask, RegisterMask, ShortenedRegisterMask
 
-LLVM_RELEASE = 22
-
-# For each target, the architectures that name it in a triple or in -march.
-TARGETS = {
-    "AArch64": "aarch64.*|arm64.*",
-    "AMDGPU": r"amdgcn|amdgpu[\d.a-z]*",
-    "ARM": "arm.*|thumb.*|xscale.*",
-    "AVR": "avr",
-    "BPF": "bpf.*",
-    "Hexagon": "hexagon",
-    "Lanai": "lanai",
-    "LoongArch": "loongarch(32|64)",
-    "M68k": "m68k",
-    "Mips": "mips.*",
-    "MSP430": "msp430",
-    "NVPTX": "nvptx(64)?",
-    "PowerPC": "ppc.*|powerpc.*|ppu",
-    "R600": "r600",
-    "RISCV": "riscv(32|64)(be)?",
-    "Sparc": "sparc.*",
-    "SPIRV": "spirv.*",
-    "SystemZ": "s390x|systemz",
-    "VE": "ve",
-    "WebAssembly": "wasm(32|64)",
-    "X86": "x86|x86_64h?|amd64|i[3-9]86",
-    "XCore": "xcore",
-    "Xtensa": "xtensa",
-}
-
 
 class OperandInfo(NamedTuple):
     """What an opcode wants in one place."""
 
-    kind: str = (
-        "any"  # 'register', 'immediate', 'label', 'generic', 'target' for one of the target's own, or 'any'
-    )
+    kind: str = "any"  # or 'register', 'immediate', 'label', 'generic', or 'target' for one of its own
     role: str = ""  # 'predicate', 'address' or 'optional def'
     classes: tuple[str, ...] = ()  # several where it depends on the subtarget
     type_variable: int | None = None  # operands of a generic opcode that share one have the same type
@@ -79,6 +49,7 @@ class Target:
     def __init__(self, name: str) -> None:
         data = load(name)
         self.name = name
+        self.conventions = CONVENTIONS.get(name, Conventions())
         self._opcodes: dict[str, int] = data["opcodes"]
         self._descriptions: list[Any] = data["descriptions"]
         self._described: dict[str, Opcode] = {}
@@ -131,7 +102,7 @@ class Target:
     @cached_property
     def register_file(self) -> RegisterFile:
         """Classes' members, subregisters and masks. They are large, so they are loaded on first use."""
-        return RegisterFile(load(f"{self.name}.registers"), self._indices)
+        return RegisterFile(load(f"{self.name}.registers"), self._indices, self.conventions)
 
     def class_spelling(self, number: int) -> str | None:
         """The class that inline assembly names by this number, as its note spells it."""
@@ -188,7 +159,8 @@ _target = cache(Target)
 def find_target(triple: str) -> Target | None:
     """The target of a triple or of a name that llc's -march takes; None if LLVM 22 has none."""
     architecture = triple.partition("-")[0]
-    return next((_target(name) for name, names in TARGETS.items() if re.fullmatch(names, architecture)), None)
+    names = (name for name, each in CONVENTIONS.items() if re.fullmatch(each.architectures, architecture))
+    return next(map(_target, names), None)
 
 
 @cache
@@ -200,27 +172,14 @@ def intrinsics() -> dict[str, bool]:
 
 def guess_architecture(opcodes: set[str]) -> str | None:
     """The one target that has most of these opcodes, as a name for `find_target`."""
-    smallest = _target("Lanai")
+    smallest = _target(SMALLEST)
     own = {
         name for name in opcodes if not ((known := smallest.opcode(name)) and "shared" in known.properties)
     }
     counts = Counter[str]()
-    for name in _LIKELIEST_FIRST if own else ():
+    for name in CONVENTIONS if own else ():
         counts[name] = len(own & _target(name).opcodes)
         if counts[name] == len(own) > 3:
             break
     (best, most), (_, second) = [*counts.most_common(2), ("", 0), ("", 0)][:2]
-    return _ARCHITECTURES.get(best, best.lower()) if most > second and 2 * most > len(own) else None
-
-
-_ARCHITECTURES = {
-    "X86": "x86_64",
-    "AArch64": "aarch64",
-    "RISCV": "riscv64",
-    "AMDGPU": "amdgcn",
-    "ARM": "arm",
-} | {
-    **{"PowerPC": "powerpc64", "LoongArch": "loongarch64", "Mips": "mips64", "WebAssembly": "wasm32"},
-    **{"SPIRV": "spirv64", "NVPTX": "nvptx64"},
-}
-_LIKELIEST_FIRST = list(dict.fromkeys([*_ARCHITECTURES, *TARGETS]))
+    return CONVENTIONS[best].usual if most > second and 2 * most > len(own) else None

@@ -4,6 +4,8 @@ import re
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from mirparse.targets.conventions import Conventions
+
 _UNKNOWN_BITS = 0xFFFF
 
 
@@ -31,7 +33,8 @@ def without_sigil(name: str) -> str:
 
 
 class RegisterFile:
-    def __init__(self, data: dict[str, Any], indices: list[str]) -> None:
+    def __init__(self, data: dict[str, Any], indices: list[str], conventions: Conventions) -> None:
+        self._narrow_triples = conventions.narrow_triples
         self._data = data
         self._names: list[str] = data["names"]
         self._numbers = {name: number for number, name in enumerate(self._names)}
@@ -94,7 +97,7 @@ class RegisterFile:
 
     def may_be_reserved(self, triple: str) -> frozenset[str]:
         """Those that some function of some subtarget keeps from the allocator."""
-        is_narrow = re.match(r"i\d86|x86(?![-_]64)", triple) and "32" in self._data["reserved"]
+        is_narrow = self._narrow_triples and re.match(self._narrow_triples, triple)
         return self._named(self._data["reserved"]["32" if is_narrow else ""])
 
     def sizes(self, register: str) -> tuple[int, ...]:

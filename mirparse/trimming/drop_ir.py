@@ -4,12 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from mirparse.diagnostics import LINE_BREAK, Diagnostic, Location, MirError, Note
+from mirparse.core import DEBUG_KEYS, Directive, MachineFunction, Module
+from mirparse.diagnostics import LINE_BREAK, Diagnostic, MirError, Note, Span
 from mirparse.ir.index import IRFunction, IRIndex
-from mirparse.model.directives import Directive
-from mirparse.model.function import MachineFunction
-from mirparse.model.module import Module
-from mirparse.model.records import DEBUG_KEYS
 from mirparse.run_lines import commands_reading
 from mirparse.trimming.stub import Stub, taken_addresses
 from mirparse.values.base import amended
@@ -28,7 +25,7 @@ _NAMED_VALUES = (MetadataRef, GlobalAddress, IRValue, VirtualRegister)
 _READS_DEBUG_INFORMATION = re.compile(r"dwarfdump|codeview|pdbutil|debug[-_](?:info|line|loc)")
 _WORD = re.compile(r"[%@!$]?[\w.$-]*\w")
 
-Cause = tuple[str, Location | None]
+Cause = tuple[str, Span | None]
 
 
 def drop_ir(module: Module) -> None:
@@ -41,9 +38,10 @@ def drop_ir(module: Module) -> None:
     directives = list(module.directives())
     causes = [cause for part in parts for cause in _causes(part, directives)]
     if causes:
-        nowhere = Location(module.filename or "<module>", 1, 1, 2, "")
-        first, *rest = (Note(f"{what} still needs the IR module", place or nowhere) for what, place in causes)
-        raise MirError(Diagnostic("error", *first, tuple(rest)))
+        first, *rest = (
+            Note(f"{what} still needs the IR module", place or module.span()) for what, place in causes
+        )
+        raise MirError(Diagnostic("needs-ir", *first, notes=tuple(rest)))
     for part in parts:
         _drop(part, has_directives=bool(directives))
 
@@ -102,7 +100,7 @@ def _causes(module: Module, directives: list[Directive]) -> Iterator[Cause]:
                 r"DW_\w+|DBG_\w+|DEBUG_\w+|debug-\w+|\.loc\b|\.Ltmp|\.cv_\w+|!DI\w+", directive.pattern
             )
         if named and directive.kind != "NOT":
-            yield f"'{named[0]}' in this directive", directive.location
+            yield f"'{named[0]}' in this directive", directive.comment.span()
 
 
 def _runs_on_ir(starts: list[str], program: str) -> bool:

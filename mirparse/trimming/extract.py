@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from mirparse.core import Module
 from mirparse.ir.entities import Entity, entities, key, needed, references
-from mirparse.model.module import Module
 from mirparse.trimming.needs import needs_of
 from mirparse.values.names import spell_name
 
@@ -23,7 +23,7 @@ def _needs(module: Module) -> set[str]:
 
 
 def _for_stand_ins(module: Module, gone: list[str]) -> str | None:
-    """With no IR, llc makes a stand-in for each machine function, and so none for those that went."""
+    """Declares the removed functions that are still named, for a file in which llc made their IR."""
     needs = _needs(module)
     declared = [f"declare void @{spell_name(name)}()\n" for name in gone if key("@", name) in needs]
     defined = [

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from mirparse.core import MachineFunction
 from mirparse.ir.entities import key, references
-from mirparse.model.function import MachineFunction
 from mirparse.values.memory import IRConstant
 from mirparse.values.metadata import ForeignMetadata, MetadataRef
 from mirparse.values.operands import BlockAddress, GlobalAddress

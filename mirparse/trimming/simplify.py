@@ -2,11 +2,7 @@
 
 from typing import Any
 
-from mirparse.model.block import MachineBasicBlock
-from mirparse.model.defaults import without_defaults
-from mirparse.model.function import MachineFunction
-from mirparse.model.keys import Record, RecordList
-from mirparse.model.module import Module
+from mirparse.core import MachineBasicBlock, MachineFunction, Module, Record, RecordList, without_defaults
 from mirparse.values.registers import RegisterOperand
 from mirparse.values.statements import scaled_weights
 

@@ -2,6 +2,7 @@
 
 import re
 
+from mirparse.core import Module
 from mirparse.ir.entities import (
     Entity,
     block_addresses,
@@ -11,7 +12,6 @@ from mirparse.ir.entities import (
     references,
     without_attachments,
 )
-from mirparse.model.module import Module
 from mirparse.run_lines import commands_reading
 from mirparse.trimming.extract import as_needed_by, comments_of_the_test
 from mirparse.trimming.needs import needs_of
@@ -26,7 +26,6 @@ _PLAIN_HEADER = re.compile(
     r"\((?:[\w*]+(?: noundef)?(?: %[-\w.$]+)?(?:, )?)*\)"
     r"(?: local_unnamed_addr)?"
 )
-_SIGNATURES_MATTER = ("AMDGPU", "R600", "NVPTX", "SPIRV", "WebAssembly")
 
 
 def taken_addresses(module: Module) -> list[BlockAddress]:
@@ -106,7 +105,7 @@ class Stub:
             for each in self.entities
         ):
             return True
-        reads_signatures = module.target is None or module.target.name in _SIGNATURES_MATTER
+        reads_signatures = module.target is None or module.target.conventions.reads_signatures
         for entity in self.originals:
             if entity.name in self.staying:
                 header = without_attachments(entity.header)

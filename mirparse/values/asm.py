@@ -12,6 +12,7 @@ _EXTRA_BITS = {
     **{"sideeffect": 1, "mayload": 8, "maystore": 16, "isconvergent": 32, "alignstack": 2, "unwind": 64},
     "inteldialect": 4,
 }
+EXTRA_WORDS = (*_EXTRA_BITS, "attdialect")
 _MEMORY_CODES = ("", *"es i k m o v A Q R S T Um Un Uq Us Ut Uv Uy X Z ZB ZC Zy p ZQ ZR ZS ZT".split())  # noqa: SIM905
 _TIED, _FOLDABLE = 1 << 31, 1 << 30
 
@@ -79,7 +80,7 @@ def as_integers(
     while heads and end > heads[-1] + 2 and _follows_the_groups(operands[end - 1]):
         end -= 1
     if len(found) > 1 and isinstance(extra := found[1], AsmExtraInfo):
-        if not {*extra.words} <= {*_EXTRA_BITS, "attdialect"}:
+        if not {*extra.words} <= {*EXTRA_WORDS}:
             return None
         found[1] = Immediate(sum(_EXTRA_BITS.get(word, 0) for word in {*extra.words})).with_comment(
             extra.text

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import MISSING, Field, FrozenInstanceError, dataclass, field, fields
-from operator import attrgetter
+from operator import attrgetter, is_not
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, dataclass_transform
 
 V = TypeVar("V", bound="Value")
@@ -163,6 +163,12 @@ def amended(old: V, **changes: object) -> V:
     """Like `dataclasses.replace`, but quicker, and it keeps how the value was spelled."""
     held = [changes[name] if name in changes else getattr(old, name) for name in old.__dataclass_fields__]
     return maker(type(old))(*held)
+
+
+def rewritten_items(values: tuple[V, ...], change: Change) -> tuple[V, ...] | None:
+    """Each value rewritten; None if that changes none."""
+    new = tuple([each.rewrite(change) for each in values])
+    return new if any(map(is_not, new, values)) else None
 
 
 def _restore(cls: type[V], *held: object) -> V:

@@ -6,7 +6,6 @@ from mirparse.values.base import Value, amended
 from mirparse.values.operands import BlockRef, ConstantRef, FixedStackRef, JumpTableRef, StackRef
 from mirparse.values.registers import PhysicalRegister, VirtualRegister
 
-Reference = BlockRef | StackRef | FixedStackRef | ConstantRef | JumpTableRef
 R = TypeVar("R", bound=Value)
 
 

@@ -16,17 +16,16 @@ from mirparse.values.names import in_order, quote, quote_if_odd
 from mirparse.values.operands import BlockRef, GlobalAddress, IRBlock, MCSymbol, Operand, Phrase
 from mirparse.values.registers import PhysicalRegister, RegisterOperand
 
-# Each in printed order: first those of LLVM 22 and before, and then trunk's.
-TRUNK_INSTRUCTION_FLAGS = ("lr-split", "nonnull")
+# Each in printed order.
 INSTRUCTION_FLAGS = (
     *("frame-setup", "frame-destroy", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"),
     *("nuw", "nsw", "exact", "nofpexcept", "nomerge", "unpredictable", "noconvergent", "nneg"),
-    *("disjoint", "nusw", "samesign", "inbounds", *TRUNK_INSTRUCTION_FLAGS),
+    *("disjoint", "nusw", "samesign", "inbounds", "lr-split", "nonnull"),
 )
-TRUNK_BLOCK_FLAGS = ("cleanup-funclet-entry", "ehcont-target", "label-must-be-emitted")
 BLOCK_FLAGS = (
     *("address-taken", "machine-block-address-taken", "landing-pad"),
-    *("inlineasm-br-indirect-target", "ehfunclet-entry", "ehscope-entry", *TRUNK_BLOCK_FLAGS),
+    *("inlineasm-br-indirect-target", "ehfunclet-entry", "ehscope-entry"),
+    *("cleanup-funclet-entry", "ehcont-target", "label-must-be-emitted"),
 )
 
 INLINE_ASM = ("INLINEASM", "INLINEASM_BR")

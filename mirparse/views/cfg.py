@@ -4,11 +4,8 @@ from collections.abc import Iterable, Iterator
 from textwrap import wrap
 
 from mirparse.analysis.loops import Loops, loops
+from mirparse.core import Edge, MachineBasicBlock, MachineFunction, Module
 from mirparse.diagnostics import printable
-from mirparse.model.block import MachineBasicBlock
-from mirparse.model.flow import Edge
-from mirparse.model.function import MachineFunction
-from mirparse.model.module import Module
 
 _LOOP_COLOURS = ("lightyellow", "khaki1", "gold")
 _WIDTH = 80  # characters in a line of a block

@@ -1,9 +1,6 @@
 """What there is to say of an operand beyond its own text."""
 
-from mirparse.model.block import MachineBasicBlock
-from mirparse.model.defaults import without_defaults
-from mirparse.model.function import MachineFunction
-from mirparse.model.instruction import MachineInstr
+from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr, without_defaults
 from mirparse.targets import OperandInfo
 from mirparse.values.asm import as_words
 from mirparse.values.base import Value

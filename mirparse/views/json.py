@@ -4,19 +4,14 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr, Module
 from mirparse.diagnostics import Diagnostic, Location
-from mirparse.model.block import MachineBasicBlock
-from mirparse.model.function import MachineFunction
-from mirparse.model.instruction import MachineInstr
-from mirparse.model.module import Module
+from mirparse.logs.snapshot import Snapshot
 from mirparse.values.base import Value
 from mirparse.values.floats import FloatImmediate
 from mirparse.values.statements import Instruction
-
-if TYPE_CHECKING:
-    from mirparse.logs.snapshot import Snapshot
 
 SCHEMA_VERSION = 1
 
@@ -35,7 +30,7 @@ def json_pieces(
     module: Module,
     functions: Iterable[MachineFunction],
     filename: str | None,
-    snapshots: "Mapping[MachineFunction, Snapshot]",
+    snapshots: Mapping[MachineFunction, Snapshot],
 ) -> Iterator[str]:
     head = {"schema": SCHEMA_VERSION, "file": filename, "triple": module.triple, "ir": module.ir}
     parts = [
@@ -95,6 +90,7 @@ def diagnostics_json(filename: str, diagnostics: Iterable[Diagnostic]) -> str:
 
     found = [
         {
+            "code": each.code,
             "severity": each.severity,
             "message": each.message,
             **place(each.location),

@@ -8,12 +8,7 @@ from typing import Any
 from mirparse.analysis.liveness import liveness
 from mirparse.analysis.loops import loops
 from mirparse.container.nodes import Tree
-from mirparse.model.block import MachineBasicBlock
-from mirparse.model.defaults import without_defaults
-from mirparse.model.flow import Edge
-from mirparse.model.function import MachineFunction
-from mirparse.model.instruction import MachineInstr
-from mirparse.model.module import Module
+from mirparse.core import Edge, MachineBasicBlock, MachineFunction, MachineInstr, Module, without_defaults
 from mirparse.values.registers import VirtualRegister
 from mirparse.views.branch import Branch, inline
 from mirparse.views.explaining import Explainer

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from mirparse.core import MachineFunction, Module
 from mirparse.ir.index import IRIndex
-from mirparse.model.function import MachineFunction
-from mirparse.model.module import Module
 from mirparse.targets import Target
+from mirparse.targets.conventions import OTHER_LAYOUTS
 from mirparse.targets.registers import RegisterClass
 from mirparse.values.operands import Operand
 from mirparse.values.registers import RegisterOperand, VirtualRegister
@@ -88,11 +88,8 @@ class Context:
 def _pointer_bits(target: Target, triple: str, settings: str) -> dict[int, int]:
     """By address space, with -1 for all others. Empty where the target has several layouts to choose from."""
     stated = re.search(r'target datalayout = "([^"]+)"', settings)
-    is_usual = target.name in ("AMDGPU", "ARM") or (
-        re.match(r"aarch64(?!_32)|arm64(?!_32)|x86[-_]64|riscv64", triple)
-        and not re.search(r"x32|ilp32|riscv32|i[36]86", settings)
-    )
-    if not is_usual:
+    usual = target.conventions.usual_layout_triples
+    if not (usual and re.match(usual, triple)) or re.search(OTHER_LAYOUTS, settings):
         return {}
     sizes = re.findall(r"(?:^|-)p[a-z]*(\d*):(\d+)", stated[1] if stated else target.data_layout)
     found = {int(space or 0): int(bits) for space, bits in sizes}

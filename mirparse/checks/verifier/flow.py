@@ -5,27 +5,12 @@ from collections import Counter
 from functools import partial
 
 from mirparse.analysis.graph import Graph, depth_first, graph_of
-from mirparse.checks.findings import Fix
 from mirparse.checks.verifier.context import Context
-from mirparse.model.block import MachineBasicBlock
-from mirparse.model.instruction import MachineInstr
+from mirparse.core import MachineBasicBlock, MachineInstr
+from mirparse.diagnostics import Fix
 from mirparse.values.operands import BlockRef, Immediate
 from mirparse.values.registers import RegisterOperand, VirtualRegister
 from mirparse.values.statements import PHIS
-
-# llc compares only the branches that the target's C++ understands. These it always does.
-_UNDERSTOOD_BRANCHES = {
-    "X86": "JMP_1|JCC_1",
-    "AArch64": "B|Bcc|[CT]BN?Z[WX]",
-    "AMDGPU": "S_BRANCH|S_CBRANCH_(SCC[01]|VCCN?Z|EXECN?Z)",
-    "ARM": "(t2?)?B(cc)?",
-    "RISCV": "PseudoBR|B(EQ|NE|LTU?|GEU?)",
-    "PowerPC": "B|BCC|BCn?",
-    "SystemZ": "J|BRC",
-    "Hexagon": "J2_jump[tf]?",
-    "LoongArch": "PseudoBR|B(EQ|NE|LTU?|GEU?|EQZ|NEZ)",
-    "Mips": "B|J|BEQ|BNE",
-}
 
 
 def check_flow(context: Context) -> None:
@@ -36,7 +21,12 @@ def check_flow(context: Context) -> None:
         terminators = _check_order(context, block)
         if len(set(targets := graph.successors[node])) < len(targets):
             for target in (each for each, count in Counter(targets).items() if count > 1):
-                context.report(block, "successor_list", f"{refs[target]} is listed as a successor twice")
+                context.report(
+                    "bad-control-flow",
+                    block,
+                    "successor_list",
+                    f"{refs[target]} is listed as a successor twice",
+                )
         _check_branches(context, graph, refs, node, terminators)
         if block.instructions and block.instructions[0].opcode in PHIS:
             _check_phis(context, block, {refs[each] for each in graph.predecessors[node]}, node in reached)
@@ -51,20 +41,24 @@ def _check_order(context: Context, block: MachineBasicBlock) -> list[MachineInst
         if (opcode := instr.opcode) not in PHIS:
             has_code = True
         elif has_code:
-            context.report(instr, "opcode", "a PHI must stand before the block's other instructions")
+            context.report(
+                "bad-phi", instr, "opcode", "a PHI must stand before the block's other instructions"
+            )
         if instr.bundled:
             continue
         if opcode in context.terminators or (instr.bundle()[1:] and instr.is_terminator):
             terminators.append(instr)
         elif terminators and terminators[0].opcode != "G_INVOKE_REGION_START" and instr.description:
-            context.report(instr, "opcode", f"only a terminator can follow {terminators[0].opcode}")
+            context.report(
+                "bad-control-flow", instr, "opcode", f"only a terminator can follow {terminators[0].opcode}"
+            )
     return terminators
 
 
 def _check_branches(
     context: Context, graph: Graph, refs: list[BlockRef], node: int, terminators: list[MachineInstr]
 ) -> None:
-    block, understood = graph.blocks[node], _UNDERSTOOD_BRANCHES.get(context.target.name)
+    block, understood = graph.blocks[node], context.target.conventions.analysed_branches
     if not understood or not all(
         re.fullmatch(understood, each.opcode) and not each.bundle()[1:] for each in terminators
     ):
@@ -74,6 +68,7 @@ def _check_branches(
     last = next((each for each in reversed(block.instructions) if not each.is_debug), None)
     if (terminators and last is not terminators[-1]) or (last and last.bundled):
         return
+    report = partial(context.report, "bad-control-flow")
     successors = {refs[each] for each in graph.successors[node]}
     following = refs[node + 1] if node + 1 < len(refs) else None
     explained = set() if terminators and terminators[-1].is_barrier else {following}
@@ -85,20 +80,20 @@ def _check_branches(
             return
         explained.add(targets[0])
         if targets[0] not in successors:
-            context.report(branch, targets[0], f"{targets[0]} is not among the block's successors")
+            report(branch, targets[0], f"{targets[0]} is not among the block's successors")
     if terminators and not terminators[-1].is_barrier and following not in successors:
         where = (
             f"to {following}, which is not among its successors"
             if following
             else "past the end of the function"
         )
-        context.report(terminators[-1], "opcode", f"the block may fall through {where}")
+        report(terminators[-1], "opcode", f"the block may fall through {where}")
     for extra in successors - explained:
         if context.function.resolve(extra).label.flags.isdisjoint(
             ("landing-pad", "inlineasm-br-indirect-target")
         ):
             listed = next((each.block for each in block.successors or () if each.block == extra), "label")
-            context.report(
+            report(
                 block,
                 listed,
                 f"{extra} is a successor, but the block neither branches nor falls through to it",
@@ -108,27 +103,27 @@ def _check_branches(
 def _check_phis(
     context: Context, block: MachineBasicBlock, predecessors: set[BlockRef], is_reached: bool
 ) -> None:
+    report = partial(context.report, "bad-phi")
     for phi in block.instructions:
         if phi.opcode not in PHIS:
             break
         defined, *operands = phi.content.operands or (None,)
         values, sources = operands[::2], operands[1::2]
         if not (isinstance(defined, RegisterOperand) and isinstance(defined.register, VirtualRegister)):
-            context.report(phi, 0, "a PHI must define a virtual register")
+            report(phi, 0, "a PHI must define a virtual register")
         elif len(values) != len(sources) or not all(
             isinstance(a, RegisterOperand) and isinstance(b, BlockRef)
             for a, b in zip(values, sources, strict=True)
         ):
-            context.report(phi, "instruction", "a PHI takes pairs of a register and a block")
+            report(phi, "instruction", "a PHI takes pairs of a register and a block")
         elif strangers := [each for each in sources if each not in predecessors]:
-            context.report(phi, strangers[0], f"{strangers[0]} is not a predecessor of this block")
+            report(phi, strangers[0], f"{strangers[0]} is not a predecessor of this block")
         elif is_reached and (missing := predecessors.difference(sources)):
-            context.report(
-                phi, "opcode", f"this PHI has no value for the predecessor {min(map(str, missing))}"
-            )
+            report(phi, "opcode", f"this PHI has no value for the predecessor {min(map(str, missing))}")
 
 
 def _check_call_frames(context: Context, graph: Graph) -> None:
+    report = partial(context.report, "bad-call-frame")
     open_at_end: dict[int, MachineInstr | None] = {-1: None}
     for node, parent in depth_first(graph.successors, 0, set()):
         setup, instr = open_at_end[parent], None
@@ -136,25 +131,27 @@ def _check_call_frames(context: Context, graph: Graph) -> None:
             properties = context.call_frame_opcodes.get(instr.opcode, ()) if not instr.bundled else ()
             if "frame_setup" in properties:
                 if setup:
-                    context.report(
+                    report(
                         instr, "opcode", f"the call frame that the last {setup.opcode} set up is still open"
                     )
                 if not (context.is_ssa or context.function.frame_info.adjusts_stack):
                     fix = Fix(
-                        "state it", partial(setattr, context.function.frame_info, "adjusts_stack", True)
+                        "state it",
+                        partial(setattr, context.function.frame_info, "adjusts_stack", True),
+                        span=context.function.span(),
                     )
-                    context.report(
+                    report(
                         instr, "opcode", "a call frame outside SSA form needs 'adjustsStack: true'", fix=fix
                     )
                 setup = instr
             elif "frame_destroy" in properties:
                 if not setup:
-                    context.report(instr, "opcode", "no call frame has been set up for this to destroy")
+                    report(instr, "opcode", "no call frame has been set up for this to destroy")
                 elif _frame_size(instr, 1) != _frame_size(setup, 2):
-                    context.report(instr, 0, f"the call frame was set up with {_frame_size(setup, 2)} bytes")
+                    report(instr, 0, f"the call frame was set up with {_frame_size(setup, 2)} bytes")
                 setup = None
         if setup and instr and instr.is_return:
-            context.report(instr, "opcode", "the function returns while a call frame is open")
+            report(instr, "opcode", "the function returns while a call frame is open")
         open_at_end[node] = setup
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from mirparse.checks.verifier.context import Context
-from mirparse.reading.places import Part
+from mirparse.syntax.line import Part
 from mirparse.targets import Opcode
 from mirparse.values.floats import FLOAT_FORMATS, FloatImmediate
 from mirparse.values.operands import Immediate, Intrinsic, ShuffleMask, TypedImmediate

@@ -4,10 +4,10 @@ import re
 from functools import cached_property, partial
 
 from mirparse.analysis.graph import graph_of
-from mirparse.checks.findings import Fix
 from mirparse.checks.verifier.context import Context
-from mirparse.model.block import MachineBasicBlock
-from mirparse.model.instruction import MachineInstr
+from mirparse.core import MachineBasicBlock, MachineInstr
+from mirparse.diagnostics import Fix
+from mirparse.targets.conventions import ALWAYS_WITH_TOC
 from mirparse.values.base import amended
 from mirparse.values.operands import BlockRef
 from mirparse.values.registers import (
@@ -22,11 +22,8 @@ from mirparse.values.statements import INLINE_ASM, PHIS
 Name = int | str
 Read = tuple[MachineInstr, int]
 
-UNDEFINED = "is read, but is neither defined nor live-in here"
-
 _MASKS = (RegisterMask, CustomRegisterMask)
 _NOT_READ = frozenset({"undef", "internal"})
-_BASE_POINTERS = {"AArch64": "x19", "X86": "rbx"}
 
 
 class _Block:
@@ -46,7 +43,7 @@ def check_lifetimes(context: Context) -> None:
 class _Lifetimes:
     def __init__(self, context: Context) -> None:
         self.context, self.function, self.file = context, context.function, context.file
-        self.graph = graph_of(self.function)
+        self.graph, self.conventions = graph_of(self.function), context.target.conventions
         self.parts = self.file.subregisters
         self.reserved = self._reserved()
         self.pristine = self._pristine()
@@ -62,11 +59,10 @@ class _Lifetimes:
             else ()
         )
         reserved = context.may_be_reserved.union(*map(self.parts, in_keys))
-        if (base := _BASE_POINTERS.get(context.target.name)) and not self._may_need_base_pointer():
+        if (base := self.conventions.base_pointer) and not self._may_need_base_pointer():
             reserved -= self.parts(base)
-        elif context.target.name == "AMDGPU":  # its tables are made from a kernel, which never has one
-            reserved |= {"sgpr34"}
-        return reserved - {"x2", "r2"} if self._forgets_its_toc() else reserved
+        reserved = reserved.union(self.conventions.also_reserved)
+        return reserved.difference(self.conventions.toc_pointer) if self._forgets_its_toc() else reserved
 
     def _may_need_base_pointer(self) -> bool:
         function, frame = self.function, self.function.frame_info
@@ -76,8 +72,9 @@ class _Lifetimes:
         return has_moving_stack or function.has_eh_funclets or self.context.mentions("stackrealign")
 
     def _forgets_its_toc(self) -> bool:
-        """64-bit PowerPC reserves $x2 where a function needs it, which MIR has no key to say."""
-        is_elf = re.match(r"p(ower)?pc64", self.context.triple) and not self.context.mentions("aix")
+        """The TOC pointer is reserved where a function needs it, which MIR has no key to say."""
+        triples, context = self.conventions.toc_triples, self.context
+        is_elf = triples and re.match(triples, context.triple) and not context.mentions(ALWAYS_WITH_TOC)
         return bool(is_elf) and not any(instr.opcode in INLINE_ASM for instr in self.function.instructions())
 
     def _pristine(self) -> frozenset[str]:
@@ -170,29 +167,32 @@ class _Lifetimes:
             if (
                 summary.physical.isdisjoint(self.parts(name))
                 and not any(name in self.parts(str(each)) for each in wholes)
-                and self.reserved.isdisjoint(self._amdgpu_parts(name))
+                and (
+                    not self.conventions.reserves_tuples_with_parts
+                    or self.reserved.isdisjoint(self.parts(name))
+                )
             ):
                 report(
+                    "undefined-register",
                     instr,
                     position,
-                    f"{register} {UNDEFINED}",
+                    f"{register} is read, but is neither defined nor live-in here",
                     fix=self._toc_fix(instr, position, name),
                 )
         elif register.name in summary.live:
             return
         elif register.name not in self.defined:
-            report(instr, position, f"{register} is read, but has no def")
+            report("undefined-register", instr, position, f"{register} is read, but has no def")
         elif register.name in summary.killed:
             line = summary.killed[register.name][0].line
             report(
-                instr, position, f"{register} is read after it was killed{f' on line {line}' * bool(line)}"
+                "killed-register",
+                instr,
+                position,
+                f"{register} is read after it was killed{f' on line {line}' * bool(line)}",
             )
         elif instr.opcode not in PHIS:
             summary.wanted.setdefault(register.name, (instr, position))
-
-    def _amdgpu_parts(self, name: str) -> frozenset[str]:
-        """There, a tuple is reserved with any of its parts."""
-        return self.parts(name) if self.context.target.name == "AMDGPU" else frozenset()
 
     def _toc_fix(self, instr: MachineInstr, position: int, name: str) -> Fix | None:
         def mark(position: int) -> None:
@@ -200,9 +200,9 @@ class _Lifetimes:
             assert isinstance(operand, RegisterOperand)
             instr.operands[position] = amended(operand, flags=operand.flags | {"undef"})
 
-        is_toc = name == "x2" and self._forgets_its_toc()
+        is_toc = name in self.conventions.toc_pointer and self._forgets_its_toc()
         return (
-            Fix("mark it 'undef'", partial(mark, position), "that $x2 is reserved for the TOC pointer")
+            Fix("mark it 'undef'", partial(mark, position), f"that ${name} is reserved for the TOC pointer")
             if is_toc
             else None
         )
@@ -238,16 +238,17 @@ class _Lifetimes:
             if name in summary.killed:
                 line = read[0].line
                 report(
+                    "killed-register",
                     *summary.killed[name],
                     f"%{name} is killed here, but is read later{f', on line {line}' * bool(line)}",
                 )
             elif node == 0:
-                report(*read, f"%{name} is not defined on every path to here")
+                report("undefined-register", *read, f"%{name} is not defined on every path to here")
             pending += [(source, name, read) for source in graph.predecessors[node] if source != node]
 
     def _check_liveins(self, summaries: list[_Block]) -> None:
         context, graph = self.context, self.graph
-        target = context.target
+        target, report = context.target, partial(context.report, "bad-live-in")
         may_have_phis = self.function.no_phis is False or not context.properties["noPhis"]
         for node, block in enumerate(graph.blocks):
             is_entered_from_outside = not node or not block.label.flags.isdisjoint(
@@ -259,7 +260,7 @@ class _Lifetimes:
                     continue
                 if name in target.allocatable:
                     if may_have_phis and not is_entered_from_outside:
-                        context.report(
+                        report(
                             block,
                             livein.register,
                             f"{livein.register} cannot be live-in while there are PHIs",
@@ -268,7 +269,7 @@ class _Lifetimes:
                     for source in (
                         each for each in graph.predecessors[node] if name not in summaries[each].physical
                     ):
-                        context.report(
+                        report(
                             block,
                             livein.register,
                             f"{livein.register} is not live out of {graph.blocks[source].ref}",

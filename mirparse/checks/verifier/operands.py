@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mirparse.checks.inventory import Inventory
 from mirparse.checks.verifier.context import Context
 from mirparse.checks.verifier.generic import Complaint, generic_complaints
-from mirparse.model.instruction import MachineInstr
+from mirparse.core import MachineInstr
 from mirparse.targets import Opcode, OperandInfo
 from mirparse.values.asm import group_flags
 from mirparse.values.metadata import DIExpression, MetadataRef
@@ -55,7 +55,7 @@ class Operands:
             ]
             for instr, complaint in complaints:
                 if complaint:
-                    self.context.report(instr, *complaint)
+                    self.context.report("bad-operand", instr, *complaint)
             if outline and not any(complaint for _, complaint in complaints):
                 self._sound.add(outline)
         if "!dbg" in self.context.ir.header(function.name):
@@ -91,7 +91,10 @@ class Operands:
             if number := instr.debug_instr_number:
                 if number in numbers:
                     self.context.report(
-                        instr, "number_attribute", f"another instruction has the number {number}"
+                        "bad-operand",
+                        instr,
+                        "number_attribute",
+                        f"another instruction has the number {number}",
                     )
                 numbers.add(number)
 
@@ -151,7 +154,9 @@ class Operands:
                     return "must be a use, not a def"
                 if register.is_implicit:
                     return "cannot be implicit"
-                if info.kind == "immediate" or (info.kind == "label" and self.context.target.name != "M68k"):
+                if info.kind == "immediate" or (
+                    info.kind == "label" and not self.context.target.conventions.registers_may_be_labels
+                ):
                     return f"must be {'an immediate' if info.kind == 'immediate' else 'a block or a symbol'}"
             elif (
                 info.kind == "register"
@@ -206,7 +211,7 @@ class Operands:
             if (
                 bank
                 and not is_scalable
-                and context.target.name != "RISCV"
+                and context.target.conventions.banks_have_fixed_sizes
                 and (context.bits(type) or 0) > file.bank_sizes[bank]
             ):
                 return f"has type {type}, which is too large for the bank {bank}"
@@ -252,8 +257,7 @@ class Operands:
                 else ()
             )
             # llc lets a physical register hold a narrower type if one of its classes does.
-            may_be_narrower = not its_class and context.target.name not in ("AArch64", "X86")
-            may_be_narrower &= context.target.name != "AMDGPU" or (bits or 0) < 32
+            may_be_narrower = not its_class and (bits or 0) < context.target.conventions.narrower_copies_below
             if bits and sizes and bits not in sizes and not (may_be_narrower and bits < max(sizes)):
                 yield (
                     1,

@@ -3,11 +3,13 @@
 import sys
 
 from mirparse.checks import check
-from mirparse.checks.examining import NO_TARGET
+from mirparse.checks.fixing import fix
 from mirparse.cli.arguments import Options, UsageError
+from mirparse.cli.edits import delivered, where_to_apply
 from mirparse.cli.job import Job, Outcome, Summary, Tally, cannot_read, name_of
-from mirparse.diagnostics import Diagnostic, Location, MirError
+from mirparse.diagnostics import Diagnostic, MirError, Source, Span
 from mirparse.run_lines import commands_reading, read_run_lines
+from mirparse.views.json import diagnostics_json
 
 
 def prepare(options: Options) -> None:
@@ -27,23 +29,23 @@ def run(job: Job, path: str) -> Outcome:
         if is_in_folder and _is_meant_to_fail(text):
             return Outcome(path, "skipped", counts=(("meant to fail", 1),))
         outcome, diagnostics = (
-            _fixed(job, path, text) if options.fix else (outcome, _checked(job, name, text))
+            _fixed(job, path, text)
+            if options.fix
+            else (outcome, check(text, name, options.llvm, options.triple))
         )
-        if is_in_folder and any(each.message == NO_TARGET for each in diagnostics):
-            diagnostics = [each for each in diagnostics if each.message != NO_TARGET]
+        if is_in_folder and any(each.code == "no-target" for each in diagnostics):
+            diagnostics = [each for each in diagnostics if each.code != "no-target"]
             outcome = outcome._replace(counts=(*outcome.counts, ("name no target", 1)))
     except MirError as error:
         diagnostics = [error.diagnostic]
     except OSError as error:
         if not options.json:
             raise
-        diagnostics = [Diagnostic("error", cannot_read(error), Location(name, 1, 1, 2, ""))]
+        diagnostics = [Diagnostic("unreadable-file", cannot_read(error), Span(Source("", name)))]
     outcome = outcome._replace(
         status="failed" if any(each.severity == "error" for each in diagnostics) else "passed"
     )
     if options.json:
-        from mirparse.views.json import diagnostics_json
-
         return outcome._replace(output=[diagnostics_json(name, diagnostics)])
     if options.output and not options.fix:
         return outcome._replace(output=list(map(job.out.diagnostic, diagnostics)))
@@ -58,20 +60,7 @@ def _is_meant_to_fail(text: str) -> bool:
     )
 
 
-def _checked(job: Job, name: str, text: str) -> list[Diagnostic]:
-    options = job.options
-    diagnostics = check(text, name, options.llvm, options.triple)
-    if options.json and options.llvm and any(each.fix for each in diagnostics):
-        from mirparse.checks.fixing import fix, with_edits
-
-        return with_edits(diagnostics, text, fix(text, name, options.llvm, options.triple).text)
-    return diagnostics
-
-
 def _fixed(job: Job, path: str, text: str) -> tuple[Outcome, list[Diagnostic]]:
-    from mirparse.checks.fixing import fix
-    from mirparse.cli.edits import delivered
-
     fixed = fix(text, name_of(path), job.options.llvm, job.options.triple)
     notes = "".join(
         job.err.remark(name_of(path), "note", f"dropped {what}") for what in dict.fromkeys(fixed.dropped)
@@ -88,8 +77,6 @@ def finish(job: Job, tally: Tally) -> Summary:
     if apart := [f"{counts[why]} {why}" for why in ("meant to fail", "name no target") if counts[why]]:
         message += f" (and {', '.join(apart)})"
     if options.fix:
-        from mirparse.cli.edits import where_to_apply
-
         message += f"; faults {'fixed' if options.in_place else 'to fix'}: {counts['fixed']}"
         return Summary(message=f"{message}\n{where_to_apply(job, tally)}")
     return Summary(message=f"{message}\n")

@@ -6,7 +6,8 @@ from mirparse.cli.arguments import Options, UsageError
 from mirparse.cli.changes import change_lines, compared, prepare_comparing
 from mirparse.cli.inputs import LogInput, open_input
 from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, name_of
-from mirparse.model.module import Module
+from mirparse.core import Module
+from mirparse.logs.parting import partings
 
 
 def prepare(options: Options) -> None:
@@ -57,8 +58,6 @@ def _as_module(given: Module | LogInput) -> Module:
 
 
 def _partings(job: Job, old: LogInput, new: LogInput) -> Iterator[str]:
-    from mirparse.logs.parting import partings
-
     for parting in partings(old.all(), new.all(), lambda a, b: compared(job.options, a, b)):
         snapshots = list(filter(None, (parting.old, parting.new)))
         list(old.functions(snapshots))  # to report one that cannot be read

@@ -5,6 +5,7 @@ import os
 from mirparse.cli import edits
 from mirparse.cli.arguments import Options
 from mirparse.cli.job import FileError, Job, Outcome
+from mirparse.cli.script import load_script, run_script
 from mirparse.diagnostics import MirError
 from mirparse.patterns.reading import read_rule
 from mirparse.patterns.renaming import read_renaming, rename, renumber
@@ -18,8 +19,6 @@ def prepare(options: Options) -> None:
         read_rule(rule)
     options.names = dict(map(read_renaming, options.renamings or ()))
     if options.apply:
-        from mirparse.cli.script import load_script
-
         options.script = os.path.abspath(options.apply)
         load_script(options.script, options.apply)
 
@@ -30,8 +29,6 @@ def run(job: Job, path: str) -> Outcome:
         warnings = rewrite(module, *options.rules) if options.rules else []
         warnings += rename(module, options.names) if options.names else []
         if options.apply:
-            from mirparse.cli.script import run_script
-
             warnings += run_script(options.script, options.apply, module)
         if options.renumber:
             renumber(module)

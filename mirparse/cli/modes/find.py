@@ -6,11 +6,10 @@ from typing import Any
 from mirparse.cli.arguments import Options
 from mirparse.cli.inputs import LogInput, open_input
 from mirparse.cli.job import Job, Outcome, Summary, Tally, name_of
-from mirparse.model.instruction import MachineInstr
-from mirparse.model.module import Module
+from mirparse.core import MachineInstr, Module, unparse
 from mirparse.patterns.finding import find, find_directives
 from mirparse.patterns.reading import read_pattern
-from mirparse.printing.unparse import unparse
+from mirparse.views.json import instruction_json, json_line
 
 Match = tuple[int, str, MachineInstr, dict[str, Any]]  # its line and text, and facts for --json
 
@@ -62,8 +61,6 @@ def _in_log(job: Job, log: LogInput) -> Iterator[Match]:
 def _lines(job: Job, name: str, matches: list[Match]) -> Iterator[str]:
     paint = job.out.paint
     if job.options.json:
-        from mirparse.views.json import instruction_json, json_line
-
         if job.options.count:
             yield json_line(file=name, count=len(matches))
         for line, text, instr, facts in () if job.options.count else matches:

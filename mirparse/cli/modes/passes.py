@@ -11,6 +11,7 @@ from mirparse.logs.snapshot import Snapshot
 from mirparse.logs.timeline import Census, Step, timeline
 from mirparse.patterns.finding import find
 from mirparse.patterns.reading import read_pattern
+from mirparse.views.json import json_line
 
 _NAME_WIDTH = 26
 
@@ -57,8 +58,6 @@ def _matches(log: LogInput, snapshot: Snapshot, pattern: str) -> list[str]:
 
 
 def _json(path: str, step: Step, matches: list[str]) -> list[str]:
-    from mirparse.views.json import json_line
-
     place = {
         "file": name_of(path),
         "line": step.snapshot.line,

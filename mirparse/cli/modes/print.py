@@ -6,7 +6,7 @@ import mirparse
 from mirparse.cli.arguments import Options, UsageError
 from mirparse.cli.inputs import LogInput, open_input
 from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, name_of
-from mirparse.printing.unparse import pieces
+from mirparse.core import checked_text, pieces
 
 
 def prepare(options: Options) -> None:
@@ -30,10 +30,8 @@ def run(job: Job, path: str) -> Outcome:
         mirparse.drop_ir(module)
     written = None
     if options.simplify or options.drop_ir:
-        from mirparse.printing.saving import require_readable
-
         mirparse.simplify(module)
-        require_readable(module, written := mirparse.unparse(module), name_of(path))
+        written = checked_text(module, name_of(path))
     output = [written] if written and not options.canonical else pieces(module, options.canonical)
     if not options.in_place:
         return Outcome(path, output=output)

@@ -1,10 +1,8 @@
 """--roundtrip."""
 
 from mirparse.cli.job import Job, Outcome, Summary, Tally, failure, name_of
-from mirparse.comparing.equality import equal
+from mirparse.core import equal, parse, unparse
 from mirparse.diagnostics import MirError
-from mirparse.printing.unparse import unparse
-from mirparse.reading.module import parse
 from mirparse.views.patch import unified_diff
 
 SHOWS_PROGRESS = True

@@ -1,0 +1,178 @@
+"""The base of each family of rules, and the report that they write to."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import ClassVar, TypeVar
+
+from mirparse import limits
+from mirparse.checks.inventory import Inventory
+from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr, Path, Record
+from mirparse.diagnostics import Code, Diagnostic, Fix, Severity, Span
+from mirparse.suggestions import Suggester
+from mirparse.syntax.line import Part
+from mirparse.values.base import Value
+
+Node = MachineInstr | MachineBasicBlock | Record
+N = TypeVar("N", bound=Node)
+
+
+class Report:
+    """A file's diagnostics. An instruction shows only its first error, as the rest mostly follow from it."""
+
+    def __init__(self) -> None:
+        self.fixes: list[tuple[Diagnostic, Node | None]] = []  # shown or not, each with the node at fault
+        self.total = 0  # of all that were found
+        self.unfixable = 0  # errors
+        self.suggester = Suggester()
+        self._shown: list[Diagnostic] = []
+        self._counts = Counter[Severity]()
+        self._faulty: set[Node | None] = set()
+
+    def add(self, diagnostic: Diagnostic, node: Node | None = None) -> None:
+        severity = diagnostic.severity
+        self.total += 1
+        self.unfixable += severity == "error" and not diagnostic.fix
+        if diagnostic.fix:
+            self.fixes.append((diagnostic, node))
+        if node not in self._faulty and self._counts[severity] < limits.PROBLEMS:
+            self._counts[severity] += 1
+            self._shown.append(diagnostic)
+            if severity == "error" and isinstance(node, MachineInstr):
+                self._faulty.add(node)
+
+    def diagnostics(self) -> list[Diagnostic]:
+        """In the file's order."""
+        shown = sorted(self._shown, key=lambda each: each.span.start)
+        return shown + [
+            Diagnostic(
+                "limit",
+                f"no more are reported past the limit of {count} {severity}s",
+                shown[-1].span,
+                severity,
+            )
+            for severity, count in self._counts.items()
+            if count == limits.PROBLEMS
+        ]
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """Puts `new` in place of each value that is spelled like `old`."""
+
+    kind: type
+    old: str
+    new: Value
+
+    def __call__(self, value: Value) -> Value:
+        return self.new if type(value) is self.kind and value.as_written == self.old else value
+
+
+class Rules:
+    """A family of rules. A subclass overrides the steps that it has something to say about."""
+
+    VALUES: ClassVar[tuple[type[Value], ...]] = ()  # the kinds that `check_value` is called with
+    DEPENDS_ON_FUNCTION: ClassVar[bool] = False  # or else what is sound in one function is sound in all
+
+    function: MachineFunction
+
+    def __init__(self, report: Report, severity: Severity = "error") -> None:
+        self.log = report
+        self.severity = severity
+        self.suggest = report.suggester.suggest
+        self._faulty: set[int] = set()
+        self._value: Value  # that `check_value` is looking at
+        self._site: tuple[Node, Path | None] | None = None  # where that stands
+
+    def check_function(self) -> None:
+        pass
+
+    def check_record(self, record: Record) -> None:
+        pass
+
+    def check_block(self, block: MachineBasicBlock) -> None:
+        pass
+
+    def check_instruction(self, instr: MachineInstr) -> None:
+        pass
+
+    def check_value(self, value: Value) -> None:
+        """Called with each value at any depth, in the body and in keys. It reports with `reject`."""
+
+    def report(
+        self,
+        code: Code,
+        node: Node,
+        part: Part | Path | Span,
+        message: str,
+        fix: Fix | None = None,
+        severity: Severity | None = None,
+    ) -> None:
+        """`part` is a path in a record, and a part of a line in an instruction or a block."""
+        if not isinstance(part, Span):
+            part = node.span(*part if isinstance(part, tuple) else [part])
+        if fix and self.function.is_partial:  # what could not be read may be what the fix would add
+            fix = None
+        self.log.add(Diagnostic(code, message, part, severity or self.severity, fix=fix), node)
+
+    def reject(self, code: Code, message: str, mended: Value | None = None, drops: str = "") -> None:
+        """Reports the value that `check_value` was given. `mended` is the one to put in its place."""
+        value = self._value
+        self._faulty.add(id(value))
+        if self._site:
+            node, path = self._site
+            self.report(
+                code, node, path or value, message, replacing(node, value, mended, drops) if mended else None
+            )
+
+    def run(self, function: MachineFunction, inventory: Inventory) -> None:
+        self.function, present = function, inventory.present
+        due = present if self.DEPENDS_ON_FUNCTION else inventory.new | (self._faulty & present)
+        self.check_function()
+        self._check_groups(self.check_record, inventory.records, due)
+        for block in function.blocks:
+            self.check_block(block)
+        self._check_groups(self.check_instruction, inventory.instructions, due)
+        kinds = [ids for kind, ids in inventory.of_type.items() if issubclass(kind, self.VALUES)]
+        values = set[int]().union(*(due & ids for ids in kinds))
+        self._faulty -= values
+        for key in values:
+            self._check_value_at(inventory.value[key], None)
+        if faulty := values & self._faulty:
+            self._report_values(faulty)
+
+    def _check_groups(self, check: Callable[[N], None], groups: Mapping[int, list[N]], due: set[int]) -> None:
+        """Nodes with the same content form a group. Only if its first is faulty are the rest checked."""
+        for key in filter(due.__contains__, groups):
+            count, nodes = self.log.total, groups[key]
+            check(nodes[0])
+            if self.log.total > count:
+                self._faulty.add(key)
+                for node in nodes[1:]:
+                    check(node)
+
+    def _check_value_at(self, value: Value, site: tuple[Node, Path | None] | None) -> None:
+        self._value, self._site = value, site
+        self.check_value(value)
+
+    def _report_values(self, faulty: set[int]) -> None:
+        """Values are shared and have no place, so those that are faulty are looked for in each node."""
+
+        def report(node: Node, whole: Value, path: Path | None = None) -> None:
+            if value := next((each for each in whole.walk() if id(each) in faulty), None):
+                self._check_value_at(value, (node, path))
+
+        for record in self.function.records():
+            for path, value in record.fragments():
+                report(record, value, path)
+        for block in self.function.blocks:
+            for value in (block.label, *block.liveins, *(block.successors or ())):
+                report(block, value)
+            for instr in block.instructions:
+                for value in (*instr.operands, instr.attributes, *instr.memory_operands):
+                    report(instr, value)
+
+
+def replacing(node: Node, old: Value, new: Value, drops: str = "") -> Fix:
+    change = Replacement(type(old), old.as_written, new)
+    return Fix(f"write '{new.as_written}'", lambda: node.rewrite(change, deep=False), drops, change)

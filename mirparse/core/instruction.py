@@ -1,0 +1,428 @@
+"""Machine instructions."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Generic, Self, TypeVar, cast
+
+from mirparse.core import comments
+from mirparse.core.comments import Comment, Trivia
+from mirparse.core.parts import FlagSet, OperandLike, OperandList, as_operand
+from mirparse.core.sequences import Node, ValueList
+from mirparse.core.written import DumpedLine, WrittenLine, span_in
+from mirparse.diagnostics import Location, MirError, Span
+from mirparse.syntax import fragments
+from mirparse.syntax.lexer import Token
+from mirparse.syntax.line import Line, Part
+from mirparse.syntax.parser import MIR, Parser
+from mirparse.values.base import Change, Value, amended
+from mirparse.values.memory import MemoryOperand
+from mirparse.values.metadata import DILocation, NodeRef
+from mirparse.values.operands import AsmExtraInfo, GlobalAddress, Immediate, MCSymbol, Operand
+from mirparse.values.registers import RegisterOperand
+from mirparse.values.statements import (
+    ATTRIBUTE_FIELDS,
+    DEBUG_OPCODES,
+    INLINE_ASM,
+    INSTRUCTION_FLAGS,
+    NO_ATTRIBUTES,
+    Attributes,
+    Instruction,
+)
+
+if TYPE_CHECKING:
+    from mirparse.core.block import MachineBasicBlock
+    from mirparse.core.function import MachineFunction
+    from mirparse.targets import Opcode
+
+T = TypeVar("T")
+
+_ASM_EXTRA_BITS = {"side_effects": ("sideeffect", 1), "load": ("mayload", 8), "store": ("maystore", 16)}
+
+
+class _Attribute(Generic[T]):
+    """One of the attributes that follow the operands. It takes MIR text too."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, instr: "MachineInstr", owner: type) -> T | None:
+        return cast(T, self if instr is None else getattr(instr._content.attributes, self.name))
+
+    def __set__(self, instr: "MachineInstr", given: T | str | None) -> None:
+        if given:
+            rule = (
+                "mark"
+                if ATTRIBUTE_FIELDS.index(self.name) < ATTRIBUTE_FIELDS.index("cfi_type")
+                else "attribute"
+            )
+            given = fragments.read(rule, f"{self.name.replace('_', '-')} {given}", instr._parser)[1]
+        instr._amend(attributes=amended(instr._content.attributes, **{self.name: given or None}))
+
+
+class _OpcodeProperty:
+    """True or False from the target's tables, and None where the target or the opcode is unknown."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __get__(self, instr: "MachineInstr", owner: type) -> bool | None:
+        if instr is None:
+            return self
+        description = instr.description
+        if description is None:
+            return None
+        if instr.opcode in INLINE_ASM and self.name in _ASM_EXTRA_BITS:
+            word, bit = _ASM_EXTRA_BITS[self.name]
+            match instr._content.operands:
+                case [_, Immediate(bits), *_] if bits & bit:
+                    return True
+                case [_, AsmExtraInfo(words), *_] if word in words:
+                    return True
+        if self.name in description.properties:
+            return True
+        # As in LLVM, the head of a bundle answers for all of it.
+        answers = [] if instr._joined else [self.__get__(member, owner) for member in instr.bundle()[1:]]
+        return True if True in answers else None if None in answers else False
+
+
+class MachineInstr(Node):
+    """One instruction. `MachineInstr("NOOP")` builds one; `MachineInstr.parse` reads one from text."""
+
+    __slots__ = ("_above", "_bundle", "_comment", "_content", "_joined", "_written")
+    __match_args__ = ("opcode", "operands")
+
+    _content: Instruction
+    _comment: str
+    _above: Trivia
+    _bundle: object  # shared by a bundle's members, and kept when they move; None outside one
+    _joined: bool  # whether the one before it has the same `_bundle`
+    _written: WrittenLine | None
+
+    def __init__(
+        self,
+        opcode: str,
+        operands: Iterable[OperandLike] = (),
+        *,
+        flags: Iterable[str] = (),
+        memory_operands: Iterable[MemoryOperand | str] = (),
+    ) -> None:
+        self._start(Instruction(""))
+        self.opcode, self.operands = opcode, operands
+        self.flags, self.memory_operands = flags, memory_operands
+
+    def _start(self, content: Instruction, comment: str = "", written: WrittenLine | None = None) -> Self:
+        self._content, self._comment, self._written = content, comment, written
+        self._owner = self._bundle = None
+        self._above, self._joined = "", False
+        return self
+
+    @classmethod
+    def parse(cls, mir: str) -> Self:
+        line = fragments.read_instruction(mir)
+        assert line.instruction
+        return object.__new__(cls)._start(line.instruction, line.comment)
+
+    def copy(self) -> Self:
+        return object.__new__(type(self))._start(self._content, self._comment, self._written)
+
+    @property
+    def content(self) -> Instruction:
+        """All that it says, as one frozen value. Every edit comes down to assigning another."""
+        return self._content
+
+    @content.setter
+    def content(self, content: Instruction) -> None:
+        if not isinstance(content, Instruction):
+            raise TypeError(f"expected an Instruction, not {type(content).__name__}")
+        if content is not self._content:
+            function = self.function
+            with self._changing():
+                self._content = function._with_current_names(content) if function else content
+
+    def respell(self) -> None:
+        """From now on, print it as llc would and not as it was written."""
+        if written := self._written:
+            line = Line(f"{written.margin}{self._content}{written.newline}", instruction=self._content)
+            with self._changing():
+                self._written = written._replace(line=line)
+
+    def _amend(self, **parts: object) -> None:
+        self.content = amended(self._content, **parts)
+
+    def _values(self) -> Iterable[Value]:
+        content = self._content
+        if content.attributes is NO_ATTRIBUTES and not content.memory_operands:
+            return content.operands
+        return *content.operands, content.attributes, *content.memory_operands
+
+    def _rewrite(self, change: Change) -> None:
+        self.content = self._content.rewrite(change)
+
+    def walk(self, *, deep: bool = True) -> Iterator[Value]:
+        return self._content.walk()
+
+    @property
+    def _parser(self) -> Parser:
+        """The parser for text that is assigned to it, which in a directive may have FileCheck's holes."""
+        return getattr(self._owner, "_parser", MIR)
+
+    @property
+    def opcode(self) -> str:
+        return self._content.opcode
+
+    @opcode.setter
+    def opcode(self, opcode: str) -> None:
+        if _read_bare(opcode) != Instruction(opcode):
+            raise ValueError(f"{opcode!r} is no valid opcode")
+        self._amend(opcode=opcode)
+
+    @property
+    def operands(self) -> OperandList:
+        return OperandList(
+            lambda: self._content.operands,
+            lambda operands: self._amend(operands=operands),
+            self._as_operand,
+        )
+
+    @operands.setter
+    def operands(self, operands: Iterable[OperandLike]) -> None:
+        self.operands[:] = operands
+
+    def _as_operand(self, given: object) -> Operand:
+        own = next((each for each in self._content.operands if each is given), None)
+        return own or as_operand(given, self._parser)
+
+    @property
+    def memory_operands(self) -> ValueList[MemoryOperand, str]:
+        return ValueList(
+            lambda: self._content.memory_operands,
+            lambda accesses: self._amend(memory_operands=accesses),
+            lambda given: fragments.value_of(given, MemoryOperand, "memory_operand", self._parser),
+        )
+
+    @memory_operands.setter
+    def memory_operands(self, memory_operands: Iterable[MemoryOperand | str]) -> None:
+        self.memory_operands[:] = memory_operands
+
+    @property
+    def flags(self) -> FlagSet:
+        return FlagSet(lambda: self._content.flags, partial(setattr, self, "flags"), INSTRUCTION_FLAGS)
+
+    @flags.setter
+    def flags(self, flags: Iterable[str]) -> None:
+        if isinstance(flags, str):
+            raise TypeError("expected a set of flags, not one string")
+        flags = frozenset(flags)
+        for flag in flags - self._content.flags:
+            if _read_bare(f"{flag} NOOP") != Instruction("NOOP", flags=frozenset([flag])):
+                raise ValueError(f"{flag!r} is no valid flag")
+        self._amend(flags=flags)
+
+    pre_instr_symbol = _Attribute[MCSymbol]()
+    post_instr_symbol = _Attribute[MCSymbol]()
+    heap_alloc_marker = _Attribute[NodeRef]()
+    pcsections = _Attribute[NodeRef]()
+    mmra = _Attribute[NodeRef]()
+    cfi_type = _Attribute[int]()
+    deactivation_symbol = _Attribute[GlobalAddress]()
+    debug_instr_number = _Attribute[int]()
+    debug_location = _Attribute[NodeRef | DILocation]()
+
+    @property
+    def attributes(self) -> Attributes:
+        return self._content.attributes
+
+    # Comments
+
+    @property
+    def comment(self) -> str:
+        """The comment that ends the line, from its `;` on, or ''."""
+        return self._comment
+
+    @comment.setter
+    def comment(self, comment: str) -> None:
+        with self._changing():
+            self._comment = comments.marked(comment, ";")
+
+    @property
+    def comments_above(self) -> list[str]:
+        """The text of the comment lines between this and the statement before it."""
+        block, text = self.block, comments.spelled(self._above)
+        if block and block._written.lead and block.instructions[0] is self:
+            text = comments.spelled(block._written.lead) + text
+        return comments.comment_texts(text) if text else []
+
+    def add_comment(self, text: str, *, indent: int | None = None) -> Comment:
+        """A new comment line directly above."""
+        written = self._written
+        margin, newline = (written.margin, written.newline) if written else ("    ", "\n")
+        margin = margin if indent is None else " " * indent
+        with self._changing():
+            self._above, comment = comments.appended(self._above, comments.marked(text, ";"), margin, newline)
+        comment._holder = self.function
+        return comment
+
+    def _comments(self, holder: comments.Holder | None) -> Iterator[Comment]:
+        yield from comments.comments_in(self._above, holder)
+        if self._comment:
+            place = self._written and self._written.comment_place
+            yield comments.LineEnd(lambda: self._comment, partial(setattr, self, "comment"), place)
+
+    # Its place
+
+    @property
+    def block(self) -> "MachineBasicBlock | None":
+        return None if self._owner is None else self._owner._parent
+
+    @property
+    def function(self) -> "MachineFunction | None":
+        block = None if self._owner is None else self._owner._parent
+        return None if block is None or block._owner is None else block._owner._parent
+
+    @property
+    def location(self) -> Location | None:
+        """Where it stood in the file that was read; None for a new instruction."""
+        return self._written and self._written.location
+
+    def span(self, part: Part | None = None) -> Span:
+        """Where it stood, or a part of it: an operand's index, a value in it, a flag, or 'opcode'."""
+        return span_in([self._written], part) or (self.function.span("body") if self.function else Span())
+
+    def tokens(self) -> list[Token]:
+        """Those of the line that it was read from, for rules on how something is spelled."""
+        return self._written.line.parser.lexer.scan(self._written.line.text) if self._written else []
+
+    @property
+    def line(self) -> int | None:
+        """The line of `location`, which is quicker to ask for."""
+        written = self._written
+        return written and written.source and written.source.line_number(written.offset)
+
+    @property
+    def slot_index(self) -> int | None:
+        """The number at the start of its line in a debug log, as in `128B`."""
+        return self._written.slot_index if isinstance(self._written, DumpedLine) else None
+
+    @property
+    def source_position(self) -> str | None:
+        """Where a debug log says that it comes from, such as 'a.c:1:2'."""
+        comment = self._written.line.comment if isinstance(self._written, DumpedLine) else ""
+        return comment.lstrip("; ").partition("line no:")[0].strip() or None
+
+    @property
+    def complaints(self) -> tuple[str, ...]:
+        """What the verifier says of it in a debug log."""
+        return self._written.complaints if isinstance(self._written, DumpedLine) else ()
+
+    def insert_before(self, instr: "MachineInstr | str") -> "MachineInstr":
+        return self._insert(instr, 0)
+
+    def insert_after(self, instr: "MachineInstr | str") -> "MachineInstr":
+        return self._insert(instr, 1)
+
+    def _insert(self, given: "MachineInstr | str", distance: int) -> "MachineInstr":
+        if self._owner is None:
+            raise ValueError("this instruction is in no block")
+        instr: MachineInstr = self._owner._coerce(given)
+        if instr is not self:
+            if instr._owner is not None:
+                instr.erase()
+            self._owner.insert(self._owner.index(self) + distance, instr)
+        return instr
+
+    @property
+    def bundled(self) -> bool:
+        """Whether it is in a bundle with the instruction before it."""
+        return self._joined
+
+    @bundled.setter
+    def bundled(self, bundled: bool) -> None:
+        if self.block is None:
+            self._joined = bundled  # it joins whatever it is put after
+        elif bundled != self._joined and (position := self._owner.index(self)):
+            previous, members = self._owner[position - 1], self.bundle()
+            if bundled and previous._bundle is None:
+                previous._bundle = object()
+            bundle = previous._bundle if bundled else object()
+            with self._changing():
+                for member in members[members.index(self) :]:
+                    member._bundle = bundle
+                self._joined = bundled
+
+    def bundle(self) -> list["MachineInstr"]:
+        """The bundle that this is part of, head first; only itself if there is none."""
+        if self._owner is None or self._bundle is None:
+            return [self]
+        items: list[MachineInstr] = self._owner._items
+        start = self._owner.index(self)
+        stop = start + 1
+        while start and items[start]._joined:
+            start -= 1
+        while stop < len(items) and items[stop]._joined:
+            stop += 1
+        return items[start:stop]
+
+    # Questions
+
+    @property
+    def defs(self) -> list[RegisterOperand]:
+        return [op for op in self._content.operands if isinstance(op, RegisterOperand) and op.is_def]
+
+    @property
+    def uses(self) -> list[RegisterOperand]:
+        return [op for op in self._content.operands if isinstance(op, RegisterOperand) and not op.is_def]
+
+    @property
+    def implicit_operands(self) -> list[RegisterOperand]:
+        return [op for op in self._content.operands if isinstance(op, RegisterOperand) and op.is_implicit]
+
+    @property
+    def explicit_operands(self) -> list[Operand]:
+        return [
+            op for op in self._content.operands if not (isinstance(op, RegisterOperand) and op.is_implicit)
+        ]
+
+    @property
+    def ties(self) -> dict[int, int]:
+        """For each tied use, the index of its def: as written, and as the opcode implies if it is known."""
+        operands = self._content.operands
+        uses = {n: op for n, op in enumerate(operands) if isinstance(op, RegisterOperand) and not op.is_def}
+        description = self.description
+        implied = {use: tied for use, tied in description.ties if use in uses} if description else {}
+        return implied | {n: op.tied_to for n, op in uses.items() if op.tied_to is not None}
+
+    @property
+    def description(self) -> "Opcode | None":
+        """What the target's tables say of the opcode; None where the target or the opcode is unknown."""
+        target = None if self._owner is None else self._owner._target
+        return target.opcode(self._content.opcode) if target else None
+
+    @property
+    def is_debug(self) -> bool:
+        return self._content.opcode in DEBUG_OPCODES
+
+    is_call = _OpcodeProperty("call")
+    is_return = _OpcodeProperty("return")
+    is_branch = _OpcodeProperty("branch")
+    is_indirect_branch = _OpcodeProperty("indirect_branch")
+    is_barrier = _OpcodeProperty("barrier")
+    is_terminator = _OpcodeProperty("terminator")
+    is_compare = _OpcodeProperty("compare")
+    is_move_immediate = _OpcodeProperty("move_immediate")
+    is_commutable = _OpcodeProperty("commutable")
+    may_load = _OpcodeProperty("load")
+    may_store = _OpcodeProperty("store")
+    has_side_effects = _OpcodeProperty("side_effects")
+
+    def __str__(self) -> str:
+        return str(self._content)
+
+    def __repr__(self) -> str:
+        return f"<MachineInstr {self}>"
+
+
+def _read_bare(text: str) -> Instruction | None:
+    try:
+        return fragments.read_instruction(text).instruction
+    except MirError:
+        return None

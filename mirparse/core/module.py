@@ -1,0 +1,243 @@
+"""A whole `.mir` file."""
+
+import re
+from collections.abc import Iterable, Iterator
+from copy import deepcopy
+from itertools import repeat
+from typing import Any, Self
+
+from mirparse import core, run_lines
+from mirparse.core import comments
+from mirparse.core.comments import Comment, Trivia
+from mirparse.core.directives import Directive, directives_in
+from mirparse.core.function import MachineFunction
+from mirparse.core.ir_text import IRText
+from mirparse.core.sequences import KeyedList, slot_values
+from mirparse.core.written import WrittenDocument
+from mirparse.diagnostics import NO_SOURCE, Diagnostic, Span
+from mirparse.files import StrPath, write_atomically
+from mirparse.run_lines import RunLine
+from mirparse.suggestions import did_you_mean
+from mirparse.targets import Target, find_target
+
+_STATED_TRIPLE = re.compile(r'(?m)^[ \t]*target\s+triple\s*=\s*"([^"\n]+)"')
+
+
+class Module:
+    """The machine functions of a file, and its IR module as text (None if it has none)."""
+
+    __slots__ = (
+        "_errors",
+        "_extent",
+        "_footer",
+        "_found",
+        "_functions",
+        "_given_triple",
+        "_header",
+        "_ir",
+        "_part",
+        "_unread_documents",
+        "_written",
+    )
+
+    def __init__(
+        self,
+        functions: Iterable[MachineFunction | str] = (),
+        *,
+        ir: str | None = None,
+        triple: str | None = None,
+    ) -> None:
+        self._ir = None if ir is None else IRText(ir)
+        self._header: Trivia = ""
+        self._footer: Trivia = ""
+        self._written = WrittenDocument()  # of the IR module
+        self._extent = 0, 0  # of the documents, which stand between the header and the footer
+        self._part: tuple[Module, str] | None = None  # the file that split-file cuts it from, and its name
+        self._errors: tuple[Diagnostic, ...] = ()  # that it was read with
+        self._unread_documents: tuple[Span, ...] = ()
+        self._given_triple = triple
+        self._found: dict[str, Any] = {}
+        self._functions = FunctionList(self)
+        if functions:
+            self._functions[:] = functions
+
+    @property
+    def functions(self) -> "FunctionList":
+        return self._functions
+
+    @functions.setter
+    def functions(self, functions: Iterable[MachineFunction | str]) -> None:
+        self._functions[:] = functions
+
+    def function(self, name: str) -> MachineFunction:
+        found = self._functions.get(name)
+        if found is None:
+            raise KeyError(
+                f"no function named '{name}'{did_you_mean(name, (f.name for f in self._functions))}"
+            )
+        return found
+
+    @property
+    def parts(self) -> list["Module"]:
+        """The modules that split-file cuts the file into, each with its own IR and target; else only this."""
+        return [self]
+
+    @property
+    def filename(self) -> str | None:
+        return self._written.source and self._written.source.filename
+
+    @property
+    def original_text(self) -> str | None:
+        """The text that it was read from."""
+        return self._written.source and self._written.source.text
+
+    @property
+    def unread_documents(self) -> tuple[Span, ...]:
+        """Where `parse_partial` gave up on a document. Each prints back with the text that follows it."""
+        return self._unread_documents
+
+    def span(self) -> Span:
+        """The start of the file."""
+        return Span(self._written.source or NO_SOURCE)
+
+    @property
+    def ir(self) -> str | None:
+        return self._ir.text() if self._ir else None
+
+    @ir.setter
+    def ir(self, ir: str | None) -> None:
+        self._found["triple"] = self.triple  # the functions are still for the same target
+        self._ir = None if ir is None else IRText(_text(ir))
+
+    @property
+    def header(self) -> str:
+        """The text above the first document: `#` comments, such as RUN lines."""
+        return comments.spelled(self._header)
+
+    @header.setter
+    def header(self, header: str) -> None:
+        self._header = comments.split(_text(header), comments.IN_YAML, None, 0)
+        self._comment_changed()
+
+    @property
+    def footer(self) -> str:
+        return comments.spelled(self._footer)
+
+    @footer.setter
+    def footer(self, footer: str) -> None:
+        self._footer = comments.split(_text(footer), comments.IN_YAML, None, 0)
+
+    # The test
+
+    def comments(self) -> Iterator[Comment]:
+        """Every comment, in the file's order."""
+        return (comment for comment, _ in self._comments())
+
+    def directives(self) -> Iterator[Directive]:
+        """The comments that FileCheck reads, in the file's order."""
+        return directives_in(self, self._comments())
+
+    @property
+    def run_lines(self) -> list[RunLine]:
+        if self._part:
+            return self._part[0].run_lines
+        if "run_lines" not in self._found:
+            rest = self._written.source.text[self._extent[0] :] if self._written.source else ""
+            self._found["run_lines"] = run_lines.read_run_lines(self.header + rest)
+        return list(self._found["run_lines"])
+
+    @property
+    def prefixes(self) -> list[str]:
+        """Those that the RUN lines give to FileCheck."""
+        return list(dict.fromkeys(prefix for line in self.run_lines for prefix in line.prefixes))
+
+    def _comments(self) -> Iterator[tuple[Comment, MachineFunction | None]]:
+        runs = [
+            self._header,
+            self._ir.trivia() if self._ir else "",
+            *(run.trivia for run in self._written.comments),
+        ]
+        yield from ((comment, None) for run in runs for comment in comments.comments_in(run, self))
+        for function in self._functions:
+            yield from zip(function.comments(), repeat(function))
+        yield from ((comment, None) for comment in comments.comments_in(self._footer, self))
+
+    def _comment_changed(self) -> None:
+        self._found = {"triple": self._found.get("triple"), "header_changed": True}
+
+    # The target
+
+    @property
+    def triple(self) -> str | None:
+        """A triple or `-march` name: as assigned, else from the RUN lines, else from the IR module."""
+        if self._given_triple:
+            return self._given_triple
+        if self._found.pop("header_changed", False) or "triple" not in self._found:
+            commands = run_lines.commands_reading(self.run_lines, self._part and self._part[1])
+            stated = run_lines.triple_of(commands) or self._stated_triple()
+            self._found["triple"] = stated or self._found.get("triple")
+        triple: str | None = self._found["triple"]
+        return triple
+
+    @triple.setter
+    def triple(self, triple: str | None) -> None:
+        self._given_triple = triple
+        self._found = {"triple": None}
+
+    def _stated_triple(self) -> str | None:
+        stated = _STATED_TRIPLE.search(self.ir or "")
+        return stated[1] if stated else None
+
+    @property
+    def target(self) -> Target | None:
+        """LLVM 22's tables for `triple`, loaded on first use; None if it names no such target."""
+        if "target" not in self._found:
+            self._found["target"] = find_target(triple) if (triple := self.triple) else None
+        target: Target | None = self._found["target"]
+        return target
+
+    # As a whole
+
+    def write(self, path: StrPath) -> None:
+        """Write it atomically, as `unparse` prints it. MirError, and no change, if that would not parse."""
+        write_atomically(path, core.checked_text(self, str(path)).encode())
+
+    def copy(self) -> Self:
+        return deepcopy(self)
+
+    def _watcher(self) -> None:
+        return None
+
+    def __copy__(self) -> Self:
+        return self.copy()
+
+    def __getstate__(self) -> tuple[None, dict[str, object]]:
+        return None, slot_values(self) | {"_found": {"triple": self.triple}}
+
+    def __str__(self) -> str:
+        return core.unparse(self)
+
+    def __repr__(self) -> str:
+        return f"<Module {self.filename or ''} with {len(self._functions)} functions>"
+
+
+def _text(given: str) -> str:
+    if not isinstance(given, str):
+        raise TypeError(f"expected a string, not {type(given).__name__}")
+    return given
+
+
+class FunctionList(KeyedList[MachineFunction, str]):
+    """A module's functions. `get(name)` finds one in constant time."""
+
+    __slots__ = ()
+
+    def _coerce(self, item: object) -> MachineFunction:
+        if isinstance(item, str):
+            return MachineFunction.parse(item)
+        if not isinstance(item, MachineFunction):
+            raise TypeError(f"expected MIR text or a MachineFunction, not {type(item).__name__}")
+        return item
+
+    def _key_of(self, item: MachineFunction) -> str:
+        return item.name

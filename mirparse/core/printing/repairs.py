@@ -1,0 +1,65 @@
+"""States the classes and types that edits have left unstated.
+
+This is worked out when a function is printed, not when it is edited. So a line that is taken out
+and put back leaves no trace.
+"""
+
+from collections.abc import Iterator
+
+from mirparse.core.function import MachineFunction
+from mirparse.core.instruction import MachineInstr
+from mirparse.values.base import amended
+from mirparse.values.registers import RegisterOperand, VirtualRegister
+from mirparse.values.statements import Instruction
+
+Repairs = dict[MachineInstr, Instruction]
+
+
+def repairs_of(function: MachineFunction | None) -> Repairs:
+    """The instructions to print with a class or a type added, as an edit removed its last statement."""
+    is_edited = function and function._usage.revision and not function.is_partial
+    return function.derived(_repairs) if function and is_edited else {}
+
+
+def _repairs(function: MachineFunction) -> Repairs:
+    repaired: Repairs = {}
+    for instr, position, changes in _missing_statements(function):
+        content = repaired.get(instr, instr.content)
+        operands = list(content.operands)
+        operands[position] = amended(operands[position], **changes)
+        repaired[instr] = amended(content, operands=tuple(operands))
+    return repaired
+
+
+def _missing_statements(function: MachineFunction) -> Iterator[tuple[MachineInstr, int, dict[str, object]]]:
+    classes, types = function._usage.classes, function._usage.types
+    has_class: set[int | str] = {entry.id for entry in function.registers}
+    has_type: set[int | str] = set()
+    first_def: dict[int | str, tuple[MachineInstr, int]] = {}
+    first_use: dict[int | str, tuple[MachineInstr, int]] = {}
+    for instr in function.instructions():
+        as_read = instr._written and instr._written.line.instruction
+        for position, operand in enumerate(instr._content.operands):
+            if not (isinstance(operand, RegisterOperand) and isinstance(operand.register, VirtualRegister)):
+                continue
+            name = operand.register.name
+            (first_def if operand.is_def else first_use).setdefault(name, (instr, position))
+            if operand.class_or_bank:
+                has_class.add(name)
+            if operand.type:
+                has_type.add(name)
+            elif operand.is_def and name in types and not _was_untyped(as_read, operand, position):
+                has_type.add(name)  # llc wants a generic register's type on each of its defs
+                yield instr, position, {"type": function.register_info(operand).type}
+    for name, (instr, position) in (first_use | first_def).items():
+        if name in classes and name not in has_class:
+            yield instr, position, {"class_or_bank": classes[name]}
+        if name in types and name not in has_type:
+            yield instr, position, {"type": types[name]}
+
+
+def _was_untyped(as_read: Instruction | None, operand: RegisterOperand, position: int) -> bool:
+    """Whether the file left this def without its type, even if the register had another name then."""
+    old = as_read.operands if as_read else ()
+    same_place = [each for each in old[position : position + 1] if isinstance(each, RegisterOperand)]
+    return operand in old or any(each.is_def and each.class_or_bank and not each.type for each in same_place)

@@ -1,0 +1,127 @@
+"""Where and how each node was written. Printing needs that, and so do diagnostics."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from mirparse.container.nodes import BlockScalar, Document, Mapping, Node
+from mirparse.container.nodes import Sequence as ListNode
+from mirparse.core.comments import Trivia
+from mirparse.diagnostics import LINE_BREAK, Location, Source, Span
+from mirparse.syntax.line import Line, Part
+
+Path = tuple[str | int, ...]  # keys and list indices, from a record down
+
+
+class WrittenLine(NamedTuple):
+    line: Line
+    source: Source | None  # None where the lines are not the file's own, as in a quoted body
+    offset: int
+
+    @property
+    def margin(self) -> str:
+        text = self.line.text
+        return text[: len(text) - len(text.lstrip(" \t"))]
+
+    @property
+    def newline(self) -> str:
+        found = LINE_BREAK.search(self.line.text)
+        return found[0] if found else "\n"
+
+    @property
+    def end(self) -> int:
+        return self.offset + len(self.line.text)
+
+    @property
+    def location(self) -> Location | None:
+        return self.source and self.source.locate(self.offset + len(self.margin), self.end)
+
+    @property
+    def comment_place(self) -> tuple[Source, int] | None:
+        found = self.line.text.rfind(self.line.comment)
+        return self.source and (self.source, self.offset + (found if found >= 0 else len(self.margin)))
+
+
+def span_in(lines: Sequence[WrittenLine | None], part: Part | None) -> Span | None:
+    """Where one of a node's lines has the part; else its first line. None if they are not the file's."""
+    if not (lines and (first := lines[0]) and (source := first.source)):
+        return None
+    for line, _, offset in filter(None, lines):
+        if part is not None and (found := line.find(part)):
+            return Span(source, offset + found.start, offset + found.end)
+    return Span(source, first.offset + len(first.margin), first.offset + len(first.line.text.rstrip()))
+
+
+class DumpedLine(WrittenLine):
+    """An instruction's line in a debug log."""
+
+    slot_index: int | None = None
+    complaints: tuple[str, ...] = ()
+
+
+@dataclass(slots=True)
+class HeaderLine:
+    """A block's label or one of its lists."""
+
+    written: WrittenLine
+    above: Trivia
+    comment: str
+
+
+@dataclass(slots=True)
+class WrittenBlock:
+    header: list[HeaderLine]  # empty for a block that was built
+    lead: Trivia = ""  # between the header and the first instruction
+    tail: Trivia = ""  # after the last instruction
+    empty_bundles: frozenset[object] = frozenset()  # the instructions that were read with `{ }`
+    unread_lines: tuple[str, ...] = ()  # they stand in the trivia, or as the label
+
+    @property
+    def source(self) -> Source | None:
+        return self.header[0].written.source if self.header else None
+
+
+class HashComments(NamedTuple):
+    """A run of `#` lines from `start` to `end`, and the top-level key that it stands above or within."""
+
+    key: str
+    start: int
+    end: int
+    trivia: Trivia
+
+
+@dataclass(slots=True)
+class WrittenDocument:
+    source: Source | None = None
+    document: Document | None = None  # None for what was built, or read from a log
+    comments: list[HashComments] = field(default_factory=list)
+    empty_body: Trivia | None = None  # the comments of a body with no block; None for no `body` key
+    start: int = 0
+    has_unread_lines: bool = False
+    unread_keys: frozenset[str] = frozenset()
+    repeated_keys: tuple[tuple[Span, Span], ...] = ()  # each repeat, with the first
+
+    @property
+    def has_literal_body(self) -> bool:
+        """Whether the body was read from a `|` block, so that its lines are the file's own."""
+        node = self.document and self.document.node
+        body = node.find("body") if isinstance(node, Mapping) else None
+        return body is not None and isinstance(body[1].value, BlockScalar) and not body[1].value.folded
+
+    def span(self, path: Path, with_key: bool) -> Span:
+        """Of the value at `path`, or of the nearest one above it that the file has."""
+        key_start = start = self.start
+        node: Node | None = self.document and self.document.node
+        for step in path:
+            if isinstance(node, Mapping) and isinstance(step, str):
+                child = node.find(step)
+            elif isinstance(node, ListNode) and isinstance(step, int) and step < len(node.children):
+                child = node.children[step]
+            else:
+                child = None
+            if child is None:
+                break
+            key_start = start + child[0]
+            start, node = key_start + child[1].value_offset, child[1].value
+        end = start + node.width if node else start
+        return Span(self.source, key_start if with_key else start, end) if self.source else Span()

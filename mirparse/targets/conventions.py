@@ -1,0 +1,124 @@
+"""What only a target's C++ says of it, and so no generated table has. No other file names a target."""
+
+from typing import NamedTuple
+
+
+class Conventions(NamedTuple):
+    """The defaults claim nothing, so they suit a target that we have never seen."""
+
+    architectures: str = ""  # a regex for its names in a triple or in -march
+    usual: str = ""  # the one of those to assume where only its opcodes are known
+    # Control flow
+    jumps: tuple[tuple[str, str], ...] = ()  # a jump to the block `{}`, where some opcode matches the regex
+    analysed_branches: str = ""  # a regex for the opcodes that its analyzeBranch always understands
+    jump_table_kind: str = "block-address"
+    # Registers
+    base_pointer: str = ""  # reserved only where the stack moves
+    also_reserved: tuple[str, ...] = ()  # by some functions, though by none that the tables were made from
+    reserves_tuples_with_parts: bool = False
+    toc_pointer: tuple[str, ...] = ()  # the register and its parts, reserved where a function uses the TOC
+    toc_triples: str = ""  # a regex for the triples that do so
+    narrow_triples: str = ""  # a regex for its 32-bit triples, where those differ from the tables
+    # What llc's verifier lets pass
+    usual_layout_triples: str = ""  # a regex for the triples that have the data layout of the tables
+    registers_may_be_labels: bool = False
+    banks_have_fixed_sizes: bool = True
+    narrower_copies_below: int = 1 << 16  # bits of a type that a COPY may move from a wider physical register
+    has_custom_memory_sources: bool = False
+    # Frames and the IR
+    return_address_bytes: int = 0  # that a call pushes
+    reads_signatures: bool = False  # after instruction selection too
+
+
+def _always(jump: str) -> tuple[tuple[str, str], ...]:
+    return (("", jump),)
+
+
+# The commonest first.
+CONVENTIONS = {
+    "X86": Conventions(
+        "x86|x86_64h?|amd64|i[3-9]86",
+        "x86_64",
+        jumps=_always("JMP_1 {}"),
+        analysed_branches="JMP_1|JCC_1",
+        base_pointer="rbx",
+        narrow_triples=r"i\d86|x86(?![-_]64)",
+        usual_layout_triples="x86[-_]64",
+        narrower_copies_below=0,
+        return_address_bytes=8,
+    ),
+    "AArch64": Conventions(
+        "aarch64.*|arm64.*",
+        "aarch64",
+        jumps=_always("B {}"),
+        analysed_branches="B|Bcc|[CT]BN?Z[WX]",
+        base_pointer="x19",
+        usual_layout_triples="(aarch64|arm64)(?!_32)",
+        narrower_copies_below=0,
+    ),
+    "RISCV": Conventions(
+        "riscv(32|64)(be)?",
+        "riscv64",
+        jumps=_always("PseudoBR {}"),
+        analysed_branches="PseudoBR|B(EQ|NE|LTU?|GEU?)",
+        usual_layout_triples="riscv64",
+        banks_have_fixed_sizes=False,
+    ),
+    "AMDGPU": Conventions(
+        r"amdgcn|amdgpu[\d.a-z]*",
+        "amdgcn",
+        jumps=_always("S_BRANCH {}"),
+        analysed_branches="S_BRANCH|S_CBRANCH_(SCC[01]|VCCN?Z|EXECN?Z)",
+        also_reserved=("sgpr34",),
+        reserves_tuples_with_parts=True,
+        usual_layout_triples=".",
+        narrower_copies_below=32,
+        has_custom_memory_sources=True,
+        reads_signatures=True,
+    ),
+    "ARM": Conventions(
+        "arm(?!64).*|thumb.*|xscale.*",
+        "arm",
+        jumps=(("t", "tB {}, 14, $noreg"), ("", "B {}")),
+        analysed_branches="(t2?)?B(cc)?",
+        jump_table_kind="inline",
+        usual_layout_triples=".",
+    ),
+    "PowerPC": Conventions(
+        "ppc.*|powerpc.*|ppu",
+        "powerpc64",
+        jumps=_always("B {}"),
+        analysed_branches="B|BCC|BCn?",
+        toc_pointer=("x2", "r2"),
+        toc_triples="p(ower)?pc64",
+    ),
+    "LoongArch": Conventions(
+        "loongarch(32|64)",
+        "loongarch64",
+        jumps=_always("PseudoBR {}"),
+        analysed_branches="PseudoBR|B(EQ|NE|LTU?|GEU?|EQZ|NEZ)",
+    ),
+    "Mips": Conventions("mips.*", "mips64", _always("B {}, implicit-def $at"), "B|J|BEQ|BNE"),
+    "WebAssembly": Conventions(
+        "wasm(32|64)", "wasm32", _always("BR {}, implicit-def $arguments"), reads_signatures=True
+    ),
+    "SPIRV": Conventions("spirv.*", "spirv64", reads_signatures=True),
+    "NVPTX": Conventions("nvptx(64)?", "nvptx64", _always("GOTO {}"), reads_signatures=True),
+    "AVR": Conventions("avr", "avr", _always("RJMPk {}"), return_address_bytes=2),
+    "BPF": Conventions("bpf.*", "bpf", _always("JMP {}")),
+    "Hexagon": Conventions("hexagon", "hexagon", _always("J2_jump {}, implicit-def $pc"), "J2_jump[tf]?"),
+    "Lanai": Conventions("lanai", "lanai"),
+    "M68k": Conventions("m68k", "m68k", registers_may_be_labels=True, return_address_bytes=4),
+    "MSP430": Conventions("msp430", "msp430", _always("JMP {}"), return_address_bytes=2),
+    "R600": Conventions("r600", "r600", reads_signatures=True),
+    "Sparc": Conventions("sparc.*", "sparc"),
+    "SystemZ": Conventions("s390x|systemz", "systemz", _always("J {}"), "J|BRC"),
+    "VE": Conventions("ve", "ve"),
+    "XCore": Conventions("xcore", "xcore"),
+    "Xtensa": Conventions("xtensa", "xtensa"),
+}
+
+SMALLEST = "Lanai"  # the quickest tables to load, for what all targets share
+OTHER_LAYOUTS = "x32|ilp32|riscv32|i[36]86"  # in a RUN line or the IR, these choose 32-bit pointers
+ALWAYS_WITH_TOC = "aix"  # systems that reserve the TOC pointer in every function
+BLOCK_NUMBER_KEYS = frozenset({"wasmEHFuncInfo"})  # in machineFunctionInfo, maps of bare block numbers
