@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterable
 
-from mirparse.cli.inputs import LogInput, open_input
+from mirparse.cli.inputs import open_input
 from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, name_of
+from mirparse.cli.log_input import LogInput
 from mirparse.core import Module, checked_text
 from mirparse.diagnostics import Diagnostic
 from mirparse.views.patch import unified_diff

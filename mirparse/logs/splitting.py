@@ -39,9 +39,9 @@ def parse_log_file(path: StrPath, triple: str | None = None) -> Iterator[Snapsho
         yield from snapshots_in(iter(partial(stream.read, _CHUNK), ""), str(path), triple)
 
 
-def is_log(head: str) -> bool:
+def is_log(start: bytes) -> bool:
     """Whether a file that starts so is a log or a pasted piece, as opposed to a `.mir` file."""
-    head = _as_llc_wrote_it(head)
+    head = _as_llc_wrote_it(start.decode(errors="replace"))
     is_mir = re.search(r"(?m)^\ufeff?(?:--- +\||[ \t]*+(?:name|body) *:)", head)
     banner = re.search(
         rf"(?m)^\ufeff?[ \t]*(?:# )?\*\*\* IR Dump |{DUMP_START}.*\r?\n(?![ \t]*#|---|name:)", head

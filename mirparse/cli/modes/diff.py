@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from mirparse.cli.arguments import Options, UsageError
 from mirparse.cli.changes import change_lines, compared, prepare_comparing
-from mirparse.cli.inputs import LogInput, open_input
+from mirparse.cli.inputs import open_input
 from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, name_of
+from mirparse.cli.log_input import LogInput
 from mirparse.core import Module
 from mirparse.logs.parting import partings
 

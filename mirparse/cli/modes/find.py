@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from mirparse.cli.arguments import Options
-from mirparse.cli.inputs import LogInput, open_input
+from mirparse.cli.inputs import open_input
 from mirparse.cli.job import Job, Outcome, Summary, Tally, name_of
+from mirparse.cli.log_input import LogInput
 from mirparse.core import MachineInstr, Module, unparse
 from mirparse.patterns.finding import find, find_directives
 from mirparse.patterns.reading import read_pattern

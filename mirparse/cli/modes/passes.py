@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from mirparse.cli.arguments import Options
 from mirparse.cli.changes import change_lines, compared, prepare_comparing
-from mirparse.cli.inputs import LogInput, open_input
+from mirparse.cli.inputs import open_input
 from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, name_of
+from mirparse.cli.log_input import LogInput
 from mirparse.logs.snapshot import Snapshot
 from mirparse.logs.timeline import Census, Step, timeline
 from mirparse.patterns.finding import find

@@ -4,8 +4,9 @@ import os
 
 import mirparse
 from mirparse.cli.arguments import Options, UsageError
-from mirparse.cli.inputs import LogInput, open_input
+from mirparse.cli.inputs import open_input
 from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, name_of
+from mirparse.cli.log_input import LogInput
 from mirparse.core import checked_text, pieces
 
 
