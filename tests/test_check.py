@@ -216,3 +216,16 @@ def test_equal_lines_are_judged_in_each_function_and_for_each_parts_target():
     assert [(line, said.partition(";")[0]) for _, line, said in found(text, llvm=22)] == [
         (line, "AArch64 has no opcode 'NOOP'") for line in (16, 21)
     ]
+
+
+def test_functions_with_no_name_are_the_unnamed_definitions_in_order():
+    ir = "declare void @0()\n  define void @1(ptr %p) { ret void }\n  define void @2(ptr %q) { ret void }"
+    load = mir("$al = MOV8rm $rdi, 1, $noreg, 0, $noreg :: (load (s8) from %ir.{})").replace(": f", ": ''")
+
+    def codes(values, **options):
+        return [
+            each.code for each in m.check(f"--- |\n  {ir}\n" + "".join(map(load.format, values)), **options)
+        ]
+
+    assert (codes("pq"), codes("pp"), codes("pqq")) == ([], ["missing-from-ir"], ["missing-from-ir"])
+    assert codes("pq", llvm=22, triple="x86_64") == ["too-new"] * 2

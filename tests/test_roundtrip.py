@@ -8,10 +8,9 @@ import fuzz
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import CORPUS, CORPUS_FILES, each_corpus_file, llc, needs, read, run_llc
+from support import CORPUS, CORPUS_FILES, each_corpus_file, llc, memos_disabled, needs, read, run_llc
 
 import mirparse as m
-from mirparse.memo import memos_disabled
 from mirparse.values.floats import FLOAT_FORMATS
 from mirparse.values.statements import INSTRUCTION_FLAGS
 

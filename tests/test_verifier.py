@@ -135,6 +135,7 @@ FIXES = [
     ("$eax = MOV32r0", "", "$eax = MOV32r0 implicit-def $eflags", ""),
     ("killed $eax = MOV32ri 1", "", "dead $eax = MOV32ri 1", ""),
     (CALL, "callSites: [ { bb: 2, offset: 0 } ]", "{ bb: 1, offset: 0 }", ""),
+    (P0 + "%0:_(s8) = G_LOAD %2 :: (load 1 + 4)", "", "(load 1 from unknown-address + 4)", ""),
     ("nomerge NOOP", "", "    NOOP", "'nomerge'"),
     ("NOOP mmra !0", "", "    NOOP", "mmra"),
     ("NOOP pre-instr-symbol <mcsymbol a b>", "", '<mcsymbol "a b">', ""),

@@ -133,6 +133,9 @@ FORMS: tuple[Form[Any], ...] = (
 
     Form(MemoryOperand, until(18), "'align {0.align}' at offset {0.offset}; use 'basealign'",
          lambda m: m.align and m.offset % m.align, lambda m: amended(m, align=None, base_align=m.align)),
+    Form(MemoryOperand, NEVER, "an offset with no address",
+         lambda m: isinstance(m.pointer, PseudoSource) and m.pointer.is_omitted,
+         lambda m: amended(m, pointer=PseudoSource("unknown-address"))),
     Form(MemoryOperand, NEVER, "a type as wide as '{.size}'", lambda m: is_oversized(m.size),
          lambda m: amended(m, size=m.byte_size) if isinstance(m.size, ScalarType) else None),
     Form(MemoryOperand, since(TRUNK), "'!mem.cache_hint'", lambda m: m.cache_hint),

@@ -1,13 +1,16 @@
 """References to what the IR module should have."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 from mirparse.checks.rules import Report, Rules
 from mirparse.core import (
     DEBUG_KEYS,
     CalledGlobal,
     MachineBasicBlock,
+    MachineFunction,
     MachineInstr,
+    Module,
     Record,
     RegisterEntry,
     StackObject,
@@ -26,6 +29,11 @@ _NOT_SCOPES = (
 )
 
 
+def names_in_ir(module: Module, ir: IRIndex) -> dict[MachineFunction, IRName]:
+    names = ir.ir_names(function.name for function in module.functions)
+    return dict(zip(module.functions, names, strict=True))
+
+
 class IRNameRules(Rules):
     VALUES = (MetadataRef, GlobalAddress, IRValue, BlockAddress, DILocation)
     DEPENDS_ON_FUNCTION = True
@@ -36,11 +44,16 @@ class IRNameRules(Rules):
         self.locals: IRFunction | None = None
         self.own_metadata: dict[object, object] = {}
 
+    @cached_property
+    def name_in_ir(self) -> dict[MachineFunction, IRName]:
+        assert self.function.module
+        return names_in_ir(self.function.module, self.ir)
+
     def check_function(self) -> None:
         name = self.function.name
         if not self.ir.has_ir:
             self.ir.add_stand_in(name)
-        self.locals = self.ir.function(name)
+        self.locals = self.ir.function(self.name_in_ir[self.function])
         self.own_metadata = {each.ref: each.node for each in self.function.machine_metadata_nodes}
         if self.locals is None and name is not None:
             functions = (other for other, extent in self.ir.globals.items() if extent)

@@ -7,7 +7,7 @@ from mirparse.checks import forms
 from mirparse.checks.release import ReleaseRules
 from mirparse.core import MachineInstr
 from mirparse.diagnostics import Fix
-from mirparse.targets.releases import NEVER
+from mirparse.targets.releases import NEVER, TRUNK, since
 from mirparse.values.base import amended
 from mirparse.values.floats import FloatImmediate
 from mirparse.values.metadata import DIExpression
@@ -38,6 +38,12 @@ class SpellingRules(ReleaseRules):
                 self.found(NEVER, what, instr, "cfi_bytes", fix if attributes.debug_location else None)
 
     def check_function(self) -> None:
+        function = self.function
+        if function.name == "" and function.module and function.module.ir is not None:
+            self.found(since(TRUNK), "finding an IR function that has no name", function, ("name",))
+        self._check_line_ends()
+
+    def _check_line_ends(self) -> None:
         """These depend on an instruction's neighbours, and not on its content alone."""
         instrs = list(self.function.instructions())
         for instr, following in pairwise([*instrs, None]):

@@ -1,6 +1,7 @@
 """The names and slots of the IR module. It is not parsed, so where a fact is in doubt it is left open."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
 from mirparse.values.names import IRName, unquote
@@ -158,6 +159,13 @@ class IRIndex:
             found[_name(match[1] or match[3])] = None if match[1] else extent
             end = match.start()
         return found
+
+    def ir_names(self, names: Iterable[str]) -> list[IRName]:
+        """The IR's name for each of a module's functions. Those named `''` are `@0`, `@1` and so on."""
+        extents = {name: at for name, at in self.globals.items() if isinstance(name, int) and at}
+        defined = (name for name, (start, end) in extents.items() if start < end)
+        unnamed = iter(sorted(defined, key=extents.__getitem__))
+        return [name or next(unnamed, name) for name in names]
 
     @cached_property
     def metadata(self) -> dict[int, str]:

@@ -8,7 +8,7 @@ from mirparse.diagnostics import invalid
 from mirparse.syntax import build_operands, numbers
 from mirparse.syntax.binding import builds
 from mirparse.values import memory
-from mirparse.values.base import maker
+from mirparse.values.base import amended, maker
 from mirparse.values.metadata import NodeRef
 from mirparse.values.names import unquote
 from mirparse.values.operands import GlobalAddress, Phrase, Placeholder
@@ -20,7 +20,9 @@ Address = tuple[str, memory.Pointer, int]
 _memory_operand = maker(memory.MemoryOperand)
 
 
-@builds("access", "size", "memory_flag*", "sync_scope?", "ORDERING*", "address?", "memory_option*")
+@builds(
+    "access", "size", "memory_flag*", "sync_scope?", "ORDERING*", "address|bare_offset?", "memory_option*"
+)
 def memory_operand(
     access: tuple[bool, bool],
     size: LowLevelType | int | None,
@@ -72,6 +74,11 @@ def size(integer: str | None = None, type: LowLevelType | None = None) -> LowLev
 @builds("PREPOSITION", "pointer", "offset?")
 def address(preposition: str, pointer: memory.Pointer, offset: int | None) -> Address:
     return preposition, pointer, offset or 0
+
+
+@builds("offset")
+def bare_offset(offset: int) -> Address:
+    return "", amended(memory.PseudoSource("unknown-address"), is_omitted=True), offset
 
 
 @builds("IR_VALUE")

@@ -1,5 +1,6 @@
 """Memory operands: what follows `::`."""
 
+from dataclasses import field
 from functools import lru_cache
 from itertools import compress
 from operator import attrgetter
@@ -55,6 +56,8 @@ class PseudoSource(Value):
     """`stack`, `got`, `jump-table`, `constant-pool` or `unknown-address`."""
 
     name: str
+    # LLVM 12 prints only the offset of an unknown address, as in `(load 4 + 4)`.
+    is_omitted: bool = field(default=False, init=False, compare=False, repr=False)
 
     def _spell(self) -> str:
         return self.name
@@ -156,7 +159,9 @@ class MemoryOperand(Value):
         text += (
             " unknown-size" if size is None else f" {size}" if isinstance(size, int) else f" ({size.text})"
         )
-        if self.pointer or self.offset:
+        if type(self.pointer) is PseudoSource and self.pointer.is_omitted:
+            text += spell_offset(self.offset)
+        elif self.pointer or self.offset:
             pointer = self.pointer.text if self.pointer else "unknown-address"
             text += f" {self.preposition} {pointer}{spell_offset(self.offset)}"
         if self.align:
