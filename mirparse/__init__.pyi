@@ -60,6 +60,9 @@ from .patterns.scripting import apply as apply
 from .targets import Opcode as Opcode
 from .targets import Target as Target
 from .targets import find_target as find_target
+from .targets.builds import load_llvm as load_llvm
+from .targets.llvm import LLVM as LLVM
+from .targets.llvm import BuildError as BuildError
 from .trimming.drop_ir import drop_ir as drop_ir
 from .trimming.extract import extract as extract
 from .trimming.simplify import simplify as simplify

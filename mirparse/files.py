@@ -69,3 +69,16 @@ def write_atomically(path: StrPath, data: bytes) -> None:
     except BaseException:
         os.unlink(draft)
         raise
+
+
+def cache_folder() -> str | None:
+    """Where tables are kept between runs; None if there is no safe place."""
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    folder = os.path.join(home, "mirparse")
+    with suppress(OSError):
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+        status = os.stat(folder)
+        # The parser's tables decide what code runs, so nobody else may be able to plant them.
+        if os.name != "posix" or (status.st_uid == os.getuid() and not status.st_mode & 0o022):
+            return folder
+    return None

@@ -129,3 +129,19 @@ def memos_disabled():
     finally:
         for memo, longest_key in limits:
             memo.longest_key = longest_key
+
+
+def toy_build(folder):
+    """Lays out a build of LLVM 22 whose only target is examples/Toy.td. Its llc is Debian's."""
+    tblgen, headers = shutil.which("llvm-tblgen-22"), Path("/usr/include/llvm-22")
+    if not (tblgen and (headers / "llvm/Target/Target.td").exists()):
+        pytest.skip("llvm-22-dev is not installed")
+    sources, build = folder / "llvm", folder / "build"
+    (sources / "lib/Target/Toy").mkdir(parents=True)
+    shutil.copy(ROOT / "examples/Toy.td", sources / "lib/Target/Toy")
+    (sources / "include").symlink_to(headers)
+    (build / "bin").mkdir(parents=True)
+    (build / "bin/llvm-tblgen").symlink_to(tblgen)
+    (build / "bin/llc").symlink_to(shutil.which("llc-22"))
+    (build / "CMakeCache.txt").write_text(f"LLVM_SOURCE_DIR:STATIC={sources}\n")
+    return build

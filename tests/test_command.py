@@ -82,7 +82,7 @@ def test_a_fault_writes_nothing(folder):
         ("plain.mir --function f -i", 2, "cannot be combined"),
         ("plain.mir --dump -o plain.mir", 2, "would overwrite this input"),
         ("plain.mir tail.mir -o out.mir", 2, "give only one"),
-        ("plain.mir --llvm 22", 2, "goes with --check"),
+        ("plain.mir --fix", 2, "goes with --check"),
         ("plain.mir --diff bad.mir", 2, "bad.mir:5:9"),
         ("plain.mir --apply missing.py", 2, "missing.py"),
     ],

@@ -10,7 +10,7 @@ from typing import Any
 
 import mirparse
 from mirparse.targets.conventions import CONVENTIONS
-from mirparse.targets.tables import DATA
+from mirparse.targets.tables import DATA, with_shared_descriptions
 
 
 def build(folder: Path) -> Path:
@@ -60,11 +60,7 @@ def tables(program: Path, variants: list[str]) -> dict[str, Any]:
     file["reserved"] = reserved
     file["always_reserved"] = sorted(set.intersection(*(set(each.pop("always_reserved")) for each in dumps)))
 
-    # Thousands of opcodes share each description.
-    numbers: dict[str, int] = {}
-    opcodes = sorted(found["opcodes"].items())
-    found["opcodes"] = {name: numbers.setdefault(json.dumps(each), len(numbers)) for name, each in opcodes}
-    found["descriptions"] = list(map(json.loads, numbers))
+    found |= with_shared_descriptions(found["opcodes"])
 
     defaults = indent(found["function_info_defaults"].removeprefix("---").removesuffix("...\n"), "  ")
     function = mirparse.MachineFunction.parse(f"name: f\nmachineFunctionInfo:{defaults}\n")

@@ -4,18 +4,20 @@ from mirparse.checks.examining import examine
 from mirparse.checks.fixing import with_edits
 from mirparse.core import Module, unparse
 from mirparse.diagnostics import Diagnostic
+from mirparse.targets.llvm import LLVMLike
 
 
 def check(
-    text: str | Module, filename: str = "<string>", llvm: int | None = None, triple: str | None = None
+    text: str | Module, filename: str = "<string>", llvm: LLVMLike = None, triple: str | None = None
 ) -> list[Diagnostic]:
     """All errors and warnings, in file order. A module's lines are those of its text as it now prints.
 
-    With `llvm=22`, also whatever llc 22 would refuse to load. The target is then `triple`, which
-    may be a name that -march takes; else the RUN lines name it, or else the IR module.
+    With `llvm`, which is 22, a build, or by default a module's own, also whatever that llc would refuse
+    to load. The target is then `triple`, which may be a name that -march takes; else the RUN lines name
+    it, or else the IR module.
     """
     if isinstance(text, Module):
         triple = triple or (text.triple if text.parts == [text] else None)
         filename = text.filename or filename if filename == "<string>" else filename
-        text = unparse(text)
+        llvm, text = llvm or text.llvm, unparse(text)
     return with_edits(examine(text, filename, llvm, triple), llvm, triple)

@@ -16,7 +16,7 @@ from mirparse.core import Module, parse_partial
 from mirparse.diagnostics import Diagnostic, Fix, Span
 from mirparse.ir.index import IRIndex
 from mirparse.memo import collector_paused
-from mirparse.targets.releases import SHIPPED
+from mirparse.targets.llvm import LLVMLike
 
 
 class Examination(NamedTuple):
@@ -24,42 +24,41 @@ class Examination(NamedTuple):
     report: Report
 
 
-def examine(text: str, filename: str, llvm: int | None, triple: str | None) -> Examination:
-    if llvm not in (None, SHIPPED):
-        raise ValueError(f"the only release that can be checked against is {SHIPPED}")
-    module, errors = parse_partial(text, filename)
+def examine(text: str, filename: str, llvm: LLVMLike, triple: str | None) -> Examination:
+    module, errors = parse_partial(text, filename, llvm=llvm)
     if triple:
         module.triple = triple
     report = Report()
     for error in errors:
         report.add(error)
-    if llvm and text.endswith(("\n...", "\n---")):
+    if module.llvm and text.endswith(("\n...", "\n---")):
         fix = Fix("add one", lambda: setattr(module, "footer", module.footer + "\n"))
-        message = f"llc {llvm} needs a line break after the final '{text[-3:]}'"
+        message = f"llc {module.llvm.release} needs a line break after the final '{text[-3:]}'"
         report.add(
             Diagnostic("syntax", message, Span(module.span().source, len(text) - 3, len(text)), fix=fix)
         )
     with collector_paused():
         for part in module.parts:
-            _examine_part(part, report, llvm)
+            _examine_part(part, report)
     return Examination(module, report)
 
 
-def _examine_part(module: Module, report: Report, release: int | None) -> None:
-    ir, is_strict = IRIndex(module.ir), release is not None
+def _examine_part(module: Module, report: Report) -> None:
+    ir, llvm = IRIndex(module.ir), module.llvm
+    is_strict = llvm is not None
     rules: list[Rules] = [VocabularyRules(report, is_strict), GeneralRules(report, is_strict)]
     verifier = None
     if module.ir is not None or not module.unread_documents:  # one of which may be the IR
         rules.append(IRNameRules(report, ir))
-    if release:
-        rules += [SpellingRules(report, release), forms := FormRules(report, release)]
+    if llvm:
+        rules += [SpellingRules(report, llvm.release), forms := FormRules(report, llvm.release)]
         forms.check_module(module)
-    if release and module.functions:
+    if llvm and module.functions:
         if target := module.target:
-            rules = [TargetRules(report, target), *rules, AsmRules(report, release, target)]
+            rules = [TargetRules(report, llvm, target), *rules, AsmRules(report, llvm.release, target)]
             verifier = Verifier(report, module, target, ir)
         elif module.triple:
-            message = f"LLVM {release} has no target for '{module.triple}'"
+            message = f"{llvm} has no target for '{module.triple}'"
             report.add(Diagnostic("unknown-to-target", message, module.span()))
         else:
             message = "neither a RUN line nor the IR module names the target; give it with --triple"

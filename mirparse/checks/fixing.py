@@ -8,6 +8,7 @@ from mirparse import alignment
 from mirparse.checks.examining import Examination, examine
 from mirparse.core import Directive, MachineFunction, checked_text
 from mirparse.diagnostics import LINE, Diagnostic, Fix, LineEdit, Span
+from mirparse.targets.llvm import LLVMLike
 from mirparse.targets.releases import SHIPPED
 from mirparse.values.base import Change
 
@@ -21,13 +22,13 @@ class Fixed(NamedTuple):
     remaining: list[Diagnostic]  # in the new text
 
 
-def fix(text: str, filename: str = "<string>", llvm: int = SHIPPED, triple: str | None = None) -> Fixed:
+def fix(text: str, filename: str = "<string>", llvm: LLVMLike = SHIPPED, triple: str | None = None) -> Fixed:
     """Mend what llc would refuse, where the right form is certain. Directives follow."""
     return _fixed(examine(text, filename, llvm, triple), llvm, triple, {})
 
 
 def _fixed(
-    examination: Examination, llvm: int | None, triple: str | None, causes: dict[int, Diagnostic]
+    examination: Examination, llvm: LLVMLike, triple: str | None, causes: dict[int, Diagnostic]
 ) -> Fixed:
     """`causes` gets, by line, the diagnostic whose fix changed each directive in the first round."""
     count, dropped, filename = 0, list[str](), examination.module.filename or ""
@@ -80,7 +81,7 @@ def _follow(directive: Directive, change: Change, is_generated: bool) -> None:
         directive.pattern = pattern
 
 
-def with_edits(examination: Examination, llvm: int | None, triple: str | None) -> list[Diagnostic]:
+def with_edits(examination: Examination, llvm: LLVMLike, triple: str | None) -> list[Diagnostic]:
     """Its diagnostics, each fix with its edits to the text. Together they give what `fix` does."""
     module, report = examination
     diagnostics, text = report.diagnostics(), module.original_text or ""

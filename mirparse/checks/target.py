@@ -1,7 +1,8 @@
-"""What needs LLVM 22's tables for the target."""
+"""What needs the target's tables. Words that only its C++ defines are not judged for a build."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from mirparse.checks.rules import Report, Rules
 from mirparse.container.nodes import Tree
@@ -17,7 +18,8 @@ from mirparse.core import (
     StackObject,
 )
 from mirparse.diagnostics import Fix
-from mirparse.targets import Opcode, Target, intrinsics
+from mirparse.targets import Opcode, Target
+from mirparse.targets.llvm import LLVM
 from mirparse.values.base import Value, amended
 from mirparse.values.memory import CustomSource, MemoryOperand
 from mirparse.values.operands import CFIDirective, Intrinsic, Mnemonic, Operand, SubregisterIndex, TargetIndex
@@ -35,9 +37,9 @@ _RENAMABLE = ("opcode", "register", "class or bank", "subregister index", "regis
 class TargetRules(Rules):
     VALUES = (Operand, PhysicalRegister, MemoryOperand)
 
-    def __init__(self, report: Report, target: Target) -> None:
+    def __init__(self, report: Report, llvm: LLVM, target: Target) -> None:
         super().__init__(report)
-        self.target = target
+        self.llvm, self.target = llvm, target
 
     def _unknown(self, what: str, name: str, known: Collection[str], sigil: str = "") -> str | None:
         if name in known:
@@ -47,12 +49,15 @@ class TargetRules(Rules):
             advice += f" If so, use --rename {name}={close}"
         return f"{self.target.name} has no {what} '{sigil}{name}'{advice}"
 
+    def _unknown_in_cpp(self, what: str, name: str, known: Collection[str]) -> str | None:
+        return None if self.target.is_from_build else self._unknown(what, name, known)
+
     def check_function(self) -> None:
         info: object = self.function.machine_function_info
         if info is not None and not isinstance(info, dict):
             self.report("bad-value", self.function, ("machineFunctionInfo",), "expected keys and values here")
             return
-        for key, tree in (info or {}).items():
+        for key, tree in info.items() if info and not self.target.is_from_build else ():
             path = ("machineFunctionInfo", key)
             if problem := self._unknown("machineFunctionInfo key", key, self.target.function_info_keys):
                 self.report("unknown-key", self.function, self.function.span(*path, with_key=True), problem)
@@ -94,12 +99,13 @@ class TargetRules(Rules):
                 message = "only a register with a class can have a preferred register"
                 self.report("bad-value", record, ("preferred-register",), message)
             if problem := _first(
-                self._unknown("register flag", flag, target.register_flags) for flag in record.flags
+                self._unknown_in_cpp("register flag", flag, target.register_flags) for flag in record.flags
             ):
                 self.report("unknown-to-target", record, ("flags",), problem)
-        elif isinstance(record, StackObject | FixedStackObject) and record.stack_id not in target.stack_ids:
-            message = f"{target.name} does not support the stack id '{record.stack_id}'"
-            self.report("unknown-to-target", record, ("stack-id",), message)
+        elif isinstance(record, StackObject | FixedStackObject):
+            if record.stack_id not in target.stack_ids and not target.is_from_build:
+                message = f"{target.name} does not support the stack id '{record.stack_id}'"
+                self.report("unknown-to-target", record, ("stack-id",), message)
         elif isinstance(record, CallRecord) and not self.function.is_partial and not _points_at_call(record):
             self.report(
                 "bad-call-site", record, (), "this must point at a call, but the instruction there is none"
@@ -116,7 +122,7 @@ class TargetRules(Rules):
             )
             return
         operands = instr.content.operands
-        if "mnemonic" not in description.properties:
+        if "mnemonic" not in description.properties and not self.target.is_from_build:
             for position, operand in enumerate(operands):
                 if type(operand) is Mnemonic:
                     self.report(
@@ -138,7 +144,8 @@ class TargetRules(Rules):
 
     def _unknown_in(self, value: Value) -> str | None:
         target = self.target
-        for position, flag in enumerate(value.target_flags if isinstance(value, Operand) else ()):
+        flags = value.target_flags if isinstance(value, Operand) and not target.is_from_build else ()
+        for position, flag in enumerate(flags):
             if position and flag in target.direct_flags and flag not in target.bit_flags:
                 return f"the target flag '{flag}' can only stand first"
             if problem := self._unknown("target flag", flag, target.direct_flags | target.bit_flags):
@@ -151,7 +158,7 @@ class TargetRules(Rules):
                 return unknown or (self._class_or_bank(stated) if stated else None)
             case PhysicalRegister(name) if value != NO_REGISTER:
                 return self._unknown("register", name, target.registers, "$")
-            case MemoryOperand():
+            case MemoryOperand() if not target.is_from_build:
                 if (
                     isinstance(value.pointer, CustomSource)
                     and not target.conventions.has_custom_memory_sources
@@ -165,12 +172,16 @@ class TargetRules(Rules):
             case RegisterMask(name):
                 return self._unknown("register mask", name, target.masks)
             case TargetIndex(name):
-                return self._unknown("target index", name, target.indices)
-            case Intrinsic(name) if not _is_intrinsic(name):
-                return f"unknown intrinsic '{name}'{self.suggest(name, intrinsics(), among='intrinsic')}"
+                return self._unknown_in_cpp("target index", name, target.indices)
+            case Intrinsic(name) if not _is_intrinsic(name, self._intrinsics):
+                return f"unknown intrinsic '{name}'{self.suggest(name, self._intrinsics, among='intrinsic')}"
             case CFIDirective(_, arguments):
                 return _first(self._dwarf(each) for each in arguments if isinstance(each, PhysicalRegister))
         return None
+
+    @cached_property
+    def _intrinsics(self) -> dict[str, bool]:
+        return self.llvm.intrinsics()
 
     def _dwarf(self, register: PhysicalRegister) -> str | None:
         has_number = register.name in self.target.dwarf_registers
@@ -231,8 +242,8 @@ def _points_at_call(record: CallRecord) -> bool:
     return bool(record.instruction) and (not description or "call" in description.properties)
 
 
-def _is_intrinsic(name: str) -> bool:
-    known, parts = intrinsics(), name.split(".", 20)
+def _is_intrinsic(name: str, known: dict[str, bool]) -> bool:
+    parts = name.split(".", 20)
     return name in known or any(known.get(".".join(parts[:count])) for count in range(2, len(parts)))
 
 

@@ -5,8 +5,10 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from mirparse import __version__
+import mirparse
 from mirparse.cli.modes import ALWAYS_TAKEN, GROUPS, MODES, OPTIONS, Flag, Mode
+from mirparse.targets.llvm import LLVM, BuildError, as_llvm
+from mirparse.targets.releases import SHIPPED
 
 _EXAMPLES = {
     "look": """\
@@ -29,6 +31,7 @@ class Options(argparse.Namespace):
     paths: list[str]
     functions: list[str] | None
     triple: str | None
+    llvm: LLVM | None
     output: str | None
     in_place: bool
     jobs: int | None
@@ -70,7 +73,7 @@ def build_parser(shown: str | None = None) -> argparse.ArgumentParser:
     choices = {"nargs": "?", "const": "", "choices": ["", *GROUPS], "metavar": "GROUP"}
     section.add_argument("-h", "--help", **choices, help=f"this help; {', '.join(GROUPS)} add their options")  # type: ignore[arg-type]
     section.add_argument(
-        "--version", action="version", version=f"mirparse {__version__}", help="show the version"
+        "--version", action="version", version=f"mirparse {mirparse.__version__}", help="show the version"
     )
     return parser
 
@@ -96,11 +99,20 @@ def parse_arguments(arguments: Sequence[str] | None) -> Options:
     try:
         options.mode = _mode_of(options)
         _require_sense(options)
+        options.llvm = _llvm_named(vars(options)["llvm"])
         if prepare := getattr(options.mode.load(), "prepare", None):
             prepare(options)
-    except UsageError as error:
+    except (UsageError, BuildError) as error:
         parser.error(str(error))
     return options
+
+
+def _llvm_named(given: str | None) -> LLVM | None:
+    if given is None or given == str(SHIPPED):
+        return as_llvm(SHIPPED if given else None)
+    if not given or (given.isdecimal() and not os.path.isdir(given)):
+        raise UsageError(f"--llvm takes {SHIPPED}, whose tables ship, or the build folder of another release")
+    return mirparse.load_llvm(given)
 
 
 def _mode_of(options: Options) -> Mode:

@@ -12,6 +12,7 @@ from mirparse.core import MachineFunction, Module, parse
 from mirparse.diagnostics import MirError
 from mirparse.files import read_stream
 from mirparse.suggestions import did_you_mean
+from mirparse.targets.llvm import BuildError
 
 # 'passed' is the plain case, and 'changed' the other answer of a mode that has two.
 Status = Literal["passed", "changed", "failed", "unreadable", "skipped"]
@@ -38,7 +39,7 @@ class Job(NamedTuple):
             raise
 
     def parse(self, path: str, text: str | None = None) -> Module:
-        module = parse(self.read(path) if text is None else text, name_of(path))
+        module = parse(self.read(path) if text is None else text, name_of(path), llvm=self.options.llvm)
         if self.options.triple:
             module.triple = self.options.triple
         return module
@@ -90,7 +91,7 @@ class FileError(Exception):
 def run_mode(job: Job, path: str) -> Outcome:
     try:
         outcome: Outcome = job.options.mode.load().run(job, path)
-    except (MirError, OSError, FileError) as error:
+    except (MirError, OSError, FileError, BuildError) as error:
         return failure(job, path, error)
     return outcome
 

@@ -28,7 +28,7 @@ class LogInput:
     def all(self) -> "Iterator[logs.Snapshot]":
         """Those of the functions that --function names."""
         options, names, self.passes = self.job.options, set(), set[str]()
-        for snapshot in logs.snapshots_in(self.chunks, name_of(self.path), options.triple):
+        for snapshot in logs.snapshots_in(self.chunks, name_of(self.path), options.triple, options.llvm):
             names.add(snapshot.name)
             if not options.functions or snapshot.name in options.functions:
                 self.passes.add(snapshot.pass_name or "")
@@ -73,7 +73,7 @@ class LogInput:
         triple = next((each.module.triple for each in snapshots if each.module and each.module.triple), None)
         for function in snapshots:
             function.erase()
-        return Module(snapshots, triple=triple), snapshots
+        return Module(snapshots, triple=triple, llvm=self.job.options.llvm), snapshots
 
     def outcome(self, outcome: Outcome) -> Outcome:
         output = list(outcome.output)  # which is when the snapshots are parsed

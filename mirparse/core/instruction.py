@@ -397,6 +397,16 @@ class MachineInstr(Node):
         target = None if self._owner is None else self._owner._target
         return target.opcode(self._content.opcode) if target else None
 
+    def operand_index(self, name: str) -> int:
+        """The position of the operand that a build's .td files name so; of a compound one, its first part."""
+        description = self.description
+        if not (description and any(info.name for info in description.operands)):
+            raise LookupError(f"the operands of {self.opcode} have no names without a build that has it")
+        if not (positions := description.positions(name)):
+            names = ", ".join(info.name for info in description.operands)
+            raise LookupError(f"{self.opcode} has no operand '{name}', only {names}")
+        return positions[0]
+
     @property
     def is_debug(self) -> bool:
         return self._content.opcode in DEBUG_OPCODES

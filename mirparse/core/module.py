@@ -19,6 +19,7 @@ from mirparse.files import StrPath, write_atomically
 from mirparse.run_lines import RunLine
 from mirparse.suggestions import did_you_mean
 from mirparse.targets import Target, find_target
+from mirparse.targets.llvm import LLVM, LLVMLike, as_llvm
 
 _STATED_TRIPLE = re.compile(r'(?m)^[ \t]*target\s+triple\s*=\s*"([^"\n]+)"')
 
@@ -35,6 +36,7 @@ class Module:
         "_given_triple",
         "_header",
         "_ir",
+        "_llvm",
         "_part",
         "_unread_documents",
         "_written",
@@ -46,6 +48,7 @@ class Module:
         *,
         ir: str | None = None,
         triple: str | None = None,
+        llvm: LLVMLike = None,
     ) -> None:
         self._ir = None if ir is None else IRText(ir)
         self._header: Trivia = ""
@@ -56,6 +59,7 @@ class Module:
         self._errors: tuple[Diagnostic, ...] = ()  # that it was read with
         self._unread_documents: tuple[Span, ...] = ()
         self._given_triple = triple
+        self._llvm = as_llvm(llvm)
         self._found: dict[str, Any] = {}
         self._functions = FunctionList(self)
         if functions:
@@ -189,10 +193,24 @@ class Module:
         return stated[1] if stated else None
 
     @property
+    def llvm(self) -> LLVM | None:
+        """The LLVM that it is known to be for: 22 or a build. With None, 22's tables are only assumed."""
+        return self._llvm
+
+    @llvm.setter
+    def llvm(self, llvm: LLVMLike) -> None:
+        for module in (self, *self.parts):
+            module._llvm = as_llvm(llvm)
+            module._found.pop("target", None)
+        for function in self._functions:
+            function._usage.derived.clear()
+
+    @property
     def target(self) -> Target | None:
-        """LLVM 22's tables for `triple`, loaded on first use; None if it names no such target."""
+        """The tables of `llvm` for `triple`, loaded on first use; None if it has no such target."""
         if "target" not in self._found:
-            self._found["target"] = find_target(triple) if (triple := self.triple) else None
+            find = self._llvm.find_target if self._llvm else find_target
+            self._found["target"] = find(triple) if (triple := self.triple) else None
         target: Target | None = self._found["target"]
         return target
 

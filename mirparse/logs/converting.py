@@ -19,6 +19,7 @@ from mirparse.diagnostics import Diagnostic
 from mirparse.ir.index import IRIndex
 from mirparse.targets import Target
 from mirparse.targets.conventions import Conventions
+from mirparse.targets.releases import SHIPPED
 from mirparse.trimming.drop_ir import drop_references
 from mirparse.values.asm import as_integers
 from mirparse.values.base import amended
@@ -37,7 +38,8 @@ def to_module(functions: Iterable[MachineFunction]) -> tuple[Module, list[str]]:
     """A module that llc can load, from functions of a log, and what the dumps lacked."""
     originals = list(functions)
     triple = next((each.module.triple for each in originals if each.module), None)
-    module = Module([each.copy() for each in originals], triple=triple)
+    llvm = next((each.module.llvm for each in originals if each.module), None)
+    module = Module([each.copy() for each in originals], triple=triple, llvm=llvm)
     lacks = [_ALWAYS_LACKING]
     for function in module.functions:
         lacks += dict.fromkeys(
@@ -47,9 +49,9 @@ def to_module(functions: Iterable[MachineFunction]) -> tuple[Module, list[str]]:
     if "declare" in module.ir or " = external" in module.ir:
         lacks.append("the types of globals, which are all declared as functions or bytes")
     if triple:
-        fixed = fix(unparse(module, canonical=True), triple=triple)
+        fixed = fix(unparse(module, canonical=True), llvm=llvm or SHIPPED, triple=triple)
         lacks += dict.fromkeys(fixed.dropped)
-        module = parse(fixed.text)
+        module = parse(fixed.text, llvm=llvm)
         module.triple = triple
         lacks += _excuse_reserved_registers(module, fixed.remaining)
     run = (

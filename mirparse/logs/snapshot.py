@@ -7,6 +7,7 @@ from mirparse.core import DUMP_START, MachineFunction, Module, add_complaint, na
 from mirparse.diagnostics import Diagnostic, MirError, Source, Span
 from mirparse.memo import collector_paused
 from mirparse.targets import Target, guess_architecture
+from mirparse.targets.llvm import LLVMLike
 from mirparse.values.base import amended
 from mirparse.values.operands import Operand
 from mirparse.values.registers import CustomRegisterMask, RegisterMask, ShortenedRegisterMask
@@ -24,9 +25,10 @@ class Complaint(NamedTuple):
 class Log:
     """What the snapshots of one log share."""
 
-    def __init__(self, filename: str, triple: str | None) -> None:
+    def __init__(self, filename: str, triple: str | None, llvm: LLVMLike = None) -> None:
         self.filename = filename
         self.triple = triple
+        self.llvm = llvm
 
 
 @final
@@ -93,7 +95,7 @@ class Snapshot:
             if complaint.instruction:
                 add_complaint(function, complaint.block, complaint.instruction, complaint.message)
         log.triple = log.triple or guess_architecture({instr.opcode for instr in function.instructions()})
-        Module([function], triple=log.triple)
+        Module([function], triple=log.triple, llvm=log.llvm)
         if "<regmask" in self.text:
             _name_masks(function, function.target, log.triple or "")
         return function

@@ -11,6 +11,7 @@ from mirparse.files import StrPath
 from mirparse.logs.snapshot import Complaint, Log, Snapshot
 from mirparse.syntax.lines import SeveralStatements, lines_of
 from mirparse.syntax.parser import DUMP
+from mirparse.targets.llvm import LLVMLike
 
 _CHUNK = 1 << 20
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
@@ -28,15 +29,17 @@ _FOREIGN_LINE = re.compile(
 _MOST_BETWEEN = 1 << 22  # characters of other output that are kept, for the complaints and the banner in it
 
 
-def parse_log(text: str, filename: str = "<string>", triple: str | None = None) -> list[Snapshot]:
+def parse_log(
+    text: str, filename: str = "<string>", triple: str | None = None, *, llvm: LLVMLike = None
+) -> list[Snapshot]:
     """One snapshot for each dump of a machine function, in order; or one for a pasted piece."""
-    return list(snapshots_in([text], filename, triple))
+    return list(snapshots_in([text], filename, triple, llvm))
 
 
-def parse_log_file(path: StrPath, triple: str | None = None) -> Iterator[Snapshot]:
+def parse_log_file(path: StrPath, triple: str | None = None, *, llvm: LLVMLike = None) -> Iterator[Snapshot]:
     """Like `parse_log`, but it reads as it goes, so a log of any size takes little memory."""
     with open(path, encoding="utf-8", errors="surrogateescape", newline="") as stream:
-        yield from snapshots_in(iter(partial(stream.read, _CHUNK), ""), str(path), triple)
+        yield from snapshots_in(iter(partial(stream.read, _CHUNK), ""), str(path), triple, llvm)
 
 
 def is_log(start: bytes) -> bool:
@@ -51,8 +54,10 @@ def is_log(start: bytes) -> bool:
     )
 
 
-def snapshots_in(chunks: Iterable[str], filename: str, triple: str | None) -> Iterator[Snapshot]:
-    log, previous = Log(filename, triple), None
+def snapshots_in(
+    chunks: Iterable[str], filename: str, triple: str | None, llvm: LLVMLike = None
+) -> Iterator[Snapshot]:
+    log, previous = Log(filename, triple, llvm), None
     for between, first_line, text, line in _stretches(chunks, filename):
         if previous:
             previous.complaints = _complaints(between) if "Bad machine code" in between else []

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
-from mirparse.files import write_atomically
+from mirparse.files import cache_folder, write_atomically
 
 # Parts of a line that come up again and again, and so are read by themselves and remembered.
 REPEATED_RULES = (
@@ -44,7 +44,8 @@ class Tables(NamedTuple):
 def tables() -> Tables:
     grammar = _read_grammar()
     stamp = _FORMAT, zlib.crc32(grammar.encode()), START_RULES
-    path, stored = _cache_path(), None
+    folder, stored = cache_folder(), None
+    path = folder and os.path.join(folder, "lalr")
     with suppress(OSError, ValueError, EOFError, TypeError), open(path or "", "rb") as stream:
         checksum, data = stream.read(4), stream.read()
         if zlib.crc32(data).to_bytes(4) == checksum and (found := marshal.loads(data))[0] == stamp:
@@ -64,18 +65,6 @@ def _read_grammar() -> str:
     root = package if os.path.isdir(os.path.join(package, "grammar")) else os.path.dirname(package)
     with open(os.path.join(root, "grammar", "mir.lark"), encoding="utf-8") as grammar:
         return grammar.read()
-
-
-def _cache_path() -> str | None:
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    folder = os.path.join(home, "mirparse")
-    with suppress(OSError):
-        os.makedirs(folder, mode=0o700, exist_ok=True)
-        status = os.stat(folder)
-        # The tables decide what code runs, so nobody else may be able to plant them.
-        if os.name != "posix" or (status.st_uid == os.getuid() and not status.st_mode & 0o022):
-            return os.path.join(folder, "lalr")
-    return None
 
 
 def _compile(grammar: str) -> tuple[Any, ...]:

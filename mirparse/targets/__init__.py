@@ -1,41 +1,18 @@
-"""What LLVM 22 knows of each target. tools/generate_targets.py makes the data."""
+"""What LLVM knows of a target: from the tables of LLVM 22, which ship, or from a build's."""
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from mirparse.targets.conventions import CONVENTIONS, SMALLEST, Conventions
+from mirparse.targets.opcodes import Opcode as Opcode
+from mirparse.targets.opcodes import OperandInfo as OperandInfo
 from mirparse.targets.registers import RegisterFile, without_sigil
 from mirparse.targets.tables import load
 from mirparse.values.base import Value
 from mirparse.values.registers import CustomRegisterMask, RegisterMask, ShortenedRegisterMask
-
-
-class OperandInfo(NamedTuple):
-    """What an opcode wants in one place."""
-
-    kind: str = "any"  # or 'register', 'immediate', 'label', 'generic', or 'target' for one of its own
-    role: str = ""  # 'predicate', 'address' or 'optional def'
-    classes: tuple[str, ...] = ()  # several where it depends on the subtarget
-    type_variable: int | None = None  # operands of a generic opcode that share one have the same type
-
-
-_ANY_OPERAND = OperandInfo()
-
-
-class Opcode(NamedTuple):
-    name: str
-    operand_count: int  # explicit operands, defs included; the least, if it is variadic
-    def_count: int
-    implicit_defs: tuple[str, ...]
-    implicit_uses: tuple[str, ...]
-    ties: tuple[tuple[int, int], ...]  # (use, def)
-    properties: frozenset[str]
-    operands: tuple[OperandInfo, ...] = ()
-
-    def operand(self, position: int) -> OperandInfo:
-        return self.operands[position] if position < len(self.operands) else _ANY_OPERAND
 
 
 class _Names(frozenset[str]):
@@ -46,9 +23,21 @@ class _Names(frozenset[str]):
 class Target:
     """One target's tables. Names are spelled as in MIR; a lookup takes them with or without their sigil."""
 
-    def __init__(self, name: str) -> None:
-        data = load(name)
+    def __init__(
+        self,
+        name: str,
+        tables: Callable[[str], Any],
+        *,
+        is_assumed: bool = False,
+        is_from_build: bool = False,
+    ) -> None:
+        data = tables(name)
         self.name = name
+        self._tables = tables
+        # No release was named, so LLVM 22's tables count only where the text bears them out.
+        self.is_assumed = is_assumed
+        # Then it may have more target flags, machineFunctionInfo keys and the like, which are in its C++.
+        self.is_from_build = is_from_build
         self.conventions = CONVENTIONS.get(name, Conventions())
         self._opcodes: dict[str, int] = data["opcodes"]
         self._descriptions: list[Any] = data["descriptions"]
@@ -80,9 +69,7 @@ class Target:
         if name not in self._described and name in self._opcodes:
             operands, defs, implicit_defs, implicit_uses, ties, has = self._descriptions[self._opcodes[name]]
             pairs = tuple((use, tied) for use, tied in ties)
-            infos = tuple(
-                OperandInfo(kind, role, tuple(of), variable) for kind, role, of, variable in operands
-            )
+            infos = tuple(OperandInfo(kind, role, tuple(of), *rest) for kind, role, of, *rest in operands)
             self._described[name] = Opcode(
                 name,
                 len(infos),
@@ -102,7 +89,7 @@ class Target:
     @cached_property
     def register_file(self) -> RegisterFile:
         """Classes' members, subregisters and masks. They are large, so they are loaded on first use."""
-        return RegisterFile(load(f"{self.name}.registers"), self._indices, self.conventions)
+        return RegisterFile(self._tables(f"{self.name}.registers"), self._indices, self.conventions)
 
     def class_spelling(self, number: int) -> str | None:
         """The class that inline assembly names by this number, as its note spells it."""
@@ -153,32 +140,33 @@ class Target:
         return found
 
 
-_target = cache(Target)
+@cache
+def shipped_target(name: str, *, is_assumed: bool) -> Target:
+    return Target(name, load, is_assumed=is_assumed)
+
+
+def target_name(triple: str) -> str | None:
+    """Which of LLVM 22's targets a triple or a name that llc's -march takes is for."""
+    architecture = triple.partition("-")[0]
+    names = (name for name, each in CONVENTIONS.items() if re.fullmatch(each.architectures, architecture))
+    return next(names, None)
 
 
 def find_target(triple: str) -> Target | None:
     """The target of a triple or of a name that llc's -march takes; None if LLVM 22 has none."""
-    architecture = triple.partition("-")[0]
-    names = (name for name, each in CONVENTIONS.items() if re.fullmatch(each.architectures, architecture))
-    return next(map(_target, names), None)
-
-
-@cache
-def intrinsics() -> dict[str, bool]:
-    """Every intrinsic's name, and whether it is overloaded and so may carry a suffix."""
-    found: dict[str, bool] = load("intrinsics")
-    return found
+    name = target_name(triple)
+    return shipped_target(name, is_assumed=True) if name else None
 
 
 def guess_architecture(opcodes: set[str]) -> str | None:
     """The one target that has most of these opcodes, as a name for `find_target`."""
-    smallest = _target(SMALLEST)
+    smallest = shipped_target(SMALLEST, is_assumed=True)
     own = {
         name for name in opcodes if not ((known := smallest.opcode(name)) and "shared" in known.properties)
     }
     counts = Counter[str]()
     for name in CONVENTIONS if own else ():
-        counts[name] = len(own & _target(name).opcodes)
+        counts[name] = len(own & shipped_target(name, is_assumed=True).opcodes)
         if counts[name] == len(own) > 3:
             break
     (best, most), (_, second) = [*counts.most_common(2), ("", 0), ("", 0)][:2]

@@ -3,12 +3,13 @@
 OLDEST = 12
 SHIPPED = 22  # the one whose tables come with mirparse
 TRUNK = 23  # stands for any after that
+_FAR_OFF = 1000
 
 NEVER = range(0)
 
 
 def since(release: int) -> range:
-    return range(release, TRUNK + 1)
+    return range(release, _FAR_OFF)
 
 
 def until(release: int) -> range:

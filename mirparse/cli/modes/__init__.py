@@ -52,8 +52,8 @@ MODES = (
          f"{_VIEWING} --compact"),
     Mode("diff", "look", (Flag("--diff NEW", "what changed from PATH to NEW, whatever the numbering"),),
          f"{_VIEWING} {_COMPARING}", faults_are_trouble=True),
-    Mode("check", "test", (Flag("--check", "report every problem"),),
-         "--llvm --fix --as-folder --json -o -i"),
+    Mode("check", "test", (Flag("--check", "report every problem; with --llvm, all that its llc refuses"),),
+         "--fix --as-folder --json -o -i"),
     Mode("roundtrip", "test", (Flag("--roundtrip", "test that each file prints back"),), "-o"),
     Mode("json", "look", (Flag("--json", "the whole model; with another mode, its results"),), _VIEWING),
     Mode("edit", "edit", (
@@ -90,8 +90,7 @@ OPTIONS = {
         Flag("--compact", "--cfg: only each block's name and size"),
     ),
     "test": (
-        Flag("--llvm 22", "--check: also what llc 22 would refuse to load", {"type": int, "choices": [22]}),
-        Flag("--fix", "--check --llvm 22: mend what is certain, as a patch or with -i"),
+        Flag("--fix", "--check --llvm: mend what is certain, as a patch or with -i"),
         Flag("--as-folder", "--check: pass over tests that are meant to fail, as in a folder"),
     ),
     "edit": (
@@ -100,9 +99,10 @@ OPTIONS = {
     ),
     "general": (
         Flag("--triple TRIPLE", "the target (default: from the RUN lines, else the IR module)"),
+        Flag("--llvm 22|BUILD", "the LLVM that the files are for: 22, or your CMake build folder"),
         Flag("-o --output FILE", "write to FILE, atomically"),
         Flag("-i --in-place", "rewrite each file that changes, atomically"),
         Flag("-j --jobs N", "files to work on at once (default: one for each core)", {"type": int}),
     ),
 }
-ALWAYS_TAKEN = ("--triple", "-j")
+ALWAYS_TAKEN = ("--triple", "--llvm", "-j")

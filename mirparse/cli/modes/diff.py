@@ -55,7 +55,8 @@ def _as_module(given: Module | LogInput) -> Module:
     if isinstance(given, Module):
         return given
     functions = [function for _, function in given.functions(given.last_of_each())]
-    return Module(functions, triple=next((each.module.triple for each in functions if each.module), None))
+    triple = next((each.module.triple for each in functions if each.module), None)
+    return Module(functions, triple=triple, llvm=given.job.options.llvm)
 
 
 def _partings(job: Job, old: LogInput, new: LogInput) -> Iterator[str]:

@@ -26,25 +26,28 @@ from mirparse.diagnostics import Diagnostic, MirError, Source, Span, invalid
 from mirparse.files import StrPath, read_text
 from mirparse.memo import collector_paused
 from mirparse.syntax.parser import MIR, Parser, parser_for
+from mirparse.targets.llvm import LLVMLike
 
 _PART = re.compile(r"(?m)^\ufeff?(?:[;#]|//)--- +([^\r\n]*?)[ \t]*(?:\r?\n|\Z)")
 _PIECE = 1 << 16
 _TEXT_BYTES = bytes([*b"\t\n\r", *range(0x20, 0x7F), *range(0x80, 0x100)])
 
 
-def parse(text: str, filename: str = "<string>") -> Module:
+def parse(text: str, filename: str = "<string>", *, llvm: LLVMLike = None) -> Module:
     """Read and resolve MIR. Raises MirError for the first error, in the order that llc finds them."""
-    module, errors = parse_partial(text, filename)
+    module, errors = parse_partial(text, filename, llvm=llvm)
     if errors:
         raise MirError(errors[0])
     return module
 
 
-def parse_file(path: StrPath) -> Module:
-    return parse(read_text(path), str(path))
+def parse_file(path: StrPath, *, llvm: LLVMLike = None) -> Module:
+    return parse(read_text(path), str(path), llvm=llvm)
 
 
-def parse_partial(text: str, filename: str = "<string>") -> tuple[Module, list[Diagnostic]]:
+def parse_partial(
+    text: str, filename: str = "<string>", *, llvm: LLVMLike = None
+) -> tuple[Module, list[Diagnostic]]:
     """Like `parse`, but it gives the errors too. What cannot be read is kept as text, and prints back."""
     reader = _ModuleReader(Source(text, filename))
     with collector_paused():
@@ -52,7 +55,7 @@ def parse_partial(text: str, filename: str = "<string>") -> tuple[Module, list[D
     errors = reader.errors.in_llcs_order()
     if errors and (mistake := near_miss(text)):
         module, errors = reader.all_unread(), [mistake.diagnostic.within(reader.source)]
-    module._errors = tuple(errors)
+    module._errors, module.llvm = tuple(errors), llvm
     return module, errors
 
 

@@ -1,0 +1,86 @@
+"""A user's own build of LLVM, whose tables come from its llvm-tblgen and its .td files."""
+
+import os
+import re
+from functools import cached_property, partial
+from typing import Any
+
+from mirparse.files import StrPath
+from mirparse.targets import Target
+from mirparse.targets.builds.cache import Cache
+from mirparse.targets.builds.generating import intrinsic_tables, target_tables, version_tables
+from mirparse.targets.builds.sources import SourceTree, TargetSource
+from mirparse.targets.builds.tblgen import TableGen
+from mirparse.targets.llvm import LLVM, BuildError
+
+
+def load_llvm(path: StrPath) -> LLVM:
+    """A CMake build folder of LLVM, for `llvm=`. BuildError if it lacks something.
+
+    A target's tables are generated on first use, and kept until one of its .td files changes.
+    """
+    return Build(os.path.abspath(path))
+
+
+class Build(LLVM):
+    folder: str
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self._sources = SourceTree(_source_folder(folder))
+        self._tblgen = TableGen(self._program("llvm-tblgen"), self._sources.folder, folder)
+        self._cache = Cache(self._tblgen)
+        self._targets: dict[TargetSource, Target | BuildError] = {}
+        self.release = self._cache.tables("version", version_tables)("version")
+
+    @property
+    def llc(self) -> str:
+        return self._program("llc")
+
+    def _program(self, name: str) -> str:
+        path = os.path.join(self.folder, "bin", name + ".exe" * (os.name == "nt"))
+        if not (os.path.isfile(path) and os.access(path, os.X_OK)):
+            raise BuildError(f"{self.folder} has no program bin/{name}; build it, as with 'ninja {name}'")
+        return path
+
+    def find_target(self, triple: str) -> Target | None:
+        source = self._sources.target(triple)
+        if source is None:
+            return None
+        if source not in self._targets:
+            try:
+                tables = self._cache.tables(source.name, partial(target_tables, source))
+                self._targets[source] = Target(source.name, tables, is_from_build=True)
+            except BuildError as error:  # kept, so that a folder of tests runs llvm-tblgen only once
+                self._targets[source] = error
+        found = self._targets[source]
+        if isinstance(found, BuildError):
+            raise found.with_traceback(None)
+        return found
+
+    def intrinsics(self) -> dict[str, bool]:
+        return self._intrinsics
+
+    @cached_property
+    def _intrinsics(self) -> dict[str, bool]:
+        found: dict[str, bool] = self._cache.tables("intrinsics", intrinsic_tables)("intrinsics")
+        return found
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return load_llvm, (self.folder,)
+
+
+def _source_folder(build: str) -> str:
+    if not os.path.isdir(build):
+        raise BuildError(f"there is no folder {build}")
+    settings = os.path.join(build, "CMakeCache.txt")
+    if not os.path.isfile(settings):
+        raise BuildError(f"{build} has no CMakeCache.txt, so it is no CMake build folder")
+    with open(settings, encoding="utf-8-sig", errors="surrogateescape") as stream:
+        stated = re.search(r"(?m)^LLVM_SOURCE_DIR:\w+=(.*\S)", stream.read())
+    if not stated:
+        raise BuildError(f"{settings} has no line LLVM_SOURCE_DIR, so it is not for a build of LLVM")
+    sources = os.path.join(build, stated[1])
+    if not os.path.isdir(os.path.join(sources, "lib", "Target")):
+        raise BuildError(f"{sources}, the LLVM_SOURCE_DIR of {settings}, has no folder lib/Target")
+    return sources
