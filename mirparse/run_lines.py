@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 _KEYWORD = re.compile(r"(RUN:|REDEFINE:|DEFINE:|END\.(?=\s*$))([^\r\n]*)", re.MULTILINE)
 _DEFINITION = re.compile(r"(%\{[\w:-]+\})\s*=\s*(.*)")
-_CONDITIONAL = re.compile(r"%if [^%]*%\{|%\}(?:\s*%else\s*%\{)?")
+_BRANCH = r"%\{((?:(?!%if |%\}).)*)%\}"
+_CONDITIONAL = re.compile(rf"%if [^%]*{_BRANCH}(?:\s*%else\s*{_BRANCH})?")  # an innermost one
+_MOST_BRANCHES = 16  # of one line
 _LONGEST = 1 << 16  # characters, as substitutions can multiply
 
 
@@ -26,9 +28,32 @@ class Command(NamedTuple):
                 values.append(value if equals else next(arguments, ""))
         return values
 
+    def has(self, pattern: str) -> bool:
+        """Whether it is given an option whose name matches the regex."""
+        return any(re.fullmatch(rf"--?(?:{pattern})(?:=.*)?", argument) for argument in self.arguments)
+
+    @property
+    def name(self) -> str:
+        """The program without its folder, its version or lit's `%`."""
+        return re.sub(r"-[\d.]+$|\.exe$", "", self.program.rpartition("/")[2].lstrip("%"))
+
+    @property
+    def is_filecheck(self) -> bool:
+        return "filecheck" in self.program.lower()
+
+    @property
+    def prefixes(self) -> list[str]:
+        """Those that it is given, if it is FileCheck."""
+        given = self.option("check-prefix", "check-prefixes") or ["CHECK"] if self.is_filecheck else []
+        return [prefix for each in given for prefix in each.split(",") if prefix]
+
+    def files(self) -> list[str]:
+        """The test and the scratch files that it names, such as `%s` and `%t.out`."""
+        return [found[0] for argument in self.arguments if (found := re.search(r"%[st]\b.*", argument))]
+
 
 class RunLine(NamedTuple):
-    """A RUN line with its continuations and its `DEFINE`s filled in."""
+    """A RUN line with its continuations and `DEFINE`s filled in. Each branch of an `%if` gives one."""
 
     text: str
     commands: tuple[Command, ...]
@@ -37,14 +62,7 @@ class RunLine(NamedTuple):
     @property
     def prefixes(self) -> list[str]:
         """Those that it gives to FileCheck."""
-        return [
-            prefix
-            for command in self.commands
-            if "filecheck" in command.program.lower()
-            for given in command.option("check-prefix", "check-prefixes") or ["CHECK"]
-            for prefix in given.split(",")
-            if prefix
-        ]
+        return [prefix for command in self.commands for prefix in command.prefixes]
 
 
 def read_run_lines(text: str) -> list[RunLine]:
@@ -62,7 +80,7 @@ def read_run_lines(text: str) -> list[RunLine]:
         elif keyword == "RUN:":
             for name, value in reversed(definitions.items()):  # so that a later one can use an earlier
                 line = line.replace(name, value)[:_LONGEST]
-            found.append(_run_line(line))
+            found += map(_run_line, _branches(line))
         elif definition := _DEFINITION.match(line):
             definitions[definition[1]] = definition[2]
     return found
@@ -74,8 +92,18 @@ def _keywords(text: str) -> list[tuple[str, str]]:
     return [] if last < 0 else _KEYWORD.findall(text, 0, text.find("\n", last) % (len(text) + 1))
 
 
+def _branches(text: str) -> list[str]:
+    pending, done = [text], list[str]()
+    while pending and len(done) < _MOST_BRANCHES:
+        if found := _CONDITIONAL.search(line := pending.pop()):
+            pending += [line[: found.start()] + each + line[found.end() :] for each in found.groups("")[::-1]]
+        elif line.strip():
+            done.append(line.strip())
+    return list(dict.fromkeys(done))
+
+
 def _run_line(text: str) -> RunLine:
-    lexer = shlex.shlex(_CONDITIONAL.sub(" ", text), posix=True, punctuation_chars="|&;")
+    lexer = shlex.shlex(text, posix=True, punctuation_chars="|&;")
     lexer.whitespace_split, lexer.commenters = True, ""
     try:
         words = list(lexer)
@@ -112,7 +140,7 @@ def commands_reading(run_lines: list[RunLine], part: str | None) -> list[Command
     for line in run_lines:
         is_fed = False
         for command in line.commands:
-            if "filecheck" not in command.program.lower():
+            if not command.is_filecheck:
                 is_fed = any(map(is_input, command.arguments)) or (is_fed and line.is_pipeline)
                 found += [command] * is_fed
     return found

@@ -1,0 +1,141 @@
+"""A FileCheck pattern: literal text between `{{regex}}` and `[[variable]]` pieces."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from mirparse.arithmetic import expression
+from mirparse.memo import Memo
+
+Variables = Mapping[str, "str | Number"]
+
+_PIECE = re.compile(r"(\{\{.*?\}\}|\[\[(?!\[)(?>\\.|\[(?:\[[^\[\]]*\]|\\.|[^\[\]])*\]|[^\[\]])*\]\])")
+_NUMERIC = re.compile(r"\[\[#?\s*(?:%(#?)(?:\.(\d+))?([udxX]?)\s*,)?\s*(?:(\$?\w+)\s*:)?\s*(?:==)?(.*)\]\]")
+_NAME = re.compile(r"(?<!\w)[$@]?[A-Za-z_]\w*+(?!\s*\()")
+_POSIX_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\[:\w+:\]|[^\]])*\]|[*+?]+|\(")
+_POSIX_CLASSES = {
+    **{"alnum": "a-zA-Z0-9", "alpha": "a-zA-Z", "blank": r" \t", "digit": "0-9", "graph": "!-~"},
+    **{"lower": "a-z", "print": " -~", "space": r"\s", "upper": "A-Z", "xdigit": "0-9a-fA-F"},
+    **{"punct": r"!-/:-@\[-`{-~", "cntrl": r"\0-\x1f"},
+}
+_DIGITS = {"u": "[0-9]", "d": "[0-9]", "x": "[0-9a-f]", "X": "[0-9A-F]"}
+
+
+class Format(NamedTuple):
+    """How a numeric variable is spelled, as in `%#.8x`."""
+
+    has_prefix: bool = False
+    precision: int = 0
+    letter: str = "u"
+
+    @property
+    def regex(self) -> str:
+        sign = "-?" if self.letter == "d" else "0x" * self.has_prefix
+        return f"{sign}{_DIGITS[self.letter]}{{{self.precision or 1},}}"
+
+    def read(self, text: str) -> "Number":
+        return Number(int(text, 10 if self.letter in "ud" else 16), self)
+
+    def spell(self, number: int) -> str:
+        digits = format(abs(number), f"0{self.precision}{self.letter.replace('u', 'd')}")
+        return "-" * (number < 0) + "0x" * self.has_prefix + digits
+
+
+class Number(NamedTuple):
+    value: int
+    format: Format
+
+
+class Piece(NamedTuple):
+    """Literal text has only its `text`."""
+
+    text: str  # as written
+    regex: str | None = None  # in Python's syntax, where it does not depend on variables
+    defines: str = ""
+    uses: tuple[str, ...] = ()
+    is_numeric: bool = False
+
+    @property
+    def is_literal(self) -> bool:
+        return self.regex is None and not self.uses and not self.is_numeric
+
+    def spelled(self, variables: Variables) -> str:
+        """The text that a use stands for. KeyError or ValueError if it has none."""
+        if not self.is_numeric:
+            value = variables[self.uses[0]]
+            return value if isinstance(value, str) else value.format.spell(value.value)
+        numbers = {_identifier(name): _number(variables[name]).value for name in self.uses}
+        formula = _NAME.sub(lambda name: _identifier(name[0]), self._numeric_parts[4])
+        return self.format(variables).spell(expression(formula)(numbers))
+
+    def format(self, variables: Variables) -> Format:
+        """Its own, or else that of the variables that it uses."""
+        prefix, precision, letter, _, _ = self._numeric_parts
+        if letter or precision:
+            return Format(bool(prefix), int(precision or 0), letter or "u")
+        return next((_number(variables[name]).format for name in self.uses if name != "@LINE"), Format())
+
+    @property
+    def _numeric_parts(self) -> tuple[str, ...]:
+        found = _NUMERIC.fullmatch(self.text)
+        assert found
+        return found.groups("")
+
+
+def _number(value: str | Number) -> Number:
+    if isinstance(value, str):
+        raise ValueError("a string variable has no numeric value")
+    return value
+
+
+def _identifier(name: str) -> str:
+    return "v" + name.encode().hex()
+
+
+def _read_piece(text: str) -> Piece:
+    if text.startswith("{{"):
+        return Piece(text, _python_regex(text[2:-2]))
+    if text.startswith(("[[#", "[[@")):
+        piece = Piece(text, is_numeric=True)
+        *_, name, formula = piece._numeric_parts
+        regex = None if formula.strip() else piece.format({}).regex
+        return Piece(text, regex, name, tuple(_NAME.findall(formula)), True)
+    name, colon, regex = text[2:-2].partition(":")
+    return Piece(text, _python_regex(regex), name) if colon else Piece(text, uses=(name,))
+
+
+_pieces = Memo(_read_piece, capacity=1 << 14)
+
+
+def pieces_of(pattern: str, is_literal: bool = False) -> list[Piece]:
+    """Literal text and other pieces in turn, starting and ending with text, which may be empty."""
+    parts = [pattern] if is_literal or not ("[[" in pattern or "{{" in pattern) else _PIECE.split(pattern)
+    return [_pieces[part] if index % 2 else Piece(part) for index, part in enumerate(parts)]
+
+
+def escaped(text: str) -> str:
+    """A pattern that matches the text itself."""
+    return text.replace("{{", "{{[{][{]}}").replace("[[", r"{{\[\[}}")
+
+
+@lru_cache(1 << 10)
+def _python_regex(posix: str) -> str:
+    """LLVM's regexes are POSIX's: a backslash only quotes, and within brackets it is itself."""
+
+    def translated(match: re.Match[str]) -> str:
+        token = match[0]
+        if token[0] == "\\":
+            return re.escape(token[1])
+        if token[0] == "[":
+            is_negated = token[1] == "^"
+            members = re.sub(
+                r"\[:(\w+):\]|[\\\[\]&~|]",
+                lambda each: _POSIX_CLASSES.get(each[1], "") if each[1] else f"\\{each[0]}",
+                token[1 + is_negated : -1],
+            )
+            return rf"(?:(?!\n)[^{members}])" if is_negated else f"[{members}]"
+        # Python would take a second quantifier to mean lazy or possessive.
+        return "(?:" if token == "(" else token[0] if len(set(token)) == 1 else "*"
+
+    return _POSIX_TOKEN.sub(translated, posix)
