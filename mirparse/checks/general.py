@@ -5,6 +5,7 @@ from mirparse.core import MachineInstr, Record, RegisterEntry
 from mirparse.diagnostics import Fix
 from mirparse.syntax.parser import MIR
 from mirparse.syntax.scraps import scraps
+from mirparse.targets.releases import SHIPPED
 from mirparse.values.base import amended
 from mirparse.values.registers import RegisterOperand, VirtualRegister
 
@@ -70,7 +71,7 @@ class GeneralRules(Rules):
                     "unknown-opcode",
                     instr,
                     "opcode",
-                    f"{target.name} has no opcode '{opcode}'; did you mean '{close}'?",
+                    f"LLVM {SHIPPED}'s {target.name} has no opcode '{opcode}'; did you mean '{close}'?",
                 )
 
     def _typing(self, instr: MachineInstr, position: int) -> Fix | None:

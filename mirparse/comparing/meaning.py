@@ -4,7 +4,6 @@ from typing import Any
 
 from mirparse.core import MachineFunction, MachineInstr
 from mirparse.ir.index import IRIndex
-from mirparse.values.asm import as_words
 from mirparse.values.base import Value, amended
 from mirparse.values.memory import MEMORY_METADATA, IRValue, MemoryOperand, PseudoSource
 from mirparse.values.operands import (
@@ -13,7 +12,6 @@ from mirparse.values.operands import (
     Immediate,
     Operand,
     StackRef,
-    SubregisterIndex,
 )
 from mirparse.values.registers import CustomRegisterMask, LiveOut, RegisterOperand, VirtualRegister
 from mirparse.values.statements import INLINE_ASM, NO_ATTRIBUTES, Instruction, Label
@@ -46,21 +44,11 @@ class Normaliser:
 
     def instruction(self, instr: MachineInstr) -> Instruction:
         content, description = instr.content, instr.description
-        operands: list[Operand] = list(map(self._plain, content.operands))
-        if content.opcode in INLINE_ASM:
-            operands = as_words(operands, self.target.class_spelling) if self.target else operands
-        elif description:
+        operands: list[Operand] = list(map(self._plain, instr.symbolic_operands()))
+        if description:
             for use, tied in description.ties:  # llc states only the ties that the opcode does not imply
                 if use < len(operands) and getattr(operands[use], "tied_to", None) == tied:
                     operands[use] = amended(operands[use], tied_to=None)
-            for position in content.subregister_index_positions():
-                index = operands[position]
-                if (
-                    isinstance(index, Immediate)
-                    and self.target
-                    and (name := self.target.subregister_index(index.value))
-                ):
-                    operands[position] = SubregisterIndex(name)
         if content.opcode not in INLINE_ASM and not any(
             getattr(each, "tied_to", None) is not None for each in operands
         ):

@@ -324,7 +324,7 @@ class MachineFunction(FunctionKeys):
     def defs(self, register: RegisterLike, *, overlapping: bool = False) -> list[Mention]:
         """In layout order. With `overlapping`, which needs the target, a def of `$ax` counts for `$eax`.
 
-        So does a mask that clobbers it, which shows as a dead implicit def at the mask's position.
+        So does a mask that may clobber it, which shows as a dead implicit def at the mask's position.
         """
         defs, register = self._mentions("def", self._aliases(register, overlapping)), as_register(register)
         if not (overlapping and isinstance(register, PhysicalRegister) and self.target):
@@ -334,7 +334,7 @@ class MachineFunction(FunctionKeys):
             Mention(instr, position, clobber)
             for instr in self._usage.nodes("mask", None)
             for position, operand in enumerate(instr.content.operands)
-            if (kept := self.target.preserved_by(operand)) is not None and register.name not in kept
+            if self.target.may_clobber(operand, register.name)
         ]
         return sorted(defs, key=lambda mention: (self.position(mention.instr), mention.position))
 

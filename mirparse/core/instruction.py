@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Generic, Self, TypeVar, cast
 
-from mirparse.core import comments
+from mirparse.core import comments, numbered_names
 from mirparse.core.comments import Comment, Trivia
 from mirparse.core.parts import FlagSet, OperandLike, OperandList, as_operand
 from mirparse.core.sequences import Node, ValueList
@@ -32,7 +32,7 @@ from mirparse.values.statements import (
 if TYPE_CHECKING:
     from mirparse.core.block import MachineBasicBlock
     from mirparse.core.function import MachineFunction
-    from mirparse.targets import Opcode
+    from mirparse.targets import Opcode, Target
 
 T = TypeVar("T")
 
@@ -393,9 +393,24 @@ class MachineInstr(Node):
 
     @property
     def description(self) -> "Opcode | None":
-        """What the target's tables say of the opcode; None where the target or the opcode is unknown."""
-        target = None if self._owner is None else self._owner._target
-        return target.opcode(self._content.opcode) if target else None
+        """What the target's tables say of the opcode; None where the target or the opcode is unknown.
+
+        Where the release is only assumed, also None if the operands do not fit, as in another release.
+        """
+        target, content = self._target, self._content
+        description = target.opcode(content.opcode) if target else None
+        if description and target and target.is_assumed:
+            is_directive = self._parser is not MIR
+            return description if description.fits(content.operands, may_be_cut_short=is_directive) else None
+        return description
+
+    @property
+    def _target(self) -> "Target | None":
+        return None if self._owner is None else self._owner._target
+
+    def symbolic_operands(self) -> list[Operand]:
+        """With names for the numbers of subregister indices and of inline assembly, where those are known."""
+        return numbered_names.symbolic_operands(self, self._target)
 
     def operand_index(self, name: str) -> int:
         """The position of the operand that a build's .td files name so; of a compound one, its first part."""

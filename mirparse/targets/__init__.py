@@ -105,12 +105,17 @@ class Target:
         return next((int(part[1:]) for part in self.data_layout.split("-") if part.startswith("A")), 0)
 
     def preserved_by(self, operand: Value) -> frozenset[str] | None:
-        """The registers that are known to survive a mask; None if the operand is no mask."""
+        """The registers that are known to survive a mask; None for an unknown mask or another operand."""
         if isinstance(operand, RegisterMask):
             return self.register_file.preserved(operand.name)
         if isinstance(operand, CustomRegisterMask | ShortenedRegisterMask):
             return frozenset(register.name for register in operand.registers)
         return None
+
+    def may_clobber(self, operand: Value, register: str) -> bool:
+        """Whether the operand is a mask that is not known to preserve the register."""
+        is_mask = isinstance(operand, RegisterMask | CustomRegisterMask | ShortenedRegisterMask)
+        return is_mask and without_sigil(register) not in (self.preserved_by(operand) or ())
 
     @cached_property
     def allocatable(self) -> frozenset[str]:

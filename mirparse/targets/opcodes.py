@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mirparse.values.holes import OperandHole
+from mirparse.values.holes import OperandHole, hides_operands
 from mirparse.values.metadata import DIExpression, MetadataRef
 from mirparse.values.operands import FixedStackRef, MCSymbol, Operand, Placeholder, StackRef
 from mirparse.values.registers import (
@@ -65,12 +65,15 @@ class Opcode(NamedTuple):
         ]
 
     def fits(self, operands: Sequence[Operand], *, may_be_cut_short: bool = False) -> bool:
-        """Whether the operands have the number and the kinds that this opcode takes."""
+        """Whether the operands have the number and the kinds that this opcode takes.
+
+        A directive's `may_be_cut_short`, and are judged only up to the first hole.
+        """
         if "shared" in self.properties:  # COPY, PHI and the like are the same in every release
             return True
         is_variadic, position = "variadic" in self.properties, 0
         for operand in operands:
-            if type(operand) is OperandHole:  # it may stand for any number of operands
+            if may_be_cut_short and (type(operand) is OperandHole or hides_operands(operand)):
                 return True
             if type(operand) is RegisterOperand and operand.is_implicit:
                 continue

@@ -100,10 +100,13 @@ class RegisterFile:
         is_narrow = self._narrow_triples and re.match(self._narrow_triples, triple)
         return self._named(self._data["reserved"]["32" if is_narrow else ""])
 
+    def classes_holding(self, register: str) -> list[RegisterClass]:
+        holders = self._holders.get(self._numbers.get(without_sigil(register), 0), [])
+        return [each for each in map(self.register_class, holders) if each]
+
     def sizes(self, register: str) -> tuple[int, ...]:
         """The bits of a physical register, in each class that holds it."""
-        holders = self._holders.get(self._numbers.get(without_sigil(register), 0), [])
-        return tuple({size for number in holders for size in self._data["classes"][number][1]})
+        return tuple({size for each in self.classes_holding(register) for size in each.sizes})
 
     @cached_property
     def _holders(self) -> dict[int, list[int]]:

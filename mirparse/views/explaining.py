@@ -2,13 +2,11 @@
 
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr, without_defaults
 from mirparse.targets import OperandInfo
-from mirparse.values.asm import as_words
 from mirparse.values.base import Value
 from mirparse.values.floats import FloatImmediate
 from mirparse.values.memory import MemoryOperand
-from mirparse.values.operands import BlockRef, Immediate, Operand, SubregisterIndex
+from mirparse.values.operands import BlockRef, Immediate, Operand
 from mirparse.values.registers import RegisterOperand, VirtualRegister
-from mirparse.values.statements import INLINE_ASM
 from mirparse.views.branch import Branch, inline
 
 _ROLES = {"address": "part of an address", "predicate": "predicate", "optional def": "optional def"}
@@ -28,15 +26,9 @@ class Explainer:
         return self.explained[id(content)]
 
     def _explain(self, instr: MachineInstr) -> list[Branch]:
-        content, description, target = instr.content, instr.description, self.target
+        content, description = instr.content, instr.description
         ties = dict(description.ties) if description else {}
-        meant: list[Operand] = list(content.operands)
-        if target and content.opcode in INLINE_ASM:
-            meant = as_words(meant, target.class_spelling)
-        for position in content.subregister_index_positions() if target else ():
-            index = meant[position]
-            if target and isinstance(index, Immediate) and (name := target.subregister_index(index.value)):
-                meant[position] = SubregisterIndex(name)
+        meant = instr.symbolic_operands()
         branches = []
         for position, (operand, meaning) in enumerate(zip(content.operands, meant, strict=True)):
             is_register = isinstance(operand, RegisterOperand)

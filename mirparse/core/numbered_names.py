@@ -1,0 +1,58 @@
+"""Subregister indices and inline assembly's classes, which an instruction may give by number.
+
+The numbers change between releases. So where the release is only assumed, a number is read as
+LLVM 22's only if the instruction bears that out.
+"""
+
+from typing import TYPE_CHECKING
+
+from mirparse.targets import Target
+from mirparse.values.asm import as_words, group_flags
+from mirparse.values.operands import Immediate, Operand, SubregisterIndex
+from mirparse.values.registers import PhysicalRegister, RegisterOperand
+from mirparse.values.statements import INLINE_ASM
+
+if TYPE_CHECKING:
+    from mirparse.core.instruction import MachineInstr
+
+
+def symbolic_operands(instr: "MachineInstr", target: Target | None) -> list[Operand]:
+    content = instr.content
+    operands = list(content.operands)
+    if target and content.opcode in INLINE_ASM:
+        return as_words(operands, _asm_classes(instr, target).get)
+    for position in content.subregister_index_positions():
+        number = operands[position]
+        name = target and isinstance(number, Immediate) and target.subregister_index(number.value)
+        if target and name and (not target.is_assumed or _has_index(instr, target, name)):
+            operands[position] = SubregisterIndex(name)
+    return operands
+
+
+def _has_index(instr: "MachineInstr", target: Target, index: str) -> bool:
+    whole, file = instr.content.operands[instr.opcode == "EXTRACT_SUBREG"], target.register_file
+    if isinstance(whole, RegisterOperand) and isinstance(whole.register, PhysicalRegister):
+        return any(index in each.parts for each in file.classes_holding(whole.register.name))
+    its_class = file.register_class(_class_of(instr, whole) or "")
+    return its_class is not None and index in its_class.parts
+
+
+def _asm_classes(instr: "MachineInstr", target: Target) -> dict[int, str]:
+    """By their numbers. One is borne out by the note beside it, or else by its register's class."""
+    operands, found = instr.content.operands, {}
+    for position, flag in group_flags(operands):
+        if flag.class_number is None or not (spelling := target.class_spelling(flag.class_number)):
+            continue
+        head, following = operands[position], operands[position + 1 : position + 2]
+        noted = (getattr(head, "comment", None) or "").partition(" ")[0].partition(":")[2]
+        evidence = noted or next((_class_of(instr, each) for each in following), None) or ""
+        if not target.is_assumed or evidence.lower() == spelling.lower():
+            found[flag.class_number] = spelling
+    return found
+
+
+def _class_of(instr: "MachineInstr", operand: Operand) -> str | None:
+    if not isinstance(operand, RegisterOperand):
+        return None
+    function = instr.function
+    return operand.class_or_bank or (function.register_info(operand).class_or_bank if function else None)
