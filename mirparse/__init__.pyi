@@ -39,6 +39,7 @@ from .core import parse as parse
 from .core import parse_file as parse_file
 from .core import parse_partial as parse_partial
 from .core import unparse as unparse
+from .demangling import demangled as demangled
 from .diagnostics import Diagnostic as Diagnostic
 from .diagnostics import MirError as MirError
 from .lit.running import UpdateError as UpdateError
@@ -49,7 +50,10 @@ from .logs.parting import partings as partings
 from .logs.snapshot import Snapshot as Snapshot
 from .logs.splitting import parse_log as parse_log
 from .logs.splitting import parse_log_file as parse_log_file
+from .logs.timeline import History as History
 from .logs.timeline import Step as Step
+from .logs.timeline import histories as histories
+from .logs.timeline import ranking as ranking
 from .logs.timeline import timeline as timeline
 from .patterns.finding import find as find
 from .patterns.finding import find_directives as find_directives

@@ -13,7 +13,7 @@ Severity = Literal["error", "warning"]
 
 # Stable, as users filter by them. docs/checking.md says what each means.
 Code = Literal[
-    "syntax", "encoding", "limit", "not-mir", "unreadable-file",
+    "syntax", "encoding", "limit", "not-mir", "unreadable-file", "skipped-line",
     "bad-value", "missing-key", "redefinition", "undefined-reference", "conflicting-class",
     "unknown-word", "unknown-key", "unknown-opcode", "missing-from-ir", "wrong-metadata",
     "missing-class", "missing-type", "false-property",

@@ -194,5 +194,5 @@ def test_every_view_works_on_a_log(log):
 def test_where_two_compilers_part(log, tmp_path):
     ir = compiled(read(CORPUS / "sources/spills.c"), "x86_64-linux")
     (other := tmp_path / "other.log").write_text(from_ir(ir, "-print-after-all", "-regalloc=basic")[1])
-    assert "crowded: first differs after virtregrewriter" in command(log, "--diff", other).out
+    assert "crowded: differs from greedy" in command(log, "--diff", other).out
     assert command(log, "--diff", log).returncode == 0

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from mirparse.cli.arguments import Options
 from mirparse.cli.terminal import Terminal
 from mirparse.core import MachineFunction, Module, parse
+from mirparse.demangling import is_named, spellings
 from mirparse.diagnostics import MirError
 from mirparse.files import read_stream
 from mirparse.suggestions import did_you_mean
@@ -48,13 +49,17 @@ class Job(NamedTuple):
         """The functions that --function names. Among several files, each need not have them all."""
         functions = [function for module in modules for function in module.functions]
         self.require_functions({function.name for function in functions})
+        return [function for function in functions if self.is_chosen(function.name)]
+
+    def is_chosen(self, symbol: str) -> bool:
         names = self.options.functions
-        return [function for function in functions if not names or function.name in names]
+        return not names or any(is_named(symbol, name) for name in names)
 
     def require_functions(self, known: set[str]) -> None:
         for name in (self.options.functions or ()) if self.alone else ():
-            if name not in known:
-                raise FileError(f"no function named '{name}'{did_you_mean(name, known)}")
+            if name not in known and not any(is_named(symbol, name) for symbol in known):
+                spelled = {each for symbol in known for each in spellings(symbol)}
+                raise FileError(f"no function named '{name}'{did_you_mean(name, spelled)}")
 
 
 class Outcome(NamedTuple):

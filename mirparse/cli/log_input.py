@@ -1,17 +1,13 @@
 """A debug log as the modes read it: the snapshots that the options choose, and their faults."""
 
-import codecs
 from collections.abc import Iterable, Iterator
-from functools import partial
-from itertools import chain
 from typing import BinaryIO
 
 from mirparse import logs
 from mirparse.cli.job import FileError, Job, Outcome, name_of
 from mirparse.core import MachineFunction, Module
+from mirparse.diagnostics import Diagnostic
 from mirparse.suggestions import did_you_mean
-
-_CHUNK = 1 << 20
 
 
 class LogInput:
@@ -20,24 +16,31 @@ class LogInput:
     def __init__(self, job: Job, path: str, stream: BinaryIO, head: bytes) -> None:
         """`head` is what has been read of the stream already."""
         self.job, self.path = job, path
-        chunks = chain([head], iter(partial(stream.read, _CHUNK), b""))
-        self.chunks = codecs.iterdecode(chunks, "utf-8", "surrogateescape")
-        self.messages: list[str] = []
+        self.chunks = logs.text_chunks(stream, head, name_of(path))
+        self.messages: dict[str, None] = {}  # each once, in order
         self.faults = 0
+        self.pipelines: set[logs.Pipeline] = set()  # of the functions that --function names
+
+    def report(self, diagnostic: Diagnostic) -> None:
+        self.faults += diagnostic.severity == "error"
+        self.messages[self.job.err.diagnostic(diagnostic)] = None
 
     def all(self) -> "Iterator[logs.Snapshot]":
         """Those of the functions that --function names."""
-        options, names, self.passes = self.job.options, set(), set[str]()
-        for snapshot in logs.snapshots_in(self.chunks, name_of(self.path), options.triple, options.llvm):
-            names.add(snapshot.name)
-            if not options.functions or snapshot.name in options.functions:
-                self.passes.add(snapshot.pass_name or "")
+        options, names = self.job.options, dict[str, bool]()  # whether each is wanted
+        for snapshot in logs.snapshots_in(
+            self.chunks, name_of(self.path), options.triple, options.llvm, self.report
+        ):
+            if snapshot.name not in names:
+                names[snapshot.name] = self.job.is_chosen(snapshot.name)
+            if names[snapshot.name]:
+                self.pipelines.add(snapshot.pipeline)
                 yield snapshot
         if not names:
             raise FileError(
                 "this log has no dump of a machine function; llc writes them with -print-after-all"
             )
-        self.job.require_functions(names)
+        self.job.require_functions(set(names))
 
     def chosen(self) -> "Iterator[logs.Snapshot]":
         """Likewise, and of the pass that --pass names."""
@@ -47,14 +50,19 @@ class LogInput:
             yield snapshot
         if name and not is_found:
             self.require_pass()
-            raise FileError(f"the pass '{name}' has no run {run}")
 
     def require_pass(self) -> None:
-        if (name := self.job.options.pass_name) and name not in self.passes:
-            raise FileError(f"this log has no dump for the pass '{name}'{did_you_mean(name, self.passes)}")
+        name, run = self.job.options.pass_name, self.job.options.pass_run
+        passes = {point for pipeline in self.pipelines for point in pipeline.passes}
+        if not (name and passes) or any(point.is_named(name, run) for point in passes):
+            return
+        if any(point.is_named(name) for point in passes):
+            raise FileError(f"the pass '{name}' has no run {run}")
+        known = {point.name for point in passes if point.name}
+        raise FileError(f"this log has no dump for the pass '{name}'{did_you_mean(name, known)}")
 
     def last_of_each(self) -> "list[logs.Snapshot]":
-        return list({snapshot.name: snapshot for snapshot in self.chosen()}.values())
+        return logs.last_of_each(self.chosen())
 
     def functions(
         self, snapshots: "Iterable[logs.Snapshot]"
@@ -63,8 +71,12 @@ class LogInput:
             if snapshot.function:
                 yield snapshot, snapshot.function
             elif snapshot.error:
-                self.faults += 1
-                self.messages.append(self.job.err.diagnostic(snapshot.error))
+                self.report(snapshot.error)
+
+    def report_unread(self, *snapshots: "logs.Snapshot | None") -> None:
+        for snapshot in snapshots:
+            if snapshot and snapshot.error:
+                self.report(snapshot.error)
 
     def shown(self) -> "tuple[Module, dict[MachineFunction, logs.Snapshot]]":
         """The snapshots that --pass names, or else the last of each function, as one module."""

@@ -14,7 +14,7 @@ from mirparse.memo import collector_paused
 
 Sign = Literal["-", "+", " ", "<", ">"]
 
-IGNORABLE = ("debug", "liveness", "hints", "ir")
+IGNORABLE = ("debug", "liveness", "flags", "hints", "ir")
 _COMPUTED_KEYS = ("noPhis", "isSSA", "noVRegs", "hasFakeUses")
 
 
@@ -49,7 +49,7 @@ def diff(
 ) -> list[Change]:
     """Compare two modules or two functions, ignoring comments, layout, defaults and numbering.
 
-    `ignore` takes any of 'debug', 'liveness', 'hints' and 'ir'.
+    `ignore` takes any of 'debug', 'liveness', 'flags', 'hints' and 'ir'.
     """
     options = _Options(context, frozenset(ignore), moves)
     if unknown := options.ignore.difference(IGNORABLE):
@@ -125,13 +125,26 @@ def _function_changes(
     # The files' own numbering stands unless another gives a smaller diff.
     best = compared(str)
     if best.size[0]:
-        new_name = pair_names(old_body, new_body, old_keys, new_keys).new_name
+        fixed = _inputs(old, old_body) | _inputs(new, new_body)
+        new_name = pair_names(old_body, new_body, old_keys, new_keys, fixed).new_name
         paired = compared(lambda each: new_name.get(each) or each + "'" * (each in in_new))
         best = paired if paired.size < best.size else best
     yield from _body_changes(name, (old_body, best.texts), (new_body, new_texts), best.pairs, options)
     keys = [Change("-", name, None, text) for text in (best.keys - after).elements()]
     keys += [Change("+", name, None, text) for text in (after - best.keys).elements()]
     yield from sorted(keys, key=lambda change: change.text.partition(":")[0])
+
+
+def _inputs(function: MachineFunction | None, rows: list[Row]) -> set[str]:
+    """What an excerpt names before it defines it. Only the name says which value or block that is."""
+    if not (function and function.is_excerpt):
+        return set()
+    inputs: set[str] = set()
+    defined = {row.names[0] for row in rows if row.head == "label"}
+    for row in rows:
+        inputs.update(name for name in row.names[row.defined :] if name not in defined)
+        defined.update(row.names[: row.defined])
+    return inputs
 
 
 class _Comparison(NamedTuple):

@@ -58,7 +58,10 @@ class Normaliser:
             unseen = {"debug_location": None, "debug_instr_number": None} if "debug" in self.ignore else {}
             attributes = amended(attributes, omits_comma=False, **unseen)
         accesses = tuple(map(self._plain, content.memory_operands))
-        return amended(content, operands=tuple(operands), attributes=attributes, memory_operands=accesses)
+        flags = frozenset() if "flags" in self.ignore else content.flags
+        return amended(
+            content, flags=flags, operands=tuple(operands), attributes=attributes, memory_operands=accesses
+        )
 
     def _plain(self, value: Value) -> Any:
         if id(value) not in self.plain:

@@ -31,8 +31,12 @@ def _kind(name: str) -> str:
     return name.rpartition(".")[0]
 
 
-def pair_names(old_body: list[Row], new_body: list[Row], old_keys: list[Row], new_keys: list[Row]) -> Pairing:
+def pair_names(
+    old_body: list[Row], new_body: list[Row], old_keys: list[Row], new_keys: list[Row], fixed: set[str]
+) -> Pairing:
+    """A name that is `fixed` is paired with itself."""
     pairing = Pairing()
+    pairing.add(fixed, fixed)
     pairs = list(_similar_rows(old_body, new_body))
     for old, new in pairs:  # a definition tells more than a use
         pairing.add(old.names[: old.defined], new.names[: new.defined])

@@ -16,12 +16,13 @@ from .module import Module as Module
 from .printing.saving import checked_text as checked_text
 from .printing.unparse import pieces as pieces
 from .printing.unparse import unparse as unparse
-from .reading.dump import DUMP_END as DUMP_END
-from .reading.dump import DUMP_START as DUMP_START
 from .reading.dump import SLOT_INDEX as SLOT_INDEX
 from .reading.dump import add_complaint as add_complaint
-from .reading.dump import name_and_properties as name_and_properties
+from .reading.dump import dump_lines as dump_lines
 from .reading.dump import read_dump as read_dump
+from .reading.dump_header import DUMP_END as DUMP_END
+from .reading.dump_header import DUMP_START as DUMP_START
+from .reading.dump_header import name_and_properties as name_and_properties
 from .reading.fragments import parse_block as parse_block
 from .reading.fragments import parse_function as parse_function
 from .reading.keys import BOOLEANS as BOOLEANS

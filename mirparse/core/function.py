@@ -89,6 +89,11 @@ class MachineFunction(FunctionKeys):
         return has_lines or bool(self.unread_keys)
 
     @property
+    def is_excerpt(self) -> bool:
+        """Whether it was read from a snippet or a cut-off dump, and so may lack defs, uses and blocks."""
+        return self._written.is_excerpt
+
+    @property
     def repeated_keys(self) -> tuple[tuple[Span, Span], ...]:
         """Where the file gives a key again in one mapping, and where it first gave it."""
         return self._written.repeated_keys

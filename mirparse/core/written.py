@@ -97,6 +97,7 @@ class WrittenDocument:
     comments: list[HashComments] = field(default_factory=list)
     empty_body: Trivia | None = None  # the comments of a body with no block; None for no `body` key
     start: int = 0
+    is_excerpt: bool = False
     has_unread_lines: bool = False
     unread_keys: frozenset[str] = frozenset()
     repeated_keys: tuple[tuple[Span, Span], ...] = ()  # each repeat, with the first

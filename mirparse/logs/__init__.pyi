@@ -1,6 +1,12 @@
 # What the command needs of a log. Each is imported on first use, so that a `.mir` file does not pay for it.
 
+from .choosing import after_pass as after_pass
+from .choosing import last_of_each as last_of_each
+from .cleaning import text_chunks as text_chunks
+from .parting import Parting as Parting
+from .parting import by_cause as by_cause
+from .parting import partings as partings
+from .pipeline import Pipeline as Pipeline
 from .snapshot import Snapshot as Snapshot
 from .splitting import is_log as is_log
 from .splitting import snapshots_in as snapshots_in
-from .timeline import after_pass as after_pass

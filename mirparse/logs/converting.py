@@ -1,6 +1,7 @@
 """Makes a `.mir` module from dumps, and says what it had to make up."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from mirparse.checks.fixing import fix
@@ -22,9 +23,9 @@ from mirparse.targets.conventions import Conventions
 from mirparse.targets.releases import SHIPPED
 from mirparse.trimming.drop_ir import drop_references
 from mirparse.values.asm import as_integers
-from mirparse.values.base import amended
+from mirparse.values.base import Value, amended
 from mirparse.values.names import quote, quote_if_odd, spell_name
-from mirparse.values.operands import BlockAddress, BlockRef, GlobalAddress, StackRef
+from mirparse.values.operands import BlockAddress, BlockRef, GlobalAddress, MCSymbol, StackRef
 from mirparse.values.registers import CustomRegisterMask, RegisterOperand, ShortenedRegisterMask
 from mirparse.values.statements import INLINE_ASM
 
@@ -45,6 +46,7 @@ def to_module(functions: Iterable[MachineFunction]) -> tuple[Module, list[str]]:
         lacks += dict.fromkeys(
             f"{what} (in {function.name})" for what in _complete(function, module.target, triple)
         )
+    lacks += _name_apart(module)
     module.ir = _stub(module)
     if "declare" in module.ir or " = external" in module.ir:
         lacks.append("the types of globals, which are all declared as functions or bytes")
@@ -66,6 +68,28 @@ def to_module(functions: Iterable[MachineFunction]) -> tuple[Module, list[str]]:
     ]
     module.header = "".join(f"# {line}\n" for line in lines)
     return module, lacks
+
+
+def _name_apart(module: Module) -> Iterator[str]:
+    """Gives each function and label a name of its own. clang discards the names of temporary labels."""
+    seen = Counter[str]()
+    for function in module.functions:
+        seen[function.name] += 1
+        if (copies := seen[function.name]) > 1:
+            function.name += f".{copies}"
+            yield f"a name of its own for each function, so one is called '{function.name}'"
+    labels: list[str] = []
+
+    def named(value: Value) -> Value:
+        if not isinstance(value, MCSymbol) or value.name:
+            return value
+        labels.append(f".Lnameless{len(labels)}")
+        return amended(value, name=labels[-1])
+
+    for function in module.functions:
+        function.rewrite(named)
+    if labels:
+        yield f"the names of labels, which are numbered from '{labels[0]}'"
 
 
 def _excuse_reserved_registers(module: Module, faults: list[Diagnostic]) -> Iterator[str]:

@@ -1,25 +1,27 @@
 """One dump of one machine function."""
 
-from functools import cached_property
-from typing import Literal, NamedTuple, final
+from collections.abc import Callable
+from copy import copy
+from functools import cached_property, partial
+from typing import NamedTuple, final
 
-from mirparse.core import DUMP_START, MachineFunction, Module, add_complaint, name_and_properties, read_dump
+from mirparse.core import DUMP_START, MachineFunction, add_complaint, name_and_properties, read_dump
 from mirparse.diagnostics import Diagnostic, MirError, Source, Span
+from mirparse.logs.pipeline import PassRun, Pipeline, When
+from mirparse.logs.spool import Spool
 from mirparse.memo import collector_paused
-from mirparse.targets import Target, guess_architecture
-from mirparse.targets.llvm import LLVMLike
-from mirparse.values.base import amended
-from mirparse.values.operands import Operand
-from mirparse.values.registers import CustomRegisterMask, RegisterMask, ShortenedRegisterMask
+from mirparse.targets import find_target, guess_architecture
+from mirparse.targets.llvm import LLVMLike, as_llvm
 
 
 class Complaint(NamedTuple):
-    """One `*** Bad machine code ***` of the verifier."""
+    """One `*** Bad machine code ***` of the verifier, or the error that stopped llc."""
 
     message: str
     block: int | None = None
-    instruction: str | None = None  # as the verifier printed it
+    instruction: str | None = None  # as llc printed it
     operand: int | None = None
+    kind: str = "bad machine code"  # or 'error'
 
 
 class Log:
@@ -27,49 +29,75 @@ class Log:
 
     def __init__(self, filename: str, triple: str | None, llvm: LLVMLike = None) -> None:
         self.filename = filename
-        self.triple = triple
-        self.llvm = llvm
+        self.llvm = as_llvm(llvm)
+        self.given_triple = triple
+        self.guessed_triple: str | None = None
+
+    @cached_property
+    def spool(self) -> Spool:
+        return Spool()
+
+    def triple_for(self, stated: str | None, opcodes: set[str]) -> str | None:
+        """A log may hold compilations for several targets, so a triple stands only while its opcodes fit."""
+        if self.given_triple:
+            return self.given_triple
+        for triple in filter(None, (stated, self.guessed_triple)):
+            target = self.llvm.find_target(triple) if self.llvm else find_target(triple)
+            if target is None or 4 * len(opcodes - target.opcodes) <= len(opcodes):
+                return triple
+        guessed = guess_architecture(opcodes)
+        if stated and (guessed is None or find_target(guessed) is find_target(stated)):
+            return stated
+        self.guessed_triple = guessed or self.guessed_triple
+        return self.guessed_triple
 
 
 @final
 class Snapshot:
     """A function at one point of a log. It is parsed when `function` is first asked for."""
 
-    def __init__(self, log: Log, text: str, line: int, is_cut_off: bool = False) -> None:
+    def __init__(self, log: Log, pipeline: Pipeline, text: str, line: int, is_cut_off: bool = False) -> None:
+        """It stands at the last pass that `pipeline` has so far."""
         self._log = log
-        self.text = text
+        self._text: str | Callable[[], str] = text
+        self.pipeline = pipeline
+        self.position = len(pipeline.passes) - 1
         self.line = line  # in the log
         self.is_cut_off = is_cut_off
-        self.pass_name: str | None = None  # such as 'greedy'
-        self.title: str | None = None  # such as 'Greedy Register Allocator'
-        self.when: Literal["after", "before"] = "after"
         self.complaints: list[Complaint] = []
 
-    def with_text(self, text: str) -> "Snapshot":
-        """An unparsed twin at the same point of the log."""
-        twin = Snapshot(self._log, text, self.line, self.is_cut_off)
-        twin.pass_name, twin.title, twin.when, twin.complaints = (
-            self.pass_name,
-            self.title,
-            self.when,
-            self.complaints,
-        )
-        return twin
-
-    @cached_property
-    def _start(self) -> tuple[str, list[str]]:
-        first = self.text[: self.text.find("\n")].strip()
-        return name_and_properties(first) if first.startswith(DUMP_START) else ("snippet", [])
+    @property
+    def text(self) -> str:
+        return self._text if isinstance(self._text, str) else self._text()
 
     @property
     def name(self) -> str:
-        """The function's name; 'snippet' for a piece that has none."""
-        return self._start[0]
+        """The function's symbol; 'snippet' for an excerpt that has none."""
+        return self.pipeline.name
+
+    @property
+    def point(self) -> PassRun:
+        return self.pipeline.passes[self.position]
+
+    @property
+    def pass_name(self) -> str | None:
+        """Such as 'greedy'."""
+        return self.point.id
+
+    @property
+    def title(self) -> str | None:
+        """Such as 'Greedy Register Allocator'."""
+        return self.point.title
+
+    @property
+    def when(self) -> When:
+        return self.point.when
 
     @property
     def properties(self) -> list[str]:
         """Such as 'IsSSA'."""
-        return self._start[1]
+        text = self.text
+        return name_and_properties(text[: text.find("\n")])[1] if text.startswith(DUMP_START) else []
 
     @property
     def function(self) -> MachineFunction | None:
@@ -80,61 +108,37 @@ class Snapshot:
     def error(self) -> Diagnostic | None:
         return self._read if isinstance(self._read, Diagnostic) else None
 
+    def unparsed(self, position: int | None = None) -> "Snapshot":
+        """A twin without the model, perhaps at a later pass that changed nothing."""
+        twin = copy(self)
+        vars(twin).pop("_read", None)
+        twin.position = self.position if position is None else position
+        return twin
+
+    def spooled(self) -> "Snapshot":
+        """A twin that takes almost no memory, as its text is in a temporary file."""
+        twin = self.unparsed()
+        if isinstance(self._text, str):
+            vars(twin)["_text"] = self._log.spool.keep(self._text)
+        return twin
+
     @cached_property
     def _read(self) -> MachineFunction | Diagnostic:
-        log = self._log
-        source = Source(self.text, log.filename, self.line - 1)
+        source = Source(self.text, self._log.filename, self.line - 1)
         try:
             with collector_paused():
-                function = read_dump(source, self.is_cut_off)
+                triple_for = partial(self._log.triple_for, self.pipeline.triple)
+                function = read_dump(source, self.is_cut_off, triple_for, self._log.llvm)
         except MirError as error:
             return error.diagnostic.within(source)
         except ValueError as error:
             return Diagnostic("bad-value", str(error), Span(source))
+        if function.name != self.name:
+            function.name = self.name
         for complaint in self.complaints:
             if complaint.instruction:
                 add_complaint(function, complaint.block, complaint.instruction, complaint.message)
-        log.triple = log.triple or guess_architecture({instr.opcode for instr in function.instructions()})
-        Module([function], triple=log.triple, llvm=log.llvm)
-        if "<regmask" in self.text:
-            _name_masks(function, function.target, log.triple or "")
         return function
 
     def __repr__(self) -> str:
-        return f"<Snapshot of {self.name}{f' {self.when} {self.pass_name}' if self.pass_name else ''}>"
-
-
-def _name_masks(function: MachineFunction, target: Target | None, triple: str) -> None:
-    named: dict[Operand, Operand] = {}
-    for instr in function.instructions():
-        operands = instr.content.operands
-        for position, mask in enumerate(operands):
-            if isinstance(mask, ShortenedRegisterMask):
-                if mask not in named:
-                    named[mask] = _named(mask, target, triple)
-                instr.content = amended(
-                    instr.content, operands=(*operands[:position], named[mask], *operands[position + 1 :])
-                )
-
-
-def _named(mask: ShortenedRegisterMask, target: Target | None, triple: str) -> Operand:
-    """Masks with the same members mean the same, so any of their names will do; the plainest is taken."""
-    file = target and target.register_file
-    names = file.masks_listed_as([each.name for each in mask.registers], mask.more) if file else []
-    if file and len({file.preserved(name) for name in names}) == 1:
-        systems = {
-            "darwin": "apple" in triple or "darwin" in triple,
-            "ios": "apple" in triple,
-            "win": "windows" in triple,
-        }
-        return RegisterMask(
-            min(
-                names,
-                key=lambda name: (
-                    sum((f"_{word}" in name) != wanted for word, wanted in systems.items()),
-                    len(name),
-                    name,
-                ),
-            )
-        )
-    return mask if mask.more else CustomRegisterMask(mask.registers)
+        return f"<Snapshot of {self.name}{f' {self.when} {self.point.name}' if self.point.name else ''}>"

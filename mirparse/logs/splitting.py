@@ -1,122 +1,227 @@
 """Cuts a log into snapshots, as a stream."""
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import partial
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
+from typing import NamedTuple
 
 from mirparse import limits
-from mirparse.core import DUMP_END, DUMP_START, SLOT_INDEX
-from mirparse.diagnostics import LINE_BREAK, MirError, Source, invalid
+from mirparse.core import DUMP_END, DUMP_START, name_and_properties
+from mirparse.diagnostics import Diagnostic, Source, Span, invalid
 from mirparse.files import StrPath
-from mirparse.logs.snapshot import Complaint, Log, Snapshot
-from mirparse.syntax.lines import SeveralStatements, lines_of
-from mirparse.syntax.parser import DUMP
+from mirparse.logs.cleaning import CHUNK, GZIP, cleaned, text_chunks, without_diff_marks
+from mirparse.logs.excerpts import Excerpt, ExcerptFinder
+from mirparse.logs.pipeline import PassRun, Pipeline, Pipelines
+from mirparse.logs.reports import Report, reports_in
+from mirparse.logs.snapshot import Log, Snapshot
 from mirparse.targets.llvm import LLVMLike
 
-_CHUNK = 1 << 20
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
-_BANNER = re.compile(
-    r"\*\*\* IR Dump (After|Before|At Start)(?: (.*?))??(?: \(([\w<>;=.-]+)\))?(?: on .*?)? \*\*\*"
+Warn = Callable[[Diagnostic], None]
+
+_MIR_KEY = re.compile(r"(?m)^\ufeff?(?:--- +\||[ \t]*+(?:name|body) *:)")
+_LOG_LINE = re.compile(
+    rf"(?m)^[ \t]*(?:[#;] )?\*\*\* IR Dump |{DUMP_START}.*\n(?![ \t]*#|---|name:)",
 )
-_COMPLAINT = re.compile(r"\*\*\* Bad machine code: (.*) \*\*\*\r?\n((?:[ \t]*- .*\n?)*)")
 _TRIPLE = re.compile(r'target triple = "([\w.-]+)"')
 # What a dump's lines start with. After a crash, the first other line is the end.
 _FOREIGN_LINE = re.compile(
-    r"(?m)^(?![ \t\r\n]|\d+[Berd]|bb\.|%jump-table"
+    r"(?m)^(?![ \t\n+]|-[^ ]|-  |-$|\d+[Berd]|bb\.|%jump-table|%bb\.|\.\.\."
     r"|Frame Objects|Jump Tables|Constant Pool|Function Live|save|restore|\Z)"
-    r"|PLEASE submit|LLVM ERROR|Stack dump:"
+    r"|PLEASE submit|LLVM ERROR|Stack dump:|```"
 )
-_MOST_BETWEEN = 1 << 22  # characters of other output that are kept, for the complaints and the banner in it
+_MOST_BETWEEN = 1 << 22  # characters of other output that are read as one text
+_MOST_WARNINGS = 5
 
 
 def parse_log(
-    text: str, filename: str = "<string>", triple: str | None = None, *, llvm: LLVMLike = None
+    text: str,
+    filename: str = "<string>",
+    triple: str | None = None,
+    *,
+    llvm: LLVMLike = None,
+    warn: Warn | None = None,
 ) -> list[Snapshot]:
-    """One snapshot for each dump of a machine function, in order; or one for a pasted piece."""
-    return list(snapshots_in([text], filename, triple, llvm))
+    """One snapshot for each dump of a machine function, and for each excerpt, in order.
+
+    `warn` gets a diagnostic for lines that look like MIR but are in no snapshot.
+    """
+    return list(snapshots_in([text], filename, triple, llvm, warn))
 
 
-def parse_log_file(path: StrPath, triple: str | None = None, *, llvm: LLVMLike = None) -> Iterator[Snapshot]:
+def parse_log_file(
+    path: StrPath, triple: str | None = None, *, llvm: LLVMLike = None, warn: Warn | None = None
+) -> Iterator[Snapshot]:
     """Like `parse_log`, but it reads as it goes, so a log of any size takes little memory."""
-    with open(path, encoding="utf-8", errors="surrogateescape", newline="") as stream:
-        yield from snapshots_in(iter(partial(stream.read, _CHUNK), ""), str(path), triple, llvm)
+    with open(path, "rb") as stream:
+        chunks = text_chunks(stream, stream.read(len(GZIP)), str(path))
+        yield from snapshots_in(chunks, str(path), triple, llvm, warn)
 
 
 def is_log(start: bytes) -> bool:
-    """Whether a file that starts so is a log or a pasted piece, as opposed to a `.mir` file."""
-    head = _as_llc_wrote_it(start.decode(errors="replace"))
-    is_mir = re.search(r"(?m)^\ufeff?(?:--- +\||[ \t]*+(?:name|body) *:)", head)
-    banner = re.search(
-        rf"(?m)^\ufeff?[ \t]*(?:# )?\*\*\* IR Dump |{DUMP_START}.*\r?\n(?![ \t]*#|---|name:)", head
-    )
-    return bool(banner and not (is_mir and is_mir.start() < banner.start())) or (
-        not is_mir and _snippet(head) is not None
+    """Whether a file that starts so is a log or an excerpt, as opposed to a `.mir` file."""
+    if start.startswith(GZIP):
+        with suppress(zlib.error):
+            start = zlib.decompressobj(wbits=31).decompress(start, CHUNK)
+    raw = start.decode(errors="replace")
+    if key := _MIR_KEY.search(raw):
+        return bool(_LOG_LINE.search("".join(cleaned([raw[: key.end()]]))))
+    is_long_output = len(start) >= CHUNK and raw[0] not in "#;"  # the dumps may come later
+    return is_long_output or bool(
+        _LOG_LINE.search("".join(cleaned([raw]))) or next(snapshots_in([raw], "", None), None)
     )
 
 
 def snapshots_in(
-    chunks: Iterable[str], filename: str, triple: str | None, llvm: LLVMLike = None
+    chunks: Iterable[str], filename: str, triple: str | None, llvm: LLVMLike = None, warn: Warn | None = None
 ) -> Iterator[Snapshot]:
-    log, previous = Log(filename, triple, llvm), None
-    for between, first_line, text, line in _stretches(chunks, filename):
-        if previous:
-            previous.complaints = _complaints(between) if "Bad machine code" in between else []
-            yield previous
-        if log.triple is None and (stated := _TRIPLE.search(between)):
-            log.triple = stated[1]
-        if text:
-            previous = Snapshot(
-                log, text, line, is_cut_off=DUMP_END not in text[-len(DUMP_END) - text.find("\n") - 9 :]
-            )
-            _read_banner(previous, between)
-        elif previous is None and (snippet := _snippet(between)):
-            yield Snapshot(
-                log, between[snippet[0] : snippet[1]], first_line + between.count("\n", 0, snippet[0])
-            )
+    return _Splitter(Log(filename, triple, llvm), warn).snapshots(chunks)
 
 
-def _as_llc_wrote_it(text: str) -> str:
-    """Without what terminals and web pages add."""
-    text = _COLOUR.sub("", text) if "\x1b" in text else text
-    text = LINE_BREAK.sub("\n", text) if "\r" in text else text
-    return text.replace("\xa0", " ")
+class _Stretch(NamedTuple):
+    """Other output, and the dump that follows it if one does."""
+
+    other: str
+    line: int
+    dump: str = ""
+    dump_line: int = 0
 
 
-def _stretches(chunks: Iterable[str], filename: str) -> Iterator[tuple[str, int, str, int]]:
-    """Other output and the dump that follows it, each with its first line. The last has no dump."""
-    buffer, line = "", 1
-    for chunk, is_last in _whole_lines(chunks):
-        buffer += _as_llc_wrote_it(chunk)
+class _Splitter:
+    def __init__(self, log: Log, warn: Warn | None) -> None:
+        self.log = log
+        self.warn = warn or (lambda _: None)
+        self.pipelines = Pipelines()
+        self.finder = ExcerptFinder(self._skip)
+        self.stated_triple: str | None = None
+        self.latest: Snapshot | None = None  # held back, as the reports on a dump follow it
+        self.has_dumps = False
+        self.excerpts: dict[str, Pipeline] = {}  # the latest of each name
+        self.excerpt_counts = Counter[str]()
+        self.skipped = 0
+        self.first_unreported = Span()
+
+    def snapshots(self, chunks: Iterable[str]) -> Iterator[Snapshot]:
+        for stretch in _stretches(cleaned(chunks), self.log.filename):
+            self.has_dumps |= bool(stretch.dump)
+            excerpts = self._read_other(stretch.other, stretch.line)
+            if self.latest:
+                yield self.latest
+            yield from excerpts
+            self.latest = self._read_dump(stretch) if stretch.dump else None
+        if (unreported := self.skipped - _MOST_WARNINGS) > 0:
+            message = f"this line and {unreported - 1} more look like MIR, but were skipped"
+            self.warn(Diagnostic("skipped-line", message, self.first_unreported, "warning"))
+
+    def _read_dump(self, stretch: _Stretch) -> Snapshot:
+        text, line = stretch.dump, stretch.dump_line
+        mark = stretch.other[stretch.other.rfind("\n") + 1 :]
+        if mark:
+            text = without_diff_marks(mark.strip().join(["\n", text]))
+            start = max(text.find(DUMP_START), 0)
+            text, line = text[start:], line + text.count("\n", 1, start)
+        name, properties = name_and_properties(text[: text.find("\n") % (len(text) + 1)])
+        above = stretch.other[: len(stretch.other) - len(mark)]
+        pipeline = self.pipelines.add_dump(name, properties, text, above)
+        pipeline.triple = pipeline.triple or self.stated_triple
+        is_cut_off = DUMP_END not in text[text.rfind("\n", 0, -1) :]
+        return Snapshot(self.log, pipeline, text, line, is_cut_off)
+
+    def _read_other(self, text: str, line: int) -> list[Snapshot]:
+        self.pipelines.read_omissions(text)
+        if stated := _TRIPLE.findall(text):
+            self.stated_triple = stated[-1]
+        found: list[Snapshot] = []
+        rest: list[str] = []  # the text with the reports blanked out
         done = 0
+        report_line = line
+        for report in reports_in(text):
+            report_line += text.count("\n", done, report.start)
+            self._file(report, report_line, found)
+            rest += text[done : report.start], "\n" * text.count("\n", report.start, report.end)
+            report_line += len(rest[-1])
+            done = report.end
+        found += map(self._excerpt, self.finder.find("".join([*rest, text[done:]]), line, self.has_dumps))
+        return sorted(found, key=lambda snapshot: snapshot.line)
+
+    def _file(self, report: Report, line: int, found: list[Snapshot]) -> None:
+        """Gives a complaint to the dump above it, or else to an excerpt of what it shows."""
+        if self.latest and report.function in (None, self.latest.name):
+            self.latest.complaints.append(report.complaint)
+            return
+        name = report.function or "snippet"
+        if not (found and found[-1].name == name and found[-1].text.split() == report.excerpt.split()):
+            found.append(self._snapshot(self._new_pipeline(name), PassRun(), report.excerpt, line))
+        found[-1].complaints.append(report.complaint)
+
+    def _excerpt(self, excerpt: Excerpt) -> Snapshot:
+        """Snippets are taken as stages of one function, and so are a region and its final schedule."""
+        pipeline = self.excerpts.get(excerpt.name)
+        if pipeline is None or excerpt.point.when == "before":
+            pipeline = self.excerpts[excerpt.name] = self._new_pipeline(excerpt.name)
+        return self._snapshot(pipeline, excerpt.point, excerpt.text, excerpt.line)
+
+    def _new_pipeline(self, name: str) -> Pipeline:
+        self.excerpt_counts[name] += 1
+        pipeline = Pipeline(name, self.excerpt_counts[name], is_excerpt=True)
+        pipeline.triple = self.stated_triple
+        return pipeline
+
+    def _snapshot(self, pipeline: Pipeline, point: PassRun, text: str, line: int) -> Snapshot:
+        pipeline.passes.append(point)
+        return Snapshot(self.log, pipeline, text, line)
+
+    def _skip(self, text: str, line: int) -> None:
+        self.skipped += 1
+        if self.skipped <= _MOST_WARNINGS + 1:
+            span = Span(Source(text, self.log.filename, line - 1), len(text) - len(text.lstrip()), len(text))
+            if self.skipped > _MOST_WARNINGS:
+                self.first_unreported = span
+            else:
+                self.warn(Diagnostic("skipped-line", "this looks like MIR, but was skipped", span, "warning"))
+
+
+def _stretches(chunks: Iterable[str], filename: str) -> Iterator[_Stretch]:
+    buffer, line = "", 1
+    waiting: list[str] = []  # chunks that are not in the buffer yet, so that a huge dump is not copied often
+    for chunk in chain(chunks, [None]):
+        waiting.append(chunk or "")
+        if chunk is not None and 4 * sum(map(len, waiting)) < len(buffer) and DUMP_END not in chunk:
+            continue
+        buffer, waiting, done = "".join([buffer, *waiting]), [], 0
         while (start := buffer.find(DUMP_START, done)) >= 0:
-            end = _end_of_dump(buffer, start, is_last)
-            if end is None:
+            if (end := _end_of_dump(buffer, start, is_last=chunk is None)) is None:
                 break
             first = line + buffer.count("\n", done, start)
-            yield buffer[done:start], line, buffer[start:end], first
+            yield _Stretch(buffer[done:start], line, buffer[start:end], first)
             line, done = first + buffer.count("\n", start, end), end
-        if start < 0 and len(buffer) - done > 2 * _MOST_BETWEEN:
-            kept = len(buffer) - _MOST_BETWEEN
-            line, done = line + buffer.count("\n", done, kept), kept
+        if start < 0 and len(buffer) - done > _MOST_BETWEEN:
+            end = _pause_in(buffer, done)
+            yield _Stretch(buffer[done:end], line)
+            line, done = line + buffer.count("\n", done, end), end
         buffer = buffer[done:]
         if len(buffer) > limits.FILE_SIZE:
             message = f"one dump is larger than the limit of {limits.FILE_SIZE >> 20} MiB"
             raise invalid(message, 0, code="limit").within(Source("", filename, line - 1))
-    yield buffer, line, "", 0
+    yield _Stretch(buffer, line)
 
 
-def _whole_lines(chunks: Iterable[str]) -> Iterator[tuple[str, bool]]:
-    rest = ""
-    for number, chunk in enumerate(chunks):
-        lines, newline, tail = (chunk if number else chunk.removeprefix("\ufeff")).rpartition("\n")
-        yield (rest + lines + newline if newline else ""), False
-        rest = tail if newline else rest + tail
-    yield rest, True
+def _pause_in(buffer: str, start: int) -> int:
+    """Where to cut a long run of other output: before its last banner or report, or else its last line."""
+    middle = (start + len(buffer)) // 2
+    heading = max(buffer.rfind(mark, middle) for mark in ("\n***", "\n# ***", "\n; ***"))
+    return (heading if heading >= 0 else buffer.rfind("\n", start, -1)) + 1 or len(buffer)
 
 
 def _end_of_dump(buffer: str, start: int, is_last: bool) -> int | None:
+    """None if more of the log is needed to tell."""
     end = buffer.find(DUMP_END, start)
-    following = buffer.find(DUMP_START, start + 1, end if end >= 0 else len(buffer))
+    stop = end if end >= 0 else len(buffer)
+    following = buffer.find(DUMP_START, start + 1, stop)
+    if following >= 0 and buffer[start - 1 : start] + buffer[following - 1] == "-+":  # -print-changed=diff
+        following = buffer.find(DUMP_START, following + 1, stop)
     if end >= 0 and following < 0:
         return buffer.find("\n", end) + 1 or len(buffer)
     if following < 0 and not is_last:
@@ -124,52 +229,3 @@ def _end_of_dump(buffer: str, start: int, is_last: bool) -> int | None:
     stop = following if following >= 0 else len(buffer)
     foreign = _FOREIGN_LINE.search(buffer, buffer.find("\n", start) + 1 or stop, stop)
     return foreign.start() if foreign else stop
-
-
-def _read_banner(snapshot: Snapshot, between: str) -> None:
-    last = between.rstrip().rpartition("\n")[2]
-    if banner := _BANNER.search(last):
-        snapshot.when = "after" if banner[1] == "After" else "before"
-        snapshot.title, snapshot.pass_name = banner[2], banner[3]
-    elif last.lstrip().startswith("# After "):  # the verifier's own
-        snapshot.title = last.strip().removeprefix("# After ")
-
-
-def _complaints(between: str) -> list[Complaint]:
-    found = []
-    for message, details in _COMPLAINT.findall(between):
-        block = re.search(r"- basic block: +%bb\.(\d{1,9})", details)
-        instruction = re.search(r"- instruction: (.*)", details)
-        operand = re.search(r"- operand (\d{1,9}):", details)
-        found.append(
-            Complaint(
-                message, block and int(block[1]), instruction and instruction[1], operand and int(operand[1])
-            )
-        )
-    return found
-
-
-def _snippet(text: str) -> tuple[int, int] | None:
-    """From the first line that is surely MIR to the last, which leaves out the prose around a paste."""
-    start = end = None
-    for number, match in enumerate(re.finditer(r"[^\r\n]+(?:\r?\n)?", text)):
-        if start is None and number > 200:
-            break
-        if _is_surely_mir(match[0]):
-            start, end = match.start() if start is None else start, match.end()
-    return None if start is None or end is None else (start, end)
-
-
-def _is_surely_mir(written: str) -> bool:
-    margin = SLOT_INDEX.match(written)
-    try:
-        line = lines_of(DUMP)[written[margin.end() if margin else 0 :].lstrip(" ")]
-    except (MirError, SeveralStatements):
-        return False
-    content = line.instruction
-    if content is None:
-        return bool(line.label or line.successors or line.liveins or line.closes_bundle)
-    is_opcode = content.opcode[1:2].isupper() or "_" in content.opcode
-    return bool(content.leading_defs()) or (
-        is_opcode and all("-" in flag or len(content.operands) for flag in content.flags)
-    )

@@ -1,32 +1,13 @@
 """Which pass did what to each function."""
 
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from mirparse.core import DUMP_START
-from mirparse.diagnostics import MirError
+from mirparse.comparing import Change, diff
+from mirparse.logs.census import Census, CensusTaker, code_of
+from mirparse.logs.pipeline import PassRun, Pipeline
 from mirparse.logs.snapshot import Snapshot
-from mirparse.memo import Memo
-from mirparse.syntax.lines import SeveralStatements, lines_of
-from mirparse.syntax.parser import DUMP
-from mirparse.values.operands import StackRef
-
-# Slot indexes come and go with an analysis, and say nothing of the code.
-_MARGIN = re.compile(r"\n(?:[ \t]*+\d++[Berd])?[ \t]++")
-_FIRST_LABEL = re.compile(r"(?m)^bb\.")
-_NO_INSTRUCTION = ("\nbb.", "\n;", "\nsuccessors:", "\nliveins:", "\n}", "\n# End")
-_FRAME_OBJECT = re.compile(r"\nfi#\d+:")
-
-
-class Census(NamedTuple):
-    """Spills and reloads access the stack slots that were made after the function left SSA form."""
-
-    instructions: int = 0
-    blocks: int = 0
-    spills: int = 0
-    reloads: int = 0
 
 
 class Step(NamedTuple):
@@ -34,90 +15,148 @@ class Step(NamedTuple):
 
     snapshot: Snapshot
     previous: Snapshot | None
-    pass_name: str | None  # of the pass that made the difference; its title if it has no name
+    pass_name: str | None  # of the pass that made the difference; its title if it has no id
     run: int  # which of that pass's runs on this function, from 1
     census: Census
     before: Census | None
 
+    @property
+    def label(self) -> str:
+        """The pass as --pass takes it, such as 'greedy,2'."""
+        return pass_label(self.pass_name, self.run) or ("(start)" if self.previous is None else "(no banner)")
 
-class _History:
-    def __init__(self) -> None:
-        self.last: Snapshot | None = None
-        self.body = self.code = ""
-        self.census: Census | None = None
-        self.runs = Counter[str | None]()
-        self.own_objects: int | None = None  # how many stack objects it had while it was in SSA form
+    def changes(self, *, context: int = 0, ignore: Iterable[str] = ()) -> list[Change] | None:
+        """What the pass did, with moves. None for a first step, and where a dump cannot be read."""
+        old, new = self.previous and self.previous.function, self.snapshot.function
+        return diff(old, new, context=context, ignore=ignore, moves=True) if old and new else None
+
+    def is_by(self, name: str, run: int | None = None) -> bool:
+        """Whether the pass with this id or title made it."""
+        return maker_of(self.snapshot.pipeline, self.snapshot.position).is_named(name, run)
+
+
+def pass_label(name: str | None, run: int) -> str:
+    return f"{name},{run}" if name and run > 1 else name or ""
+
+
+def maker_of(pipeline: Pipeline, position: int) -> PassRun:
+    """The pass whose work shows at a point. With -print-before, the dump before announced it."""
+    point = pipeline.passes[position]
+    if point.when == "after":
+        return point
+    return (
+        pipeline.passes[position - 1]
+        if position and pipeline.passes[position - 1].when == "before"
+        else PassRun()
+    )
+
+
+class History:
+    """All that a log shows of one function. The dumps stay in a temporary file until they are asked for."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self.pipeline = pipeline
+        self.censuses: list[Census] = []  # one for each step
+        self._snapshots: list[Snapshot] = []  # likewise; none is ever parsed, so that no model is kept
+        self._taker = CensusTaker()
+        self._code = 0  # the hash of the last step's
+
+    @property
+    def name(self) -> str:
+        return self.pipeline.name
+
+    @property
+    def label(self) -> str:
+        return self.pipeline.label
+
+    @property
+    def census(self) -> Census:
+        """At the end of the log."""
+        whole = (
+            c
+            for c, each in zip(self.censuses[::-1], self._snapshots[::-1], strict=True)
+            if not each.is_cut_off
+        )
+        return next(whole, self.censuses[-1])
+
+    @property
+    def growth(self) -> int:
+        """How many instructions it gained from its first snapshot with any."""
+        return self.census.instructions - next(
+            (each.instructions for each in self.censuses if each.blocks), 0
+        )
+
+    @property
+    def spills_are_estimated(self) -> bool:
+        """True if no dump from before register allocation tells spill slots from other stack objects."""
+        return self._taker.is_estimated
+
+    def steps(self) -> Iterator[Step]:
+        """Each step's `previous` is the snapshot of the step before, so a walk parses each dump once."""
+        previous = None
+        for index, snapshot in enumerate(self._snapshots):
+            step = self.step(index, snapshot.unparsed(), previous)
+            yield step
+            previous = step.snapshot
+
+    def step(self, index: int, snapshot: Snapshot, previous: Snapshot | None) -> Step:
+        maker = maker_of(self.pipeline, snapshot.position)
+        before = self.censuses[index - 1] if index else None
+        return Step(snapshot, previous, maker.name, maker.run, self.censuses[index], before)
+
+    def index_at(self, position: int) -> int:
+        """Of the step that is in force at a position in the pipeline; -1 before the first."""
+        return bisect_right(self._snapshots, position, key=lambda snapshot: snapshot.position) - 1
+
+    def snapshot(self, index: int) -> Snapshot:
+        return self._snapshots[index].unparsed()
+
+    def add(self, snapshot: Snapshot) -> bool:
+        """True if it is a step."""
+        code = code_of(snapshot.text)
+        if self.censuses and hash(code) == self._code and not snapshot.complaints:
+            return False
+        self._code = hash(code)
+        self.censuses.append(self._taker.take(code, snapshot.properties, snapshot.point.name))
+        self._snapshots.append(snapshot.spooled())
+        return True
+
+
+def _record(snapshots: Iterable[Snapshot], found: dict[Pipeline, History]) -> Iterator[Step]:
+    last: Snapshot | None = None
+    for snapshot in snapshots:
+        pipeline = snapshot.pipeline
+        history = found.get(pipeline) or found.setdefault(pipeline, History(pipeline))
+        previous, last = last if last and last.pipeline is pipeline else None, snapshot
+        if previous and previous.text == snapshot.text and not snapshot.complaints:
+            continue  # most dumps end here
+        if history.add(snapshot):
+            index = len(history.censuses) - 1
+            yield history.step(index, snapshot, previous or (history.snapshot(index - 1) if index else None))
 
 
 def timeline(snapshots: Iterable[Snapshot]) -> Iterator[Step]:
-    """In the log's order. It keeps one snapshot for each function, and parses only the lines that it must."""
-    histories: dict[str, _History] = {}
-    for snapshot in snapshots:
-        history = histories.get(snapshot.name) or histories.setdefault(snapshot.name, _History())
-        last, history.last = history.last, snapshot
-        # With -print-before, a difference is the work of the pass that the dump before announced.
-        maker = snapshot if snapshot.when == "after" else last if last and last.when == "before" else None
-        name = maker and (maker.pass_name or maker.title)
-        history.runs[name] += 1
-        body = (
-            snapshot.text[snapshot.text.find("\n") :]
-            if snapshot.text.startswith(DUMP_START)
-            else f"\n{snapshot.text}"
-        )
-        if body == history.body and not snapshot.complaints:
-            continue
-        history.body = body
-        code = _MARGIN.sub("\n", body)
-        if code == history.code and not snapshot.complaints:
-            continue
-        if "IsSSA" in snapshot.properties:
-            history.own_objects = len(_FRAME_OBJECT.findall(code))
-        before, history.code, history.census = history.census, code, _census(code, history.own_objects)
-        yield Step(snapshot, last, name, history.runs[name], history.census, before)
+    """In the log's order, as it is read."""
+    return _record(snapshots, {})
 
 
-def _census(code: str, own_objects: int | None) -> Census:
-    label = _FIRST_LABEL.search(code)
-    body = code[label.start() - 1 if label else 0 :].rstrip()
-    while "\n\n" in body:
-        body = body.replace("\n\n", "\n")
-    spills = reloads = 0
-    for line in _lines_with(body, " %stack."):
-        for slot, is_named, is_store in _stack_accesses[line] if "::" in line else ():
-            if slot >= own_objects if own_objects is not None else not is_named:
-                spills, reloads = spills + is_store, reloads + (not is_store)
-    others = sum(map(body.count, _NO_INSTRUCTION))
-    return Census(body.count("\n") - others, body.count("\nbb.") or 1, spills, reloads)
+def histories(snapshots: Iterable[Snapshot]) -> list[History]:
+    """One for each function, in the order of their first dumps."""
+    found: dict[Pipeline, History] = {}
+    for _ in _record(snapshots, found):
+        pass
+    return list(found.values())
 
 
-def _lines_with(text: str, word: str) -> Iterator[str]:
-    end = 0
-    while (found := text.find(word, end)) >= 0:
-        end = text.find("\n", found) % (len(text) + 1)
-        yield text[text.rfind("\n", 0, found) + 1 : end]
+RANKINGS: dict[str, Callable[[History], tuple[int, ...]]] = {
+    "size": lambda history: (history.census.instructions,),
+    "growth": lambda history: (history.growth,),
+    "spills": lambda history: (history.census.spills + history.census.reloads, history.census.instructions),
+}
 
 
-def _accesses(line: str) -> list[tuple[int, bool, bool]]:
-    try:
-        content = lines_of(DUMP)[line].instruction
-    except (MirError, SeveralStatements):
-        return []
-    accesses = content.memory_operands if content and content.opcode != "BUNDLE" else ()
-    return [
-        (each.pointer.id, bool(each.pointer.name), each.is_store)
-        for each in accesses
-        if isinstance(each.pointer, StackRef)
-    ]
-
-
-_stack_accesses = Memo(_accesses, capacity=1 << 15)
-
-
-def after_pass(snapshots: Iterable[Snapshot], name: str, run: int | None = None) -> Iterator[Snapshot]:
-    """Those that a pass's name or title heads: of all its runs on each function, or of the nth."""
-    runs = Counter[tuple[str, str]]()
-    for snapshot in snapshots:
-        if name in (snapshot.pass_name, snapshot.title):
-            runs[snapshot.name, snapshot.when] += 1
-            if run in (None, runs[snapshot.name, snapshot.when]):
-                yield snapshot
+def ranking(functions: Iterable[History], by: str = "size") -> list[History]:
+    """The largest first: by 'size', 'growth', or 'spills' with reloads."""
+    if by not in RANKINGS:
+        raise ValueError(f"cannot rank by '{by}'; expected any of {', '.join(RANKINGS)}")
+    return sorted(functions, key=RANKINGS[by], reverse=True)

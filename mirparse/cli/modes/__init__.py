@@ -44,14 +44,14 @@ _COMPARING = "--context --ignore"
 # Where the flags of several are given, the first mode wins if it takes the others.
 MODES = (
     Mode("passes", "look", (Flag("--passes", "a log's timeline: which pass changed what"),),
-         f"{_VIEWING} --find --diffs --json {_COMPARING}"),
+         f"{_VIEWING} --find --rank --diffs --json {_COMPARING}"),
     Mode("find", "look", (Flag("--find PATTERN", "list the instructions that match, as grep does"),),
          f"{_VIEWING} --directives --count --json", faults_are_trouble=True),
     Mode("dump", "look", (Flag("--dump", "a tree, with each operand's role and meaning"),), _VIEWING),
     Mode("cfg", "look", (Flag("--cfg", "the control flow as DOT; -o FILE.svg, .png or .pdf draws it"),),
          f"{_VIEWING} --compact"),
     Mode("diff", "look", (Flag("--diff NEW", "what changed from PATH to NEW, whatever the numbering"),),
-         f"{_VIEWING} {_COMPARING}", faults_are_trouble=True),
+         f"{_VIEWING} --json {_COMPARING}", faults_are_trouble=True),
     Mode("check", "test", (Flag("--check", "report every problem; with --llvm, all that its llc refuses"),),
          "--fix --as-folder --json -o -i"),
     Mode("roundtrip", "test", (Flag("--roundtrip", "test that each file prints back"),), "-o"),
@@ -85,8 +85,9 @@ OPTIONS = {
         Flag("--directives", "--find: search CHECK lines too"),
         Flag("-c --count", "--find: only count the matches in each file"),
         Flag("--diffs", "--passes: show each pass's diff"),
+        Flag("--rank BY", "--passes: only rank the functions, by size, growth or spills"),
         Flag("-U --context N", "--diff, --diffs: show N lines around each change", {"type": int}),
-        Flag("--ignore WHAT", "--diff, --diffs: any of debug,liveness,hints,ir", _repeated("ignore")),
+        Flag("--ignore WHAT", "--diff, --diffs: any of debug,liveness,flags,hints,ir", _repeated("ignore")),
         Flag("--compact", "--cfg: only each block's name and size"),
     ),
     "test": (

@@ -1,14 +1,18 @@
 """--diff."""
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import groupby
 
+from mirparse import logs
 from mirparse.cli.arguments import Options, UsageError
-from mirparse.cli.changes import change_lines, compared, prepare_comparing
+from mirparse.cli.changes import change_lines, compared, counted, prepare_comparing
 from mirparse.cli.inputs import open_input
 from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, name_of
 from mirparse.cli.log_input import LogInput
+from mirparse.comparing import Change
 from mirparse.core import Module
-from mirparse.logs.parting import partings
+from mirparse.views.json import json_line
 
 
 def prepare(options: Options) -> None:
@@ -20,23 +24,37 @@ def prepare(options: Options) -> None:
 def run(job: Job, path: str) -> Outcome:
     options = job.options
     old, new = (open_input(job, each, pass_needs_log=False) for each in (path, options.diff))
-    logs = [each for each in (old, new) if isinstance(each, LogInput)]
-    if options.pass_name and not logs:
+    log_inputs = [each for each in (old, new) if isinstance(each, LogInput)]
+    if options.pass_name and not log_inputs:
         raise FileError("--pass needs a debug log, and neither file is one")
-    lines = list(
-        _partings(job, *logs) if len(logs) == 2 and not options.pass_name else _differences(job, old, new)
-    )
-    heads = [
-        job.out.paint("heading", text) + "\n"
-        for text in (f"--- {name_of(path)}", f"+++ {name_of(options.diff)}")
-    ]
-    outcome = Outcome(path, "changed", [*heads, *lines]) if lines else Outcome(path)
-    for log in logs:
+    if len(log_inputs) == 2 and not options.pass_name:
+        outcome = _partings(job, path, *log_inputs)
+    elif changes := _differences(job, old, new):
+        lines = _json_by_function(path, changes) if options.json else _lines(job, path, changes)
+        outcome = Outcome(path, "changed", lines)
+    else:
+        outcome = Outcome(path)
+    for log in log_inputs:
         outcome = log.outcome(outcome)
     return outcome
 
 
-def _differences(job: Job, first: Module | LogInput, second: Module | LogInput) -> Iterator[str]:
+def _heads(job: Job, path: str) -> Iterator[str]:
+    for text in (f"--- {name_of(path)}", f"+++ {name_of(job.options.diff)}"):
+        yield job.out.paint("heading", text) + "\n"
+
+
+def _lines(job: Job, path: str, changes: list[Change]) -> Iterator[str]:
+    yield from _heads(job, path)
+    yield from change_lines(job.out, changes)
+
+
+def _json_by_function(path: str, changes: list[Change]) -> Iterator[str]:
+    for name, group in groupby(changes, lambda change: change.function):
+        yield json_line(file=name_of(path), function=name, changes=[each._asdict() for each in group])
+
+
+def _differences(job: Job, first: Module | LogInput, second: Module | LogInput) -> list[Change]:
     old, new = map(_as_module, (first, second))
     # Two stages of one compilation are for one target, even if only one of them names it.
     for one, other in ((old, new), (new, old)):
@@ -48,7 +66,7 @@ def _differences(job: Job, first: Module | LogInput, second: Module | LogInput) 
             module.functions = [function for function in chosen if function in module.functions]
     changes = compared(job.options, old, new)
     is_whole = not job.options.functions and first is old and second is new
-    yield from change_lines(job.out, [each for each in changes if is_whole or each.function is not None])
+    return [each for each in changes if is_whole or each.function is not None]
 
 
 def _as_module(given: Module | LogInput) -> Module:
@@ -59,17 +77,49 @@ def _as_module(given: Module | LogInput) -> Module:
     return Module(functions, triple=triple, llvm=given.job.options.llvm)
 
 
-def _partings(job: Job, old: LogInput, new: LogInput) -> Iterator[str]:
-    for parting in partings(old.all(), new.all(), lambda a, b: compared(job.options, a, b)):
-        snapshots = list(filter(None, (parting.old, parting.new)))
-        list(old.functions(snapshots))  # to report one that cannot be read
-        if len(snapshots) == 1:
-            what = f"only in the {'old' if parting.old else 'new'} log"
-        else:
-            name = snapshots[1].pass_name or snapshots[1].title
-            what = f"first differs {snapshots[1].when} {name}" if name else "differs"
-        yield job.out.paint("heading", f"{snapshots[0].name}: {what}") + "\n"
-        yield from change_lines(job.out, parting.changes)
+def _partings(job: Job, path: str, old: LogInput, new: LogInput) -> Outcome:
+    """Functions that could not be compared are listed, and make the status 2 unless others differ."""
+    found = list(logs.partings(old.all(), new.all(), partial(compared, job.options)))
+    for parting in found:
+        if parting.verdict == "not compared":
+            old.report_unread(parting.old, parting.new)
+    outcome = Outcome(path)
+    if found:
+        lines = [_json(path, each) for each in found] if job.options.json else _blame_lines(job, path, found)
+        outcome = Outcome(path, "changed", list(lines))
+    if found and all(each.verdict == "not compared" for each in found):
+        message = f"{counted(len(found), 'function')} could not be compared with {name_of(job.options.diff)}"
+        outcome = outcome._replace(status="failed", messages=job.err.error(name_of(path), message))
+    return outcome
+
+
+def _blame_lines(job: Job, path: str, found: "list[logs.Parting]") -> Iterator[str]:
+    paint = job.out.paint
+    yield from _heads(job, path)
+    for cause, group in logs.by_cause(found).items():
+        yield f"{paint('number', counted(len(group), 'function').rjust(14))}  {paint('plain', cause)}\n"
+    for parting in found:
+        yield "\n" + paint("heading", f"{parting.pipeline.label}: {parting.cause}")
+        if parting.old and parting.new:
+            yield paint("remark", f"  (lines {parting.old.line} and {parting.new.line})")
+        yield "\n"
+        yield from change_lines(job.out, parting.changes, names_function=False)
+
+
+def _json(path: str, parting: "logs.Parting") -> str:
+    facts = {
+        "file": name_of(path),
+        "function": parting.pipeline.name,
+        "compilation": parting.pipeline.compilation,
+        "verdict": parting.verdict,
+        "pass": parting.pass_name,
+        "run": parting.run,
+        "only_in": parting.only_in,
+        "certain": parting.is_certain,
+        "old_line": parting.old and parting.old.line,
+        "new_line": parting.new and parting.new.line,
+    }
+    return json_line(**facts, changes=[each._asdict() for each in parting.changes])
 
 
 def finish(job: Job, tally: Tally) -> Summary:

@@ -23,7 +23,9 @@ def _lines(job: Job, path: str, view: View) -> Iterator[str]:
         root = FunctionTree(function).root()
         if snapshot := view.snapshots.get(function):
             when = f", {snapshot.when} {name}" if (name := snapshot.pass_name or snapshot.title) else ""
-            complaints = [Branch("error", "bad machine code", each.message) for each in snapshot.complaints]
+            complaints = [Branch("error", each.kind, each.message) for each in snapshot.complaints]
             remark = f"{root.remark}{when}, from line {snapshot.line}{', cut off' * snapshot.is_cut_off}"
-            root = root._replace(remark=remark, children=[*complaints, *root.children])
+            root = root._replace(
+                text=snapshot.pipeline.label, remark=remark, children=[*complaints, *root.children]
+            )
         yield "\n" + "".join(tree_lines(job.out, root))

@@ -37,11 +37,7 @@ def _in_module(job: Job, module: Module) -> list[Match]:
     ]
     for directive in find_directives(module, options.find) if options.directives else ():
         name = directive.function and directive.function.name
-        if (
-            directive.location
-            and directive.instruction
-            and (not options.functions or name in options.functions)
-        ):
+        if directive.location and directive.instruction and job.is_chosen(name or ""):
             facts = {"function": name, "prefix": directive.prefix}
             found.append((directive.location.line, directive.comment.text, directive.instruction, facts))
     return sorted(found, key=lambda match: match[0])

@@ -1,55 +1,110 @@
 """--passes."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from mirparse.cli.arguments import Options
-from mirparse.cli.changes import change_lines, compared, prepare_comparing
+from mirparse.cli.arguments import Options, UsageError
+from mirparse.cli.changes import change_lines, counted, prepare_comparing
 from mirparse.cli.inputs import open_input
 from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, name_of
 from mirparse.cli.log_input import LogInput
+from mirparse.comparing import Change
+from mirparse.logs.census import Census
 from mirparse.logs.snapshot import Snapshot
-from mirparse.logs.timeline import Census, Step, timeline
+from mirparse.logs.timeline import RANKINGS, History, Step, histories, ranking
 from mirparse.patterns.finding import find
 from mirparse.patterns.reading import read_pattern
 from mirparse.views.json import json_line
 
 _NAME_WIDTH = 26
+_COLUMN = 14
+_RANKED_FIRST = 10  # functions; a log with more starts with that many of the largest
 
 
 def prepare(options: Options) -> None:
     prepare_comparing(options)
     if options.find:
         read_pattern(options.find)
+    if options.rank is not None and options.rank not in RANKINGS:
+        raise UsageError(f"cannot rank by '{options.rank}'; expected any of {', '.join(RANKINGS)}")
+    if options.rank and (options.find or options.diffs or options.pass_name):
+        raise UsageError("--rank lists functions, so it takes no --find, --diffs or --pass")
 
 
 def run(job: Job, path: str) -> Outcome:
     options, log = job.options, open_input(job, path)
     if not isinstance(log, LogInput):
         raise FileError("--passes needs a debug log, such as llc writes with -print-after-all")
-    rows: dict[str, list[str]] = {}
-    found: dict[str, list[str]] = {}  # the instructions that match in each function's latest snapshot
-    for step in timeline(log.all()):
-        name = step.snapshot.name
-        before = found.get(name, [])
-        now = found[name] = _matches(log, step.snapshot, options.find) if options.find else []
-        is_chosen = options.pass_name in (None, step.pass_name) and options.pass_run in (None, step.run)
-        if is_chosen and (not options.find or len(now) != len(before)):
-            rows.setdefault(name, []).extend(
-                _json(path, step, now) if options.json else _row(job, log, step, before, now)
-            )
+    functions = histories(log.all())
     log.require_pass()
-    heading = f"  {'pass':<{_NAME_WIDTH}}{'line':>9}" + "".join(f"{each:>14}" for each in Census._fields)
-    output = [
-        text
-        for name, lines in rows.items()
-        for text in (
-            lines
-            if options.json
-            else [job.out.paint("heading", name), "\n", job.out.paint("remark", heading), "\n", *lines, "\n"]
-        )
-    ]
-    return log.outcome(Outcome(path, output=output, counts=(("rows", len(rows)),)))
+    if options.rank:
+        ranked = ranking(functions, options.rank)
+        output = [_rank_json(path, each) for each in ranked] if options.json else _rank_table(job, ranked)
+        return log.outcome(Outcome(path, output=output))
+    tables = [table for history in functions if (table := "".join(_table(log, history)))]
+    is_narrowed = options.find or options.pass_name or options.json
+    overview = _overview(job, functions) if len(functions) > _RANKED_FIRST and not is_narrowed else ()
+    return log.outcome(Outcome(path, output=[*overview, *tables], counts=(("rows", len(tables)),)))
+
+
+def _overview(job: Job, functions: list[History]) -> Iterator[str]:
+    yield job.out.paint("heading", f"The largest of {counted(len(functions), 'function')}")
+    yield job.out.paint("remark", f"  (--rank {'|'.join(RANKINGS)} lists them all)") + "\n"
+    yield from _rank_table(job, ranking(functions)[:_RANKED_FIRST])
+    yield "\n"
+
+
+def _cells(texts: Iterable[object]) -> str:
+    return "".join(f"{each:>{_COLUMN}}" for each in texts)
+
+
+def _rank_table(job: Job, ranked: list[History]) -> Iterator[str]:
+    yield job.out.paint("remark", f"{_cells([*Census._fields, 'growth'])}  function") + "\n"
+    for history in ranked:
+        name = job.out.paint("heading", history.label) + _caveat(job, history)
+        yield f"{_cells([*history.census, f'{history.growth:+}'])}  {name}\n"
+
+
+def _rank_json(path: str, history: History) -> str:
+    return json_line(**_identity(path, history), **history.census._asdict(), growth=history.growth)
+
+
+def _identity(path: str, history: History) -> dict[str, object]:
+    return {
+        "file": name_of(path),
+        "function": history.name,
+        "compilation": history.pipeline.compilation,
+        "spills_estimated": history.spills_are_estimated,
+    }
+
+
+def _caveat(job: Job, history: History) -> str:
+    remark = "  (spills are estimated: no dump is from before register allocation)"
+    return job.out.paint("remark", remark) * history.spills_are_estimated
+
+
+def _table(log: LogInput, history: History) -> Iterator[str]:
+    job, options = log.job, log.job.options
+    rows: list[str] = []
+    matches: list[str] = []
+    for step in history.steps():
+        earlier, matches = matches, _matches(log, step.snapshot, options.find) if options.find else []
+        if options.pass_name and not step.is_by(options.pass_name, options.pass_run):
+            continue
+        if options.find and len(matches) == len(earlier):
+            continue
+        if options.json:
+            rows.append(_step_json(log, history, step, matches))
+        else:
+            rows += _row(job, step)
+            rows += _matches_gained_or_lost(job, earlier, matches)
+            rows += change_lines(job.out, _changes(log, step), "    ")
+    if options.json or not rows:
+        yield from rows
+        return
+    yield job.out.paint("heading", history.label) + _caveat(job, history) + "\n"
+    yield job.out.paint("remark", f"  {'pass':<{_NAME_WIDTH}}{'line':>9}{_cells(Census._fields)}") + "\n"
+    yield from (*rows, "\n")
 
 
 def _matches(log: LogInput, snapshot: Snapshot, pattern: str) -> list[str]:
@@ -58,43 +113,45 @@ def _matches(log: LogInput, snapshot: Snapshot, pattern: str) -> list[str]:
     return [str(instr) for _, function in log.functions([snapshot]) for instr in find(function, pattern)]
 
 
-def _json(path: str, step: Step, matches: list[str]) -> list[str]:
-    place = {
-        "file": name_of(path),
+def _changes(log: LogInput, step: Step) -> list[Change]:
+    options = log.job.options
+    if not options.diffs:
+        return []
+    log.report_unread(step.previous, step.snapshot)
+    return step.changes(context=options.context or 0, ignore=options.ignore) or []
+
+
+def _step_json(log: LogInput, history: History, step: Step, matches: list[str]) -> str:
+    facts = {
         "line": step.snapshot.line,
-        "function": step.snapshot.name,
         "pass": step.pass_name,
+        "run": step.run,
+        **step.census._asdict(),
+        "before": step.before and step.before._asdict(),
+        "matches": matches,
     }
-    return [
-        json_line(
-            **place,
-            run=step.run,
-            **step.census._asdict(),
-            before=step.before and step.before._asdict(),
-            matches=matches,
-        )
-    ]
+    if log.job.options.diffs:
+        facts["changes"] = [each._asdict() for each in _changes(log, step)]
+    return json_line(**_identity(log.path, history), **facts)
 
 
-def _row(job: Job, log: LogInput, step: Step, matched: list[str], matches: list[str]) -> Iterator[str]:
+def _row(job: Job, step: Step) -> Iterator[str]:
     paint = job.out.paint
-    name = (step.pass_name or "(start)") + (f",{step.run}" if step.run > 1 and step.pass_name else "")
     cells = []
     for now, before in zip(step.census, step.before or step.census, strict=True):
         change = f" ({now - before:+})" * (now != before)
-        cells.append(
-            " " * (14 - len(f"{now}{change}")) + str(now) + paint("+" if now > before else "-", change)
-        )
-    line = f" {step.snapshot.line}".rjust(_NAME_WIDTH + 9 - len(name))
-    yield f"  {paint('instruction', name)}{line}{''.join(cells)}\n"
+        cells.append(f"{now:>{max(_COLUMN - len(change), 0)}}" + paint("+" if now > before else "-", change))
+    line = f" {step.snapshot.line}".rjust(_NAME_WIDTH + 9 - len(step.label))
+    cut = paint("remark", "  cut off") * step.snapshot.is_cut_off
+    yield f"  {paint('instruction', step.label)}{line}{''.join(cells)}{cut}\n"
     for complaint in step.snapshot.complaints:
-        yield f"    {paint('error', 'bad machine code:')} {paint('plain', complaint.message)}\n"
-    sign, more, fewer = ("+", matches, matched) if len(matches) > len(matched) else ("-", matched, matches)
+        yield f"    {paint('error', f'{complaint.kind}:')} {paint('plain', complaint.message)}\n"
+
+
+def _matches_gained_or_lost(job: Job, old: list[str], new: list[str]) -> Iterator[str]:
+    sign, more, fewer = ("+", new, old) if len(new) > len(old) else ("-", old, new)
     for text in (Counter(more) - Counter(fewer)).elements():
-        yield f"    {paint(sign, f'{sign} {text}')}\n"
-    if job.options.diffs and step.previous:
-        functions = [function for _, function in log.functions([step.previous, step.snapshot])]
-        yield from change_lines(job.out, compared(job.options, *functions), "    ") if functions[1:] else ()
+        yield f"    {job.out.paint(sign, f'{sign} {text}')}\n"
 
 
 def finish(job: Job, tally: Tally) -> Summary:

@@ -24,9 +24,9 @@ def run(job: Job, path: str) -> Outcome:
     if isinstance(module, LogInput):
         return _print_log(job, path, module)
     if options.functions:
-        if not job.chosen(module):
+        if not (chosen := job.chosen(module)):
             return Outcome(path, "skipped")
-        mirparse.extract(module, options.functions)
+        mirparse.extract(module, [function.name for function in chosen])
     if options.drop_ir:
         mirparse.drop_ir(module)
     written = None

@@ -1,166 +1,74 @@
-"""Reads one function in the form of LLVM's debug dumps, or a piece of one."""
+"""Reads one function in the form of LLVM's debug dumps, or an excerpt of one."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from mirparse.core.function import MachineFunction
+from mirparse.core.instruction import MachineInstr
+from mirparse.core.module import Module
 from mirparse.core.reading.builder import BodyBuilder
+from mirparse.core.reading.dump_header import DUMP_START, DumpHeader
+from mirparse.core.reading.dump_masks import name_masks
 from mirparse.core.reading.errors import Errors
 from mirparse.core.reading.resolve import Resolver
-from mirparse.core.records import Constant, FixedStackObject, FunctionLiveIn, JumpTableEntry, StackObject
 from mirparse.core.written import DumpedLine, WrittenDocument
-from mirparse.diagnostics import LINE, MirError, Source, invalid
-from mirparse.syntax.build_dialects import FrameConstant, FrameJumpTable, FrameLiveIns, FrameObject
+from mirparse.diagnostics import MirError, Source, invalid
+from mirparse.memo import Memo
 from mirparse.syntax.line import Line
 from mirparse.syntax.lines import SeveralStatements, lines_of
-from mirparse.syntax.parser import DUMP, FRAME
-from mirparse.values.operands import Immediate, StackRef
+from mirparse.syntax.parser import DUMP
+from mirparse.targets.llvm import LLVMLike
+from mirparse.values.operands import Immediate
 from mirparse.values.registers import RegisterOperand
 from mirparse.values.statements import Instruction, Label
 
-DUMP_START, DUMP_END = "# Machine code for function ", "# End machine code for function "
-SLOT_INDEX = re.compile(r"[ \t]*+(?:(\d{1,9})[Berd](?:\t| (?= )| (?=bb\.)))?\t?")
+# What stands before a line's code: indentation, and perhaps a slot index such as `128B`.
+SLOT_INDEX = re.compile(r"[ \t]*+(?:(\d{1,9})[Berd][ \t]++)?")
+_MARGIN_AND_CODE = re.compile(rf"({SLOT_INDEX.pattern})(.*\n?)")
+_FIRST_LABEL = re.compile(rf"\n{SLOT_INDEX.pattern}bb\.")
+# Only a dump has these, so an excerpt with one of them states its edges too.
+_DUMP_STYLE = re.compile(r"(?m)^[ \t]*(?:\d+B[ \t]|; predecessors:|successors:.*; %bb\.)")
 
-_PROPERTY_KEYS = {
-    **{"Legalized": "legalized", "RegBankSelected": "regBankSelected", "Selected": "selected"},
-    **{
-        "FailedISel": "failedISel",
-        "TracksLiveness": "tracksRegLiveness",
-        "FailsVerification": "failsVerification",
-    },
-    "TracksDebugUserValues": "tracksDebugUserValues",
-}
-_COMPUTED_KEYS = {"IsSSA": "isSSA", "NoPHIs": "noPhis", "NoVRegs": "noVRegs"}
-_STACK_IDS = {
-    1: "sgpr-spill",
-    2: "scalable-vector",
-    3: "wasm-local",
-    4: "scalable-predicate-vector",
-    255: "noalloc",
-}
-_HEADINGS = (
-    "Frame Objects:",
-    "Jump Tables:",
-    "Constant Pool:",
-    "save/restore points:",
-    "save points",
-    "restore points",
-)
+# What people add: a remark behind an arrow or a wide gap, and `...` for lines that they left out.
+_REMARK = re.compile(r"[ \t]+(?:<[-=<]|[-=]+>|[←⟵⬅#]|//|\*\*|!!|\^)|(?:\t|   )[ \t]*+(?=[^$%,=]* [^$%,=]*$)")
+_ELISION = re.compile(r"[\[(<]?(?:\.\.\.+|…|snip)[\])>]?\s*")
+
+_allocate, _tuple = object.__new__, tuple.__new__
 
 
-def name_and_properties(start_line: str) -> tuple[str, list[str]]:
-    name, _, properties = start_line.strip().removeprefix(DUMP_START).rpartition(":")
-    return name, properties.replace(",", " ").split()
+def read_dump(
+    source: Source, is_cut_off: bool, triple_for: Callable[[set[str]], str | None], llvm: LLVMLike
+) -> MachineFunction:
+    """The function, in a module of its own whose triple `triple_for` gives from the opcodes.
+
+    Raises MirError. An excerpt may refer to things that it lacks.
+    """
+    function = _DumpReader(source, is_cut_off).read()
+    opcodes = {instr._content.opcode for block in function.blocks for instr in block._instructions._items}
+    module = Module([function], triple=triple_for(opcodes), llvm=llvm)
+    if "<regmask" in source.text:
+        name_masks(function, module.target, module.triple or "")
+    return function
 
 
-def read_dump(source: Source, is_cut_off: bool) -> MachineFunction:
-    """Raises MirError. What is cut off or pasted may refer to things that it lacks."""
-    return _DumpReader(source, is_cut_off).read()
+def _read_line(code: str) -> Line | None:
+    if not code.strip() or code[0] in "#;" or _ELISION.fullmatch(code):
+        return None
+    lines = lines_of(DUMP)
+    try:
+        return lines[_brace_first(code)]
+    except (MirError, SeveralStatements):
+        for remark in _REMARK.finditer(code):
+            if not code[: remark.start()].endswith((",", "=")):
+                with suppress(MirError, SeveralStatements):
+                    return lines[code[: remark.start()] + "\n"]
+        raise
 
 
-class _DumpReader:
-    def __init__(self, source: Source, is_cut_off: bool) -> None:
-        self.source = source
-        self.is_cut_off = is_cut_off
-        self.errors = Errors()
-        self.builder = BodyBuilder(source, self.errors)
-        self.keys: dict[str, Any] = {"name": "snippet"}
-        self.frame: list[Any] = []
-
-    def read(self) -> MachineFunction:
-        text, builder = self.source.text, self.builder
-        lines, offset, in_header, trivia = lines_of(DUMP), 0, False, ""
-        all_lines = LINE.findall(text)
-        for number, written in enumerate(all_lines, 1):
-            margin = SLOT_INDEX.match(written)
-            assert margin
-            code, start = written[margin.end() :].lstrip(" "), offset
-            offset += len(written)
-            at = offset - len(code)
-            try:
-                if code.startswith("#"):
-                    in_header = code.startswith(DUMP_START) and self._start(code)
-                elif in_header and not code.startswith("bb."):
-                    if code.startswith("cp#") or (
-                        self.frame and isinstance(self.frame[-1], str) and code.strip()
-                    ):
-                        self._constant(code)
-                    elif code.strip() and not code.startswith((*_HEADINGS, "%bb.")):
-                        self.frame.append(FRAME.parse("frame_line", code))
-                elif code.startswith(";") and not code.startswith("; predecessors:"):
-                    trivia += code
-                elif code.strip() and not code.startswith(";"):
-                    in_header = False
-                    self._add(lines[_brace_first(code)], trivia, at, margin[1])
-                    trivia = ""
-            except (MirError, SeveralStatements) as error:
-                if not (self.is_cut_off and number == len(all_lines) and builder.blocks):
-                    raise (
-                        error.within(self.source, at)
-                        if isinstance(error, MirError)
-                        else invalid("expected one statement", start)
-                    ) from None
-        if self.is_cut_off:
-            builder.bundle = None
-        function = MachineFunction._holding(self.keys)._start(WrittenDocument(self.source))
-        function.blocks._load(builder.finish())
-        for first in self.errors.in_llcs_order():
-            raise MirError(first)
-        self._fill_keys(function)
-        Resolver(function, self.errors).gather_registers()
-        return function
-
-    def _start(self, line: str) -> bool:
-        self.keys["name"], properties = name_and_properties(line)
-        self.keys |= {key: True for word, key in _PROPERTY_KEYS.items() if word in properties}
-        self.keys |= {key: word in properties for word, key in _COMPUTED_KEYS.items()}
-        return True
-
-    def _constant(self, line: str) -> None:
-        """A target's own constant may take several lines."""
-        text = self.frame.pop() + line if self.frame and isinstance(self.frame[-1], str) else line
-        self.frame.append(FRAME.parse("frame_line", text) if ", align=" in line else text)
-
-    def _add(self, line: Line, trivia: str, offset: int, slot: str | None) -> None:
-        builder = self.builder
-        if not builder.blocks and not line.label:  # loose instructions
-            builder.add(Line("bb.0:", DUMP, label=Label(0)), "", offset)
-        builder.add(line, trivia, offset)
-        if line.instruction:
-            written = builder.blocks[-1].instructions[-1]._written = DumpedLine(line, self.source, offset)
-            if slot:
-                written.slot_index = int(slot)
-
-    def _fill_keys(self, function: MachineFunction) -> None:
-        objects = [each for each in self.frame if isinstance(each, FrameObject)]
-        fixed = -min((each.number for each in objects), default=0)
-        names = _stack_names(function) if "%stack." in self.source.text else {}
-        for number, facts in objects:
-            if "dead" in facts:
-                continue
-            keys = {
-                "offset": facts.get("at location", 0),
-                "size": facts.get("size", 0),
-                "alignment": facts.get("align", 1),
-            }
-            fields: dict[str, Any] = keys | (
-                {"stack_id": _STACK_IDS.get(facts["id"], "default")} if "id" in facts else {}
-            )
-            if number < 0:
-                function.fixed_stack.append(FixedStackObject(id=number + fixed, **fields))
-            else:
-                fields |= {"type": "variable-sized", "size": None} if "variable sized" in facts else {}
-                function.stack.append(StackObject(id=number, name=names.get(number) or None, **fields))
-        for each in self.frame:
-            match each:
-                case FrameConstant(number, value, alignment):
-                    function.constants.append(Constant(id=number, value=value, alignment=alignment))
-                case FrameJumpTable(number, blocks):
-                    function.jump_table.entries.append(JumpTableEntry(id=number, blocks=blocks))
-                case FrameLiveIns(registers):
-                    function.liveins = [FunctionLiveIn(register=a, virtual_register=b) for a, b in registers]
-        function._usage.revision = 0  # filling in is no edit
+# From the code of a line to what it says, or to None for a comment. Raises MirError or SeveralStatements.
+dump_lines = Memo(_read_line, capacity=1 << 15, longest_key=4000)
 
 
 def _brace_first(code: str) -> str:
@@ -170,39 +78,93 @@ def _brace_first(code: str) -> str:
     return f"{before} {{ ; {comment.rstrip()[:-2]}\n" if is_after else code
 
 
-def _stack_names(function: MachineFunction) -> dict[int, str]:
-    contents = (instr.content for block in function.blocks for instr in block.instructions)
-    refs = (
-        each
-        for content in contents
-        for each in (*content.operands, *(m.pointer for m in content.memory_operands))
-    )
-    return {ref.id: ref.name for ref in refs if isinstance(ref, StackRef) and ref.name}
+class _DumpReader:
+    def __init__(self, source: Source, is_cut_off: bool) -> None:
+        self.source = source
+        self.is_cut_off = is_cut_off
+        self.errors = Errors()
+        self.builder = BodyBuilder(source, self.errors)
+
+    def read(self) -> MachineFunction:
+        text, builder = self.source.text, self.builder
+        has_header = text.startswith(DUMP_START)
+        label = _FIRST_LABEL.search(text)
+        body_start = 0 if not has_header else label.start() + 1 if label else len(text)
+        header = DumpHeader(self.source, body_start)
+        self._read_body(body_start)
+        is_excerpt = self.is_cut_off or not has_header
+        if is_excerpt:
+            builder.bundle = None  # its end may be missing
+        written = WrittenDocument(self.source, is_excerpt=is_excerpt)
+        function = MachineFunction._holding(header.keys)._start(written)
+        function.blocks._load(builder.finish())
+        for first in self.errors.in_llcs_order():
+            raise MirError(first)
+        if has_header or _DUMP_STYLE.search(text):
+            for block in builder.blocks:
+                block._successors = block._successors or ()
+        header.add_records(function)
+        Resolver(function, self.errors).gather_registers()
+        function._usage.revision = 0  # filling in is no edit
+        return function
+
+    def _read_body(self, offset: int) -> None:
+        source, builder, comments = self.source, self.builder, ""
+        owner: Any = None  # the instruction list of the last block, while it gets only plain instructions
+        for margin, slot, code in _MARGIN_AND_CODE.findall(source.text, offset):
+            start = offset + len(margin)
+            offset = start + len(code)
+            try:
+                line = dump_lines[code]
+            except (MirError, SeveralStatements) as error:
+                if self.is_cut_off and offset == len(source.text) and builder.blocks:
+                    return
+                fault = error if isinstance(error, MirError) else invalid("expected one statement", 0)
+                raise fault.within(source, start) from None
+            if line is None:
+                if code.startswith(";") and not code.startswith("; predecessors:"):
+                    comments, owner = comments + code, None
+                continue
+            if line.instruction is None:
+                self._add(line, comments, start)
+                comments, owner = "", None
+                continue
+            written = _tuple(DumpedLine, (line, source, start))
+            if slot:
+                written.slot_index = int(slot)
+            if owner is None or line.opens_bundle:
+                self._add(line, comments, start)
+                builder.instrs[-1]._written = written
+                comments, owner = "", None if builder.bundle else builder.blocks[-1]._instructions
+            else:  # most lines come this way
+                instr = _allocate(MachineInstr)._start(line.instruction, line.comment, written)
+                instr._owner = owner
+                builder.instrs.append(instr)
+
+    def _add(self, line: Line, comments: str, offset: int) -> None:
+        if not self.builder.blocks and not line.label:  # loose instructions
+            self.builder.add(Line("bb.0:", DUMP, label=Label(0)), "", offset)
+        self.builder.add(line, comments, offset)
 
 
 def add_complaint(function: MachineFunction, block: int | None, instruction: str, complaint: str) -> None:
     """The verifier names an instruction by printing it. Of several that read the same, the first gets it."""
-    margin = SLOT_INDEX.match(instruction)
-    assert margin
-    with suppress(MirError, SeveralStatements):
-        content = lines_of(DUMP)[instruction[margin.end() :].strip()].instruction
-        home = function.blocks.get(block)
-        for instr in home.instructions if home and content else ():
-            is_there = instr.slot_index == int(margin[1]) if margin[1] and instr.slot_index else True
-            if (
-                is_there
-                and isinstance(instr._written, DumpedLine)
-                and _outline(instr.content) == _outline(content)
-            ):
-                instr._written.complaints += (complaint,)
-                return
+    [(_, slot, code), *_] = _MARGIN_AND_CODE.findall(instruction)
+    try:
+        line = dump_lines[code]
+    except (MirError, SeveralStatements):
+        return
+    if not (line and line.instruction):
+        return
+    wanted, home = _outline(line.instruction), function.blocks.get(block)
+    for instr in home.instructions if home else function.instructions():
+        is_there = instr.slot_index == int(slot) if slot and instr.slot_index else True
+        if is_there and isinstance(instr._written, DumpedLine) and _outline(instr.content) == wanted:
+            instr._written.complaints += (complaint,)
+            return
 
 
-def _outline(content: Instruction | None) -> object:
+def _outline(content: Instruction) -> object:
     """Without classes and types, which the verifier states in other places than the dump."""
-    operands = (
-        (each for each in content.operands if isinstance(each, RegisterOperand | Immediate))
-        if content
-        else ()
-    )
-    return content and content.opcode, [getattr(each, "register", each) for each in operands]
+    operands = (each for each in content.operands if isinstance(each, RegisterOperand | Immediate))
+    return content.opcode, [getattr(each, "register", each) for each in operands]
