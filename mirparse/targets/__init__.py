@@ -43,6 +43,7 @@ class Target:
         self._descriptions: list[Any] = data["descriptions"]
         self._described: dict[str, Opcode] = {}
         self._units: dict[str, list[int]] = data["register_units"]
+        self._preserved_units: dict[frozenset[str], frozenset[int]] = {}
         self.opcodes = self._opcodes.keys()
         self.registers = _Names(self._units)
         self.data_layout: str = data["data_layout"]
@@ -111,6 +112,14 @@ class Target:
         if isinstance(operand, CustomRegisterMask | ShortenedRegisterMask):
             return frozenset(register.name for register in operand.registers)
         return None
+
+    def preserved_units(self, mask: Value) -> frozenset[int] | None:
+        if (registers := self.preserved_by(mask)) is None:
+            return None
+        if registers not in self._preserved_units:
+            known = registers & self.registers
+            self._preserved_units[registers] = frozenset[int]().union(*map(self.units, known))
+        return self._preserved_units[registers]
 
     def may_clobber(self, operand: Value, register: str) -> bool:
         """Whether the operand is a mask that is not known to preserve the register."""

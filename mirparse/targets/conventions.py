@@ -14,6 +14,7 @@ class Conventions(NamedTuple):
     jump_table_kind: str = "block-address"
     # Registers
     base_pointer: str = ""  # reserved only where the stack moves
+    zero_registers: tuple[str, ...] = ()  # what is written to them is lost
     also_reserved: tuple[str, ...] = ()  # by some functions, though by none that the tables were made from
     reserves_tuples_with_parts: bool = False
     toc_pointer: tuple[str, ...] = ()  # the register and its parts, reserved where a function uses the TOC
@@ -53,6 +54,7 @@ CONVENTIONS = {
         jumps=_always("B {}"),
         analysed_branches="B|Bcc|[CT]BN?Z[WX]",
         base_pointer="x19",
+        zero_registers=("wzr", "xzr"),
         usual_layout_triples="(aarch64|arm64)(?!_32)",
         narrower_copies_below=0,
     ),
@@ -61,6 +63,7 @@ CONVENTIONS = {
         "riscv64",
         jumps=_always("PseudoBR {}"),
         analysed_branches="PseudoBR|B(EQ|NE|LTU?|GEU?)",
+        zero_registers=("x0", "x0_h", "x0_w", "x0_pair"),
         usual_layout_triples="riscv64",
         banks_have_fixed_sizes=False,
     ),
@@ -69,6 +72,7 @@ CONVENTIONS = {
         "amdgcn",
         jumps=_always("S_BRANCH {}"),
         analysed_branches="S_BRANCH|S_CBRANCH_(SCC[01]|VCCN?Z|EXECN?Z)",
+        zero_registers=("sgpr_null", "sgpr_null64"),
         also_reserved=("sgpr34",),
         reserves_tuples_with_parts=True,
         usual_layout_triples=".",
@@ -97,8 +101,15 @@ CONVENTIONS = {
         "loongarch64",
         jumps=_always("PseudoBR {}"),
         analysed_branches="PseudoBR|B(EQ|NE|LTU?|GEU?|EQZ|NEZ)",
+        zero_registers=("r0",),
     ),
-    "Mips": Conventions("mips.*", "mips64", _always("B {}, implicit-def $at"), "B|J|BEQ|BNE"),
+    "Mips": Conventions(
+        "mips.*",
+        "mips64",
+        _always("B {}, implicit-def $at"),
+        "B|J|BEQ|BNE",
+        zero_registers=("zero", "zero_64"),
+    ),
     "WebAssembly": Conventions(
         "wasm(32|64)", "wasm32", _always("BR {}, implicit-def $arguments"), reads_signatures=True
     ),
@@ -111,7 +122,7 @@ CONVENTIONS = {
     "M68k": Conventions("m68k", "m68k", registers_may_be_labels=True, return_address_bytes=4),
     "MSP430": Conventions("msp430", "msp430", _always("JMP {}"), return_address_bytes=2),
     "R600": Conventions("r600", "r600", reads_signatures=True),
-    "Sparc": Conventions("sparc.*", "sparc"),
+    "Sparc": Conventions("sparc.*", "sparc", zero_registers=("g0",)),
     "SystemZ": Conventions("s390x|systemz", "systemz", _always("J {}"), "J|BRC"),
     "VE": Conventions("ve", "ve"),
     "XCore": Conventions("xcore", "xcore"),

@@ -1,97 +1,132 @@
-"""What there is to say of an operand beyond its own text."""
+"""What there is to say of an operand beyond its own text, as plain data for any view."""
 
+from typing import Literal, NamedTuple
+
+from mirparse.analysis.reaching import Source, reaching_defs
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr, without_defaults
-from mirparse.targets import OperandInfo
+from mirparse.targets import Opcode, OperandInfo
 from mirparse.values.base import Value
 from mirparse.values.floats import FloatImmediate
-from mirparse.values.memory import MemoryOperand
 from mirparse.values.operands import BlockRef, Immediate, Operand
-from mirparse.values.registers import RegisterOperand, VirtualRegister
-from mirparse.views.branch import Branch, inline
+from mirparse.values.registers import NO_REGISTER, RegisterOperand, VirtualRegister
+from mirparse.views.branch import inline
 
 _ROLES = {"address": "part of an address", "predicate": "predicate", "optional def": "optional def"}
 _SHOWN_KEYS = ("name", "type", "size", "offset", "alignment", "value", "blocks")
+_MOST_SOURCES = 4
+_NO_OPCODE = Opcode("", 0, 0, (), (), (), frozenset())
+
+
+class Facts(NamedTuple):
+    """What is known of one operand, or of what a memory operand points to."""
+
+    position: int | None  # among the instruction's operands; None for a memory operand
+    kind: Literal["register", "block", "number", "symbol"]
+    text: str  # the operand, without a register's flags
+    name: str = ""  # in a build's .td files
+    notes: tuple[str, ...] = ()  # its meaning, class, tie and the like, in words
+    sources: tuple[Source, ...] | None = None  # of a use's value; None where that is unknown
+
+    def remark(self) -> str:
+        """The notes and the sources, in one line."""
+        return ", ".join(self.notes if self.sources is None else (*self.notes, _spelled(self.sources)))
+
+
+def place_of(instr: MachineInstr) -> str:
+    if line := instr.line:
+        return f"line {line}"
+    assert instr.block
+    return f"bb.{instr.block.number}[{instr.block.instructions.index(instr)}]"
+
+
+def _spelled(sources: tuple[Source, ...]) -> str:
+    places = [
+        f"the {kind}"
+        if instr is None
+        else f"a clobber at {place_of(instr)}"
+        if kind == "clobber"
+        else place_of(instr)
+        for kind, instr in sources[:_MOST_SOURCES]
+    ]
+    more = [f"{len(sources) - _MOST_SOURCES} more"] * (len(sources) > _MOST_SOURCES)
+    return f"from {' or '.join(places + more)}" if sources else "no def reaches it"
 
 
 class Explainer:
+    """For one function, until it is edited."""
+
     def __init__(self, function: MachineFunction) -> None:
-        self.function = function
-        self.target = function.target
-        self.explained: dict[int, list[Branch]] = {}  # by the id of a shared instruction
+        self._function = function
+        self._target = function.target
+        self._reaching = reaching_defs(function)
 
-    def operands(self, instr: MachineInstr) -> list[Branch]:
-        content = instr.content
-        if id(content) not in self.explained:
-            self.explained[id(content)] = self._explain(instr)
-        return self.explained[id(content)]
-
-    def _explain(self, instr: MachineInstr) -> list[Branch]:
-        content, description = instr.content, instr.description
-        ties = dict(description.ties) if description else {}
-        meant = instr.symbolic_operands()
-        branches = []
-        for position, (operand, meaning) in enumerate(zip(content.operands, meant, strict=True)):
-            is_register = isinstance(operand, RegisterOperand)
-            facts = (
-                _role(description.operand(position), operand)
-                if description and not getattr(operand, "is_implicit", False)
-                else []
-            )
-            if position in ties and is_register:
-                facts.append(f"tied to operand {ties[position]}")
-            if meaning is not operand:
-                facts += [meaning.text] * (getattr(operand, "comment", None) != meaning.text)
-            else:
-                facts += (
-                    self._register(operand)
-                    if isinstance(operand, RegisterOperand)
-                    else self._meaning(operand)
+    def operands(self, instr: MachineInstr) -> list[Facts]:
+        """Only those of which there is something to say, in order."""
+        content, description = instr.content, instr.description or _NO_OPCODE
+        sources, ties, found = self._reaching.of(instr), dict(description.ties), []
+        for position, (operand, meant) in enumerate(
+            zip(content.operands, instr.symbolic_operands(), strict=True)
+        ):
+            info = OperandInfo() if getattr(operand, "is_implicit", False) else description.operand(position)
+            notes = [_ROLES[info.role]] if info.role else []
+            if isinstance(operand, RegisterOperand):
+                notes += self._register(operand, info)
+                if position in ties and operand.tied_to is None:
+                    notes.append(f"tied to operand {ties[position]}")
+            elif meant is operand:
+                notes += self._resolved(operand)
+            elif getattr(operand, "comment", None) != meant.text:
+                notes.append(meant.text)
+            if notes or info.name or position in sources:
+                found.append(
+                    Facts(position, *_shown(operand), info.name, tuple(notes), sources.get(position))
                 )
-            facts = [each for each in facts if not each.startswith("is ") or f"takes {each[3:]}" not in facts]
-            if facts:
-                role = "register" if is_register else "block" if isinstance(operand, BlockRef) else "number"
-                shown = operand.register if isinstance(operand, RegisterOperand) else operand
-                branches.append(Branch(role, f"{position}: {shown}", ", ".join(facts)))
         for access in content.memory_operands:
-            if facts := self._access(access):
-                branches.append(Branch("symbol", str(access.pointer), ", ".join(facts)))
-        return branches
+            if notes := self._resolved(access.pointer):
+                found.append(Facts(None, "symbol", str(access.pointer), "", tuple(notes)))
+        return found
 
-    def _register(self, operand: RegisterOperand) -> list[str]:
-        if not isinstance(operand.register, VirtualRegister):
-            return []
-        name, type, _ = self.function.register_info(operand.register)
-        unsaid = [name if name != "_" and not operand.class_or_bank else None, None if operand.type else type]
-        facts = [f"is {' '.join(str(each) for each in unsaid if each)}"] * any(unsaid)
-        index = (
-            self.target.register_file.index(operand.subregister)
-            if self.target and operand.subregister
-            else None
-        )
+    def _register(self, operand: RegisterOperand, info: OperandInfo) -> list[str]:
+        notes, name = [], None
+        if isinstance(operand.register, VirtualRegister):
+            name, type, _ = self._function.register_info(operand.register)
+            unsaid = [
+                name if name != "_" and not operand.class_or_bank else None,
+                None if operand.type else type,
+            ]
+            notes += [f"is {' '.join(str(each) for each in unsaid if each)}"] * any(unsaid)
+        if not self._target:
+            return notes
+        if info.classes and not self._has_class(operand, name, info.classes):
+            notes.append(f"takes {' or '.join(info.classes)}")
+        index = operand.subregister and self._target.register_file.index(operand.subregister)
         if index and index.size and index.offset is not None:
-            facts.append(f"{index.name} is bits {index.offset} to {index.offset + index.size - 1}")
-        return facts
+            notes.append(f"{index.name} is bits {index.offset} to {index.offset + index.size - 1}")
+        return notes
 
-    def _meaning(self, value: Value | None) -> list[str]:
+    def _has_class(self, operand: RegisterOperand, own: str | None, classes: tuple[str, ...]) -> bool:
+        assert self._target
+        file, register = self._target.register_file, operand.register
+        wanted = list(filter(None, map(file.register_class, classes)))
+        if not isinstance(register, VirtualRegister):
+            return register == NO_REGISTER or any(register.name in each.members for each in wanted)
+        if operand.subregister and (whole := file.register_class(own or "")):
+            own = whole.parts.get(operand.subregister)
+        return any(own in each.subclasses for each in wanted)
+
+    def _resolved(self, value: Value | None) -> list[str]:
         if isinstance(value, FloatImmediate):
             return [repr(value.value)]
         if isinstance(value, Immediate) and abs(value.value) > 255:
             return [hex(value.value)]
-        named = self.function.lookup(value) if value else None
+        named = self._function.lookup(value) if value else None
         if isinstance(named, MachineBasicBlock):
             return [named.label.spelled_id()] * bool(named.name)
-        return (
-            [inline({key: held for key, held in without_defaults(named).items() if key in _SHOWN_KEYS})]
-            if named
-            else []
-        )
-
-    def _access(self, access: MemoryOperand) -> list[str]:
-        return list(filter(None, self._meaning(access.pointer)))
+        keys = without_defaults(named) if named else {}
+        return list(filter(None, [inline({key: held for key, held in keys.items() if key in _SHOWN_KEYS})]))
 
 
-def _role(info: OperandInfo, operand: Operand) -> list[str]:
-    facts = [_ROLES[info.role]] if info.role else []
-    if info.classes and getattr(operand, "class_or_bank", None) not in info.classes:
-        facts.append(f"takes {' or '.join(info.classes)}")
-    return facts
+def _shown(operand: Operand) -> tuple[Literal["register", "block", "number"], str]:
+    if isinstance(operand, RegisterOperand):
+        return "register", operand.register.text
+    return "block" if isinstance(operand, BlockRef) else "number", operand.text

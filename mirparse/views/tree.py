@@ -11,7 +11,7 @@ from mirparse.container.nodes import Tree
 from mirparse.core import Edge, MachineBasicBlock, MachineFunction, MachineInstr, Module, without_defaults
 from mirparse.values.registers import VirtualRegister
 from mirparse.views.branch import Branch, inline
-from mirparse.views.explaining import Explainer
+from mirparse.views.explaining import Explainer, Facts, place_of
 
 _MOST_RANGES = 4
 _FRAME_KEYS = {"fixedStack": "%fixed-stack.", "stack": "%stack."}
@@ -128,7 +128,7 @@ class FunctionTree:
         return Branch("block", block.label.spelled_id(), ", ".join(remarks), children)
 
     def _instruction(self, instr: MachineInstr) -> Branch:
-        children = self.explainer.operands(instr)
+        children = list(map(_operand, self.explainer.operands(instr)))
         line, slot, position = instr.line, instr.slot_index, instr.source_position
         remarks = [
             line and f"line {line}",
@@ -142,9 +142,12 @@ class FunctionTree:
 
 
 def _point(block: MachineBasicBlock, instr: MachineInstr | None, edge: str) -> str:
-    if instr is None:
-        return f"the {edge} of bb.{block.number}"
-    return f"line {instr.line}" if instr.line else f"bb.{block.number}[{block.instructions.index(instr)}]"
+    return place_of(instr) if instr else f"the {edge} of bb.{block.number}"
+
+
+def _operand(facts: Facts) -> Branch:
+    place = " ".join(str(each) for each in (facts.position, facts.name) if each not in (None, ""))
+    return Branch(facts.kind, f"{place}: {facts.text}" if place else facts.text, facts.remark())
 
 
 def _edge(edge: Edge, end: int) -> str:
