@@ -1,50 +1,118 @@
-"""Edits of the control flow. Branches, PHIs, weights, jump tables and live-ins follow, or it is refused."""
+"""Edits of the control flow. Branches, PHIs, weights, jump tables and live-ins follow, or it is refused.
 
-import re
-from collections.abc import Iterator
+Each edit first does all that may raise, and only then changes anything.
+"""
 
-from mirparse.analysis.liveins import as_liveins, recompute_liveins
+from collections.abc import Iterable, Sequence
+
+from mirparse.analysis import branches
+from mirparse.analysis.branches import ASM_GOTO, is_pad, named_blocks
+from mirparse.analysis.call_frames import CallFrame, call_frame_faults, frame_instructions
+from mirparse.analysis.extending import Extension
+from mirparse.analysis.graph import graph_of
+from mirparse.analysis.liveins import (
+    add_liveins,
+    dropping_unneeded_liveins,
+    require_liveins_allowed,
+    to_list,
+)
 from mirparse.analysis.liveness import liveness
-from mirparse.core import JumpTableEntry, MachineBasicBlock, MachineFunction, MachineInstr
+from mirparse.analysis.phis import entries_from, forget_predecessor, input_by_way_of, phis_of
+from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
 from mirparse.values.base import Value, amended
-from mirparse.values.operands import BlockRef, Immediate, JumpTableRef, Operand
-from mirparse.values.registers import PhysicalRegister, Register, RegisterOperand
+from mirparse.values.operands import BlockRef
+from mirparse.values.registers import PhysicalRegister, Register, RegisterOperand, VirtualRegister
 from mirparse.values.statements import CERTAINTY, PHIS, Successor, scaled_weights
+
+_ASM_TARGET = "inlineasm-br-indirect-target"
 
 
 def split_block(instr: MachineInstr) -> MachineBasicBlock:
     """Move `instr` and all that follows it to a new block, which the old one falls through to."""
-    block, function = instr.block, instr.function
-    if block is None or function is None:
+    if (block := instr.block) is None or block.function is None:
         raise ValueError("this instruction is in no function")
+    function, edges = block.function, _successors(block)
     position = block.instructions.index(instr)
     head, tail = block.instructions[:position], block.instructions[position:]
     if instr.bundled or instr.opcode in PHIS or any(each.is_terminator for each in head):
         raise ValueError("a block cannot be split within its PHIs, its terminators or a bundle")
-    edges = _successors(block)
-    liveins = []
-    if function.tracks_reg_liveness and function.target:
-        liveins = as_liveins(liveness(function).live_before(instr), function.target)
-        if (
-            function.no_phis is False or not function.computed_properties()["noPhis"]
-        ) and function.target.allocatable & {each.name for each in liveins}:
-            raise ValueError(
-                "an allocatable register is live here, which cannot be live-in while there are PHIs"
-            )
-    # An edge to a landing pad belongs with the call that throws.
-    keeps_pads = any(each.is_call for each in head) and not any(each.is_call for each in tail)
-    pads = [each for each in edges if keeps_pads and "landing-pad" in function.resolve(each.block).flags]
+    if head and instr.is_terminator is not False:
+        _require_known(head[-1:])
+    kept, moved = _divided_edges(block, head, edges)
+    _require_not_from(tail, block, [function.resolve(each.block) for each in kept])
+    liveins = _liveins_of_tail(function, tail, [function.resolve(each.block) for each in moved], bool(kept))
+    require_liveins_allowed(function, liveins)
+    frame = CallFrame(block.call_frame_size or 0)
+    for each in frame_instructions(head):
+        frame = frame.after(each)
+    if kept and any(frame_instructions(tail)):
+        raise ValueError("a block cannot be split between a call that throws and the end of its call frame")
+
     new = function.new_block(after=block)
     del block.instructions[position:]
-    new.instructions = tail
-    new.liveins, new.successors = liveins, [each for each in edges if each not in pads]
-    new.call_frame_size = _call_frame_size(block) or None
-    new.section = block.section
-    block.successors = [Successor(new.ref, CERTAINTY - sum(each.weight or 0 for each in pads)), *pads]
-    for successor in new.successors or ():
-        for phi, index in _phi_entries(function.resolve(successor.block), block):
-            phi.operands[index + 1] = new.ref
+    new.instructions, new.liveins, new.successors = tail, liveins, _scaled(moved)
+    new.call_frame_size, new.section = frame.size or None, block.section
+    if block.bb_id is not None:
+        new.bb_id = 1 + max(each.bb_id or 0 for each in function.blocks)
+    onward = max(0, CERTAINTY - sum(each.weight or 0 for each in kept))
+    block.successors = [Successor(new.ref, onward), *kept]
+    for successor in moved:
+        for phi in phis_of(function.resolve(successor.block)):
+            for index in entries_from(phi, block):
+                if successor in kept:
+                    phi.operands.extend([phi.operands[index], new.ref])
+                else:
+                    phi.operands[index + 1] = new.ref
+    _move_restore_point(function, block, new)
     return new
+
+
+def _divided_edges(
+    block: MachineBasicBlock, head: list[MachineInstr], edges: list[Successor]
+) -> tuple[list[Successor], list[Successor]]:
+    """The edges that leave from its head, and those that leave from its tail. One may be both."""
+    assert block.function
+    early = {ref for each in head if branches.is_exit(each) for ref in named_blocks(each)}
+    if branches.throwing_call(block) in head:
+        early.update(each.block for each in edges if is_pad(block.function.resolve(each.block)))
+    late = {ref for each in branches.exits(block) if each not in head for ref in named_blocks(each)}
+    late.update(ref for table in branches.jump_tables(block) for ref in table.blocks)
+    if following := branches.fall_through(block):
+        late.add(following.ref)
+    kept = [each for each in edges if each.block in early]
+    return kept, [each for each in edges if each.block in late or each.block not in early]
+
+
+def _liveins_of_tail(
+    function: MachineFunction, tail: list[MachineInstr], targets: list[MachineBasicBlock], loses_edges: bool
+) -> list[PhysicalRegister]:
+    if not (function.tracks_reg_liveness and (target := function.target)):
+        return []
+    live, parts = liveness(function), target.register_file.subregisters
+    needed = {each for each in live.live_before(tail[0]) if isinstance(each, PhysicalRegister)}
+    if loses_edges:
+        read = {part for instr in tail for use in instr.uses for part in parts(str(use.register.name))}
+        onward = {each for block in targets for each in live.live_in(block)}
+        needed = {each for each in needed if each.name in read or each in onward}
+    # A successor may list more than it reads.
+    listed = {each.register for block in targets if not is_pad(block) for each in block.liveins}
+    for instr in tail:
+        written = {part for each in instr.defs for part in parts(str(each.register.name))}
+        listed = {each for each in listed if written.isdisjoint(parts(each.name))}
+        for kept in map(target.preserved_by, instr.content.operands):
+            listed = {each for each in listed if kept is None or each.name in kept}
+    return to_list(function, needed | listed)
+
+
+def _move_restore_point(function: MachineFunction, old: MachineBasicBlock, new: MachineBasicBlock) -> None:
+    """The epilogue goes at the end of its block."""
+    points = function.frame_info.restore_point
+    if points == old.ref:
+        function.frame_info.restore_point = new.ref
+    elif not isinstance(points, BlockRef):
+        for point in points or ():
+            if point.block == old.ref:
+                point.block = new.ref
 
 
 def redirect_edge(source: MachineBasicBlock, old: MachineBasicBlock, new: MachineBasicBlock) -> None:
@@ -52,216 +120,234 @@ def redirect_edge(source: MachineBasicBlock, old: MachineBasicBlock, new: Machin
 
     A PHI of `new` takes the value that it would have taken by way of `old`.
     """
-    function, edges = _function_with_edge(source, old)
+    edge = _Edge(source, old)
+    function = edge.function
+    if new.function is not function:
+        raise ValueError(f"{new.ref} is not in this function")
     if old is new:
         return
-    is_joined = any(each.block == new.ref for each in edges)
-    inputs = [] if is_joined else [(phi, _input_by_way_of(phi, source, old)) for phi in _phis(new)]
-    jump = _jump(function, new) if _falls_through(source, old) else None
-    tables = _tables_of(source, old)
+    if is_pad(old) != is_pad(new):
+        raise ValueError("an edge to a landing pad can be redirected only to another, and no other edge can")
+    inputs = [(phi, input_by_way_of(phi, source, old)) for phi in phis_of(new)]
+    _require_same_call_frames(source, old, new)
+    needed = _needed_by(new, [value for _, value in inputs])
+    extension = Extension(function)
+    for register in needed - _available_on(source, old):
+        extension.extend(register, source)
+    is_fresh = new is not function.blocks[0] and not new.in_edges()
+    liveins = to_list(function, needed) if is_fresh else []
+    require_liveins_allowed(function, liveins, [*new.flags, *[_ASM_TARGET] * edge.is_from_asm])
+    _require_not_from(edge.late_instructions(), source, [new], [value for _, value in inputs])
+    jump = branches.new_jump(function, new) if edge.falls_through else None
 
-    def moved(value: Value) -> Value:
-        return amended(value, number=new.number, name="") if value == old.ref else value
-
-    for branch in _branches(source):
-        branch.rewrite(moved)
-    for table in tables:
-        table.rewrite(moved)
-    source.instructions.extend([jump] if jump else [])
-    weights: dict[BlockRef, int] = {}
-    for each in edges:
-        ref = new.ref if each.block == old.ref else each.block
-        weights[ref] = weights.get(ref, 0) + (each.weight or 0)
-    source.successors = [Successor(ref, min(weight, CERTAINTY)) for ref, weight in weights.items()]
-    _forget_predecessor(old, source)
-    for phi, value in inputs:
-        phi.operands.extend([value, source.ref])
-    _refresh_liveness(function)
+    with dropping_unneeded_liveins(function):
+        extension.apply()
+        add_liveins(new, liveins)
+        edge.lead_to(new, jump)
+        weights: dict[BlockRef, int] = {}
+        for each in edge.successors:
+            ref = new.ref if each.block == old.ref else each.block
+            weights[ref] = weights.get(ref, 0) + (each.weight or 0)
+        source.successors = [Successor(ref, min(weight, CERTAINTY)) for ref, weight in weights.items()]
+        forget_predecessor(old, source)
+        for phi, value in inputs:
+            if not entries_from(phi, source):
+                phi.operands.extend([value, source.ref])
 
 
 def remove_edge(source: MachineBasicBlock, target: MachineBasicBlock) -> None:
-    """Make `source` go one of its other ways wherever it went to `target`."""
-    function, edges = _function_with_edge(source, target)
-    rest = [each for each in edges if each.block != target.ref]
-    branches = [each for each in _branches(source) if not each.is_indirect_branch]
-    to_target = [each for each in branches if target.ref in each.operands]
-    tables = _tables_of(source, target)
-    if tables and rest:
-        likeliest = max(rest, key=lambda each: each.weight or 0).block
-        for table in tables:
-            table.blocks = [likeliest if each == target.ref else each for each in table.blocks]
-    elif _falls_through(source, target) or any(each.is_barrier for each in to_target):
-        others = [each for each in branches if each not in to_target]
-        if not others:
-            raise ValueError(f"bb.{source.number} has no other way to go than to bb.{target.number}")
-        other = next(each for each in others[-1].operands if isinstance(each, BlockRef))
-        others[-1].insert_before(_jump(function, function.resolve(other)))
-        to_target.append(others[-1])
-    for branch in to_target:
-        branch.erase()
-    source.successors = list(map(Successor, (each.block for each in rest), scaled_weights(rest)))
-    _forget_predecessor(target, source)
-    _refresh_liveness(function)
+    """Make `source` go one of its other ways wherever it went to `target`.
+
+    A branch that this makes pointless is erased, unless it does more than branch.
+    """
+    edge = _Edge(source, target)
+    function = edge.function
+    rest = [each for each in edge.successors if each.block != target.ref]
+    erased = [
+        each for each in edge.branches if branches.only_branches(each) and not branches.always_leaves(each)
+    ]
+    edge.branches = [each for each in edge.branches if each not in erased]
+    other = jump = None
+    if edge.branches or edge.tables or edge.falls_through:
+        other = _other_way(edge, rest)
+        _require_not_from(edge.late_instructions(), source, [other])
+        jump = branches.new_jump(function, other) if edge.falls_through else None
+
+    with dropping_unneeded_liveins(function):
+        for branch in erased:
+            branch.erase()
+        if other:
+            edge.lead_to(other, jump)
+            _erase_branches_before_jump(source)
+        source.successors = _scaled(rest)
+        forget_predecessor(target, source)
 
 
-def _function_with_edge(
-    source: MachineBasicBlock, target: MachineBasicBlock
-) -> tuple[MachineFunction, list[Successor]]:
-    edges = _successors(source)
-    if source.function is None or source.function.target is None:
-        raise LookupError("control flow cannot be edited without a target")
-    if target.function is not source.function or all(each.block != target.ref for each in edges):
-        raise ValueError(f"there is no edge from bb.{source.number} to bb.{target.number}")
-    return source.function, edges
+class _Edge:
+    """All the ways in which one block goes to another. ValueError if they are not all known."""
+
+    def __init__(self, source: MachineBasicBlock, target: MachineBasicBlock) -> None:
+        if source.function is None or source.function.target is None:
+            raise LookupError("control flow cannot be edited without a target")
+        self.function, self.source, self.target = source.function, source, target
+        self.successors = _successors(source)
+        if target.function is not self.function or all(each.block != target.ref for each in self.successors):
+            raise ValueError(f"there is no edge from {source.ref} to {target.ref}")
+        code = [each for each in source.instructions if not each.is_debug]
+        _require_known([*code[-1:], *(each for each in code if target.ref in named_blocks(each))])
+        self.branches = [each for each in branches.exits(source) if target.ref in named_blocks(each)]
+        self.tables = [each for each in branches.jump_tables(source) if target.ref in each.blocks]
+        self.falls_through = branches.fall_through(source) is target
+        self.is_from_asm = any(each.opcode == ASM_GOTO for each in self.branches)
+        if not is_pad(target):
+            self._require_followed()
+        self._require_own_tables()
+
+    def _require_followed(self) -> None:
+        source, target = self.source, self.target
+        is_hidden = not (self.branches or self.tables or self.falls_through)
+        for instr in branches.exits(source):
+            if branches.is_dispatch(instr):
+                is_hidden |= bool(target.ir_block_address_taken) or "address-taken" in target.flags
+            elif instr.opcode == ASM_GOTO:  # until LLVM 15, it names the IR's blocks
+                is_hidden |= _ASM_TARGET in target.flags and not named_blocks(instr)
+            elif instr.is_branch and not (instr.is_return or instr.is_call):
+                is_hidden |= not named_blocks(instr)
+        if is_hidden:
+            raise ValueError(f"{source.ref} goes to {target.ref} in a way that cannot be followed")
+        is_special = any(each.has_side_effects or not branches.only_branches(each) for each in self.branches)
+        if is_special and (taker := branches.address_taker(target)):
+            raise ValueError(f"the branch to {target.ref} may go by the address that {taker.opcode} takes")
+
+    def _require_own_tables(self) -> None:
+        own = {each.id for each in self.tables}
+        for edge in self.target.in_edges() if own else ():
+            if edge.source is not self.source and any(
+                each.id in own for each in branches.jump_tables(edge.source)
+            ):
+                raise ValueError(f"{edge.source.ref} may use the same jump table")
+
+    def late_instructions(self) -> list[MachineInstr]:
+        """Those that have not yet run when control first takes this edge."""
+        leaving = branches.throwing_call(self.source) if is_pad(self.target) else None
+        if (leaving := self.branches[0] if self.branches else leaving) is None:
+            return []
+        return self.source.instructions[self.source.instructions.index(leaving.bundle()[-1]) + 1 :]
+
+    def lead_to(self, new: MachineBasicBlock, jump: MachineInstr | None) -> None:
+        def moved(value: Value) -> Value:
+            return amended(value, number=new.number, name="") if value == self.target.ref else value
+
+        for node in (*self.branches, *self.tables):
+            node.rewrite(moved)
+        if self.is_from_asm:
+            new.flags.add(_ASM_TARGET)
+        if jump:
+            self.source.instructions.append(jump)
+
+
+def _other_way(edge: _Edge, rest: list[Successor]) -> MachineBasicBlock:
+    """In a jump table the likeliest of the rest, and otherwise the last that the block would try."""
+    source, resolve = edge.source, edge.function.resolve
+    if edge.tables:
+        ways = [each.block for each in sorted(rest, key=lambda each: each.weight or 0)]
+    else:
+        plain = [each for each in branches.exits(source) if each.opcode != ASM_GOTO]
+        ways = [ref for each in plain for ref in named_blocks(each)]
+        if following := branches.fall_through(source):
+            ways.append(following.ref)
+    remaining = {each.block for each in rest}
+    if ways := [ref for ref in ways if ref in remaining and not is_pad(resolve(ref))]:
+        return resolve(ways[-1])
+    raise ValueError(f"{source.ref} has no other way to go than to {edge.target.ref}")
+
+
+def _erase_branches_before_jump(block: MachineBasicBlock) -> None:
+    """Those that go where the jump after them goes."""
+    *earlier, last = branches.exits(block)
+    if branches.always_leaves(last) and branches.only_branches(last):
+        for branch in reversed(earlier):
+            if named_blocks(branch) != named_blocks(last) or not branches.only_branches(branch):
+                break
+            branch.erase()
 
 
 def _successors(block: MachineBasicBlock) -> list[Successor]:
+    assert block.function
+    if block.function.is_partial:
+        raise ValueError(f"a part of '{block.function.name}' could not be read")
     if block.successor_blocks() is None:
-        raise LookupError(f"where bb.{block.number} goes is unknown without a target that has its opcodes")
+        if block.function.target is None:
+            raise LookupError(f"where {block.ref} goes is unknown without a target")
+        raise ValueError(f"where {block.ref} goes is unknown, as its last opcode is")
     return [Successor(edge.target.ref, round(edge.probability * CERTAINTY)) for edge in block.out_edges()]
 
 
-def _branches(block: MachineBasicBlock) -> list[MachineInstr]:
-    named = (instr for instr in block.instructions if instr.opcode not in PHIS)
-    return [instr for instr in named if any(isinstance(each, BlockRef) for each in instr.operands)]
+def _scaled(successors: Sequence[Successor]) -> list[Successor]:
+    return list(map(Successor, (each.block for each in successors), scaled_weights(successors)))
 
 
-def _falls_through(source: MachineBasicBlock, target: MachineBasicBlock) -> bool:
-    blocks = source.function.blocks if source.function else [source]
-    code = [instr for instr in source.instructions if not (instr.is_debug or instr.bundled)]
-    is_next = blocks.index(target) == blocks.index(source) + 1
-    return is_next and "landing-pad" not in target.flags and not (code and code[-1].is_barrier)
+def _require_known(instrs: Iterable[MachineInstr]) -> None:
+    for instr in instrs:
+        if instr.description is None and instr.function and instr.function.target:
+            raise ValueError(f"{instr.opcode} is unknown to the target, and may be a branch")
 
 
-def _jump(function: MachineFunction, target: MachineBasicBlock) -> MachineInstr:
-    """One like the function's own, as that suits its stage and its instruction set."""
-    for instr in function.instructions():
-        is_jump = (
-            instr.is_branch
-            and instr.is_barrier
-            and not instr.is_indirect_branch
-            and instr.bundle() == [instr]
-        )
-        if (
-            is_jump
-            and sum(isinstance(each, BlockRef) for each in instr.operands) == 1
-            and len(instr.explicit_operands) in (1, 3)
-        ):
-            return MachineInstr(
-                instr.opcode, [target.ref if isinstance(each, BlockRef) else each for each in instr.operands]
-            )
-    opcodes = {instr.opcode for instr in function.instructions()}
-    if not function.selected and any(opcode.startswith("G_") for opcode in opcodes):
-        return MachineInstr("G_BR", [target.ref])
-    for sign, jump in function.target.conventions.jumps if function.target else ():
-        if not sign or any(re.match(sign, opcode) for opcode in opcodes):
-            return MachineInstr.parse(jump.format(target.ref))
-    raise LookupError("the function has no jump to copy, and the target's is unknown")
+def _require_same_call_frames(
+    source: MachineBasicBlock, old: MachineBasicBlock, new: MachineBasicBlock
+) -> None:
+    assert source.function
+    graph = graph_of(source.function)
+    node, changed = graph.position[source], list(graph.successors)
+    changed[node] = [graph.position[new] if each == graph.position[old] else each for each in changed[node]]
+    if faults := list(call_frame_faults(graph.blocks, changed)):
+        known = set(call_frame_faults(graph.blocks, graph.successors))
+        if fault := next((each for each in faults if each not in known), None):
+            raise ValueError(f"call frames would not match: {fault[1]}")
 
 
-def _tables_of(source: MachineBasicBlock, target: MachineBasicBlock) -> list[JumpTableEntry]:
-    """The jump tables by which `source` goes to `target`. Their address may be taken in another block."""
+def _needed_by(block: MachineBasicBlock, phi_inputs: Iterable[RegisterOperand]) -> set[Register]:
+    """The registers that must hold a value on an edge into it."""
+    function = block.function
+    assert function
+    live = liveness(function).live_in(block)
+    virtual = [*live, *(each.register for each in phi_inputs if not each.is_undef)]
+    needed: set[Register] = {each for each in virtual if isinstance(each, VirtualRegister)}
+    physical = to_list(function, [*live, *(each.register for each in block.liveins)])
+    if is_pad(block):  # the unwinder sets the others
+        physical = [each for each in physical if each.name in _callee_saved(function)]
+    return needed.union(physical)
+
+
+def _callee_saved(function: MachineFunction) -> set[str]:
+    assert function.target
+    file = function.target.register_file
+    return {part for name in file.callee_saved for part in file.subregisters(name)}
+
+
+def _available_on(source: MachineBasicBlock, old: MachineBasicBlock) -> set[Register]:
+    """What is live along this edge already."""
+    assert source.function
+    live = liveness(source.function)
+    found: set[Register] = {*live.live_in(old), *(each.register for each in old.liveins)}
+    return found | {each for each in live.live_out(source) if isinstance(each, VirtualRegister)}
+
+
+def _require_not_from(
+    late: list[MachineInstr],
+    source: MachineBasicBlock,
+    targets: list[MachineBasicBlock],
+    phi_inputs: Iterable[RegisterOperand] = (),
+) -> None:
+    """Refuses if the targets read a virtual register that only the late instructions of `source` define."""
     function = source.function
-    if function is None or not any(instr.is_indirect_branch for instr in source.instructions):
-        return []
-    named = {each.id for each in source.walk() if isinstance(each, JumpTableRef)}
-    reached = {edge.target.ref for edge in source.out_edges()}
-    tables = [
-        each
-        for each in function.jump_table.entries
-        if each.id in named or (not named and {*each.blocks} <= reached)
-    ]
-    tables = [each for each in tables if target.ref in each.blocks]
-    others = (edge.source for edge in target.in_edges() if edge.source is not source)
-    for other in (block for block in others if any(instr.is_indirect_branch for instr in block.instructions)):
-        its = {each.id for each in other.walk() if isinstance(each, JumpTableRef)}
-        if not its or its & {each.id for each in tables}:
-            raise ValueError(f"bb.{other.number} may use the same jump table")
-    if not tables and not any(target.ref in each.operands for each in _branches(source)):
-        raise ValueError(f"bb.{source.number} goes there by an address that cannot be followed")
-    return tables
-
-
-def _phis(block: MachineBasicBlock) -> list[MachineInstr]:
-    return [instr for instr in block.instructions if instr.opcode in PHIS]
-
-
-def _phi_entries(block: MachineBasicBlock, source: MachineBasicBlock) -> Iterator[tuple[MachineInstr, int]]:
-    for phi in _phis(block):
-        yield from (
-            (phi, index)
-            for index in reversed(range(1, len(phi.operands) - 1, 2))
-            if phi.operands[index + 1] == source.ref
-        )
-
-
-def _forget_predecessor(block: MachineBasicBlock, source: MachineBasicBlock) -> None:
-    for phi, index in _phi_entries(block, source):
-        del phi.operands[index : index + 2]
-
-
-def _input_by_way_of(phi: MachineInstr, source: MachineBasicBlock, old: MachineBasicBlock) -> Operand:
-    assert phi.block and phi.function
-    value = next((phi.operands[index] for each, index in _phi_entries(phi.block, old) if each is phi), None)
-    definition = phi.function.unique_def(value) if isinstance(value, RegisterOperand) else None
-    if definition and definition.block is old:
-        value = next(
-            (each.operands[index] for each, index in _phi_entries(old, source) if each is definition), None
-        )
-    if not isinstance(value, RegisterOperand):
-        raise ValueError(f"there is no value to come from bb.{source.number} for: {phi}")
-    return amended(value, flags=value.flags - {"killed"})
-
-
-def _call_frame_size(block: MachineBasicBlock) -> int:
-    """At its end."""
-    size = block.call_frame_size or 0
-    for instr in block.instructions:
-        properties = instr.description.properties if instr.description else frozenset()
-        if "frame_setup" in properties:
-            size = sum(each.value for each in instr.operands[:2] if isinstance(each, Immediate))
-        elif "frame_destroy" in properties:
-            size = 0
-    return size
-
-
-def _refresh_liveness(function: MachineFunction) -> None:
-    """A register may now be needed further on than it was."""
-    if not function.tracks_reg_liveness:
-        return
-    live = liveness(function)
-    stale = []
-    for block in function.blocks:
-        for instr in reversed(block.instructions):
-            marked = [
-                each
-                for each in instr.content.operands
-                if isinstance(each, RegisterOperand) and each.flags & {"killed", "dead"}
-            ]
-            after = (
-                live.live_after(instr)
-                if marked and instr.opcode not in PHIS and not instr.bundle()[1:]
-                else {}
-            )
-            written = {each.register for each in instr.defs} if after else set()
-            stale += [
-                (instr, each)
-                for each in marked
-                if each.register in after and (each.is_def or not _is_rewritten(function, each, written))
-            ]
-    for instr, operand in stale:
-        instr.operands[instr.operands.index(operand)] = amended(
-            operand, flags=operand.flags - {"killed", "dead"}
-        )
-    if function.computed_properties()["noVRegs"] or any(block.liveins for block in function.blocks[1:]):
-        recompute_liveins(function)
-
-
-def _is_rewritten(function: MachineFunction, use: RegisterOperand, written: set[Register]) -> bool:
-    if (
-        isinstance(use.register, PhysicalRegister)
-        and function.target
-        and use.register.name in function.target.registers
-    ):
-        return any(PhysicalRegister(name) in written for name in function.target.overlaps(use.register.name))
-    return use.register in written
+    assert function
+    defined = {each.register for instr in late for each in instr.defs}
+    for target in targets if defined else ():
+        values = [phi.operands[index] for phi in phis_of(target) for index in entries_from(phi, source)]
+        read = {each.register for each in (*values, *phi_inputs) if isinstance(each, RegisterOperand)}
+        for register in defined & read.union(liveness(function).live_in(target)):
+            if isinstance(register, VirtualRegister) and function.unique_def(register):
+                raise ValueError(
+                    f"{target.ref} reads {register}, which is defined after control leaves for it"
+                )

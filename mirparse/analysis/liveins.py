@@ -1,12 +1,16 @@
-"""Recomputes the `liveins:` lists."""
+"""Keeps the `liveins:` lists true."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
-from mirparse.analysis.liveness import LiveSet, liveness
+from mirparse.analysis.graph import graph_of
+from mirparse.analysis.liveness import liveness
 from mirparse.core import MachineBasicBlock, MachineFunction
 from mirparse.targets import Target
-from mirparse.values.registers import PhysicalRegister
+from mirparse.values.registers import PhysicalRegister, Register
 from mirparse.values.statements import LiveIn
+
+ENTERED_FROM_OUTSIDE = frozenset({"landing-pad", "inlineasm-br-indirect-target"})
 
 
 def recompute_liveins(function: MachineFunction, blocks: Iterable[MachineBasicBlock] | None = None) -> None:
@@ -35,9 +39,80 @@ def recompute_liveins(function: MachineFunction, blocks: Iterable[MachineBasicBl
             ]
 
 
-def as_liveins(live: LiveSet, target: Target) -> list[PhysicalRegister]:
+def as_liveins(live: Iterable[Register], target: Target) -> list[PhysicalRegister]:
     """As LLVM lists them: none that is reserved, and no part of another."""
     file = target.register_file
     names = {each.name for each in live if isinstance(each, PhysicalRegister)} - file.always_reserved
     parts = {part for name in names for part in file.subregisters(name) if part != name}
     return [PhysicalRegister(name) for name in sorted(names - parts)]
+
+
+def to_list(function: MachineFunction, live: Iterable[Register]) -> list[PhysicalRegister]:
+    """Those of these registers that a block of this function lists if they are live into it."""
+    assert function.target
+    if not function.tracks_reg_liveness:
+        return []
+    reserved = function.derived(_reserved)
+    return as_liveins((each for each in live if each.name not in reserved), function.target)
+
+
+def _reserved(function: MachineFunction) -> set[str]:
+    """Of the registers that may be reserved, those that are: some block reads them without listing them."""
+    assert function.target and function.module
+    graph, live = graph_of(function), liveness(function)
+    possible = function.target.register_file.may_be_reserved(function.module.triple or "")
+    found: set[str] = set()
+    for node, block in enumerate(graph.blocks):
+        if node == 0 or graph.predecessors[node]:
+            found |= possible.intersection(each.name for each in live.live_in(block)) - _listed(block)
+    return found
+
+
+def _listed(block: MachineBasicBlock) -> set[str]:
+    assert block.function and block.function.target
+    file = block.function.target.register_file
+    return {part for each in block.liveins for part in file.subregisters(each.register.name)}
+
+
+def add_liveins(block: MachineBasicBlock, registers: Iterable[PhysicalRegister]) -> None:
+    assert block.function and block.function.target
+    listed = _listed(block)
+    if missing := [each for each in as_liveins(registers, block.function.target) if each.name not in listed]:
+        block.liveins.extend(missing)
+
+
+def may_have_phis(function: MachineFunction) -> bool:
+    return function.no_phis is False or not function.computed_properties()["noPhis"]
+
+
+def require_liveins_allowed(
+    function: MachineFunction, registers: Iterable[PhysicalRegister], block_flags: Iterable[str] = ()
+) -> None:
+    assert function.target
+    if may_have_phis(function) and ENTERED_FROM_OUTSIDE.isdisjoint(block_flags):
+        for register in as_liveins(registers, function.target):
+            if register.name in function.target.allocatable:
+                raise ValueError(f"{register} would be live-in, which it cannot be while there are PHIs")
+
+
+@contextmanager
+def dropping_unneeded_liveins(function: MachineFunction) -> Iterator[None]:
+    """After the edit within, no block lists a register that only the old control flow needed."""
+    before = _unread_liveins(function)
+    yield
+    # What is listed without being read may be read in secret, as a return reads the link register.
+    unexplained = set[PhysicalRegister]().union(*before.values())
+    for block, unread in _unread_liveins(function).items():
+        if unneeded := unread - unexplained:
+            block.liveins = [each for each in block.liveins if each.register not in unneeded]
+
+
+def _unread_liveins(function: MachineFunction) -> dict[MachineBasicBlock, set[PhysicalRegister]]:
+    assert function.target
+    parts, found = function.target.register_file.subregisters, {}
+    for block in function.blocks[1:] if function.tracks_reg_liveness else ():
+        if block.liveins and "landing-pad" not in block.flags:
+            live = {each.name for each in liveness(function).live_in(block)}
+            listed = (each.register for each in block.liveins)
+            found[block] = {each for each in listed if live.isdisjoint(parts(each.name))}
+    return found

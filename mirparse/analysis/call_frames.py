@@ -1,0 +1,69 @@
+"""Call frames, from the pseudo-instruction that sets one up to the one that destroys it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from mirparse.analysis.graph import depth_first
+from mirparse.core import MachineBasicBlock, MachineInstr
+from mirparse.values.operands import Immediate
+
+Fault = tuple[MachineBasicBlock | MachineInstr, str]
+
+
+class CallFrame(NamedTuple):
+    size: int = 0
+    is_open: bool = False
+
+    def __str__(self) -> str:
+        return f"a call frame of {self.size} bytes" if self.is_open else "no call frame"
+
+    def after(self, instr: MachineInstr) -> "CallFrame":
+        return CallFrame(_bytes(instr, 2), True) if is_frame_setup(instr) else CallFrame()
+
+
+def is_frame_setup(instr: MachineInstr) -> bool:
+    return instr.description is not None and "frame_setup" in instr.description.properties
+
+
+def frame_instructions(instrs: Iterable[MachineInstr]) -> Iterator[MachineInstr]:
+    for instr in instrs:
+        properties = instr.description.properties if instr.description else ()
+        if ("frame_setup" in properties or "frame_destroy" in properties) and not instr.bundled:
+            yield instr
+
+
+def call_frame_faults(
+    blocks: Sequence[MachineBasicBlock], successors: Sequence[Sequence[int]]
+) -> Iterator[Fault]:
+    """What llc's verifier would say if the blocks had these successors, which are given by position."""
+    at_start: dict[int, CallFrame] = {}
+    at_end = {-1: CallFrame()}
+    for node, parent in depth_first(successors, 0, set()):
+        block = blocks[node]
+        frame = at_start[node] = at_end[parent]
+        if (block.call_frame_size or 0) != frame.size:
+            yield block, f"{block.ref} is entered with {frame}, so its call-frame-size must be {frame.size}"
+        for instr in frame_instructions(block.instructions):
+            if problem := _misuse(frame, instr):
+                yield instr, problem
+            frame = frame.after(instr)
+        if frame.is_open and block.instructions and (last := block.instructions[-1].bundle()[0]).is_return:
+            yield last, "the function returns while a call frame is open"
+        at_end[node] = frame
+    for source in at_start:
+        for node in successors[source]:
+            if at_end[source] != at_start[node]:
+                one_way = f"from {blocks[source].ref} with {at_end[source]}"
+                yield blocks[node], f"{blocks[node].ref} is entered with {at_start[node]}, but {one_way}"
+
+
+def _misuse(frame: CallFrame, instr: MachineInstr) -> str | None:
+    if is_frame_setup(instr):
+        return "the last call frame is still open" if frame.is_open else None
+    if not frame.is_open:
+        return "no call frame has been set up for this to destroy"
+    return f"the call frame was set up with {frame.size} bytes" if _bytes(instr, 1) != frame.size else None
+
+
+def _bytes(instr: MachineInstr, operands: int) -> int:
+    return sum(each.value for each in instr.content.operands[:operands] if isinstance(each, Immediate))
