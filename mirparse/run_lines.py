@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 _KEYWORD = re.compile(r"(RUN:|REDEFINE:|DEFINE:|END\.(?=\s*$))([^\r\n]*)", re.MULTILINE)
 _DEFINITION = re.compile(r"(%\{[\w:-]+\})\s*=\s*(.*)")
@@ -42,6 +42,10 @@ class Command(NamedTuple):
         return "filecheck" in self.program.lower()
 
     @property
+    def prints_mir(self) -> bool:
+        return self.has("run-pass|stop-after|stop-before") or ("llc" in self.name and self.has("passes"))
+
+    @property
     def prefixes(self) -> list[str]:
         """Those that it is given, if it is FileCheck."""
         given = self.option("check-prefix", "check-prefixes") or ["CHECK"] if self.is_filecheck else []
@@ -63,6 +67,55 @@ class RunLine(NamedTuple):
     def prefixes(self) -> list[str]:
         """Those that it gives to FileCheck."""
         return [prefix for command in self.commands for prefix in command.prefixes]
+
+
+class CheckRun(NamedTuple):
+    """One call of FileCheck, and the commands whose output it reads, by a pipe or by a scratch file."""
+
+    filecheck: Command
+    sources: tuple[Command, ...]
+
+    @property
+    def output(self) -> Literal["mir", "log", "other"]:
+        """What it reads. A log, such as a dump or an error, may quote MIR; assembly and IR do not."""
+        for source in reversed(self.sources):
+            if source.prints_mir:
+                return "mir"
+            if "llc" in source.name:
+                return (
+                    "log"
+                    if source.must_fail or source.has("print-.*|debug|debug-only|pass-remarks.*")
+                    else "other"
+                )
+            if re.fullmatch("opt|llvm-(?!reduce).*", source.name):
+                return "other"
+        return "log"
+
+
+def check_runs(run_lines: list[RunLine]) -> list[CheckRun]:
+    found = []
+    writers: dict[str, tuple[Command, ...]] = {}  # by scratch file
+    for line in run_lines:
+        sources: tuple[Command, ...] = ()
+        for command in line.commands:
+            scratch = [name for name in command.files() if name.startswith("%t")]
+            sources = sources or next((writers[name] for name in scratch if name in writers), ())
+            if command.is_filecheck:
+                found.append(CheckRun(command, sources))
+                sources = ()
+            else:
+                sources += (command,)
+                written = [
+                    *command.option("o")[-1:],
+                    *(scratch[-1:] if ">" in "".join(command.arguments) else ()),
+                ]
+                writers |= dict.fromkeys(written, sources)
+    return found
+
+
+def has_keyword(text: str) -> bool:
+    """Whether lit reads anything in the text."""
+    return "RUN:" in text or "DEFINE:" in text or "END." in text
 
 
 def read_run_lines(text: str) -> list[RunLine]:

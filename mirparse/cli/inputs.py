@@ -11,7 +11,7 @@ from mirparse.core import MachineFunction, Module
 from mirparse.files import read_stream
 
 _CHUNK = 1 << 20
-_SURELY_MIR = (b"--- |", b"---\n", b"name:", b"# RUN:", b"# NOTE:")
+_SURELY_NO_LOG = (b"--- |", b"---\n", b"name:", b"# RUN:", b"# NOTE:", b"; RUN:", b"; NOTE:")
 
 
 def open_input(job: Job, path: str, pass_needs_log: bool = True) -> Module | LogInput:
@@ -20,8 +20,8 @@ def open_input(job: Job, path: str, pass_needs_log: bool = True) -> Module | Log
     except OSError as error:
         error.filename = path
         raise
-    head = stream.read(max(map(len, _SURELY_MIR)))
-    if not head.startswith(_SURELY_MIR):
+    head = stream.read(max(map(len, _SURELY_NO_LOG)))
+    if not (head.startswith(_SURELY_NO_LOG) or path.endswith(".ll")):
         head += stream.read(_CHUNK)
         if logs.is_log(head):
             return LogInput(job, path, stream, head)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from mirparse.cli.arguments import Options
 from mirparse.cli.terminal import Terminal
-from mirparse.core import MachineFunction, Module, parse
+from mirparse.core import MachineFunction, Module, parse_partial
 from mirparse.demangling import is_named, spellings
 from mirparse.diagnostics import MirError
 from mirparse.files import read_stream
@@ -40,7 +40,10 @@ class Job(NamedTuple):
             raise
 
     def parse(self, path: str, text: str | None = None) -> Module:
-        module = parse(self.read(path) if text is None else text, name_of(path), llvm=self.options.llvm)
+        text = self.read(path) if text is None else text
+        module, errors = parse_partial(text, name_of(path), llvm=self.options.llvm)
+        if errors and not (self.options.mode.reads_tests and _is_test_as_meant(module)):
+            raise MirError(errors[0])
         if self.options.triple:
             module.triple = self.options.triple
         return module
@@ -60,6 +63,11 @@ class Job(NamedTuple):
             if name not in known and not any(is_named(symbol, name) for symbol in known):
                 spelled = {each for symbol in known for each in spellings(symbol)}
                 raise FileError(f"no function named '{name}'{did_you_mean(name, spelled)}")
+
+
+def _is_test_as_meant(module: Module) -> bool:
+    """Whether it is no fault that the file is not valid MIR."""
+    return module.is_ir_test or any(each.must_fail for line in module.run_lines for each in line.commands)
 
 
 class Outcome(NamedTuple):

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NoReturn, TextIO
 
 from mirparse.cli.arguments import Options, parse_arguments
+from mirparse.cli.folders import files_below
 from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, reason
 from mirparse.cli.progress import with_progress
 from mirparse.cli.terminal import Terminal
@@ -77,20 +78,15 @@ def _write(stream: TextIO, pieces: Iterable[str]) -> None:
     stream.flush()
 
 
-def _files(paths: list[str]) -> Iterator[str]:
+def _files(paths: list[str], with_ir_tests: bool) -> Iterator[str]:
     for path in paths:
         if not os.path.isdir(path):
             yield path
             continue
-        unreadable: list[OSError] = []
-        walk = os.walk(path, onerror=unreadable.append)
-        found = [
-            os.path.join(folder, name) for folder, _, names in walk for name in names if name.endswith(".mir")
-        ]
-        found += [error.filename for error in unreadable]  # each is reported when it is read
+        found = files_below(path, with_ir_tests)
         if not found:
             raise Stop(FAULT, path, "there is no .mir file in this folder")
-        yield from sorted(found)
+        yield from found
 
 
 class _Run:
@@ -98,7 +94,7 @@ class _Run:
         os.chdir(folder)  # loading a script may have left it
         self.options = options
         self.mode = options.mode.load()
-        self.paths = list(_files(options.paths))
+        self.paths = list(_files(options.paths, options.mode.reads_tests))
         if (
             options.in_place or options.mode.group == "edit"
         ):  # one file under two names must not be edited twice

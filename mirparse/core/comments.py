@@ -11,14 +11,14 @@ _LINE_END = r"([ \t]*+(?:\r?\n|\r))?"
 # For each kind of text, what a comment is there: its margin, itself, and what ends its line.
 IN_BODY = re.compile(rf"([ \t]*+)(;[^\r\n]*(?<![ \t])|/\*[\s\S]*?\*/){_LINE_END}")
 IN_YAML = re.compile(rf"([ \t]*+)(#[^\r\n]*(?<![ \t])){_LINE_END}")
-IN_IR = re.compile(rf'"[^"\n]*+"|([ \t]*+)(;[^\n]*(?<![ \t])){_LINE_END}')
+IN_IR = re.compile(rf'"[^"\n]*+"|([ \t]*+)(;[^\r\n]*(?<![ \t])){_LINE_END}')
 BETWEEN_PARTS = re.compile(rf"(?m)^([ \t]*+)((?:[#;]|//)(?!--- )[^\r\n]*(?<![ \t])){_LINE_END}")
 
 _PIECE = re.compile(r"(?s);[^\r\n]*|/\*.*?\*/|\}(?:[ \t]*;[^\r\n]*)?")
 
 
 class Holder(Protocol):
-    def _comment_changed(self) -> None: ...
+    def _comment_changed(self, texts: str) -> None: ...
 
 
 class Comment:
@@ -72,9 +72,9 @@ class Comment:
         return "#" if self.text.startswith("#") else "//" if self.text.startswith("//") else ";"
 
     def _store(self, text: str) -> None:
-        self._text = text
+        old, self._text = self._text, text
         if self._holder is not None:
-            self._holder._comment_changed()
+            self._holder._comment_changed(old + text)
 
     def _sibling(self, text: str) -> "Comment":
         if not self._own_line:

@@ -1,10 +1,12 @@
 """FileCheck's directives. One that spells an instruction edits like one."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from mirparse import run_lines
 from mirparse.core.comments import Comment
 from mirparse.core.function import MachineFunction
 from mirparse.core.instruction import MachineInstr
@@ -37,11 +39,30 @@ class Directive:
     ) -> None:
         self.comment = comment
         self.prefix: str = head[1]
-        self.kind: str = head[2] or ""  # such as 'NEXT'
+        self.is_literal = bool(head[3])  # as in `CHECK{LITERAL}:`
         self.function = function
+        self._kind: str = head[2] or ""
         self._module = module
         self._head = head[0], head.start()
-        self._next: Directive | None = None  # of the same prefix
+        self._above: Directive | None = None  # in the file, whatever its prefix
+        self._below: Directive | None = None
+
+    @property
+    def kind(self) -> str:
+        """Such as 'NEXT' or 'COUNT-2'; '' for a plain directive."""
+        return self._kind
+
+    @kind.setter
+    def kind(self, kind: str) -> None:
+        (head, start), text, new = self._head, self.comment.text, self._head_of(kind)
+        self.comment.text = text[:start] + new + text[start + len(head) :]
+        self._kind, self._head = kind, (new, start)
+
+    def _head_of(self, kind: str) -> str:
+        ending = f"{kind and '-'}{kind}{'{LITERAL}' * self.is_literal}:"
+        if not re.fullmatch(_KINDS, ending):
+            raise ValueError(f"FileCheck has no directive of the kind {kind!r}")
+        return self.prefix + ending
 
     @property
     def _start(self) -> int:
@@ -65,6 +86,12 @@ class Directive:
     @property
     def location(self) -> Location | None:
         return self.comment.location
+
+    @property
+    def line(self) -> int | None:
+        """The line of `location`, which is quicker to ask for."""
+        place = self.comment._place
+        return place and place[0].line_number(place[1])
 
     @cached_property
     def _line(self) -> "_Line | None":
@@ -99,19 +126,55 @@ class Directive:
             self.pattern = pattern
 
     def erase(self) -> None:
-        """Take it out. A NEXT below it then takes over its kind, as it no longer has this line to follow."""
-        if self.kind not in ("NEXT", "NOT", "DAG") and (heir := self._next) and heir.kind == "NEXT":
-            heir._set_kind("")
+        """Take it out, with each SAME that continues it. A NEXT that loses its line becomes plain."""
+        runs = run_lines.check_runs(self._module.run_lines) if self.kind not in ("NOT", "DAG", "SAME") else []
+        for prefixes in {frozenset(run.filecheck.prefixes) for run in runs}:
+            for heir in self._followers(prefixes) if self.prefix in prefixes else ():
+                if heir.kind == "SAME":
+                    heir.comment.erase()
+                    continue
+                if heir.kind == "NEXT" and self.kind != "NEXT":
+                    heir.kind = ""
+                break
         self.comment.erase()
 
-    def _set_kind(self, kind: str) -> None:
+    def _followers(self, prefixes: frozenset[str]) -> Iterator["Directive"]:
+        other = self._below
+        while other:
+            if other.prefix in prefixes and other.comment.text and other.kind != "NOT":
+                yield other
+            other = other._below
+
+    def insert_before(self, pattern: str) -> "Directive":
+        """A new directive for the line above this one's."""
+        new = self._sibling(self.comment.insert_before, self.kind, pattern)
+        self.kind = self.kind or "NEXT"
+        _link(self._above, new, self)
+        return new
+
+    def insert_after(self, pattern: str) -> "Directive":
+        """A new directive for the line below this one's."""
+        new = self._sibling(self.comment.insert_after, "DAG" if self.kind == "DAG" else "NEXT", pattern)
+        _link(self, new, self._below)
+        return new
+
+    def _sibling(self, insert: Callable[[str], Comment], kind: str, pattern: str) -> "Directive":
+        if self.kind not in ("", "NEXT", "DAG") or self.is_literal:
+            raise ValueError("nothing can be put beside this directive for certain")
         (head, start), text = self._head, self.comment.text
-        new = f"{self.prefix}{kind and '-'}{kind}:"
-        self.comment.text = text[:start] + new + text[start + len(head) :]
-        self.kind, self._head = kind, (new, start)
+        gap = text[start + len(head) : self._start]
+        comment = insert(f"{text[:start]}{self._head_of(kind)}{gap}{pattern}")
+        [new] = directives_in(self._module, [(comment, self.function)])
+        return new
 
     def __repr__(self) -> str:
         return f"<Directive {self.comment.text}>"
+
+
+def _link(*chain: Directive | None) -> None:
+    for above, below in pairwise(chain):
+        if above and below:
+            above._below, below._above = below, above
 
 
 class _Line(NodeList[MachineInstr, str]):
@@ -165,17 +228,10 @@ class _Line(NodeList[MachineInstr, str]):
             self._items.pop()._owner = None
             directive.erase()
             return
-        if stop > start or directive.kind not in ("", "NEXT", "DAG"):
-            raise ValueError("nothing can be put beside this directive for certain")
+        if stop > start:
+            raise ValueError("nothing can be put in the place of this directive for certain")
         [instr] = items
-        kind = directive.kind if start == 0 or directive.kind == "DAG" else "NEXT"
-        head = directive.comment.text[: directive._head[1]] + f"{directive.prefix}{kind and '-'}{kind}:"
-        gap = directive.comment.text[directive._head[1] + len(directive._head[0]) : directive._start]
-        insert = directive.comment.insert_after if start else directive.comment.insert_before
-        comment = insert(f"{head}{gap}{instr}")
-        if not start and not directive.kind:
-            directive._set_kind("NEXT")
-        [new] = directives_in(directive._module, [(comment, directive.function)])
+        new = (directive.insert_after if start else directive.insert_before)(str(instr))
         if new._line:  # so that the caller can go on editing what it inserted
             new._line.instr = instr._start(new._line.instr.content)
             new._line._load([instr])
@@ -200,7 +256,6 @@ def directives_in(
         return iter(())
     head = re.compile(rf"(?<![\w-])({'|'.join(map(re.escape, prefixes))}){_KINDS}")
     found: list[Directive] = []
-    last: dict[str, Directive] = {}
     labelled: MachineFunction | None = None
     for comment, home in comments:
         text = comment.text
@@ -214,13 +269,11 @@ def directives_in(
             is_in_body = home is not None and text.startswith(";")
             labelled = named or (labelled if not is_in_body or labelled is home else None)
             directive.function = labelled or home
-            if previous := last.get(directive.prefix):
-                previous._next = directive
-            last[directive.prefix] = directive
             found.append(directive)
+    _link(*found)
     return iter(found)
 
 
 def _function_named(module: "Module", pattern: str) -> MachineFunction | None:
     words = re.sub(r"\{\{.*?\}\}", " ", pattern).replace("name:", " ").split()
-    return module.functions.get(words[-1].strip("'\":")) if words else None
+    return module._labelled(words[-1].strip("'\":")) if words else None

@@ -202,7 +202,7 @@ class MachineFunction(FunctionKeys):
         comment._holder = self
         return comment
 
-    def _comment_changed(self) -> None:
+    def _comment_changed(self, texts: str) -> None:
         self._usage._reordered()
 
     # Blocks and instructions

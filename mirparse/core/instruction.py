@@ -135,7 +135,7 @@ class MachineInstr(Node):
         if not isinstance(content, Instruction):
             raise TypeError(f"expected an Instruction, not {type(content).__name__}")
         if content is not self._content:
-            function = self.function
+            function = self.block and self.function
             with self._changing():
                 self._content = function._with_current_names(content) if function else content
 
@@ -276,8 +276,12 @@ class MachineInstr(Node):
 
     @property
     def function(self) -> "MachineFunction | None":
-        block = None if self._owner is None else self._owner._parent
-        return None if block is None or block._owner is None else block._owner._parent
+        """In a directive, which is in no block, it is the function that the directive checks."""
+        if (owner := self._owner) is None:
+            return None
+        if (block := owner._parent) is None:
+            return cast("MachineFunction | None", owner.directive.function)
+        return None if block._owner is None else block._owner._parent
 
     @property
     def location(self) -> Location | None:

@@ -87,6 +87,11 @@ class Module:
         return [self]
 
     @property
+    def is_ir_test(self) -> bool:
+        """Whether `parse_partial` read it from a `.ll` file. Its `ir` is then the whole file."""
+        return False
+
+    @property
     def filename(self) -> str | None:
         return self._written.source and self._written.source.filename
 
@@ -120,8 +125,8 @@ class Module:
 
     @header.setter
     def header(self, header: str) -> None:
-        self._header = comments.split(_text(header), comments.IN_YAML, None, 0)
-        self._comment_changed()
+        old, self._header = self.header, comments.split(_text(header), comments.IN_YAML, None, 0)
+        self._comment_changed(old + header)
 
     @property
     def footer(self) -> str:
@@ -155,6 +160,10 @@ class Module:
         """Those that the RUN lines give to FileCheck."""
         return list(dict.fromkeys(prefix for line in self.run_lines for prefix in line.prefixes))
 
+    def _labelled(self, name: str) -> MachineFunction | None:
+        """The function that a directive means by this name."""
+        return self._functions.get(name)
+
     def _comments(self) -> Iterator[tuple[Comment, MachineFunction | None]]:
         runs = [
             self._header,
@@ -166,8 +175,9 @@ class Module:
             yield from zip(function.comments(), repeat(function))
         yield from ((comment, None) for comment in comments.comments_in(self._footer, self))
 
-    def _comment_changed(self) -> None:
-        self._found = {"triple": self._found.get("triple"), "header_changed": True}
+    def _comment_changed(self, texts: str) -> None:
+        if run_lines.has_keyword(texts):
+            self._found = {"triple": self._found.get("triple"), "header_changed": True}
 
     # The target
 

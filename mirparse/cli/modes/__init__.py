@@ -29,6 +29,7 @@ class Mode(NamedTuple):
     flags: tuple[Flag, ...]  # any of these chooses it, and they combine
     takes: str  # the other flags that go with it
     faults_are_trouble: bool = False  # as in diff and grep, status 1 is an answer and a fault gives 2
+    reads_tests: bool = False  # also `.ll` tests, and those that are invalid on purpose
 
     def load(self) -> Any:
         return import_module(f"{__name__}.{self.file}")
@@ -46,7 +47,7 @@ MODES = (
     Mode("passes", "look", (Flag("--passes", "a log's timeline: which pass changed what"),),
          f"{_VIEWING} --find --rank --diffs --json {_COMPARING}"),
     Mode("find", "look", (Flag("--find PATTERN", "list the instructions that match, as grep does"),),
-         f"{_VIEWING} --directives --count --json", faults_are_trouble=True),
+         f"{_VIEWING} --directives --count --json", faults_are_trouble=True, reads_tests=True),
     Mode("dump", "look", (Flag("--dump", "a tree, with each operand's role and meaning"),), _VIEWING),
     Mode("cfg", "look", (Flag("--cfg", "the control flow as DOT; -o FILE.svg, .png or .pdf draws it"),),
          f"{_VIEWING} --compact"),
@@ -61,9 +62,9 @@ MODES = (
         Flag("--rename OLD=NEW", "an opcode, class, register, type; can be repeated", _repeated("renamings")),
         Flag("--apply SCRIPT", "call SCRIPT's edit(module) and edit_instruction(instr)"),
         Flag("--renumber", "number virtual registers and blocks from 0"),
-    ), "-o -i"),
+    ), "-o -i", reads_tests=True),
     Mode("update", "edit", (Flag("--update-checks", "write the CHECK lines for what llc prints"),),
-         "--llc --timeout -o -i"),
+         "--llc --timeout -o -i", reads_tests=True),
     Mode("print", "edit", (
         Flag("--canonical", "print in llc's layout; with --pass, make a .mir file from a log"),
         Flag("--simplify", "drop what llc would work out anyway"),

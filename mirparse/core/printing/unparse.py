@@ -36,6 +36,8 @@ def unparse(node: Printable, *, canonical: bool = False) -> str:
 
 def pieces(module: Module, canonical: bool) -> Iterator[str]:
     """The same text as `unparse` gives, a document at a time."""
+    if module.is_ir_test:
+        return iter([module.ir or ""])
     if isinstance(module, SplitModule):
         return _split_pieces(module, canonical)
     if canonical:

@@ -11,13 +11,14 @@ from mirparse.container.reader import Reader
 from mirparse.core import comments
 from mirparse.core.comments import Trivia
 from mirparse.core.function import MachineFunction
+from mirparse.core.ir_test import IRTest
 from mirparse.core.ir_text import IRText
 from mirparse.core.module import Module
 from mirparse.core.reading.body import BodyReader
 from mirparse.core.reading.builder import BodyBuilder
 from mirparse.core.reading.errors import Errors, Phase, TooManyErrors
 from mirparse.core.reading.keys import KeyReader, is_odd_stack_ref
-from mirparse.core.reading.near_miss import near_miss
+from mirparse.core.reading.near_miss import is_ir, near_miss
 from mirparse.core.reading.resolve import Resolver
 from mirparse.core.records import StackObject
 from mirparse.core.split_module import SplitModule
@@ -54,7 +55,8 @@ def parse_partial(
         module = reader.read()
     errors = reader.errors.in_llcs_order()
     if errors and (mistake := near_miss(text)):
-        module, errors = reader.all_unread(), [mistake.diagnostic.within(reader.source)]
+        module = IRTest(reader.source) if "RUN:" in text and is_ir(text) else reader.all_unread()
+        errors = [mistake.diagnostic.within(reader.source)]
     module._errors, module.llvm = tuple(errors), llvm
     return module, errors
 

@@ -4,6 +4,7 @@ import re
 
 from mirparse.diagnostics import MirError, invalid
 
+_IR = r"^(?:define |declare |target (?:triple|datalayout) =|source_filename =|; ModuleID =)"
 _NEAR_MISSES = (
     (
         r"^(?:# )?\*\*\* IR Dump |^# Machine code for function ",
@@ -15,7 +16,7 @@ _NEAR_MISSES = (
         "this is Rust's MIR (from rustc), not LLVM's Machine IR",
     ),
     (
-        r"^(?:define |declare |target (?:triple|datalayout) =|source_filename =|; ModuleID =)",
+        _IR,
         "this is LLVM IR, not Machine IR; turn it into MIR with 'llc -stop-after=PASS'",
     ),
     (
@@ -25,9 +26,13 @@ _NEAR_MISSES = (
 )
 
 
+def is_ir(text: str) -> bool:
+    return bool(re.search(_IR, text.removeprefix("\ufeff"), re.MULTILINE))
+
+
 def near_miss(text: str) -> MirError | None:
     """An error that says what the text is, if it is clearly something else than a `.mir` file."""
-    if re.search(r"(?m)^\ufeff?(?:--- +\||[ \t]*+(?:name|body) *:)", text):
+    if re.search(r"(?m)^\ufeff?(?:--- +\||[ \t]*+(?:name|body) *:[ \t]*+[^\s;])", text):  # and no label of IR
         return None
     for pattern, message in _NEAR_MISSES:
         if match := re.search(pattern, text.replace("\ufeff", "\n", 1), re.MULTILINE):

@@ -1,0 +1,36 @@
+"""A `.ll` test, whose MIR stands only in its directives."""
+
+from mirparse import run_lines
+from mirparse.core.function import MachineFunction
+from mirparse.core.ir_text import IRText
+from mirparse.core.module import Module
+from mirparse.diagnostics import Source, Span
+from mirparse.run_lines import RunLine
+
+
+class IRTest(Module):
+    """Its `ir` is the whole file, and it has no functions. A directive's `function` has only a name."""
+
+    __slots__ = ("_stand_ins",)
+
+    def __init__(self, source: Source) -> None:
+        super().__init__()
+        self._written.source = source
+        self._ir = IRText(source.text, Span(source, 0, len(source.text)))
+        self._stand_ins: dict[str, MachineFunction] = {}
+
+    @property
+    def is_ir_test(self) -> bool:
+        return True
+
+    @property
+    def run_lines(self) -> list[RunLine]:
+        if "run_lines" not in self._found:
+            self._found["run_lines"] = run_lines.read_run_lines(self.ir or "")
+        return list(self._found["run_lines"])
+
+    def _labelled(self, name: str) -> MachineFunction | None:
+        if name not in self._stand_ins:
+            self._stand_ins[name] = MachineFunction(name)
+            self._stand_ins[name]._owner = self._functions  # which gives it the target
+        return self._stand_ins[name]
