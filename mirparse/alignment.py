@@ -4,6 +4,8 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
+from mirparse.diagnostics import LINE, LineEdit
+
 _EXACT_UP_TO = 40_000  # cells in the table of an exact alignment
 
 Pair = tuple[int, int]
@@ -92,3 +94,17 @@ def _longest_rising(pairs: list[Pair]) -> list[Pair]:
         run.append(pairs[index])
         index = previous[index]
     return run[::-1]
+
+
+def line_edits(before: str, after: str) -> list[LineEdit]:
+    """Edits that turn one text into the other. Lines that are replaced one for one get an edit each."""
+    old, new = LINE.findall(before), LINE.findall(after)
+    edits = []
+    for removed, added in gaps(matches(old, new), len(old), len(new)):
+        if len(removed) == len(added):
+            edits += [LineEdit(x + 1, x + 2, new[y]) for x, y in zip(removed, added, strict=True)]
+        else:
+            edits.append(
+                LineEdit(removed.start + 1, removed.stop + 1, "".join(new[added.start : added.stop]))
+            )
+    return edits

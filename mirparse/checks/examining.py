@@ -1,6 +1,7 @@
 """Runs the families of rules over a file."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, get_args
 
 from mirparse.checks.asm import AsmRules
 from mirparse.checks.general import GeneralRules
@@ -13,22 +14,34 @@ from mirparse.checks.target import TargetRules
 from mirparse.checks.verifier import Verifier
 from mirparse.checks.vocabulary import VocabularyRules
 from mirparse.core import Module, parse_partial
-from mirparse.diagnostics import Diagnostic, Fix, Span
+from mirparse.diagnostics import Code, Diagnostic, Fix, Span
 from mirparse.ir.index import IRIndex
 from mirparse.memo import collector_paused
+from mirparse.suggestions import did_you_mean
 from mirparse.targets.llvm import LLVMLike
 
 
 class Examination(NamedTuple):
     module: Module
     report: Report
+    repeat_on: "Callable[[str], Examination]"  # another text, with the same settings
 
 
-def examine(text: str, filename: str, llvm: LLVMLike, triple: str | None) -> Examination:
+def known_codes(given: Iterable[str]) -> frozenset[str]:
+    """ValueError if one is no diagnostic's code."""
+    codes = frozenset([given] if isinstance(given, str) else given)
+    for code in sorted(codes.difference(known := get_args(Code))):
+        raise ValueError(f"no diagnostic has the code '{code}'{did_you_mean(code, known)}")
+    return codes
+
+
+def examine(
+    text: str, filename: str, llvm: LLVMLike, triple: str | None, ignore: frozenset[str]
+) -> Examination:
     module, errors = parse_partial(text, filename, llvm=llvm)
     if triple:
         module.triple = triple
-    report = Report()
+    report = Report(ignore)
     for error in errors:
         report.add(error)
     if module.llvm and text.endswith(("\n...", "\n---")):
@@ -40,7 +53,7 @@ def examine(text: str, filename: str, llvm: LLVMLike, triple: str | None) -> Exa
     with collector_paused():
         for part in module.parts:
             _examine_part(part, report)
-    return Examination(module, report)
+    return Examination(module, report, lambda text: examine(text, filename, llvm, triple, ignore))
 
 
 def _examine_part(module: Module, report: Report) -> None:

@@ -1,13 +1,14 @@
 """Applies the fixes that the rules offer."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 from mirparse import alignment
-from mirparse.checks.examining import Examination, examine
+from mirparse.checks.examining import Examination, examine, known_codes
 from mirparse.core import Directive, MachineFunction, checked_text
-from mirparse.diagnostics import LINE, Diagnostic, Fix, LineEdit, Span
+from mirparse.diagnostics import Diagnostic, Fix, LineEdit, Span
 from mirparse.targets.llvm import LLVMLike
 from mirparse.targets.releases import SHIPPED
 from mirparse.values.base import Change
@@ -22,19 +23,24 @@ class Fixed(NamedTuple):
     remaining: list[Diagnostic]  # in the new text
 
 
-def fix(text: str, filename: str = "<string>", llvm: LLVMLike = SHIPPED, triple: str | None = None) -> Fixed:
-    """Mend what llc would refuse, where the right form is certain. Directives follow."""
-    return _fixed(examine(text, filename, llvm, triple), llvm, triple, {})
-
-
-def _fixed(
-    examination: Examination, llvm: LLVMLike, triple: str | None, causes: dict[int, Diagnostic]
+def fix(
+    text: str,
+    filename: str = "<string>",
+    llvm: LLVMLike = SHIPPED,
+    triple: str | None = None,
+    *,
+    ignore: Iterable[str] = (),
 ) -> Fixed:
+    """Mend what llc would refuse, where the right form is certain. Directives follow."""
+    return _fixed(examine(text, filename, llvm, triple, known_codes(ignore)), {})
+
+
+def _fixed(examination: Examination, causes: dict[int, Diagnostic]) -> Fixed:
     """`causes` gets, by line, the diagnostic whose fix changed each directive in the first round."""
     count, dropped, filename = 0, list[str](), examination.module.filename or ""
     text = examination.module.original_text or ""
     for _ in range(_MOST_ROUNDS):
-        module, report = examination
+        module, report = examination.module, examination.report
         _apply(examination, {} if count else causes)
         if (mended := checked_text(module, filename)) == text:
             break
@@ -43,7 +49,7 @@ def _fixed(
             if diagnostic.fix and diagnostic.fix.drops:
                 function = _function_at(examination, diagnostic.span)
                 dropped.append(diagnostic.fix.drops + (f" in '{function.name}'" if node and function else ""))
-        examination = examine(text, filename, llvm, triple)
+        examination = examination.repeat_on(text)
     return Fixed(text, count, dropped, list(map(_without_model, examination.report.diagnostics())))
 
 
@@ -81,9 +87,9 @@ def _follow(directive: Directive, change: Change, is_generated: bool) -> None:
         directive.pattern = pattern
 
 
-def with_edits(examination: Examination, llvm: LLVMLike, triple: str | None) -> list[Diagnostic]:
+def with_edits(examination: Examination) -> list[Diagnostic]:
     """Its diagnostics, each fix with its edits to the text. Together they give what `fix` does."""
-    module, report = examination
+    module, report = examination.module, examination.report
     diagnostics, text = report.diagnostics(), module.original_text or ""
     shown = set(map(id, diagnostics))
     reaches = [(_lines_edited(each), each) for each in diagnostics if each.fix]
@@ -93,14 +99,14 @@ def with_edits(examination: Examination, llvm: LLVMLike, triple: str | None) -> 
     for lines, diagnostic in sorted(reaches, key=lambda reach: (-len(reach[0]), -reach[1].span.start)):
         owners.update(dict.fromkeys(lines, diagnostic))
     causes: dict[int, Diagnostic] = {}
-    fixed = _fixed(examination, llvm, triple, causes).text
+    fixed = _fixed(examination, causes).text
     # A fix that is not shown shares its line with one that is.
     owners |= {
         line: owners.get(cause.line, cause) if id(cause) not in shown else cause
         for line, cause in causes.items()
     }
     edits: dict[int, list[LineEdit]] = {}
-    for edit in _line_edits(LINE.findall(text), LINE.findall(fixed)):
+    for edit in alignment.line_edits(text, fixed):
         # What no fix reaches comes of a later round, which the fix above it uncovered.
         above = (owners[line] for line in range(edit.line, 0, -1) if line in owners)
         edits.setdefault(id(next(above, reaches[0][1])), []).append(edit)
@@ -117,15 +123,3 @@ def _without_model(diagnostic: Diagnostic, edits: tuple[LineEdit, ...] = ()) -> 
     """Without the callbacks of its fix, which would keep the whole model alive."""
     fix = diagnostic.fix
     return replace(diagnostic, fix=Fix(fix.title, drops=fix.drops, edits=edits)) if fix else diagnostic
-
-
-def _line_edits(old: list[str], new: list[str]) -> list[LineEdit]:
-    edits = []
-    for removed, added in alignment.gaps(alignment.matches(old, new), len(old), len(new)):
-        if len(removed) == len(added):
-            edits += [LineEdit(x + 1, x + 2, new[y]) for x, y in zip(removed, added, strict=True)]
-        else:
-            edits.append(
-                LineEdit(removed.start + 1, removed.stop + 1, "".join(new[added.start : added.stop]))
-            )
-    return edits

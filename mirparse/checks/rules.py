@@ -20,7 +20,8 @@ N = TypeVar("N", bound=Node)
 class Report:
     """A file's diagnostics. An instruction shows only its first error, as the rest mostly follow from it."""
 
-    def __init__(self) -> None:
+    def __init__(self, ignored: frozenset[str]) -> None:
+        self._ignored = ignored
         self.fixes: list[tuple[Diagnostic, Node | None]] = []  # shown or not, each with the node at fault
         self.total = 0  # of all that were found
         self.unfixable = 0  # errors
@@ -33,6 +34,8 @@ class Report:
         severity = diagnostic.severity
         self.total += 1
         self.unfixable += severity == "error" and not diagnostic.fix
+        if diagnostic.code in self._ignored:
+            return
         if diagnostic.fix:
             self.fixes.append((diagnostic, node))
         if node not in self._faulty and self._counts[severity] < limits.PROBLEMS:
@@ -52,7 +55,7 @@ class Report:
                 severity,
             )
             for severity, count in self._counts.items()
-            if count == limits.PROBLEMS
+            if count == limits.PROBLEMS and "limit" not in self._ignored
         ]
 
 

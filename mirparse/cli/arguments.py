@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import mirparse
-from mirparse.cli.modes import ALWAYS_TAKEN, GROUPS, MODES, OPTIONS, Flag, Mode
+from mirparse.cli.modes import ALWAYS_TAKEN, DEFAULT_MODE, GROUPS, MODES, OPTIONS, Flag, Mode
 from mirparse.targets.llvm import LLVM, BuildError, as_llvm
 from mirparse.targets.releases import SHIPPED
 
@@ -35,6 +35,7 @@ class Options(argparse.Namespace):
     output: str | None
     in_place: bool
     jobs: int | None
+    ignore: list[str]
 
     def __getattr__(self, name: str) -> Any:  # the rest are in the table
         raise AttributeError(name)
@@ -81,9 +82,11 @@ def build_parser(shown: str | None = None) -> argparse.ArgumentParser:
 def _add(section: Any, flag: Flag, is_shown: bool) -> None:
     last = flag.spelling.split()[-1]
     kind = {"action": "store_true"} if last.startswith("-") else {"metavar": last}
-    section.add_argument(
-        *flag.names, help=flag.help if is_shown else argparse.SUPPRESS, **kind, **flag.settings
-    )
+    text = flag.help
+    if "{}" in text:  # the modes that do not take it
+        others = (mode for mode in MODES if flag not in mode.flags and not _takes(mode, flag))
+        text = text.format(", ".join(mode.flags[0].names[0] for mode in others))
+    section.add_argument(*flag.names, help=text if is_shown else argparse.SUPPRESS, **kind, **flag.settings)
 
 
 def parse_arguments(arguments: Sequence[str] | None) -> Options:
@@ -123,7 +126,7 @@ def _mode_of(options: Options) -> Mode:
     given = [
         flag for flag in flags if (value := getattr(options, flag.field)) is not None and value is not False
     ]
-    mode = next((mode for mode in MODES if any(flag in given for flag in mode.flags)), MODES[-1])
+    mode = next((mode for mode in MODES if any(flag in given for flag in mode.flags)), DEFAULT_MODE)
     chosen_by = next((flag for flag in given if flag in mode.flags), None)
     for flag in given:
         if flag not in mode.flags and not _takes(mode, flag):
@@ -150,6 +153,7 @@ def _require_sense(options: Options) -> None:
         raise UsageError("-i cannot rewrite standard input")
     if [*options.paths, options.diff].count("-") > 1:
         raise UsageError("standard input can be read only once")
+    options.ignore = [word for given in options.ignore or () for word in given.split(",")]
     name, comma, run = (options.pass_name or "").rpartition(",")
     options.pass_run = int(run) if comma and run.isdecimal() else None
     options.pass_name = name if options.pass_run is not None else options.pass_name

@@ -12,7 +12,6 @@ from mirparse.demangling import demangled
 
 
 def prepare_comparing(options: Options) -> None:
-    options.ignore = [word for given in options.ignore or () for word in given.split(",")]
     for word in set(options.ignore).difference(IGNORABLE):
         raise UsageError(f"cannot ignore '{word}'; expected any of {', '.join(IGNORABLE)}")
     if (options.context or 0) < 0:

@@ -1,13 +1,15 @@
-"""Delivers a file's new text: as a patch, or for -i."""
+"""Delivers a file's new text: as a patch, as JSON, or for -i."""
 
 import os
 from collections.abc import Iterable
 
+from mirparse.alignment import line_edits
 from mirparse.cli.inputs import open_input
-from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, name_of
+from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, as_diagnostic, failure_message, name_of
 from mirparse.cli.log_input import LogInput
 from mirparse.core import Module, checked_text
 from mirparse.diagnostics import Diagnostic
+from mirparse.views.json import diagnostics_json
 from mirparse.views.patch import unified_diff
 
 
@@ -22,17 +24,29 @@ def module_to_edit(job: Job, path: str) -> Module:
 
 def edited(job: Job, path: str, module: Module, warnings: Iterable[Diagnostic] = ()) -> Outcome:
     text, original = checked_text(module, name_of(path)), module.original_text or ""
-    return delivered(job, path, original, text)._replace(messages="".join(map(job.err.diagnostic, warnings)))
+    return delivered(job, path, original, text, warnings)
 
 
-def delivered(job: Job, path: str, original: str, text: str) -> Outcome:
-    if text == original:
-        return Outcome(path)
-    if job.options.in_place:
-        return Outcome(path, "changed", rewritten=text)
-    return Outcome(
-        path, "changed", list(map(job.out.patch_line, unified_diff(original, text, _patch_name(job, path))))
-    )
+def delivered(
+    job: Job, path: str, original: str, text: str, diagnostics: Iterable[Diagnostic] = ()
+) -> Outcome:
+    options, outcome = job.options, Outcome(path)
+    if text != original:
+        outcome = Outcome(path, "changed", rewritten=text if options.in_place else None)
+    if options.json:
+        edits = [each._asdict() for each in line_edits(original, text)]
+        return outcome._replace(output=[diagnostics_json(name_of(path), diagnostics, edits=edits)])
+    if text != original and not options.in_place:
+        patch = unified_diff(original, text, _patch_name(job, path))
+        outcome = outcome._replace(output=list(map(job.out.patch_line, patch)))
+    return outcome._replace(messages="".join(map(job.err.diagnostic, diagnostics)))
+
+
+def failure(job: Job, path: str, error: Exception) -> Outcome:
+    """With --json, a file that is left whole has its row too."""
+    if not job.options.json:
+        return failure_message(job, path, error)
+    return delivered(job, path, "", "", [as_diagnostic(path, error)])._replace(status="failed")
 
 
 def _patch_name(job: Job, path: str) -> str:
@@ -52,6 +66,8 @@ def _patch_root(job: Job) -> str:
 
 
 def summary(job: Job, tally: Tally) -> Summary:
+    if job.options.json:
+        return Summary()
     verb = "changed" if job.options.in_place else "would change"
     total = f"{tally.files}: {tally.counts['changed']} {verb}, {tally.faults} failed\n"
     return Summary(message=total + where_to_apply(job, tally))

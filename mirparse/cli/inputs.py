@@ -1,6 +1,5 @@
 """Opens a path that may be a `.mir` file or a debug log."""
 
-import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -15,11 +14,7 @@ _SURELY_NO_LOG = (b"--- |", b"---\n", b"name:", b"# RUN:", b"# NOTE:", b"; RUN:"
 
 
 def open_input(job: Job, path: str, pass_needs_log: bool = True) -> Module | LogInput:
-    try:
-        stream = sys.stdin.buffer if path == "-" else open(job.real(path), "rb")  # noqa: SIM115
-    except OSError as error:
-        error.filename = path
-        raise
+    stream = job.open(path)
     head = stream.read(max(map(len, _SURELY_NO_LOG)))
     if not (head.startswith(_SURELY_NO_LOG) or path.endswith(".ll")):
         head += stream.read(_CHUNK)

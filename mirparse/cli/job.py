@@ -1,16 +1,18 @@
 """What a mode is given, and what it gives back."""
 
+import errno
 import os
+import stat
 import sys
 from collections import Counter
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple
 
 from mirparse.cli.arguments import Options
 from mirparse.cli.terminal import Terminal
 from mirparse.core import MachineFunction, Module, parse_partial
 from mirparse.demangling import is_named, spellings
-from mirparse.diagnostics import MirError
+from mirparse.diagnostics import Diagnostic, MirError, Source, Span
 from mirparse.files import read_stream
 from mirparse.suggestions import did_you_mean
 from mirparse.targets.llvm import BuildError
@@ -29,15 +31,24 @@ class Job(NamedTuple):
     def real(self, path: str) -> str:
         return os.path.join(self.folder, path)
 
-    def read(self, path: str) -> str:
+    def open(self, path: str) -> BinaryIO:
+        """A pipe or a device is read only where the user names it, as reading may never end."""
         if path == "-":
-            return read_stream(sys.stdin.buffer, name_of(path))
+            return sys.stdin.buffer
+        options = self.options
+        may_be_pipe = not options.in_place and (path in options.paths or path == options.diff)
         try:
-            with open(self.real(path), "rb") as stream:
-                return read_stream(stream, path)
+            kind = os.stat(self.real(path)).st_mode
+            if not (may_be_pipe or stat.S_ISREG(kind) or stat.S_ISDIR(kind)):
+                raise OSError(errno.EINVAL, "it is not a regular file")
+            return open(self.real(path), "rb")
         except OSError as error:
             error.filename = path
             raise
+
+    def read(self, path: str) -> str:
+        with self.open(path) as stream:
+            return read_stream(stream, name_of(path))
 
     def parse(self, path: str, text: str | None = None) -> Module:
         text = self.read(path) if text is None else text
@@ -105,11 +116,26 @@ def run_mode(job: Job, path: str) -> Outcome:
     try:
         outcome: Outcome = job.options.mode.load().run(job, path)
     except (MirError, OSError, FileError, BuildError) as error:
-        return failure(job, path, error)
+        return mode_failure(job, path, error)
     return outcome
 
 
-def failure(job: Job, path: str, error: Exception) -> Outcome:
+def mode_failure(job: Job, path: str, error: Exception) -> Outcome:
+    outcome: Outcome = getattr(job.options.mode.load(), "failure", failure_message)(job, path, error)
+    return outcome
+
+
+def as_diagnostic(path: str, error: Exception) -> Diagnostic:
+    """For --json. A fault that is at no place in the file stands at its start."""
+    if isinstance(error, MirError):
+        return error.diagnostic
+    start = Span(Source("", name_of(path)))
+    if isinstance(error, OSError):
+        return Diagnostic("unreadable-file", cannot_read(error), start)
+    return Diagnostic("not-written", str(error), start)
+
+
+def failure_message(job: Job, path: str, error: Exception) -> Outcome:
     if isinstance(error, MirError):
         return Outcome(path, "unreadable", messages=job.err.diagnostic(error.diagnostic))
     if isinstance(error, OSError):

@@ -9,7 +9,7 @@ from typing import NoReturn, TextIO
 
 from mirparse.cli.arguments import Options, parse_arguments
 from mirparse.cli.folders import files_below
-from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, reason
+from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, mode_failure, reason
 from mirparse.cli.progress import with_progress
 from mirparse.cli.terminal import Terminal
 from mirparse.cli.workers import outcomes
@@ -33,7 +33,19 @@ def _terminate(*_: object) -> NoReturn:
     raise Terminated
 
 
+def _replace_closed_streams() -> None:
+    """Python has None for each. With these, reading and printing fail as they do in other programs."""
+    for name, mode, access in (
+        ("stdin", "r", os.O_WRONLY),
+        ("stdout", "w", os.O_RDONLY),
+        ("stderr", "w", os.O_WRONLY),
+    ):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, access), mode))
+
+
 def run() -> NoReturn:
+    _replace_closed_streams()
     gc.disable()  # models are freed between files, and need not be at the end
     signal.signal(signal.SIGTERM, _terminate)
     status = main()
@@ -117,7 +129,8 @@ class _Run:
         summary: Summary = self.mode.finish(job, tally) if hasattr(self.mode, "finish") else Summary()
         self._emit([summary.output])
         _write(sys.stderr, [summary.message])
-        if options.output and (options.mode.group == "test" or len(self.paths) > tally.faults):
+        reports_faults = options.mode.group == "test" or (options.json and options.mode.group == "edit")
+        if options.output and (reports_faults or len(self.paths) > tally.faults):
             data = "".join(self.kept).encode(errors="surrogateescape")
             try:
                 data = self.mode.encode(job, data) if hasattr(self.mode, "encode") else data
@@ -144,8 +157,7 @@ class _Run:
             try:
                 write_atomically(self.job.real(outcome.path), outcome.rewritten.encode())
             except OSError as error:
-                message = self.job.err.error(outcome.path, f"cannot write it: {reason(error)}")
-                outcome = Outcome(outcome.path, "failed", messages=message)
+                outcome = mode_failure(self.job, outcome.path, FileError(f"cannot write it: {reason(error)}"))
         self.tally.counts.update(dict(outcome.counts) | {outcome.status: 1})
         self.tally.remarks += filter(None, [outcome.remark])
         self._emit(outcome.output)

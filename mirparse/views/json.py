@@ -84,7 +84,7 @@ def instruction_json(instr: MachineInstr, **facts: object) -> str:
     return _extended(json_line(**facts).rstrip(), "instruction", _Encoder().instruction(instr)) + "\n"
 
 
-def diagnostics_json(filename: str, diagnostics: Iterable[Diagnostic]) -> str:
+def diagnostics_json(filename: str, diagnostics: Iterable[Diagnostic], **facts: object) -> str:
     def place(location: Location) -> dict[str, int]:
         return {"line": location.line, "column": location.column, "end_column": location.end_column}
 
@@ -100,7 +100,7 @@ def diagnostics_json(filename: str, diagnostics: Iterable[Diagnostic]) -> str:
         }
         for each in diagnostics
     ]
-    return json_line(file=filename, diagnostics=found)
+    return json_line(file=filename, **facts, diagnostics=found)
 
 
 class _Encoder:

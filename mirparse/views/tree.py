@@ -65,7 +65,7 @@ class FunctionTree:
                 yield Branch(
                     "section",
                     key,
-                    held["kind"],
+                    held.get("kind", ""),
                     [_item(each, "%jump-table.") for each in held.get("entries", ())],
                 )
             elif isinstance(held, list) and held and isinstance(held[0], dict):

@@ -2,6 +2,7 @@
 
 A mode's file has `run(job, path)`, which gives an `Outcome`. It may also have `prepare(options)`,
 which refuses wrong usage before any file is read, and `finish(job, tally)`, which gives a summary.
+`failure(job, path, error)` says how a file that raised is reported, if not on standard error.
 """
 
 from importlib import import_module
@@ -54,23 +55,24 @@ MODES = (
     Mode("diff", "look", (Flag("--diff NEW", "what changed from PATH to NEW, whatever the numbering"),),
          f"{_VIEWING} --json {_COMPARING}", faults_are_trouble=True),
     Mode("check", "test", (Flag("--check", "report every problem; with --llvm, all that its llc refuses"),),
-         "--fix --as-folder --json -o -i"),
-    Mode("roundtrip", "test", (Flag("--roundtrip", "test that each file prints back"),), "-o"),
-    Mode("json", "look", (Flag("--json", "the whole model; with another mode, its results"),), _VIEWING),
+         "--fix --as-folder --ignore --json -o -i"),
+    Mode("roundtrip", "test", (Flag("--roundtrip", "test that each file prints back"),), "--json -o"),
     Mode("edit", "edit", (
         Flag("--rewrite RULE", "'OLD => NEW' on bodies and CHECK lines; can be repeated", _repeated("rules")),
         Flag("--rename OLD=NEW", "an opcode, class, register, type; can be repeated", _repeated("renamings")),
         Flag("--apply SCRIPT", "call SCRIPT's edit(module) and edit_instruction(instr)"),
         Flag("--renumber", "number virtual registers and blocks from 0"),
-    ), "-o -i", reads_tests=True),
+    ), "--json -o -i", reads_tests=True),
     Mode("update", "edit", (Flag("--update-checks", "write the CHECK lines for what llc prints"),),
-         "--llc --timeout -o -i", reads_tests=True),
+         "--llc --timeout --json -o -i", reads_tests=True),
     Mode("print", "edit", (
         Flag("--canonical", "print in llc's layout; with --pass, make a .mir file from a log"),
         Flag("--simplify", "drop what llc would work out anyway"),
         Flag("--drop-ir", "simplify, and cut the IR down to a stub or to nothing"),
-    ), f"{_VIEWING} -i"),
+    ), f"{_VIEWING} --json -i"),
+    Mode("json", "look", (Flag("--json", "the whole model; or the results of any mode but {}"),), _VIEWING),
 )  # fmt: skip
+DEFAULT_MODE = next(mode for mode in MODES if mode.file == "print")
 
 GROUPS = {"look": "modes that look", "test": "modes that test", "edit": "modes that edit"}
 
@@ -88,7 +90,6 @@ OPTIONS = {
         Flag("--diffs", "--passes: show each pass's diff"),
         Flag("--rank BY", "--passes: only rank the functions, by size, growth or spills"),
         Flag("-U --context N", "--diff, --diffs: show N lines around each change", {"type": int}),
-        Flag("--ignore WHAT", "--diff, --diffs: any of debug,liveness,flags,hints,ir", _repeated("ignore")),
         Flag("--compact", "--cfg: only each block's name and size"),
     ),
     "test": (
@@ -102,6 +103,9 @@ OPTIONS = {
     "general": (
         Flag("--triple TRIPLE", "the target (default: from the RUN lines, else the IR module)"),
         Flag("--llvm 22|BUILD", "the LLVM that the files are for: 22, or your CMake build folder"),
+        Flag(
+            "--ignore WHAT", "--check: codes; --diff(s): debug,liveness,flags,hints,ir", _repeated("ignore")
+        ),
         Flag("-o --output FILE", "write to FILE, atomically"),
         Flag("-i --in-place", "rewrite each file that changes, atomically"),
         Flag("-j --jobs N", "files to work on at once (default: one for each core)", {"type": int}),

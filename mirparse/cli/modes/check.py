@@ -2,12 +2,12 @@
 
 import sys
 
-from mirparse.checks import check
-from mirparse.checks.fixing import fix
+from mirparse.checks.examining import examine, known_codes
+from mirparse.checks.fixing import fix, with_edits
 from mirparse.cli.arguments import Options, UsageError
 from mirparse.cli.edits import delivered, where_to_apply
-from mirparse.cli.job import Job, Outcome, Summary, Tally, cannot_read, name_of
-from mirparse.diagnostics import Diagnostic, MirError, Source, Span
+from mirparse.cli.job import Job, Outcome, Status, Summary, Tally, as_diagnostic, failure_message, name_of
+from mirparse.diagnostics import Diagnostic, MirError
 from mirparse.run_lines import commands_reading, read_run_lines
 from mirparse.views.json import diagnostics_json
 
@@ -17,39 +17,60 @@ def prepare(options: Options) -> None:
         raise UsageError("--fix needs --llvm 22, the release to mend the files for")
     if options.in_place and not options.fix:
         raise UsageError("-i cannot be combined with --check, unless with --fix")
-    if options.fix and options.json and not options.in_place:
-        raise UsageError("--fix prints a patch, so with --json it needs -i; --json alone gives the edits")
+    try:
+        options.codes = known_codes(options.ignore)
+    except ValueError as error:
+        raise UsageError(error) from None
 
 
 def run(job: Job, path: str) -> Outcome:
-    options, name, outcome = job.options, name_of(path), Outcome(path)
-    try:
-        text = job.read(path)
-        is_in_folder = options.as_folder or path not in options.paths
-        if is_in_folder and _is_meant_to_fail(text):
-            return Outcome(path, "skipped", counts=(("meant to fail", 1),))
-        outcome, diagnostics = (
-            _fixed(job, path, text)
-            if options.fix
-            else (outcome, check(text, name, options.llvm, options.triple))
-        )
-        if is_in_folder and any(each.code == "no-target" for each in diagnostics):
-            diagnostics = [each for each in diagnostics if each.code != "no-target"]
-            outcome = outcome._replace(counts=(*outcome.counts, ("name no target", 1)))
-    except MirError as error:
-        diagnostics = [error.diagnostic]
-    except OSError as error:
-        if not options.json:
-            raise
-        diagnostics = [Diagnostic("unreadable-file", cannot_read(error), Span(Source("", name)))]
-    outcome = outcome._replace(
-        status="failed" if any(each.severity == "error" for each in diagnostics) else "passed"
+    options, name, text = job.options, name_of(path), job.read(path)
+    is_in_folder = options.as_folder or path not in options.paths
+    if is_in_folder and _is_meant_to_fail(text):
+        return Outcome(path, "skipped", counts=(("meant to fail", 1),))
+    fixed = None
+    if options.fix:
+        fixed = fix(text, name, options.llvm, options.triple, ignore=options.codes)
+        diagnostics = fixed.remaining
+    else:
+        examination = examine(text, name, options.llvm, options.triple, options.codes)
+        diagnostics = with_edits(examination) if options.json else examination.report.diagnostics()
+    counts = []
+    if is_in_folder and any(each.code == "no-target" for each in diagnostics):
+        diagnostics = [each for each in diagnostics if each.code != "no-target"]
+        counts.append(("name no target", 1))
+    if fixed:
+        outcome = delivered(job, path, text, fixed.text, diagnostics)
+        notes = (job.err.remark(name, "note", f"dropped {what}") for what in dict.fromkeys(fixed.dropped))
+        outcome = outcome._replace(messages="".join(notes) + outcome.messages)
+        counts += ("fixed", fixed.mended), ("changed", int(fixed.text != text))
+    else:
+        outcome = _reported(job, path, diagnostics)
+    return outcome._replace(status=_status(diagnostics), counts=tuple(counts))
+
+
+def failure(job: Job, path: str, error: Exception) -> Outcome:
+    options, diagnostic = job.options, as_diagnostic(path, error)
+    if diagnostic.code in options.codes:
+        return _reported(job, path, [])
+    if not (options.json or isinstance(error, MirError)):
+        return failure_message(job, path, error)
+    outcome = (
+        delivered(job, path, "", "", [diagnostic]) if options.fix else _reported(job, path, [diagnostic])
     )
-    if options.json:
-        return outcome._replace(output=[diagnostics_json(name, diagnostics)])
-    if options.output and not options.fix:
-        return outcome._replace(output=list(map(job.out.diagnostic, diagnostics)))
-    return outcome._replace(messages=outcome.messages + "".join(map(job.err.diagnostic, diagnostics)))
+    return outcome._replace(status="failed")
+
+
+def _reported(job: Job, path: str, diagnostics: list[Diagnostic]) -> Outcome:
+    if job.options.json:
+        return Outcome(path, output=[diagnostics_json(name_of(path), diagnostics)])
+    if job.options.output:
+        return Outcome(path, output=list(map(job.out.diagnostic, diagnostics)))
+    return Outcome(path, messages="".join(map(job.err.diagnostic, diagnostics)))
+
+
+def _status(diagnostics: list[Diagnostic]) -> Status:
+    return "failed" if any(each.severity == "error" for each in diagnostics) else "passed"
 
 
 def _is_meant_to_fail(text: str) -> bool:
@@ -58,15 +79,6 @@ def _is_meant_to_fail(text: str) -> bool:
     return any(each.must_fail for each in commands) and all(
         each.must_fail for each in commands if "llc" in each.program
     )
-
-
-def _fixed(job: Job, path: str, text: str) -> tuple[Outcome, list[Diagnostic]]:
-    fixed = fix(text, name_of(path), job.options.llvm, job.options.triple)
-    notes = "".join(
-        job.err.remark(name_of(path), "note", f"dropped {what}") for what in dict.fromkeys(fixed.dropped)
-    )
-    counts = ("fixed", fixed.mended), ("changed", int(fixed.text != text))
-    return delivered(job, path, text, fixed.text)._replace(messages=notes, counts=counts), fixed.remaining
 
 
 def finish(job: Job, tally: Tally) -> Summary:

@@ -11,7 +11,7 @@ from mirparse.patterns.reading import read_rule
 from mirparse.patterns.renaming import read_renaming, rename, renumber
 from mirparse.patterns.rewriting import rewrite
 
-finish = edits.summary
+finish, failure = edits.summary, edits.failure
 
 
 def prepare(options: Options) -> None:

@@ -3,20 +3,23 @@
 import os
 
 import mirparse
+from mirparse.cli import edits
 from mirparse.cli.arguments import Options, UsageError
 from mirparse.cli.inputs import open_input
 from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, name_of
 from mirparse.cli.log_input import LogInput
 from mirparse.core import checked_text, pieces
 
+failure = edits.failure
+
 
 def prepare(options: Options) -> None:
-    if options.output and options.has_several_paths:
+    if options.output and not options.json and options.has_several_paths:
         raise UsageError("this output holds one file, so give only one; -i rewrites several")
 
 
 def replaces_input(options: Options) -> bool:
-    return not (options.functions or options.pass_name)
+    return not (options.functions or options.pass_name or options.json)
 
 
 def run(job: Job, path: str) -> Outcome:
@@ -34,10 +37,9 @@ def run(job: Job, path: str) -> Outcome:
         mirparse.simplify(module)
         written = checked_text(module, name_of(path))
     output = [written] if written and not options.canonical else pieces(module, options.canonical)
-    if not options.in_place:
-        return Outcome(path, output=output)
-    text = "".join(output)
-    return Outcome(path) if text == module.original_text else Outcome(path, "changed", rewritten=text)
+    if options.in_place or options.json:
+        return edits.delivered(job, path, module.original_text or "", "".join(output))
+    return Outcome(path, output=output)
 
 
 def _print_log(job: Job, path: str, log: LogInput) -> Outcome:
@@ -48,7 +50,7 @@ def _print_log(job: Job, path: str, log: LogInput) -> Outcome:
         and os.path.exists(options.output)
         and os.path.samefile(path, options.output)
     )
-    if options.in_place or options.simplify or options.drop_ir or overwrites:
+    if options.in_place or options.simplify or options.drop_ir or options.json or overwrites:
         raise FileError(
             "this is a debug log, which is never rewritten; '--pass NAME --canonical' makes a .mir file"
         )
@@ -62,7 +64,7 @@ def _print_log(job: Job, path: str, log: LogInput) -> Outcome:
 
 
 def finish(job: Job, tally: Tally) -> Summary:
-    is_due = job.options.in_place and not job.alone
+    is_due = job.options.in_place and not (job.alone or job.options.json)
     return Summary(
         message=f"{tally.files}: {tally.counts['changed']} changed, {tally.faults} failed\n" * is_due
     )

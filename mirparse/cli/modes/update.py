@@ -9,7 +9,7 @@ from mirparse.cli.job import FileError, Job, Outcome
 from mirparse.lit.running import UpdateError
 from mirparse.lit.updating import update_checks
 
-finish = edits.summary
+finish, failure = edits.summary, edits.failure
 
 
 def prepare(options: Options) -> None:

@@ -1,0 +1,70 @@
+"""Reading what can be read, and reading from several threads."""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from support import changed_lines, mir
+
+import mirparse as m
+
+BODY = "bb.0:\n  %0:gr32 = = A %bb.2\n  B %0, %1:gr32\nbb.1:\n  C 1\nbb.2:\n  D ,"
+
+
+def test_a_sound_file_has_no_errors_and_is_whole():
+    module, errors = m.parse_partial(text := mir("NOOP"))
+    assert (errors, module.functions[0].is_partial, m.equal(module, m.parse(text))) == ([], False, True)
+
+
+def test_unread_lines_are_reported_kept_and_no_instructions():
+    module, errors = m.parse_partial(text := mir(BODY), "t.mir")
+    [f] = module.functions
+    assert [(each.code, each.location.filename, each.line) for each in errors] == [
+        ("syntax", "t.mir", 5),
+        ("syntax", "t.mir", 10),
+    ]
+    assert [len(block.unread_lines) for block in f.blocks] == [1, 0, 1]
+    assert ([instr.opcode for instr in f.instructions()], str(module)) == (["B", "C"], text)
+    f.block(1).instructions[0].operands[0] = 2
+    assert changed_lines(text, str(module)) == ["-    C 1", "+    C 2"]
+
+
+def test_what_depends_on_an_unread_line_is_unknown():
+    module, _ = m.parse_partial(mir(BODY))
+    [f] = module.functions
+    assert (f.is_partial, f.block(0).successor_blocks(), len(f.uses("%1"))) == (True, None, 1)
+    for ask in (lambda: f.defs("%0"), lambda: m.liveness(f), lambda: m.unparse(module, canonical=True)):
+        with pytest.raises(LookupError):
+            ask()
+
+
+def test_an_unread_key_or_document_spares_the_rest():
+    text = mir("NOOP", "alignment: wide") + "---\nname: [\n...\n" + mir("NOOP").replace("name: f", "name: g")
+    module, errors = m.parse_partial(text)
+    f, g = module.functions
+    assert (f.unread_keys, f.alignment, f.is_partial, g.is_partial) == ({"alignment"}, 1, True, False)
+    assert (len(errors), len(module.unread_documents), str(module)) == (2, 1, text)
+
+
+def test_four_threads_see_the_same_function():
+    body = "".join(
+        f"bb.{n}:\n" + f"  %{n}:gr32 = MOV32ri {n}\n" + f"  $eax = COPY %{n}\n" * 60 for n in range(100)
+    )
+    f = m.parse(mir(body, triple="x86_64")).functions[0]
+
+    def walk(_):
+        places = [(instr, instr.block, f.position(instr), instr.line) for instr in f.instructions()]
+        return (
+            places,
+            [len(f.uses(f"%{n}")) for n in range(100)],
+            [each.successor_blocks() for each in f.blocks],
+        )
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            seen = list(pool.map(walk, range(4)))
+    finally:
+        sys.setswitchinterval(interval)
+    assert seen == [walk(0)] * 4 and seen[0][1] == [60] * 100
