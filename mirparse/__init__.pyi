@@ -61,6 +61,8 @@ from .patterns.renaming import rename as rename
 from .patterns.renaming import renumber as renumber
 from .patterns.rewriting import rewrite as rewrite
 from .patterns.scripting import apply as apply
+from .reducing.reducer import NotInteresting as NotInteresting
+from .reducing.reducer import reduce as reduce
 from .targets import Opcode as Opcode
 from .targets import Target as Target
 from .targets import find_target as find_target

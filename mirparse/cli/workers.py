@@ -17,8 +17,12 @@ _MOST_AHEAD = 512  # files for each worker, so that a slow reader does not make 
 _MOST_ON_WINDOWS = 61
 
 
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def outcomes(job: Job, paths: list[str]) -> Iterator[Outcome]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = core_count()
     count = min(
         job.options.jobs or cores, len(paths), _MOST_ON_WINDOWS if sys.platform == "win32" else len(paths)
     )

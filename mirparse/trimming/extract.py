@@ -18,6 +18,12 @@ def extract(module: Module, names: Iterable[str]) -> None:
             part.ir = _for_stand_ins(part, gone) if part.ir is None else _cut_down(part, part.ir)
 
 
+def drop_unused_ir(module: Module) -> None:
+    """Remove what no machine function needs, directly or not."""
+    if module.ir is not None:
+        module.ir = _cut_down(module, module.ir)
+
+
 def _needs(module: Module) -> set[str]:
     return {name for function in module.functions for name in (key("@", function.name), *needs_of(function))}
 

@@ -65,6 +65,8 @@ MODES = (
     ), "--json -o -i", reads_tests=True),
     Mode("update", "edit", (Flag("--update-checks", "write the CHECK lines for what llc prints"),),
          "--llc --timeout --json -o -i", reads_tests=True),
+    Mode("reduce", "edit", (Flag("--reduce COMMAND", "cut a file down while COMMAND FILE exits with 0"),),
+         "--expect --timeout -o"),
     Mode("print", "edit", (
         Flag("--canonical", "print in llc's layout; with --pass, make a .mir file from a log"),
         Flag("--simplify", "drop what llc would work out anyway"),
@@ -98,7 +100,8 @@ OPTIONS = {
     ),
     "edit": (
         Flag("--llc PROGRAM", "--update-checks: the llc to run (default: llc)"),
-        Flag("--timeout SECONDS", "--update-checks: for each run of llc (default: 120)", {"type": float}),
+        Flag("--timeout SECONDS", "--update-checks, --reduce: for each run (default: 120)", {"type": float}),
+        Flag("--expect TEXT", "--reduce: keep this text in COMMAND's output, whatever its status"),
     ),
     "general": (
         Flag("--triple TRIPLE", "the target (default: from the RUN lines, else the IR module)"),

@@ -1,0 +1,1 @@
+"""Cuts a module down for as long as it stays interesting."""
