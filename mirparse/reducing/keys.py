@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from mirparse.core import MachineFunction, Record, RecordList
+from mirparse.core import Constant, MachineFunction, Record, RecordList
 from mirparse.reducing.reduction import Cut
 from mirparse.values.references import referent
 
@@ -31,6 +31,8 @@ def keys(function: MachineFunction) -> Iterator[Cut]:
         for name in record.keys():  # noqa: SIM118
             held, key = record[name], record.KEYS.get(name)
             if name in kept or (key and key.required) or _has_items(held):
+                continue
+            if key is Constant.value:  # llc reads an absent one as empty IR, and refuses that
                 continue
             yield partial(record.__delitem__, name)
             if isinstance(held, dict):
