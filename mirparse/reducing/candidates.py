@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any, NamedTuple
 
-from mirparse.checks.examining import examine
+from mirparse.checks import check
 from mirparse.core import Module, parse
 from mirparse.diagnostics import MirError
 from mirparse.reducing.reduction import Reduction
@@ -45,31 +45,29 @@ class Editor:
         return module
 
     def candidate(self, text: str) -> Candidate:
-        module, report = examine(text, self.filename, self.llvm or SHIPPED, self.triple)
-        blocks = [block for function in module.functions for block in function.blocks]
-        opcodes = Counter(instr.opcode for block in blocks for instr in block.instructions)
-        size = Size(
-            len(module.functions),
-            len(blocks),
-            sum(len(block.out_edges()) for block in blocks),
-            opcodes.total() - sum(opcodes[each] for each in _PLACEHOLDERS),
-            opcodes.total(),
-            len(text),
-        )
-        return Candidate(
-            text, size, Counter(each.code for each in report.diagnostics() if each.severity == "error")
-        )
+        found = check(text, self.filename, self.llvm or SHIPPED, self.triple)
+        faults = Counter[str](each.code for each in found if each.severity == "error")
+        return Candidate(text, _size(self.parse(text), text), faults)
 
     def smaller(self, best: Candidate, reduction: Reduction[Any], chunk: slice) -> Candidate | None:
         """`best` without a run of the reduction's sites; None if that is no smaller, or has a new fault."""
         module = self.parse(best.text)
         try:
             reduction.remove(module, list(reduction.sites(module))[chunk])
-            if (text := str(module)) == best.text:
-                return None
-            candidate = self.candidate(text)
-            if candidate.faults:
-                self.parse(text)  # their codes do not tell whether it can be read
+            candidate = best if (text := str(module)) == best.text else self.candidate(text)
         except (ValueError, LookupError, MirError):  # the edit was refused
             return None
         return candidate if candidate.size < best.size and candidate.faults <= best.faults else None
+
+
+def _size(module: Module, text: str) -> Size:
+    blocks = [block for function in module.functions for block in function.blocks]
+    opcodes = Counter(instr.opcode for block in blocks for instr in block.instructions)
+    return Size(
+        len(module.functions),
+        len(blocks),
+        sum(len(block.out_edges()) for block in blocks),
+        opcodes.total() - sum(opcodes[each] for each in _PLACEHOLDERS),
+        opcodes.total(),
+        len(text),
+    )

@@ -37,11 +37,11 @@ def reduce(
     if module.parts != [module]:
         raise ValueError("this file holds several; cut it up with split-file, and reduce one part")
     editor, text = Editor(module), str(module)
-    editor.parse(text)  # what is only partly read cannot be edited
+    start = editor.candidate(text)
     if not is_interesting(text):
         raise NotInteresting("the input is not interesting")
     with _judge(is_interesting, jobs) as judge:
-        search = Search(editor, editor.candidate(text), judge, jobs)
+        search = Search(editor, start, judge, jobs)
         for name in chain(["nothing yet"], search.run()):
             on_progress(Progress(search.best.text, search.best.size.instructions, name))
     for final in dict.fromkeys([tidied(editor.parse(search.best.text)), search.best.text]):
