@@ -1,6 +1,7 @@
 """What the tests share: the corpus, small modules, and llc as the judge."""
 
 import cProfile
+import os
 import pstats
 import shutil
 import subprocess
@@ -55,7 +56,10 @@ def changed_lines(old, new):
 
 def run_llc(text, *flags, release=22):
     command = [f"llc-{release}", "-x", "mir", "-o", "-", *(flags or ["-run-pass=none"])]
-    return subprocess.run(command, input=text.encode(), capture_output=True, timeout=10, check=False)
+    quick = os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1"}  # its verifier ends in a stack trace
+    return subprocess.run(
+        command, input=text.encode(), capture_output=True, timeout=10, check=False, env=quick
+    )
 
 
 def llc(text, *flags, release=22):

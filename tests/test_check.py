@@ -179,7 +179,7 @@ def test_llc_agrees():
     assert [text for text in faulty if not refuses(text)] == []
     for text in (IR_SOUND, read(CORPUS / "written/operands.mir"), read(CORPUS / "written/layout.mir")):
         assert not refuses(text)
-        unverified = text.replace("\nname:", "\nfailsVerification: true\nname:")
+        unverified = text.replace("\nname:", "\nfailedISel: true\nname:")
         assert [each for each in found(unverified, llvm=22, triple="x86_64") if "twice" not in each[2]] == []
 
 

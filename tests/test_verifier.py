@@ -3,12 +3,14 @@
 import json
 
 import pytest
-from support import CHECKED, changed_lines, command, llc, mir, needs, passes, read, run_llc
+from support import CHECKED, calls_made, changed_lines, command, llc, mir, needs, passes, read, run_llc
 
 import mirparse as m
 
 LIVE = "tracksRegLiveness: true"
 S32, S64, P0 = (f"%{n}:_({type}) = G_IMPLICIT_DEF | " for n, type in enumerate(("s32", "s64", "p0")))
+STACK = "implicit-def $rsp, implicit-def $eflags, implicit-def $ssp, implicit $rsp, implicit $ssp"
+DOWN, UP = f"ADJCALLSTACKDOWN64 8, 0, 0, {STACK}", f"ADJCALLSTACKUP64 8, 0, {STACK}"
 FAULTS = [
     (
         "$eax = ADD32ri undef $eax, ▸undef $ebx, implicit-def $eflags",
@@ -38,24 +40,58 @@ FAULTS = [
     ("bb.1: | %0:gr32 = PHI undef %0, ▸%bb.1", "not a predecessor"),
     ("bb.1: | %0:gr32 = ▸PHI", "no value for the predecessor %bb.0"),
     ("bb.1: | NOOP | %0:gr32 = ▸PHI undef %0, %bb.0", "must stand before"),
-    (
-        "▸ADJCALLSTACKUP64 0, 0, implicit-def $rsp, implicit-def $eflags, "
-        "implicit-def $ssp, implicit $rsp, implicit $ssp",
-        "no call frame",
-    ),
+    (f"▸{UP}", "no call frame"),
     (S32 + S64 + "%5:_(s32) = G_ADD %0, ▸%1", "must be s32"),
     (S32 + "▸%5:_(s64) = G_TRUNC %0", "narrower"),
     (S32 + "▸%5:_(s64) = G_MERGE_VALUES %0, %0, %0", "cannot make s64 from 3 of s32"),
-    (S32 + "▸%5:_(s32) = G_LOAD %0 :: (load (s32))", "needs a pointer"),
+    (S32 + "%5:_(s32) = G_LOAD ▸%0 :: (load (s32))", "must be a pointer"),
     (P0 + "▸%5:_(s32) = G_LOAD %2 :: (load (s64))", "more bytes"),
     ("▸%5:_(s64) = G_CONSTANT i32 1", "another size"),
     (S32 + "$rax = COPY ▸%0", "cannot change the size"),
     ('▸INLINEASM &"", 1, 13', "lacks an operand"),
+    ('INLINEASM &"", ▸128', "no such flag"),
+    ('INLINEASM &"", 0, ▸undef $eax', "only implicit registers"),
+    ("▸INLINEASM 0, 0", "starts with its text"),
+    ('INLINEASM &"", 0 :: ▸(store (s8))', "does not store"),
+    ('successors: | INLINEASM_BR &"", 1, 13, ▸%bb.1 | RET 0 | bb.1:', "not among the block's successors"),
+    ("BUNDLE :: ▸(load (s8)) { | NOOP | }", "does not load"),
+    ("▸undef %0:gr32 = MOV32ri 1", "cannot be 'undef'"),
+    ("$eax = MOV32rr ▸debug-use undef $ebx", "cannot be 'debug-use'"),
+    ("$eax = MOV32rr ▸undef $eax(tied-def 0)", "cannot be tied"),
+    ("$eax = MOV32rr ▸def $ebx", "must be a use"),
+    ("MOV32ri ▸undef $eax, 1", "must be an explicit def"),
+    ("$rax = COPY ▸renamable $rsp", "cannot be 'renamable'"),
+    ("▸noconvergent NOOP", "not convergent"),
+    ("$eax = IMPLICIT_DEF ▸debug-instr-number 1", "makes no code"),
+    ("▸DBG_VALUE $eax, $noreg, 0, 0", "needs a debug-location"),
+    (S32 + "$eax = MOV32rr ▸%0", "but is generic"),
+    (S32 + "%5:_(s64) = COPY ▸%0", "cannot change the type"),
+    (S32 + S64 + "bb.1: | ▸%5:_(s32) = G_PHI %1, %bb.0", "one type for all"),
+    ("$eax = COPY_LANEMASK undef $ebx, ▸lanemask(0x0)", "some of its source's lanes"),
+    ("▸%0:gr64 = REG_SEQUENCE undef %0, 1, undef %0", "takes pairs"),
+    ("%0:gr64 = REG_SEQUENCE undef %0, ▸0", "must be a subregister index"),
+    ("▸$rax = REG_SEQUENCE undef $eax, %subreg.sub_32bit", "whole virtual register"),
+    ("%0:gr64 = INSERT_SUBREG undef %0, ▸undef %0.sub_32bit, %subreg.sub_8bit", "more bits"),
+    ("▸STATEPOINT $rsp, 0, 0, 0", "starts with its id"),
+    ("▸STATEPOINT 0, 0, 0, 0, 2, 0, 2, 0, 2, 1, 2, 7, 2, 0, 2, 0, 0", "its GC map entries"),
+    ("bb.1: | ▸early-clobber %0:gr32 = PHI undef %0, %bb.0", "a PHI's operand cannot"),
+    ("%0:gr32 = MOV32ri 1 | $eax = COPY ▸killed %0 | bb.1: | %1:gr32 = PHI %0, %bb.0", "is read later"),
+    ("bb.1: | %0:gr32 = PHI ▸%0, %bb.0", "every path"),
+    ("bb.1: | liveins: ▸$eax | %0:gr32 = PHI undef %0, %bb.0", "while there are PHIs"),
+    ("bb.1: | liveins: ▸$eflags", "not live out of %bb.0"),
+    ("▸successors: %bb.1, %bb.1 | bb.1:", "twice"),
+    ("liveins: $eflags | ▸JCC_1 %bb.0, 4, implicit $eflags", "past the end of the function"),
+    (f"{DOWN} | ▸{DOWN}", "still open"),
+    (f"{DOWN} | ▸ADJCALLSTACKUP64 4, 0, {STACK}", "set up with 8 bytes"),
+    (f"{DOWN} | ▸RET 0", "returns while"),
+    (f"{DOWN} | ▸bb.1: | {UP}", "call-frame-size must be 8"),
+    ("▸bb.1 (call-frame-size 8):", "call-frame-size must be 0"),
+    (f"▸bb.1: | {DOWN} | JMP_1 %bb.1", "but from %bb.1 with a call frame of 8 bytes"),
 ]
 
 
 def text_of(body, keys=LIVE):
-    lines = (line if line.startswith("bb.") else f"  {line}" for line in body.split(" | "))
+    lines = (line if line.lstrip("▸").startswith("bb.") else f"  {line}" for line in body.split(" | "))
     return mir("\n".join(["bb.0:", *lines]), keys, "x86_64")
 
 
@@ -66,7 +102,7 @@ def test_each_fault_has_its_place_and_reason(body, message):
     before = marked[: marked.index("▸")]
     assert message in error.message
     assert (error.line, error.column) == (before.count("\n") + 1, len(before.rpartition("\n")[2]) + 1)
-    assert m.check(text_of(body, f"{LIVE}\nfailsVerification: true").replace("▸", ""), llvm=22) == []
+    assert m.check(text_of(body, f"{LIVE}\nfailedISel: true").replace("▸", ""), llvm=22) == []
 
 
 @needs("llc-22")
@@ -89,10 +125,66 @@ def test_llcs_verifier_agrees(body):
         "$eax = MOV32ri implicit-def $rax, 1",
         "%0:gr32_abcd = MOV32ri 1 | $al = COPY %0.sub_8bit",
         "successors: %bb.1 | JMP64r undef $rax | bb.1:",
+        "$eax = MOV32ri 1, implicit undef $eax(tied-def 0)",
+        "BUNDLE :: (load (s8)) { | $al = MOV8rm $rsp, 1, $noreg, 0, $noreg | }",
+        "STATEPOINT 0, 0, 0, 0, 2, 0, 2, 0, 2, 1, 2, 7, 2, 0, 2, 0, 2, 0",
+        f"{DOWN} | bb.1 (call-frame-size 8): | {UP}",
     ],
 )
 def test_no_false_alarm(body):
     assert llc(text_of(body), "-mtriple=x86_64") and m.check(text_of(body), llvm=22) == []
+
+
+GUARD = """
+frameInfo: { stackSize: 16, stackProtector: '%stack.0' }
+stack: [ { id: 0, offset: -16, size: 8 }, { id: 1, offset: -8, size: 8 } ]
+"""
+PERSONALITY = "declare i32 @__gxx_personality_v0()\n  define void @f() personality ptr @__gxx_personality_v0"
+
+
+@needs("llc-22")
+@pytest.mark.parametrize(
+    ("body", "keys", "message"),
+    [
+        ("NOOP", GUARD, "%stack.1 must lie wholly below the stack protector"),
+        ("RET 0, $eax", f"{LIVE}\nfailsVerification: true", "neither defined nor live-in"),
+        ("%0:gr32 = MOV32ri 1 | bb.1: | %1:gr32 = PHI %0, %bb.0", "", "needs 'tracksRegLiveness: true'"),
+        (f"{DOWN} | {UP}", "isSSA: false", "needs 'adjustsStack: true'"),
+        (S32 + "NOOP", "selected: true", "is 'selected'"),
+        (S32 + "NOOP", "regBankSelected: true", "needs a bank"),
+        ("%0:gpr(s128) = G_IMPLICIT_DEF", "", "too large for the bank"),
+        (
+            "successors: %bb.1, %bb.2 | bb.1 (landing-pad): | RET 0 | bb.2 (landing-pad):",
+            "",
+            "several landing",
+        ),
+        ("bb.1 (ir-block-address-taken %ir-block.a):", "", "no blockaddress"),
+    ],
+)
+def test_rules_that_depend_on_keys_or_the_ir(body, keys, message):
+    ir = f"--- |\n  {PERSONALITY} {{\n    br label %a\n  a:\n    ret void\n  }}\n...\n---\n"
+    text = text_of(body, keys).replace("---\n", ir)
+    assert message in m.check(text, llvm=22)[0].message
+    assert b"Bad machine code" in run_llc(text, "-mtriple=x86_64", "-run-pass=none").stderr
+
+
+@needs("llc-22")
+def test_an_implicit_operand_that_has_all_the_units_counts_as_a_def():
+    text = mir("$v20m2 = VMV2R_V $v14m2, implicit $vtype, implicit undef $v13_v14_v15", LIVE, "riscv64")
+    assert llc(text, "-mtriple=riscv64", "-mattr=+v") and m.check(text, llvm=22) == []
+    assert [each.code for each in m.check(text.replace("_v15", ""), llvm=22)] == ["undefined-register"]
+
+
+def test_many_registers_across_many_blocks():
+    def work(count):
+        defs = "".join(f"%{n}:gr32 = MOV32ri 1 | " for n in range(count))
+        uses = "".join(f"bb.{n + 1}: | $eax = COPY %{n} | " for n in range(count))
+        return text_of(f"{defs}$eax = COPY killed %{count - 1} | {uses}RET 0")
+
+    small, large = (calls_made(lambda: m.check(work(count), llvm=22)) for count in (100, 1000))  # noqa: B023
+    assert large < 12 * small
+    [error] = m.check(work(5000), llvm=22)
+    assert error.message == "%4999 is killed here, but is read later, on line 15007"
 
 
 def test_tables():
@@ -134,6 +226,7 @@ FIXES = [
     ("bb.1.a b:", "", 'bb.1 (%ir-block."a b"):', ""),
     ("$eax = MOV32r0", "", "$eax = MOV32r0 implicit-def $eflags", ""),
     ("killed $eax = MOV32ri 1", "", "dead $eax = MOV32ri 1", ""),
+    (f"{DOWN} | bb.1: | {UP}", "", "bb.1 (call-frame-size 8):", ""),
     (CALL, "callSites: [ { bb: 2, offset: 0 } ]", "{ bb: 1, offset: 0 }", ""),
     (P0 + "%0:_(s8) = G_LOAD %2 :: (load 1 + 4)", "", "(load 1 from unknown-address + 4)", ""),
     ("nomerge NOOP", "", "    NOOP", "'nomerge'"),
@@ -175,6 +268,28 @@ def test_directives_follow_a_fix():
     checks = ["hasEHCatchret: true", "bb.0 (address-taken):", "$eax = MOV32r0{{$}}"]
     body = "bb.0 (address-taken):\n" + "".join(f"  ; CHECK: {each}\n" for each in checks) + "  $eax = MOV32r0"
     assert passes(m.fix(CHECKED + mir(body, "hasEHCatchret: true")).text)
+
+
+@needs("llc-22")
+@pytest.mark.parametrize(
+    ("triple", "body", "keys", "dropped"),
+    [
+        ("powerpc64le", 'INLINEASM &"", 1\n$x3 = COPY $x2', LIVE, "reserved for the TOC pointer"),
+        ("powerpc64-aix", "$x3 = COPY $x2", LIVE, "reserved for the TOC pointer"),
+        (
+            "hexagon",
+            "BUNDLE {\nJ2_jump &g, hexagoncsr, implicit-def $pc\n}",
+            "callSites: [ { bb: 0, offset: 1 } ]",
+            "tail call",
+        ),
+        ("hexagon", "BUNDLE {\nJ2_call &g, hexagoncsr\n}", "callSites: [ { bb: 0, offset: 0 } ]", ""),
+        ("hexagon", '$r0 = L2_loadri_io $r0, 0 :: (load (s32) from custom "Crash")', "", "Crash"),
+    ],
+)
+def test_what_llc_writes_for_other_targets_is_fixed(triple, body, keys, dropped):
+    fixed = m.fix(mir(body, keys, triple))
+    assert (fixed.mended, fixed.remaining, dropped in "".join(fixed.dropped)) == (1, [], True)
+    assert llc(fixed.text, f"-mtriple={triple}", "-emit-call-site-info")
 
 
 def test_a_near_name_is_not_fixed():

@@ -7,7 +7,11 @@ from mirparse.analysis.graph import depth_first
 from mirparse.core import MachineBasicBlock, MachineInstr
 from mirparse.values.operands import Immediate
 
-Fault = tuple[MachineBasicBlock | MachineInstr, str]
+
+class Fault(NamedTuple):
+    node: MachineBasicBlock | MachineInstr
+    message: str
+    unstated_size: int = 0  # for a block that only lacks its call-frame-size
 
 
 class CallFrame(NamedTuple):
@@ -42,19 +46,20 @@ def call_frame_faults(
         block = blocks[node]
         frame = at_start[node] = at_end[parent]
         if (block.call_frame_size or 0) != frame.size:
-            yield block, f"{block.ref} is entered with {frame}, so its call-frame-size must be {frame.size}"
+            message = f"{block.ref} is entered with {frame}, so its call-frame-size must be {frame.size}"
+            yield Fault(block, message, frame.size if block.call_frame_size is None else 0)
         for instr in frame_instructions(block.instructions):
             if problem := _misuse(frame, instr):
-                yield instr, problem
+                yield Fault(instr, problem)
             frame = frame.after(instr)
         if frame.is_open and block.instructions and (last := block.instructions[-1].bundle()[0]).is_return:
-            yield last, "the function returns while a call frame is open"
+            yield Fault(last, "the function returns while a call frame is open")
         at_end[node] = frame
     for source in at_start:
         for node in successors[source]:
             if at_end[source] != at_start[node]:
-                one_way = f"from {blocks[source].ref} with {at_end[source]}"
-                yield blocks[node], f"{blocks[node].ref} is entered with {at_start[node]}, but {one_way}"
+                block, one_way = blocks[node], f"from {blocks[source].ref} with {at_end[source]}"
+                yield Fault(block, f"{block.ref} is entered with {at_start[node]}, but {one_way}")
 
 
 def _misuse(frame: CallFrame, instr: MachineInstr) -> str | None:

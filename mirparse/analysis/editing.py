@@ -42,6 +42,7 @@ def split_block(instr: MachineInstr) -> MachineBasicBlock:
     _require_not_from(tail, block, [function.resolve(each.block) for each in kept])
     liveins = _liveins_of_tail(function, tail, [function.resolve(each.block) for each in moved], bool(kept))
     require_liveins_allowed(function, liveins)
+    _require_defined_before(instr)
     frame = CallFrame(block.call_frame_size or 0)
     for each in frame_instructions(head):
         frame = frame.after(each)
@@ -65,6 +66,22 @@ def split_block(instr: MachineInstr) -> MachineBasicBlock:
                     phi.operands[index + 1] = new.ref
     _move_restore_point(function, block, new)
     return new
+
+
+def _require_defined_before(instr: MachineInstr) -> None:
+    """llc overlooks a read that comes before its def only within the entry block."""
+    block, function = instr.block, instr.function
+    if (
+        block
+        and function
+        and function.target
+        and function.tracks_reg_liveness
+        and block is function.blocks[0]
+    ):
+        live = liveness(function)
+        for register in live.live_in(block).keys() & live.live_before(instr).keys():
+            if isinstance(register, VirtualRegister) and function.unique_def(register):
+                raise ValueError(f"{register} is read before it is defined")
 
 
 def _divided_edges(
@@ -303,7 +320,7 @@ def _require_same_call_frames(
     if faults := list(call_frame_faults(graph.blocks, changed)):
         known = set(call_frame_faults(graph.blocks, graph.successors))
         if fault := next((each for each in faults if each not in known), None):
-            raise ValueError(f"call frames would not match: {fault[1]}")
+            raise ValueError(f"call frames would not match: {fault.message}")
 
 
 def _needed_by(block: MachineBasicBlock, phi_inputs: Iterable[RegisterOperand]) -> set[Register]:

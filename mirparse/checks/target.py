@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
+from mirparse.analysis.branches import named_blocks
 from mirparse.checks.rules import Report, Rules
 from mirparse.container.nodes import Tree
 from mirparse.core import (
@@ -107,9 +108,8 @@ class TargetRules(Rules):
                 message = f"{target.name} does not support the stack id '{record.stack_id}'"
                 self.report("unknown-to-target", record, ("stack-id",), message)
         elif isinstance(record, CallRecord) and not self.function.is_partial and not _points_at_call(record):
-            self.report(
-                "bad-call-site", record, (), "this must point at a call, but the instruction there is none"
-            )
+            message = "this must point at a call, but the instruction there is none"
+            self.report("bad-call-site", record, (), message, _call_site_fix(record))
 
     def check_instruction(self, instr: MachineInstr) -> None:
         description = self.target.opcode(instr.opcode)
@@ -139,8 +139,13 @@ class TargetRules(Rules):
         self.report("missing-implicit-operand", instr, "instruction", message, fix)
 
     def check_value(self, value: Value) -> None:
-        if message := self._unknown_in(value):
-            self.reject("unknown-to-target", message)
+        if not (message := self._unknown_in(value)):
+            return None
+        if isinstance(value, MemoryOperand) and isinstance(source := value.pointer, CustomSource):
+            plain = amended(value, pointer=None, offset=0, align=value.alignment, base_align=None)
+            if not self._unknown_in(plain):  # llc writes these for targets that cannot read them
+                return self.reject("unknown-to-target", message, plain, f"the memory source '{source}'")
+        return self.reject("unknown-to-target", message)
 
     def _unknown_in(self, value: Value) -> str | None:
         target = self.target
@@ -240,6 +245,18 @@ def _missing_implicit_operands(content: Instruction, description: Opcode) -> lis
 def _points_at_call(record: CallRecord) -> bool:
     description = record.instruction and record.instruction.description
     return bool(record.instruction) and (not description or "call" in description.properties)
+
+
+def _call_site_fix(record: CallRecord) -> Fix | None:
+    """llc also writes a record for a tail call that has become a plain jump, and may name a call's bundle."""
+    if not (instr := record.instruction):
+        return None
+    calls = [each for each in instr.bundle()[1:] if each.is_call] if not instr.bundled else []
+    if len(calls) == 1:
+        return Fix("point at the call in that bundle", partial(setattr, record, "instruction", calls[0]))
+    if instr.is_branch and not named_blocks(instr):
+        return Fix("remove it, as a jump can have none", record.erase, "the call site of a tail call")
+    return None
 
 
 def _is_intrinsic(name: str, known: dict[str, bool]) -> bool:

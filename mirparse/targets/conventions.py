@@ -26,8 +26,10 @@ class Conventions(NamedTuple):
     banks_have_fixed_sizes: bool = True
     narrower_copies_below: int = 1 << 16  # bits of a type that a COPY may move from a wider physical register
     has_custom_memory_sources: bool = False
+    vector_index_bits: int | None = None  # where that is not the size of a pointer
     # Frames and the IR
     return_address_bytes: int = 0  # that a call pushes
+    stack_grows_up: bool = False
     reads_signatures: bool = False  # after instruction selection too
 
 
@@ -78,6 +80,8 @@ CONVENTIONS = {
         usual_layout_triples=".",
         narrower_copies_below=32,
         has_custom_memory_sources=True,
+        vector_index_bits=32,
+        stack_grows_up=True,
         reads_signatures=True,
     ),
     "ARM": Conventions(
@@ -131,5 +135,4 @@ CONVENTIONS = {
 
 SMALLEST = "Lanai"  # the quickest tables to load, for what all targets share
 OTHER_LAYOUTS = "x32|ilp32|riscv32|i[36]86"  # in a RUN line or the IR, these choose 32-bit pointers
-ALWAYS_WITH_TOC = "aix"  # systems that reserve the TOC pointer in every function
 BLOCK_NUMBER_KEYS = frozenset({"wasmEHFuncInfo"})  # in machineFunctionInfo, maps of bare block numbers

@@ -7,6 +7,7 @@ from mirparse.checks.inventory import Inventory
 from mirparse.checks.rules import Report, Rules
 from mirparse.checks.verifier.context import Context
 from mirparse.checks.verifier.flow import check_flow
+from mirparse.checks.verifier.frame import check_frame
 from mirparse.checks.verifier.lifetimes import check_lifetimes
 from mirparse.checks.verifier.operands import Operands
 from mirparse.core import MachineFunction, Module
@@ -21,11 +22,12 @@ class Verifier(Rules):
         self.operands = Operands(self.context)
 
     def run(self, function: MachineFunction, inventory: Inventory) -> None:
-        if function.failed_isel or function.fails_verification or not function.blocks:
+        if function.failed_isel or not function.blocks:
             return
         self.function = function
         self.context.enter(function, {instrs[0].opcode for instrs in inventory.instructions.values()})
         self.operands.check(inventory)
+        check_frame(self.context)
         check_flow(self.context)
         if function.tracks_reg_liveness:
             check_lifetimes(self.context)

@@ -2,16 +2,21 @@
 
 import re
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
+from mirparse.analysis.branches import ASM_GOTO
 from mirparse.core import MachineFunction, Module
 from mirparse.ir.index import IRIndex
+from mirparse.syntax.line import Part
 from mirparse.targets import Target
 from mirparse.targets.conventions import OTHER_LAYOUTS
 from mirparse.targets.registers import RegisterClass
-from mirparse.values.operands import Operand
+from mirparse.values.operands import BlockAddress, Operand
 from mirparse.values.registers import RegisterOperand, VirtualRegister
 from mirparse.values.types import LowLevelType, PointerType, ScalarType
+
+Complaint = tuple[Part, str]  # the part of an instruction that is wrong, and how
 
 
 class Facts(NamedTuple):
@@ -32,7 +37,7 @@ class Context:
     function: MachineFunction
 
     def __init__(self, module: Module, target: Target, ir: IRIndex, report: Callable[..., None]) -> None:
-        self.target, self.ir, self.report = target, ir, report
+        self.module, self.target, self.ir, self.report = module, target, ir, report
         self.file = target.register_file
         self._mentioned: dict[str, bool] = {}
         self.triple = module.triple or ""
@@ -55,12 +60,24 @@ class Context:
             )
         return self._mentioned[pattern]
 
+    @cached_property
+    def target_has_call_frames(self) -> bool:
+        known = map(self.target.opcode, self.target.opcodes)
+        return any(each and "frame_setup" in each.properties for each in known)
+
+    @cached_property
+    def may_take_addresses(self) -> bool:
+        """Whether the IR or any function has a `blockaddress`."""
+        values = (each for function in self.module.functions for each in function.walk())
+        return "blockaddress" in (self.module.ir or "") or any(
+            isinstance(each, BlockAddress) for each in values
+        )
+
     def enter(self, function: MachineFunction, opcodes: set[str]) -> None:
         known = [each for each in map(self.target.opcode, opcodes) if each]
         self.terminators = {each.name for each in known if "terminator" in each.properties}
-        self.call_frame_opcodes = {
-            each.name: each.properties for each in known if each.properties & {"frame_setup", "frame_destroy"}
-        }
+        self.has_call_frames = any(each.properties & {"frame_setup", "frame_destroy"} for each in known)
+        self.has_asm_goto = ASM_GOTO in opcodes
         self.function = function
         self.properties = function.computed_properties()
         self.is_ssa = self.properties["isSSA"] and function.is_ssa is not False

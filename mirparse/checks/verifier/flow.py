@@ -4,13 +4,15 @@ import re
 from collections import Counter
 from functools import partial
 
+from mirparse.analysis.branches import ASM_GOTO, is_pad, named_blocks
 from mirparse.analysis.graph import Graph, depth_first, graph_of
 from mirparse.checks.verifier.context import Context
 from mirparse.core import MachineBasicBlock, MachineInstr
-from mirparse.diagnostics import Fix
-from mirparse.values.operands import BlockRef, Immediate
+from mirparse.values.operands import BlockRef
 from mirparse.values.registers import RegisterOperand, VirtualRegister
 from mirparse.values.statements import PHIS
+
+_ONE_PAD_EACH = re.compile(r"@__g(?:xx|cc)_personality_(?:v0|seh0)\b")
 
 
 def check_flow(context: Context) -> None:
@@ -29,9 +31,9 @@ def check_flow(context: Context) -> None:
                 )
         _check_branches(context, graph, refs, node, terminators)
         if block.instructions and block.instructions[0].opcode in PHIS:
-            _check_phis(context, block, {refs[each] for each in graph.predecessors[node]}, node in reached)
-    if context.call_frame_opcodes:
-        _check_call_frames(context, graph)
+            sources = {refs[each]: each in reached for each in graph.predecessors[node]}
+            _check_phis(context, block, sources, node in reached)
+        _check_indirect_edges(context, block, [graph.blocks[each] for each in targets])
 
 
 def _check_order(context: Context, block: MachineBasicBlock) -> list[MachineInstr]:
@@ -101,8 +103,9 @@ def _check_branches(
 
 
 def _check_phis(
-    context: Context, block: MachineBasicBlock, predecessors: set[BlockRef], is_reached: bool
+    context: Context, block: MachineBasicBlock, predecessors: dict[BlockRef, bool], is_reached: bool
 ) -> None:
+    """`predecessors` says of each whether it can be reached."""
     report = partial(context.report, "bad-phi")
     for phi in block.instructions:
         if phi.opcode not in PHIS:
@@ -118,42 +121,33 @@ def _check_phis(
             report(phi, "instruction", "a PHI takes pairs of a register and a block")
         elif strangers := [each for each in sources if each not in predecessors]:
             report(phi, strangers[0], f"{strangers[0]} is not a predecessor of this block")
-        elif is_reached and (missing := predecessors.difference(sources)):
+        elif is_reached and (missing := predecessors.keys() - sources):
             report(phi, "opcode", f"this PHI has no value for the predecessor {min(map(str, missing))}")
+        elif flagged := [each for each in (*phi.defs, *phi.uses) if _is_unfit_for_phi(each)]:
+            report(phi, flagged[0], "a PHI's operand cannot be implicit, tied, internal or early-clobber")
+        elif not context.function.tracks_reg_liveness and any(
+            predecessors[source] and not value.is_undef
+            for value, source in zip(phi.uses, named_blocks(phi), strict=True)
+        ):
+            report(phi, "opcode", "a PHI needs 'tracksRegLiveness: true', or its values are not live out")
 
 
-def _check_call_frames(context: Context, graph: Graph) -> None:
-    report = partial(context.report, "bad-call-frame")
-    open_at_end: dict[int, MachineInstr | None] = {-1: None}
-    for node, parent in depth_first(graph.successors, 0, set()):
-        setup, instr = open_at_end[parent], None
-        for instr in graph.blocks[node].instructions:
-            properties = context.call_frame_opcodes.get(instr.opcode, ()) if not instr.bundled else ()
-            if "frame_setup" in properties:
-                if setup:
-                    report(
-                        instr, "opcode", f"the call frame that the last {setup.opcode} set up is still open"
-                    )
-                if not (context.is_ssa or context.function.frame_info.adjusts_stack):
-                    fix = Fix(
-                        "state it",
-                        partial(setattr, context.function.frame_info, "adjusts_stack", True),
-                        span=context.function.span(),
-                    )
-                    report(
-                        instr, "opcode", "a call frame outside SSA form needs 'adjustsStack: true'", fix=fix
-                    )
-                setup = instr
-            elif "frame_destroy" in properties:
-                if not setup:
-                    report(instr, "opcode", "no call frame has been set up for this to destroy")
-                elif _frame_size(instr, 1) != _frame_size(setup, 2):
-                    report(instr, 0, f"the call frame was set up with {_frame_size(setup, 2)} bytes")
-                setup = None
-        if setup and instr and instr.is_return:
-            report(instr, "opcode", "the function returns while a call frame is open")
-        open_at_end[node] = setup
+def _is_unfit_for_phi(operand: RegisterOperand) -> bool:
+    has_flag = not operand.flags.isdisjoint(("internal", "early-clobber", "debug-use"))
+    return has_flag or operand.is_implicit or operand.tied_to is not None
 
 
-def _frame_size(instr: MachineInstr, operands: int) -> int:
-    return sum(each.value for each in instr.content.operands[:operands] if isinstance(each, Immediate))
+def _check_indirect_edges(
+    context: Context, block: MachineBasicBlock, successors: list[MachineBasicBlock]
+) -> None:
+    report = partial(context.report, "bad-control-flow")
+    if len(set(filter(is_pad, successors))) > 1:
+        header = context.ir.header(context.function.name)
+        if (_ONE_PAD_EACH.search(header) or "personality" not in header) and not context.mentions("sjlj"):
+            report(block, "label", "only with funclets can a block go to several landing pads")
+    for instr in block.instructions if context.has_asm_goto else ():
+        for ref in named_blocks(instr) if instr.opcode == ASM_GOTO else ():
+            if all(each.ref != ref for each in successors):
+                report(instr, ref, f"{ref} is not among the block's successors")
+    if (taken := block.ir_block_address_taken) and not context.may_take_addresses:
+        report(block, taken, f"no blockaddress takes the address of {taken}")

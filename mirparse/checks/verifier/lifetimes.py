@@ -1,13 +1,17 @@
 """Reads of registers that are undefined, killed, or not defined on every path."""
 
 import re
+from collections import deque
+from collections.abc import Iterator
 from functools import cached_property, partial
+from itertools import pairwise
 
 from mirparse.analysis.graph import graph_of
+from mirparse.analysis.liveins import ENTERED_FROM_OUTSIDE, may_have_phis
 from mirparse.checks.verifier.context import Context
+from mirparse.checks.verifier.needs import Name, Read, Summary, unmet_needs
 from mirparse.core import MachineBasicBlock, MachineInstr
 from mirparse.diagnostics import Fix
-from mirparse.targets.conventions import ALWAYS_WITH_TOC
 from mirparse.values.base import amended
 from mirparse.values.operands import BlockRef
 from mirparse.values.registers import (
@@ -17,23 +21,10 @@ from mirparse.values.registers import (
     RegisterOperand,
     VirtualRegister,
 )
-from mirparse.values.statements import INLINE_ASM, PHIS
-
-Name = int | str
-Read = tuple[MachineInstr, int]
+from mirparse.values.statements import PHIS
 
 _MASKS = (RegisterMask, CustomRegisterMask)
 _NOT_READ = frozenset({"undef", "internal"})
-
-
-class _Block:
-    """What one block does to virtual registers."""
-
-    def __init__(self) -> None:
-        self.live: set[Name] = set()  # at its end, by its own defs
-        self.killed: dict[Name, Read] = {}
-        self.wanted: dict[Name, Read] = {}  # from its predecessors
-        self.physical: set[str] = set()  # live at its end
 
 
 def check_lifetimes(context: Context) -> None:
@@ -73,9 +64,8 @@ class _Lifetimes:
 
     def _forgets_its_toc(self) -> bool:
         """The TOC pointer is reserved where a function needs it, which MIR has no key to say."""
-        triples, context = self.conventions.toc_triples, self.context
-        is_elf = triples and re.match(triples, context.triple) and not context.mentions(ALWAYS_WITH_TOC)
-        return bool(is_elf) and not any(instr.opcode in INLINE_ASM for instr in self.function.instructions())
+        triples = self.conventions.toc_triples
+        return bool(triples and re.match(triples, self.context.triple))
 
     def _pristine(self) -> frozenset[str]:
         """Callee-saved registers that are not saved hold the caller's values throughout."""
@@ -111,8 +101,8 @@ class _Lifetimes:
         self._follow_virtual(summaries)
         self._check_liveins(summaries)
 
-    def _walk(self, block: MachineBasicBlock) -> _Block:
-        summary, target, parts = _Block(), self.context.target, self.parts
+    def _walk(self, block: MachineBasicBlock) -> Summary:
+        summary, target, parts = Summary(), self.context.target, self.parts
         physical = summary.physical = set(self.pristine).union(
             *(parts(each.register.name) for each in block.liveins)
         )
@@ -157,21 +147,13 @@ class _Lifetimes:
                     summary.live.add(operand.register.name)
         return summary
 
-    def _read(self, summary: _Block, instr: MachineInstr, position: int, operand: RegisterOperand) -> None:
+    def _read(self, summary: Summary, instr: MachineInstr, position: int, operand: RegisterOperand) -> None:
         register, report = operand.register, self.context.report
         if isinstance(register, PhysicalRegister):
             name = register.name
             if name in summary.physical or name == "noreg" or self.reserved is None or name in self.reserved:
                 return
-            wholes = (each.register.name for each in instr.implicit_operands if each.register != register)
-            if (
-                summary.physical.isdisjoint(self.parts(name))
-                and not any(name in self.parts(str(each)) for each in wholes)
-                and (
-                    not self.conventions.reserves_tuples_with_parts
-                    or self.reserved.isdisjoint(self.parts(name))
-                )
-            ):
+            if not self._counts_as_defined(summary, instr, name):
                 report(
                     "undefined-register",
                     instr,
@@ -194,6 +176,17 @@ class _Lifetimes:
         elif instr.opcode not in PHIS:
             summary.wanted.setdefault(register.name, (instr, position))
 
+    def _counts_as_defined(self, summary: Summary, instr: MachineInstr, name: str) -> bool:
+        """llc is content with any part of it, or with another implicit operand that has all its units."""
+        target, parts = self.context.target, self.parts(name)
+        if not summary.physical.isdisjoint(parts):
+            return True
+        if self.conventions.reserves_tuples_with_parts and not parts.isdisjoint(self.reserved or ()):
+            return True
+        others = (each.register for each in instr.implicit_operands)
+        names = {each.name for each in others if isinstance(each, PhysicalRegister)} & target.registers
+        return any({*target.units(name)} <= {*target.units(each)} for each in names - {name})
+
     def _toc_fix(self, instr: MachineInstr, position: int, name: str) -> Fix | None:
         def mark(position: int) -> None:
             operand = instr.operands[position]
@@ -207,59 +200,56 @@ class _Lifetimes:
             else None
         )
 
-    def _follow_virtual(self, summaries: list[_Block]) -> None:
-        """Follow each read back until every path has met a def."""
+    def _follow_virtual(self, summaries: list[Summary]) -> None:
+        """Reports what is needed at the end of a block that killed it, or of an entry block that lacks it."""
         graph, report = self.graph, self.context.report
-        pending = [
-            (source, *entry)
-            for node, each in enumerate(summaries)
-            for entry in each.wanted.items()
-            for source in graph.predecessors[node]
-        ]
-        for block in graph.blocks if not self.context.properties["noPhis"] else ():
-            for phi in (instr for instr in block.instructions if instr.opcode in PHIS):
-                operands = phi.content.operands
-                for position, (value, ref) in enumerate(zip(operands[1::2], operands[2::2], strict=False)):
-                    source = self.function.lookup(ref) if isinstance(ref, BlockRef) else None
-                    if (
-                        isinstance(source, MachineBasicBlock)
-                        and isinstance(value, RegisterOperand)
-                        and not value.is_undef
-                        and isinstance(value.register, VirtualRegister)
-                    ):
-                        pending.append((graph.position[source], value.register.name, (phi, 2 * position + 1)))
-        required: list[set[Name]] = [set() for _ in summaries]
-        while pending:
-            node, name, read = pending.pop()
-            summary = summaries[node]
-            if name in summary.live or name in required[node] or name not in self.defined:
-                continue
-            required[node].add(name)
-            if name in summary.killed:
-                line = read[0].line
-                report(
-                    "killed-register",
-                    *summary.killed[name],
-                    f"%{name} is killed here, but is read later{f', on line {line}' * bool(line)}",
-                )
-            elif node == 0:
+        for node, name, read in self._phi_reads():
+            summaries[node].wanted_at_end.setdefault(name, read)
+        for node, name in unmet_needs(graph, summaries):
+            read, killing = self._read_after(node, name, summaries), summaries[node].killed.get(name)
+            if killing:
+                where = f", on line {read[0].line}" * bool(read[0].line)
+                report("killed-register", *killing, f"%{name} is killed here, but is read later{where}")
+            else:
                 report("undefined-register", *read, f"%{name} is not defined on every path to here")
-            pending += [(source, name, read) for source in graph.predecessors[node] if source != node]
 
-    def _check_liveins(self, summaries: list[_Block]) -> None:
+    def _phi_reads(self) -> Iterator[tuple[int, Name, Read]]:
+        """Each with the block at whose end it happens."""
+        for block in self.graph.blocks if not self.context.properties["noPhis"] else ():
+            for phi in (instr for instr in block.instructions if instr.opcode in PHIS):
+                for position, (value, ref) in enumerate(pairwise(phi.content.operands)):
+                    source = self.function.lookup(ref) if isinstance(ref, BlockRef) else None
+                    if isinstance(source, MachineBasicBlock) and isinstance(value, RegisterOperand):
+                        name, is_virtual = value.register.name, isinstance(value.register, VirtualRegister)
+                        if is_virtual and not value.is_undef and name in self.defined:
+                            yield self.graph.position[source], name, (phi, position)
+
+    def _read_after(self, start: int, name: Name, summaries: list[Summary]) -> Read:
+        """The nearest read that no def separates from the end of a block."""
+        pending, seen = deque([start]), {start}
+        while True:
+            node = pending.popleft()
+            if read := summaries[node].wanted_at_end.get(name):
+                return read
+            for successor in self.graph.successors[node]:
+                if read := summaries[successor].wanted.get(name):
+                    return read
+                if successor not in seen and name not in summaries[successor].live:
+                    seen.add(successor)
+                    pending.append(successor)
+
+    def _check_liveins(self, summaries: list[Summary]) -> None:
         context, graph = self.context, self.graph
         target, report = context.target, partial(context.report, "bad-live-in")
-        may_have_phis = self.function.no_phis is False or not context.properties["noPhis"]
+        has_phis = may_have_phis(self.function)
         for node, block in enumerate(graph.blocks):
-            is_entered_from_outside = not node or not block.label.flags.isdisjoint(
-                ("landing-pad", "inlineasm-br-indirect-target")
-            )
+            is_entered_from_outside = not node or bool(block.label.flags & ENTERED_FROM_OUTSIDE)
             for livein in block.liveins if self.reserved is not None else ():
                 name = livein.register.name
                 if name in (self.reserved or ()) or name not in target.registers:
                     continue
                 if name in target.allocatable:
-                    if may_have_phis and not is_entered_from_outside:
+                    if has_phis and not is_entered_from_outside:
                         report(
                             block,
                             livein.register,

@@ -3,21 +3,18 @@
 from collections.abc import Iterator
 
 from mirparse.checks.inventory import Inventory
-from mirparse.checks.verifier.context import Context
-from mirparse.checks.verifier.generic import Complaint, generic_complaints
+from mirparse.checks.verifier.context import Complaint, Context
+from mirparse.checks.verifier.generic import generic_complaints
+from mirparse.checks.verifier.special import SPECIAL_RULES, is_implicit
 from mirparse.core import MachineInstr
 from mirparse.targets import Opcode, OperandInfo
-from mirparse.values.asm import group_flags
 from mirparse.values.metadata import DIExpression, MetadataRef
 from mirparse.values.operands import (
-    ExternalSymbol,
     FixedStackRef,
-    Immediate,
     MCSymbol,
     Operand,
     Placeholder,
     StackRef,
-    SubregisterIndex,
 )
 from mirparse.values.registers import (
     NO_REGISTER,
@@ -29,12 +26,8 @@ from mirparse.values.registers import (
 from mirparse.values.statements import INLINE_ASM, Instruction
 from mirparse.values.types import VectorType
 
-_JUDGED_BY_VALUE = ("G_", "DBG_", "INLINEASM", "REG_SEQUENCE", "INSERT_SUBREG")
+_JUDGED_BY_VALUE = ("G_", "DBG_", "INLINEASM", "REG_SEQUENCE", "INSERT_SUBREG", "COPY_LANEMASK", "STATEPOINT")
 _MAY_BE_EXTRA = (RegisterMask, CustomRegisterMask, MetadataRef, DIExpression, Placeholder, MCSymbol)
-
-
-def _is_implicit(operand: Operand) -> bool:
-    return type(operand) is RegisterOperand and operand.is_implicit
 
 
 class Operands:
@@ -56,7 +49,8 @@ class Operands:
             for instr, complaint in complaints:
                 if complaint:
                     self.context.report("bad-operand", instr, *complaint)
-            if outline and not any(complaint for _, complaint in complaints):
+            # A bundle's head may have the memory operands of its members.
+            if outline and not any(complaint or each.bundle()[1:] for each, complaint in complaints):
                 self._sound.add(outline)
         if "!dbg" in self.context.ir.header(function.name):
             self._check_numbers()
@@ -71,7 +65,13 @@ class Operands:
             for each in content.operands
         ]
         accesses = [(each.is_load, each.is_store) for each in content.memory_operands]
-        return content.opcode, content.flags, *operands, *accesses
+        return (
+            content.opcode,
+            content.flags,
+            bool(content.attributes.debug_instr_number),
+            *operands,
+            *accesses,
+        )
 
     def _operand_outline(self, operand: Operand) -> object:
         if type(operand) is not RegisterOperand:
@@ -83,12 +83,21 @@ class Operands:
             if type(operand.register) is PhysicalRegister
             else its_class and its_class.number
         )
-        return operand.is_def, operand.is_implicit, operand.flags, operand.subregister, what, its_type, stage
+        return (
+            operand.is_def,
+            operand.is_implicit,
+            operand.flags,
+            operand.subregister,
+            operand.tied_to,
+            what,
+            its_type,
+            stage,
+        )
 
     def _check_numbers(self) -> None:
         numbers: set[int] = set()
         for instr in self.function.instructions():
-            if number := instr.debug_instr_number:
+            if (number := instr.debug_instr_number) and not instr.bundled:
                 if number in numbers:
                     self.context.report(
                         "bad-operand",
@@ -103,9 +112,9 @@ class Operands:
         # llc moves implicit operands behind the explicit ones.
         places = list(range(len(content.operands)))
         if name not in INLINE_ASM:
-            places.sort(key=lambda place: _is_implicit(content.operands[place]))
+            places.sort(key=lambda place: is_implicit(content.operands[place]))
         operands, count = [content.operands[place] for place in places], description.operand_count
-        explicit = len(operands) - sum(map(_is_implicit, operands))
+        explicit = len(operands) - sum(map(is_implicit, operands))
         if len(operands) < count or (explicit < count and "variadic" not in properties):
             yield (
                 "instruction",
@@ -118,24 +127,21 @@ class Operands:
                 problem = self._wrong_register(instr, operand, info, "generic" in properties)
             if problem:
                 yield place, f"operand {position} of {name} {problem}"
-        for access in (
-            content.memory_operands if name not in (*INLINE_ASM, "BUNDLE") and not instr.bundle()[1:] else ()
-        ):
-            for happens, kind in ((access.is_load, "load"), (access.is_store, "store")):
-                if happens and kind not in properties:
-                    yield access, f"{name} does not {kind}, so it can have no such memory operand"
+        for access in content.memory_operands:
+            if access.is_load and instr.may_load is False:
+                yield access, f"{name} does not load, so it can have no such memory operand"
+            if access.is_store and instr.may_store is False:
+                yield access, f"{name} does not store, so it can have no such memory operand"
+        if "meta" in properties and content.attributes.debug_instr_number:
+            yield "number_attribute", f"{name} makes no code, so it can have no debug-instr-number"
         if name == "DBG_VALUE" and len(operands) == 4 and not content.attributes.debug_location:
             yield "instruction", "DBG_VALUE needs a debug-location"
-        if "noconvergent" in content.flags and "convergent" not in properties and name not in INLINE_ASM:
+        if "noconvergent" in content.flags and "convergent" not in properties:
             yield "noconvergent", f"{name} is not convergent, so it cannot be 'noconvergent'"
         if {"generic", "shared"} <= properties:
             yield from generic_complaints(self.context, content, description)
-        elif name == "COPY":
-            yield from self._copy(operands[0], operands[1])
-        elif name in ("REG_SEQUENCE", "INSERT_SUBREG"):
-            yield from self._sequence(content, operands[:explicit])
-        elif name in INLINE_ASM:
-            yield from _assembly(content)
+        elif rule := SPECIAL_RULES.get(name):
+            yield from rule(self.context, operands)
 
     def _misplaced(
         self, description: Opcode, position: int, operand: Operand, operands: list[Operand]
@@ -164,6 +170,12 @@ class Operands:
                 and not isinstance(operand, StackRef | FixedStackRef)
             ):
                 return "must be a register"
+            if (
+                register
+                and register.tied_to is not None
+                and (position, register.tied_to) not in description.ties
+            ):
+                return f"cannot be tied to operand {register.tied_to}"
             for use, tied in description.ties:
                 other = operands[tied] if use == position else None
                 if other and not register:
@@ -177,7 +189,7 @@ class Operands:
                 ):
                     return f"is tied to operand {tied}, so it must be {other.register} too"
         elif "variadic" not in properties and not (
-            _is_implicit(operand) or isinstance(operand, _MAY_BE_EXTRA)
+            is_implicit(operand) or isinstance(operand, _MAY_BE_EXTRA)
         ):
             return f"is one too many, as it takes {description.operand_count}"
         return None
@@ -188,6 +200,8 @@ class Operands:
         context, function, file = self.context, self.function, self.context.file
         wanted = [each for each in map(file.register_class, info.classes) if each]
         names = " or ".join(info.classes)
+        if "debug-use" in operand.flags and (operand.is_def or not instr.is_debug):
+            return "cannot be 'debug-use', which is for what debug instructions read"
         if isinstance(operand.register, PhysicalRegister):
             if wanted and not any(operand.register.name in each.members for each in wanted):
                 return f"must be in class {names}, which {operand.register} is not"
@@ -198,8 +212,12 @@ class Operands:
                 else None
             )
         its_class, bank, type = context.facts(operand)
+        if operand.is_undef and operand.is_def and not operand.subregister:
+            return "defines a whole virtual register, so it cannot be 'undef'"
         if its_class is None:
-            if instr.is_debug and not (function.unique_def(operand) or function.defs(operand)):
+            if operand.is_undef:
+                return "is generic, so it cannot be 'undef'"
+            if instr.is_debug and not (function.tracks_debug_user_values or function.defs(operand)):
                 return None
             if function.selected:
                 return "needs a register class, as the function is 'selected'"
@@ -229,85 +247,3 @@ class Operands:
         elif wanted and not any(its_class.name in each.subclasses for each in wanted):
             return f"must be in class {names}, not {its_class.name}"
         return None
-
-    def _copy(self, destination: Operand, source: Operand) -> Iterator[Complaint]:
-        context = self.context
-        to, of = context.facts(destination).type, context.facts(source).type
-        if to and of:
-            if to != of:
-                yield 1, f"COPY cannot change the type, from {of} to {to}"
-        elif (
-            (type := to or of)
-            and isinstance(destination, RegisterOperand)
-            and isinstance(source, RegisterOperand)
-        ):
-            other = source if to else destination
-            if (
-                destination.subregister
-                or source.subregister
-                or (isinstance(type, VectorType) and type.scalable)
-            ):
-                return
-            its_class, bits = context.facts(other).its_class, context.bits(type)
-            sizes = (
-                its_class.sizes
-                if its_class
-                else context.file.sizes(str(other.register.name))
-                if isinstance(other.register, PhysicalRegister)
-                else ()
-            )
-            # llc lets a physical register hold a narrower type if one of its classes does.
-            may_be_narrower = not its_class and (bits or 0) < context.target.conventions.narrower_copies_below
-            if bits and sizes and bits not in sizes and not (may_be_narrower and bits < max(sizes)):
-                yield (
-                    1,
-                    f"COPY cannot change the size: {other.register} has {min(sizes)} bits, not {bits}",
-                )
-
-    def _sequence(self, content: Instruction, operands: list[Operand]) -> Iterator[Complaint]:
-        if content.opcode == "REG_SEQUENCE":
-            if len(operands) % 2 == 0:
-                yield "instruction", "REG_SEQUENCE takes pairs of a register and a subregister index"
-            for position, operand in enumerate(operands[1:], 1):
-                if position % 2 and not isinstance(operand, RegisterOperand):
-                    yield position, f"operand {position} of REG_SEQUENCE must be a register"
-                elif not position % 2 and not self._index_name(operand):
-                    yield position, f"operand {position} of REG_SEQUENCE must be a subregister index"
-            defined = operands[0]
-            if isinstance(defined, RegisterOperand) and (
-                defined.subregister or isinstance(defined.register, PhysicalRegister)
-            ):
-                yield 0, "REG_SEQUENCE must define a whole virtual register"
-        elif isinstance(inserted := operands[2], RegisterOperand) and not inserted.subregister:
-            its_class, index = (
-                self.context.facts(inserted).its_class,
-                self.context.file.index(self._index_name(operands[3]) or ""),
-            )
-            if its_class and index and index.size and index.size < min(its_class.sizes):
-                yield 2, f"{inserted.register} has more bits than the subregister {index.name}"
-
-    def _index_name(self, operand: Operand) -> str | None:
-        if isinstance(operand, Immediate):
-            return self.context.target.subregister_index(operand.value)
-        return operand.name if isinstance(operand, SubregisterIndex) else None
-
-
-def _assembly(content: Instruction) -> Iterator[Complaint]:
-    operands = content.operands
-    if (
-        len(operands) < 2
-        or not isinstance(operands[0], ExternalSymbol)
-        or not isinstance(operands[1], Immediate)
-    ):
-        if all(isinstance(each, Immediate | ExternalSymbol | RegisterOperand) for each in operands[:2]):
-            yield "instruction", "inline assembly starts with its text and an integer of flags"
-        return
-    end = 2
-    for position, flag in group_flags(operands):
-        end = position + 1 + flag.size
-    if end > len(operands):
-        yield "instruction", "the last group of the inline assembly lacks an operand"
-    end += isinstance(operands[end], MetadataRef | Placeholder) if end < len(operands) else 0
-    for position in range(end, len(operands)):
-        if not _is_implicit(operands[position]):
-            yield position, "only implicit registers can follow the groups of inline assembly"
