@@ -92,6 +92,11 @@ class Module:
         return False
 
     @property
+    def part_name(self) -> str | None:
+        """The name of the file that split-file cuts it into, if it is such a part."""
+        return self._part and self._part[1]
+
+    @property
     def filename(self) -> str | None:
         return self._written.source and self._written.source.filename
 

@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 from mirparse.values.names import IRName, unquote
 
-_NAME = r'(?:"[^"]*+"|[-\w.$]++)'
+NAME = r'(?:"[^"]*+"|[-\w.$]++)'
 _STRUCTURE = re.compile(r'"[^"]*+"|;.*+|[(){}\[\]\n]')
-_REFERENCE = re.compile(rf'([@%$])({_NAME})|([!#])(\d++)|"[^"]*+"|;.*+', re.ASCII)
+_REFERENCE = re.compile(rf'([@%$])({NAME})|([!#])(\d++)|"[^"]*+"|;.*+', re.ASCII)
 _HEAD = re.compile(
-    rf"\s*+(?:(define|declare)\b|(attributes)\s|([@%$!]){_NAME}\s*+=|(target|source_filename|module)\b)"
+    rf"\s*+(?:(define|declare)\b|(attributes)\s|([@%$!]){NAME}\s*+=|(target|source_filename|module)\b)"
 )
-_BLOCK_ADDRESS = re.compile(rf"\bblockaddress\(\s*+@({_NAME})\s*+,\s*+%({_NAME})")
+_BLOCK_ADDRESS = re.compile(rf"\bblockaddress\(\s*+@({NAME})\s*+,\s*+%({NAME})")
 _COMMENT = re.compile(r'"[^"]*+"|(;.*+)')
-_ATTACHMENT = re.compile(r'("[^"]*+")|,? *+![a-z][\w.]*+ !\d++')
+_ATTACHMENT = re.compile(r'("[^"]*+")|,? *+!([A-Za-z][\w.-]*+) ++!(?:\d++|\{\}|DI\w++\([^)]*+\))')
+_DEBUG_ATTACHMENTS = ("dbg", "DIAssignID", "heapallocsite", "srcloc")
 _LINKAGE = re.compile(r"\s++(?:private|internal|available_externally|(?:linkonce|weak)(?:_odr)?|dllexport)\b")
 _ONLY_WITH_A_BODY = re.compile(r"\s(?:personality|prefix|prologue)\s[\s\S]*|\scomdat\b(?:\s*\([^)]*\))?")
 
@@ -30,10 +31,10 @@ def references(text: str) -> set[str]:
 
 def block_addresses(text: str) -> list[tuple[IRName, IRName]]:
     """The function and the block of each `blockaddress`."""
-    return [(_name(function), _name(block)) for function, block in _BLOCK_ADDRESS.findall(text)]
+    return [(read_name(function), read_name(block)) for function, block in _BLOCK_ADDRESS.findall(text)]
 
 
-def _name(spelled: str) -> IRName:
+def read_name(spelled: str) -> IRName:
     return int(spelled) if spelled.isdecimal() else unquote(spelled)
 
 
@@ -75,8 +76,21 @@ class Entity(NamedTuple):
         )
 
 
+def attachments(text: str) -> set[str]:
+    """The kinds of metadata on an instruction or a global, such as 'llvm.loop'."""
+    return {kind for _, kind in _ATTACHMENT.findall(text) if kind}
+
+
 def without_attachments(text: str) -> str:
     return _ATTACHMENT.sub(lambda match: match[1] or "", text)
+
+
+def without_debug_attachments(text: str) -> str:
+    return _ATTACHMENT.sub(lambda match: "" if match[2] in _DEBUG_ATTACHMENTS else match[0], text)
+
+
+def without_comments(text: str) -> str:
+    return _COMMENT.sub(lambda match: "" if match[1] else match[0], text)
 
 
 def entities(ir: str) -> list[Entity]:
@@ -94,7 +108,7 @@ def entities(ir: str) -> list[Entity]:
             continue
         kind = next(filter(None, head.groups())) if head else ""
         sigil = "@" if kind in ("define", "declare") else "#" if kind == "attributes" else kind
-        named = re.search(rf"{re.escape(sigil)}({_NAME})", text) if len(sigil) == 1 else None
+        named = re.search(rf"{re.escape(sigil)}({NAME})", text) if len(sigil) == 1 else None
         name = key(sigil, unquote(named[1])) if named else ""
         found.append(Entity(above, text, kind, name, signature_end - start, body_start - start))
         above = ""

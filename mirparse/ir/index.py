@@ -63,12 +63,12 @@ class IRFunction:
         with_colons = "\n".join([line for line in body.split("\n") if ":" in line])  # labels are slow to seek
         labels = (_name(label) for _, _, label in _DEFINITION.findall(with_colons) if label)
         self.blocks = {name for name in labels if isinstance(name, str)}
-        self._unnamed_arguments, self._body = sum(not isinstance(name, str) for name in names), body
+        self.unnamed_arguments, self._body = sum(not isinstance(name, str) for name in names), body
 
     @cached_property
     def slots(self) -> list[bool] | None:
         """For each numbered slot, whether it is a block and not a value."""
-        return _slots(self._unnamed_arguments, self._body)
+        return _slots(self.unnamed_arguments, self._body)
 
     @cached_property
     def address_spaces(self) -> dict[IRName, int]:

@@ -5,49 +5,58 @@ from collections.abc import Iterator
 from typing import Any
 
 from mirparse.core import DEBUG_KEYS, Directive, MachineFunction, Module
-from mirparse.diagnostics import LINE_BREAK, Diagnostic, MirError, Note, Span
+from mirparse.diagnostics import LINE_BREAK, Diagnostic, MirError, Note
+from mirparse.ir.entities import key
 from mirparse.ir.index import IRFunction, IRIndex
-from mirparse.run_lines import commands_reading
-from mirparse.trimming.stub import Stub, taken_addresses
-from mirparse.values.base import amended
+from mirparse.trimming.causes import Cause, causes_in_directives, causes_in_run_lines
+from mirparse.trimming.readers import Readers
+from mirparse.trimming.slices import Slice
+from mirparse.trimming.stub import Stub, slices_of, taken_addresses
+from mirparse.values.base import Value, amended
 from mirparse.values.memory import MEMORY_METADATA, IRConstant, IRValue, MemoryOperand, PseudoSource
 from mirparse.values.metadata import MetadataRef
 from mirparse.values.operands import GlobalAddress, IRBlock, Placeholder
-from mirparse.values.registers import VirtualRegister
 from mirparse.values.statements import INLINE_ASM
 
 _NAMES_IR = re.compile(r"[@%]")
-_SHELL_WORD = re.compile(r"[\w.,+-]+")  # lit hands a RUN line to a shell
-_IR_WORD = re.compile(r"[@!]|%\D|(?:define|declare)$")
-_BLOCK_NUMBER = re.compile(r"^%?bb\.\d+")  # a pass may change it, but not the name that follows
-_SOME_BLOCK_NAME = re.compile(r"(?:bb\.\d+|bb\.\{\{[^}]*\}\}|\[\[\w+\]\])\.(?=\{\{|$)")  # but not which
-_NAMED_VALUES = (MetadataRef, GlobalAddress, IRValue, VirtualRegister)
-_READS_DEBUG_INFORMATION = re.compile(r"dwarfdump|codeview|pdbutil|debug[-_](?:info|line|loc)")
-_WORD = re.compile(r"[%@!$]?[\w.$-]*\w")
-
-Cause = tuple[str, Span | None]
 
 
 def drop_ir(module: Module) -> None:
-    """Remove the IR and the debug information, and the references to them.
+    """Remove the IR and the debug information, and the references to them. A test keeps what passes read.
 
-    MirError, and no change, if the test's directives name what would go or something cannot be
-    stubbed. Its notes give the further causes.
+    MirError, and no change, if the test needs what would go or something cannot be stubbed. Its notes
+    give the further causes.
     """
-    parts = [part for part in module.parts if part.ir is not None]
     directives = list(module.directives())
-    causes = [cause for part in parts for cause in _causes(part, directives)]
+    parts = [(part, Readers.of(part, bool(directives))) for part in module.parts if part.ir is not None]
+    causes: dict[object, Cause] = {}  # one for each directive
+    for part, readers in parts:
+        for what, place in _causes(part, readers, directives):
+            causes.setdefault((place and place.start) or what, (what, place))
     if causes:
         first, *rest = (
-            Note(f"{what} still needs the IR module", place or module.span()) for what, place in causes
+            Note(f"{what} still needs the IR module", place or module.span())
+            for what, place in causes.values()
         )
         raise MirError(Diagnostic("needs-ir", *first, notes=tuple(rest)))
-    for part in parts:
-        _drop(part, has_directives=bool(directives))
+    for part, readers in parts:
+        _drop(part, readers)
 
 
-def _drop(module: Module, has_directives: bool) -> None:
-    stub = _stripped(module, has_directives)
+def _causes(module: Module, readers: Readers, directives: list[Directive]) -> Iterator[Cause]:
+    """Found on a copy, so that the module stays whole if there are any."""
+    trial = module.copy()
+    stub = _stripped(trial, readers)
+    yield from ((what, None) for what in stub.unstubbed())
+    yield from causes_in_run_lines(module, readers)
+    if directives:
+        trial.ir = stub.text() if stub.is_needed() else stub.stand_ins()
+        renumbers = any(each.renumbers for each in stub.slices.values())
+        yield from causes_in_directives(module, trial, directives, renumbers)
+
+
+def _drop(module: Module, readers: Readers) -> None:
+    stub = _stripped(module, readers)
     if stub.is_needed():
         module.ir = stub.text()
         return
@@ -59,71 +68,29 @@ def _drop(module: Module, has_directives: bool) -> None:
     module.header += "".join(line + (newline[0] if newline else "\n") for line in lines)
 
 
-def _stripped(module: Module, has_directives: bool) -> Stub:
-    ir, taken = IRIndex(module.ir), taken_addresses(module)
+def _stripped(module: Module, readers: Readers) -> Stub:
+    ir, taken = IRIndex(module.ir), taken_addresses(module, readers)
+    slices = slices_of(module, readers, taken)
     for function in module.functions:
-        drop_references(
-            function, ir, has_directives, {each.block for each in taken if each.function == function.name}
-        )
-    return Stub(module, module.ir or "", taken)
+        if kept := slices.get(key("@", function.name)):
+            _keep_references_to(kept, function)
+        else:
+            blocks = {each.block for each in taken if each.function == function.name}
+            drop_references(function, ir, readers.is_test, blocks)
+    return Stub(module, readers, taken, slices)
 
 
-def _causes(module: Module, directives: list[Directive]) -> Iterator[Cause]:
-    """Found on a copy, so that the module stays whole if there are any."""
-    trial = module.copy()
-    stub = _stripped(trial, bool(directives))
-    yield from ((what, None) for what in stub.unstubbed())
-    if module.triple and not _SHELL_WORD.fullmatch(module.triple):
-        yield "the target triple", None
-    for command in commands_reading(module.run_lines, None):
-        if _runs_on_ir(command.option("start-before", "start-after", "run-pass", "passes"), command.program):
-            yield f"the RUN line's '{command.program}', which starts from the IR,", None
-    if not directives:
-        return
-    has_debug_information = "!DICompileUnit" in (module.ir or "")
-    for line in module.run_lines if has_debug_information else ():
-        if reader := _READS_DEBUG_INFORMATION.search(line.text):
-            yield f"the RUN line's '{reader[0]}'", None
-    trial.ir = stub.text()
-    gone = _words(module) - _words(trial)
-    loses_block_names = any(word.startswith("bb.") for word in gone)
-    for directive in directives:
-        named = [
-            word
-            for word in _WORD.findall(directive.pattern)
-            if _BLOCK_NUMBER.sub("bb", word) in gone or word.startswith(("%ir.", "%ir-"))
-        ]
-        if loses_block_names:
-            named += _SOME_BLOCK_NAME.findall(directive.pattern)
-        if has_debug_information:
-            named += re.findall(
-                r"DW_\w+|DBG_\w+|DEBUG_\w+|debug-\w+|\.loc\b|\.Ltmp|\.cv_\w+|!DI\w+", directive.pattern
-            )
-        if named and directive.kind != "NOT":
-            yield f"'{named[0]}' in this directive", directive.comment.span()
+def _keep_references_to(kept: Slice, function: MachineFunction) -> None:
+    def renumbered(value: Value) -> Value:
+        if isinstance(value, IRValue | IRBlock) and isinstance(value.name, int):
+            return amended(value, name=kept.numbers.get(value.name, value.name))
+        return value
 
-
-def _runs_on_ir(starts: list[str], program: str) -> bool:
-    return program.endswith("llc") and (
-        not starts
-        or any(re.search(r"^(?!finalize-).*isel|irtranslator|codegenprepare", each) for each in starts)
-    )
-
-
-def _words(module: Module) -> set[str]:
-    """What a directive could name: whatever stands in the IR or in the functions' values."""
-    comments = {comment.text for comment in module.comments()}
-    code = (line for line in (module.ir or "").split("\n") if line.strip() not in comments)
-    words = {word for line in code for word in _WORD.findall(line) if _IR_WORD.match(word)}
-    for function in module.functions:
-        words |= {each.text for each in function.walk() if isinstance(each, _NAMED_VALUES)}
-        words |= {word for slot in function.stack for word in (slot.name, slot.ref.text)}
-        for instr in function.instructions():
-            words |= {instr.opcode, *(keyword for keyword, _ in instr.attributes.present())}
-        names = [name for block in function.blocks if (name := block.label.ir_name)]
-        words |= {prefix + name for name in names for prefix in ("bb.", "%")}  # the second in assembly
-        words |= {name for name in names if "." in name}  # as in a report; `end` alone could be anything
-    return words
+    _drop_debug_information(function)
+    if not kept.keeps_blocks:
+        _drop_block_names(function, taken=set())
+    if kept.renumbers:
+        function.rewrite(renumbered)
 
 
 def drop_references(
@@ -133,20 +100,33 @@ def drop_references(
 
     Where there are directives, what they could show stays: llc's numbering, and globals in memory operands.
     """
-    del function.entry_values, function.debug_value_substitutions, function.debug_instr_ref
+    _drop_debug_information(function)
+    _drop_block_names(function, taken)
     # Stack colouring needs the allocas of these, so the stub has them.
     markers = (instr for instr in function.instructions() if instr.opcode == "LIFETIME_START" and ir.has_ir)
     coloured = {each for instr in markers for each in instr.operands}
+    for slot in function.stack:
+        if slot.name and slot.ref not in coloured:
+            del slot.name
+    local = ir.function(function.name)
+    for instr in function.instructions():
+        if instr.memory_operands:
+            instr.memory_operands = [
+                _without_ir(each, ir, local, has_directives) for each in instr.memory_operands
+            ]
+    del function.machine_metadata_nodes
+    if not has_directives:
+        mentioned = set(function.walk())
+        if any(entry.ref not in mentioned for entry in function.registers):
+            function.registers = [entry for entry in function.registers if entry.ref in mentioned]
+
+
+def _drop_debug_information(function: MachineFunction) -> None:
+    del function.entry_values, function.debug_value_substitutions, function.debug_instr_ref
     for slot in (*function.stack, *function.fixed_stack):
-        for key in {"name", *DEBUG_KEYS}.intersection(slot.keys()):
-            if slot[key] and not (key == "name" and slot.ref in coloured):  # type: ignore[attr-defined]
-                del slot[key]
-    for block in function.blocks:
-        if block.ir_block_address_taken and block.ir_block_address_taken not in taken:
-            block.flags.add("machine-block-address-taken")
-            block.ir_block_address_taken = None
-        if IRBlock(block.label.ir_name) not in taken and (block.name or block.ir_block):
-            block.label = amended(block.label, name="", ir_block=None)
+        for name in set(DEBUG_KEYS).intersection(slot.keys()):
+            if slot[name]:
+                del slot[name]
     for instr in function.instructions():
         if instr.is_debug:
             instr.erase()
@@ -157,16 +137,15 @@ def drop_references(
             instr.operands = [
                 each for each in instr.operands if not isinstance(each, MetadataRef | Placeholder)
             ]
-        if instr.memory_operands:
-            local = ir.function(function.name)
-            instr.memory_operands = [
-                _without_ir(each, ir, local, has_directives) for each in instr.memory_operands
-            ]
-    del function.machine_metadata_nodes
-    if not has_directives:
-        mentioned = set(function.walk())
-        if any(entry.ref not in mentioned for entry in function.registers):
-            function.registers = [entry for entry in function.registers if entry.ref in mentioned]
+
+
+def _drop_block_names(function: MachineFunction, taken: set[IRBlock]) -> None:
+    for block in function.blocks:
+        if block.ir_block_address_taken and block.ir_block_address_taken not in taken:
+            block.flags.add("machine-block-address-taken")
+            block.ir_block_address_taken = None
+        if IRBlock(block.label.ir_name) not in taken and (block.name or block.ir_block):
+            block.label = amended(block.label, name="", ir_block=None)
 
 
 def _without_ir(

@@ -11,11 +11,14 @@ from mirparse.ir.entities import (
     needed,
     references,
     without_attachments,
+    without_debug_attachments,
 )
-from mirparse.run_lines import commands_reading
 from mirparse.trimming.extract import as_needed_by, comments_of_the_test
 from mirparse.trimming.needs import needs_of
-from mirparse.values.names import quote_if_odd, spell_name
+from mirparse.trimming.readers import Readers, commands
+from mirparse.trimming.slices import Slice
+from mirparse.values.memory import IRValue
+from mirparse.values.names import IRName, quote_if_odd, spell_name
 from mirparse.values.operands import BlockAddress, IRBlock
 
 _READ_BY_NO_PASS = re.compile(r'"(?:Debug Info Version|Dwarf Version|CodeView|wchar_size|debug-info-[\w-]+)"')
@@ -23,12 +26,12 @@ _LISTS_THAT_PASSES_READ = ("!llvm.module.flags", "!nvvm.annotations", "!amdgpu.p
 # A function like the stand-in that llc makes, but for a signature that only instruction selection reads.
 _PLAIN_HEADER = re.compile(
     r'\s*define (?:dso_local )?(?:noundef )?[\w*]+ @(?:"[^"]*"|[-\w.$]+)'
-    r"\((?:[\w*]+(?: noundef)?(?: %[-\w.$]+)?(?:, )?)*\)"
+    r"\((?:[\w*]++(?: noundef)?(?: %[-\w.$]++)?(?:, )?)*\)"
     r"(?: local_unnamed_addr)?"
 )
 
 
-def taken_addresses(module: Module) -> list[BlockAddress]:
+def taken_addresses(module: Module, readers: Readers) -> list[BlockAddress]:
     """Those in the machine functions, and in the tables of computed gotos that they use."""
     taken = [
         each for function in module.functions for each in function.walk() if isinstance(each, BlockAddress)
@@ -37,7 +40,7 @@ def taken_addresses(module: Module) -> list[BlockAddress]:
         staying = {key("@", function.name) for function in module.functions}
         variables = [as_needed_by(staying, each) for each in entities(ir) if each.kind == "@"]
         used = needed(variables, [name for function in module.functions for name in needs_of(function)])
-        tables = (each.text for each in variables if each.name in used)
+        tables = [ir] if readers.is_test else [each.text for each in variables if each.name in used]
         taken += [
             BlockAddress(function, IRBlock(block))
             for text in tables
@@ -46,12 +49,31 @@ def taken_addresses(module: Module) -> list[BlockAddress]:
     return taken
 
 
-class Stub:
-    """For a module whose functions no longer name any IR value, block or debug information."""
+def slices_of(module: Module, readers: Readers, taken: list[BlockAddress]) -> dict[str, Slice]:
+    """One for each function that a test defines. llc also runs on those that have no machine function."""
+    roots: dict[str, set[IRName]] = {}
+    with_blocks = {key("@", each.function) for each in taken}
+    for function in module.functions if readers.is_test else ():
+        values = (each.name for each in function.walk() if isinstance(each, IRValue))
+        named = {name for name in values if isinstance(name, str | int)}
+        roots[key("@", function.name)] = named | {slot.name for slot in function.stack if slot.name}
+        if readers.walk_blocks and sum(bool(block.name or block.ir_block) for block in function.blocks) > 1:
+            with_blocks.add(key("@", function.name))
+    return {
+        each.name: Slice(each, roots.get(each.name, set()), each.name in with_blocks)
+        for each in (entities(module.ir or "") if readers.is_test else ())
+        if each.kind == "define"
+    }
 
-    def __init__(self, module: Module, ir: str, taken: list[BlockAddress]) -> None:
-        self.module = module
-        self.originals = entities(ir)
+
+class Stub:
+    """For a module whose functions name no debug information, and no IR value or block but in `slices`."""
+
+    def __init__(
+        self, module: Module, readers: Readers, taken: list[BlockAddress], slices: dict[str, Slice]
+    ) -> None:
+        self.module, self.readers, self.slices = module, readers, slices
+        self.originals = entities(module.ir or "")
         self.tests = comments_of_the_test(module)
         self.staying = {key("@", function.name) for function in module.functions}
         self.blocks: dict[str, list[str]] = {}
@@ -71,11 +93,15 @@ class Stub:
         lists = [each.name for each in self.entities if each.name in _LISTS_THAT_PASSES_READ and each.text]
         unnamed = [each.name for each in self.entities if each.name[:1] == "@" and each.name[1:].isdigit()]
         needs = {name for function in module.functions for name in needs_of(function)}
-        self.kept = needed(
-            self.entities, [*self.staying, *lists, *needs, *unnamed * bool(needs & {*unnamed})]
-        )
+        emitted = [each.name for each in self.entities if readers.emit_code and _is_emitted(each)]
+        roots = [*self.staying, *slices, *lists, *needs, *emitted]
+        self.kept = needed(self.entities, roots)
+        if not self.kept.isdisjoint(unnamed):  # they are numbered by their order
+            self.kept = needed(self.entities, roots + unnamed)
 
     def _reduced(self, entity: Entity) -> Entity:
+        if entity.name in self.slices and entity.kind == "define":
+            return entity._replace(text=self.slices[entity.name].text())
         if entity.name in self.staying and entity.kind == "define":
             return entity.stub(
                 self.allocas[entity.name], map(quote_if_odd, dict.fromkeys(self.blocks.get(entity.name, ())))
@@ -86,6 +112,8 @@ class Stub:
                 n for n in re.findall(r"!\d+", entity.text) if not _READ_BY_NO_PASS.search(texts.get(n, ""))
             ]
             return entity._replace(text=f"{entity.name} = !{{{', '.join(flags)}}}\n" * bool(flags))
+        if self.readers.is_test:
+            return entity._replace(text=without_debug_attachments(entity.text))
         entity = as_needed_by(self.staying if "blockaddress(" in entity.text else set(), entity)
         return (
             entity._replace(text=without_attachments(entity.text))
@@ -95,20 +123,22 @@ class Stub:
 
     def is_needed(self) -> bool:
         module = self.module
-        commands = commands_reading(module.run_lines, None)
+        runs = commands(module)
         states_triple = any(each.kind == "target" and "triple" in each.text for each in self.entities)
-        if states_triple and any(not command.option("mtriple") for command in commands):
+        if states_triple and any(not command.option("mtriple") for command in runs):
             return True
         if any(
             each.kind == "module"
-            or (each.kind == "target" and commands and "datalayout" in each.text and not self._is_usual(each))
+            or (each.kind == "target" and runs and "datalayout" in each.text and not self._is_usual(each))
             for each in self.entities
         ):
+            return True
+        if any(each.is_needed for each in self.slices.values()):
             return True
         reads_signatures = module.target is None or module.target.conventions.reads_signatures
         for entity in self.originals:
             if entity.name in self.staying:
-                header = without_attachments(entity.header)
+                header = self._reduced(entity).text.rpartition(" { ")[0]
                 if not _PLAIN_HEADER.fullmatch(header) or (
                     reads_signatures and not re.search(r"void @.*\(\)", header)
                 ):
@@ -123,6 +153,11 @@ class Stub:
 
     def _is_usual(self, layout: Entity) -> bool:
         return self.module.target is not None and f'"{self.module.target.data_layout}"' in layout.text
+
+    def stand_ins(self) -> str:
+        """What llc makes where there is no module."""
+        names = (spell_name(function.name) for function in self.module.functions)
+        return "".join(f"define void @{name}() {{\nentry:\n  unreachable\n}}\n" for name in names)
 
     def comments(self) -> list[str]:
         return [text for entity in self.originals for text in entity.comments() if text in self.tests]
@@ -139,11 +174,17 @@ class Stub:
         """What a stub cannot hold."""
         causes = [
             f"the address of the unnamed block {block} of {name}"
-            if name in self.staying
+            if block.isdigit()
             else f"the address of a block of {name}"
             for name, blocks in self.blocks.items()
             for block in dict.fromkeys(blocks)
-            if block.isdigit() or name not in self.staying
+            if block.isdigit() or name not in {*self.staying, *self.slices}
+        ]
+        has_numbered_types = any(each.kind == "%" and each.name[1:].isdigit() for each in self.originals)
+        causes += [
+            f"the numbering of the values of {name}"
+            for name, kept in self.slices.items()
+            if not kept.is_certain or (kept.renumbers and has_numbered_types)
         ]
         for entity in self.originals:
             if (
@@ -154,3 +195,10 @@ class Stub:
             ):
                 causes.append(f"the debug information {entity.name}")
         return causes
+
+
+def _is_emitted(entity: Entity) -> bool:
+    """Whether it leaves a trace in assembly though no function names it."""
+    if entity.kind == "!":
+        return not entity.name[1:].isdigit() and entity.name != "!llvm.dbg.cu" and bool(entity.text)
+    return entity.kind == "@"

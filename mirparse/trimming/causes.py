@@ -1,0 +1,121 @@
+"""Why a test would not pass without its IR."""
+
+import re
+from collections.abc import Iterator
+from textwrap import dedent
+
+from mirparse.core import Directive, Module
+from mirparse.diagnostics import Span
+from mirparse.directives.filecheck import squeezed
+from mirparse.directives.pieces import pieces_of
+from mirparse.ir.entities import without_comments
+from mirparse.run_lines import check_runs
+from mirparse.trimming.readers import Readers, commands, starts_from_ir
+from mirparse.values.memory import IRValue
+from mirparse.values.metadata import MetadataRef
+from mirparse.values.operands import GlobalAddress, IRBlock
+from mirparse.values.registers import VirtualRegister
+
+Cause = tuple[str, Span | None]
+
+_SHELL_WORD = re.compile(r"[\w.,+-]+")  # lit hands a RUN line to a shell
+_PASS_THE_TEXT_ON = ("llc", "split-file", "cat", "cp")
+_READS_DEBUG_INFORMATION = re.compile(r"dwarfdump|codeview|pdbutil|debug[-_](?:info|line|loc)")
+_SHOWS_DEBUG_INFORMATION = re.compile(r"DW_\w+|DBG_\w+|DEBUG_\w+|debug-\w+|\.loc\b|\.Ltmp|\.cv_\w+|!DI\w+")
+_WORD = re.compile(r"[%@!$]?[\w.$-]*\w")
+_IR_WORD = re.compile(r"[@!]|%\D|(?:define|declare)$")
+_NAMED_VALUES = (MetadataRef, GlobalAddress, IRValue, IRBlock, VirtualRegister)
+_BLOCK_NUMBER = re.compile(r"^%?bb\.\d+")  # a pass may change it, but not the name that follows
+_SOME_BLOCK_NAME = re.compile(r"(?:bb\.\d+|bb\.\{\{[^}]*\}\}|\[\[\w+\]\])\.(?=\{\{|$)")  # but not which
+_NUMBERED_IN_IR = re.compile(r"%ir(?:-block)?\.\d+")
+_NUMBERED_NODE = re.compile(r"!\d+")
+_NODES = re.compile(r"(?m)^\s*!\d+(?=\s*=)")
+
+
+def causes_in_run_lines(module: Module, readers: Readers) -> Iterator[Cause]:
+    if module.triple and not _SHELL_WORD.fullmatch(module.triple):
+        yield "the target triple", None
+    for command in commands(module):
+        if command.name == "llc" and starts_from_ir(command):
+            yield f"the RUN line's '{command.program}', which starts from the IR,", None
+        elif readers.is_test and command.must_fail:
+            yield f"the RUN line's 'not {command.program}', which may be about an error in it,", None
+        elif readers.is_test and command.name not in _PASS_THE_TEXT_ON and "%s" in command.files():
+            yield f"the RUN line's '{command.program}', which reads the test,", None
+    for line in module.run_lines if readers.is_test and _has_debug_information(module) else ():
+        if reader := _READS_DEBUG_INFORMATION.search(line.text):
+            yield f"the RUN line's '{reader[0]}'", None
+
+
+def causes_in_directives(
+    before: Module, after: Module, directives: list[Directive], renumbers: bool
+) -> Iterator[Cause]:
+    """`renumbers` tells whether some value or block without a name has another number in `after`."""
+    gone = _words(before) - _words(after)
+    shown = [_SOME_BLOCK_NAME] * any(word.startswith("bb.") for word in gone)
+    shown += [_SHOWS_DEBUG_INFORMATION] * _has_debug_information(before)
+    shown += [_NUMBERED_IN_IR] * renumbers
+    # llc numbers the nodes anew when it prints.
+    shown += [_NUMBERED_NODE] * (_NODES.findall(before.ir or "") != _NODES.findall(after.ir or ""))
+    for directive in directives:
+        named = [word for word in _WORD.findall(directive.pattern) if _BLOCK_NUMBER.sub("bb", word) in gone]
+        named += [word for regex in shown for word in regex.findall(directive.pattern)]
+        if named and directive.kind != "NOT":
+            yield f"'{named[0]}' in this directive", directive.comment.span()
+    for directive in _changing_their_match(before, after, directives):
+        yield "this directive", directive.comment.span()
+
+
+def _has_debug_information(module: Module) -> bool:
+    return "!DICompileUnit" in (module.ir or "")
+
+
+def _words(module: Module) -> set[str]:
+    """What a directive could name: whatever stands in the IR or in the functions' values."""
+    words = {word for word in _WORD.findall(without_comments(module.ir or "")) if _IR_WORD.match(word)}
+    for function in module.functions:
+        words |= {each.text for each in function.walk() if isinstance(each, _NAMED_VALUES)}
+        words |= {word for slot in function.stack for word in (slot.name, slot.ref.text)}
+        for instr in function.instructions():
+            words |= {instr.opcode, *(keyword for keyword, _ in instr.attributes.present())}
+        names = [name for block in function.blocks if (name := block.label.ir_name)]
+        words |= {prefix + name for name in names for prefix in ("bb.", "%")}  # the second in assembly
+        words |= {name for name in names if "." in name}  # as in a report; `end` alone could be anything
+    return words
+
+
+def _changing_their_match(before: Module, after: Module, directives: list[Directive]) -> Iterator[Directive]:
+    """Those that match only text that goes, and NOTs that match only text that comes."""
+    runs = (run for run in check_runs(before.run_lines) if run.output == "mir")
+    prefixes = {prefix for run in runs for prefix in run.filecheck.prefixes}
+    old, new = _lines(before), _lines(after)
+    going, coming, kept, had = ("\n".join(lines) for lines in (old - new, new - old, new, old))
+    for directive in directives:
+        only_in, not_in = (coming, had) if directive.kind == "NOT" else (going, kept)
+        if (
+            directive.prefix in prefixes
+            and _may_match(directive, only_in)
+            and not _may_match(directive, not_in)
+        ):
+            yield directive
+
+
+def _lines(module: Module) -> set[str]:
+    """Those of llc's output that the IR bears on."""
+    lines = without_comments(dedent(module.ir or "")).split("\n")
+    for function in module.functions:
+        lines += [block.label.text for block in function.blocks]
+        lines += map(str, function.instructions())
+    return {squeezed(f" {line}") for line in lines}
+
+
+def _may_match(directive: Directive, text: str) -> bool:
+    """With any value for its variables."""
+    pieces = pieces_of(squeezed(directive.pattern), directive.is_literal)
+    if not all(each.text in text for each in pieces[::2]):
+        return False
+    parts = (re.escape(each.text) if each.is_literal else f"(?:{each.regex or '.*'})" for each in pieces)
+    try:
+        return re.search("".join(parts), text, re.MULTILINE) is not None
+    except re.error:  # FileCheck refuses it too
+        return False
