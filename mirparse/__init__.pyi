@@ -9,6 +9,7 @@ from .analysis.liveins import recompute_liveins as recompute_liveins
 from .analysis.liveness import liveness as liveness
 from .analysis.loops import Loop as Loop
 from .analysis.loops import loops as loops
+from .analysis.pressure import peaks as peaks
 from .checks import check as check
 from .checks.fixing import fix as fix
 from .comparing import Change as Change

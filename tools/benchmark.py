@@ -67,6 +67,23 @@ def stack_objects(count: int) -> str:
     )
 
 
+def long_ranges(count: int) -> str:
+    """As many registers as blocks, each live across them all."""
+    defs = (f"    %{n}:gr32 = MOV32ri {n}\n" for n in range(count))
+    jumps = (f"    JMP_1 %bb.{n}\n  bb.{n}:\n" for n in range(1, count))
+    return function([*defs, *jumps, *(f"    $eax = COPY %{n}\n" for n in range(count))])
+
+
+ERASING = """\
+import sys, mirparse
+[function] = mirparse.parse_file(sys.argv[1]).functions
+for instr in reversed(list(function.instructions())):
+    if instr.defs[0].register not in mirparse.liveness(function).live_after(instr):
+        instr.erase()
+assert not list(function.instructions())
+"""
+
+
 @cache
 def workload() -> bytes:
     return subprocess.check_output(
@@ -144,6 +161,12 @@ def main(folder: Path) -> None:
         for mode in (*modes[:4], modes[-1]):
             pair = ([MIRPARSE, written(make, count), *mode.split()] for count in (50_000, 5_000))
             report(f"{mode}, {make.__name__.replace('_', ' ')}", *measure(*pair, rounds=2))
+
+    print("Liveness, 4,000 over 400")
+    pair = ([MIRPARSE, written(long_ranges, count), "--dump"] for count in (4_000, 400))
+    report("--dump, registers live across blocks", *measure(*pair, rounds=2))
+    pair = ([sys.executable, "-c", ERASING, written(distinct_instructions, count)] for count in (4_000, 400))
+    report("a question after each erased instruction", *measure(*pair, rounds=2))
 
 
 if __name__ == "__main__":

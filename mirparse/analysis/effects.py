@@ -1,12 +1,19 @@
 """What an instruction, or a bundle, does to the registers that are live."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
-from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
-from mirparse.values.operands import BlockRef
-from mirparse.values.registers import NO_REGISTER, PhysicalRegister, RegisterOperand
-from mirparse.values.statements import PHIS
+from mirparse.core import MachineFunction, MachineInstr
+from mirparse.values.operands import BlockRef, Immediate
+from mirparse.values.registers import (
+    NO_REGISTER,
+    PhysicalRegister,
+    Register,
+    RegisterOperand,
+    VirtualRegister,
+)
+from mirparse.values.statements import DEBUG_OPCODES, PHIS, Instruction
 
 ALL_LANES = (1 << 64) - 1
 
@@ -18,11 +25,15 @@ Lanes = dict[Key, int]
 class Effect(NamedTuple):
     writes: Lanes
     reads: Lanes
-    survivors: tuple[frozenset[str], ...] = ()  # of each of its masks
+    survivors: frozenset[frozenset[str]] = frozenset()  # of each of its masks
+    phi_inputs: tuple[tuple[int, Key, int], ...] = ()  # a predecessor's number, and what is read at its end
 
 
-def key_of(operand: RegisterOperand) -> Key:
-    register = operand.register
+NO_EFFECT = Effect({}, {})
+_READS_NOTHING = frozenset({"undef", "internal"})
+
+
+def key_of(register: Register) -> Key:
     return register.text if type(register) is PhysicalRegister else register.name
 
 
@@ -36,33 +47,56 @@ class Effects:
     def __init__(self, function: MachineFunction) -> None:
         self.function = function
         self.target = function.target
-        self._single: dict[int, Effect] = {}  # by the id of a shared instruction
+        self._single: dict[int, tuple[Instruction, Effect]] = {}  # by the id of a shared instruction
+        self._classes: dict[Key, str | None] = {}
+        self._class_lanes: dict[str | None, int] = {"_": ALL_LANES}
         self._parts: dict[str, Lanes] = {}
         self._aliases: dict[str, Lanes] = {}
 
-    def bundles(self, block: MachineBasicBlock) -> list[tuple[MachineInstr, Effect]]:
+    def bundles(self, instrs: Iterable[MachineInstr]) -> list[tuple[MachineInstr, Effect]]:
         """Each head with its bundle's effect."""
         found: list[tuple[MachineInstr, Effect]] = []
-        for instr in block.instructions:
-            effect = self._single.get(id(instr.content)) or self._single.setdefault(
-                id(instr.content), self._of(instr)
+        for instr in instrs:
+            content = instr.content
+            _, effect = self._single.get(id(content)) or self._single.setdefault(
+                id(content), (content, self._of(content))
             )
             if instr.bundled:
-                head, so_far = found.pop()
-                writes, reads = (_merged(a, b) for a, b in zip(so_far[:2], effect[:2], strict=True))
-                instr, effect = head, Effect(writes, reads, so_far.survivors + effect.survivors)
+                instr, so_far = found.pop()
+                effect = Effect(
+                    merged(so_far.writes, effect.writes),
+                    merged(so_far.reads, effect.reads),
+                    so_far.survivors | effect.survivors,
+                    so_far.phi_inputs + effect.phi_inputs,
+                )
             found.append((instr, effect))
         return found
 
-    def phi_inputs(self, block: MachineBasicBlock) -> Iterator[tuple[int, Key, int]]:
-        """The number of each predecessor, with what is read at its end."""
-        for instr in block.instructions:
-            if instr.opcode not in PHIS:
-                break
-            operands = instr.content.operands
-            for value, source in zip(operands[1::2], operands[2::2], strict=False):
-                if isinstance(value, RegisterOperand) and isinstance(source, BlockRef) and not value.is_undef:
-                    yield source.number, key_of(value), self.lanes(value)
+    @cached_property
+    def restored(self) -> Lanes:
+        """The callee-saved registers that are live at a return."""
+        slots = [*self.function.fixed_stack, *self.function.stack]
+        saved = (slot["callee-saved-register"] for slot in slots if slot["callee-saved-restored"])
+        return {key: ALL_LANES for register in saved if register for key in self.parts(register.name)}
+
+    def class_of(self, name: Key) -> str | None:
+        if name not in self._classes:
+            self._classes[name] = self.function.register_info(VirtualRegister(name)).class_or_bank
+        return self._classes[name]
+
+    def has_same_classes(self, edited: Iterable[MachineInstr]) -> bool:
+        """Whether the edits have left their registers' classes, and so their lanes, as they were."""
+        return all(
+            self.function.register_info(operand).class_or_bank == self.class_of(operand.register.name)
+            for instr in edited
+            for operand in instr.content.operands
+            if isinstance(operand, RegisterOperand) and isinstance(operand.register, VirtualRegister)
+        )
+
+    def _phi_inputs(self, phi: Instruction) -> Iterator[tuple[int, Key, int]]:
+        for value, source in zip(phi.operands[1::2], phi.operands[2::2], strict=False):
+            if isinstance(value, RegisterOperand) and isinstance(source, BlockRef) and not value.is_undef:
+                yield source.number, key_of(value.register), self.lanes(value)
 
     def lanes(self, operand: RegisterOperand) -> int:
         index = operand.subregister and self.target and self.target.register_file.index(operand.subregister)
@@ -80,45 +114,58 @@ class Effects:
             self._aliases[name] = dict.fromkeys((f"${each}" for each in names), ALL_LANES)
         return self._aliases[name]
 
-    def _of(self, instr: MachineInstr) -> Effect:
+    def _of(self, content: Instruction) -> Effect:
+        if content.opcode in DEBUG_OPCODES:
+            return NO_EFFECT
+        is_phi = content.opcode in PHIS
         writes: Lanes = {}
         reads: Lanes = {}
-        survivors = []
-        for operand in () if instr.is_debug else instr.content.operands:
-            if not isinstance(operand, RegisterOperand):
-                if self.target and (kept := self.target.preserved_by(operand)) is not None:
-                    survivors.append(kept)
-            elif operand.register == NO_REGISTER:
+        survivors = NO_EFFECT.survivors
+        for operand in content.operands:
+            if type(operand) is not RegisterOperand:
+                if type(operand) is not Immediate and self.target:
+                    kept = self.target.preserved_by(operand)
+                    survivors = survivors if kept is None else survivors | {kept}
                 continue
-            elif operand.is_def and isinstance(operand.register, PhysicalRegister):
-                writes |= self._overlaps(operand.register.name)
+            name = operand.register.name
+            is_read = not (operand.is_def or is_phi) and operand.flags.isdisjoint(_READS_NOTHING)
+            if type(operand.register) is not VirtualRegister:
+                if name != NO_REGISTER.name and operand.is_def:
+                    writes |= self._overlaps(str(name))
+                elif name != NO_REGISTER.name and is_read:
+                    reads |= self.parts(str(name))
             elif operand.is_def:
-                lanes = (
-                    ALL_LANES
-                    if operand.is_undef or not operand.subregister
-                    else self.lanes(operand) % ALL_LANES
+                is_whole = not operand.subregister or operand.is_undef
+                writes[name] = writes.get(name, 0) | (
+                    ALL_LANES if is_whole else self.lanes(operand) % ALL_LANES
                 )
-                writes[key_of(operand)] = writes.get(key_of(operand), 0) | lanes
-            elif operand.flags & {"undef", "internal"} or instr.opcode in PHIS:
-                continue
-            elif isinstance(operand.register, PhysicalRegister):
-                reads |= self.parts(operand.register.name)
-            else:
-                reads[key_of(operand)] = reads.get(key_of(operand), 0) | (
-                    self.lanes(operand) & self._all_lanes(operand)
-                )
-        return Effect(writes, reads, tuple(survivors))
+            elif is_read:
+                reads[name] = reads.get(name, 0) | (self.lanes(operand) & self._all_lanes(name))
+        return Effect(writes, reads, survivors, tuple(self._phi_inputs(content)) if is_phi else ())
 
-    def _all_lanes(self, operand: RegisterOperand) -> int:
-        name = self.function.register_info(operand).class_or_bank
-        its_class = (
-            self.target.register_file.register_class(name) if self.target and name and name != "_" else None
-        )
-        return its_class.lanes if its_class and its_class.parts else ALL_LANES
+    def _all_lanes(self, register: Key) -> int:
+        if (name := self.class_of(register)) not in self._class_lanes:
+            its_class = self.target.register_file.register_class(name) if self.target and name else None
+            self._class_lanes[name] = its_class.lanes if its_class and its_class.parts else ALL_LANES
+        return self._class_lanes[name]
 
 
-def _merged(first: Lanes, second: Lanes) -> Lanes:
+def merged(first: Lanes, second: Lanes) -> Lanes:
     return first | {key: first.get(key, 0) | lanes for key, lanes in second.items()}
+
+
+def in_sequence(effects: list[Effect]) -> Effect:
+    """The one effect of several that follow one another."""
+    if len(effects) < 2:
+        return effects[0] if effects else NO_EFFECT
+    writes: Lanes = {}
+    reads: Lanes = {}
+    for effect in reversed(effects):
+        step_back(reads, effect)
+        for key, lanes in effect.writes.items():
+            writes[key] = writes.get(key, 0) | lanes
+    survivors = NO_EFFECT.survivors.union(*[effect.survivors for effect in effects])
+    return Effect(writes, reads, survivors, tuple([each for effect in effects for each in effect.phi_inputs]))
 
 
 def step_back(live: Lanes, effect: Effect) -> Lanes:

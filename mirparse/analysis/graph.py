@@ -49,3 +49,18 @@ def reverse_postorder(successors: Sequence[Sequence[int]]) -> list[int]:
             pending.append((node, True))
             pending += [(each, False) for each in successors[node] if each not in seen]
     return order[::-1]
+
+
+def post_order(successors: Sequence[Sequence[int]]) -> list[int]:
+    """Every node, reachable or not, after its successors wherever no cycle forbids that."""
+    order: list[int] = []
+    seen: set[int] = set()
+    path = [(-1, iter(range(len(successors))))]
+    while path:
+        _, rest = path[-1]
+        if (following := next((each for each in rest if each not in seen), None)) is None:
+            order.append(path.pop()[0])
+        else:
+            seen.add(following)
+            path.append((following, iter(successors[following])))
+    return order[:-1]

@@ -1,24 +1,85 @@
 """Which registers hold a value that is still to be read, and how many of each class."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, UserDict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
-from mirparse.analysis.effects import ALL_LANES, Effects, Key, Lanes, is_physical, step_back
-from mirparse.analysis.graph import graph_of
+from mirparse.analysis.effects import Effect, Key, Lanes, is_physical, key_of, step_back
+from mirparse.analysis.segments import PHYSICAL, Live, Segment, Segments, bucket_of
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
 from mirparse.values.registers import PhysicalRegister, Register, VirtualRegister
 
 
-class LiveSet(dict[Register, int]):
-    """Each live register with the mask of its live lanes. `in` also takes MIR text, such as '$eax'."""
+class LiveSet(UserDict[Register, int]):
+    """Each live register with the mask of its live lanes. `in` also takes MIR text, such as '$eax'.
+
+    It is filled in when it is first used as a whole, so asking for one register does not cost all.
+    """
+
+    _live: Live
+    _effects: Sequence[Effect]
+
+    @classmethod
+    def before(cls, effects: Sequence[Effect], after: Live) -> "LiveSet":
+        unfilled = cls.__new__(cls)
+        vars(unfilled).update(_live=after, _effects=effects)
+        return unfilled
+
+    @cached_property
+    def data(self) -> dict[Register, int]:  # type: ignore[override]
+        return {_register(key): lanes for key, lanes in self._stepped(self._live).items()}
+
+    def _stepped(self, buckets: Iterable[int]) -> Lanes:
+        """Right for the registers of these buckets."""
+        live: Lanes = {}
+        for number in buckets:
+            live |= self._live.get(number, {})
+        for effect in reversed(self._effects):
+            step_back(live, effect)
+        return live
 
     def __contains__(self, register: object) -> bool:
-        return (
-            any(each.text == register for each in self)
-            if isinstance(register, str)
-            else super().__contains__(register)
-        )
+        if isinstance(register, str):
+            register = _spelled(register)
+        if "data" in vars(self) or not isinstance(register, VirtualRegister | PhysicalRegister):
+            return register in self.data
+        return key_of(register) in self._stepped([bucket_of(key_of(register))])
+
+    def __copy__(self) -> "LiveSet":
+        return LiveSet(self.data)
+
+
+def _register(key: Key) -> Register:
+    return PhysicalRegister(str(key)[1:]) if is_physical(key) else VirtualRegister(key)
+
+
+def _spelled(text: str) -> Register | None:
+    sigil, name = text[:1], text[1:]
+    if sigil == "%" and name:
+        return VirtualRegister(int(name) if name.isdecimal() else name)
+    return PhysicalRegister(name) if sigil == "$" else None
+
+
+class Turn(NamedTuple):
+    """The virtual registers, by name, that become live and that cease to be at an instruction.
+
+    With no instruction it is a block's start, compared with the end of the block laid out before.
+    """
+
+    instr: MachineInstr | None
+    born: list[Key]
+    dead: list[Key]
+
+
+class Stretch(NamedTuple):
+    """Where a virtual register is live without a break, in layout order."""
+
+    register: VirtualRegister
+    first: MachineBasicBlock
+    start: MachineInstr | None  # its def, or None for the start of `first`
+    last: MachineBasicBlock
+    end: MachineInstr | None  # its last use, or None for the end of `last`
 
 
 class Liveness:
@@ -29,151 +90,127 @@ class Liveness:
     """
 
     def __init__(self, function: MachineFunction) -> None:
-        self._function = function
-        self._graph = graph = graph_of(function)
-        self._effects = effects = Effects(function)
-        self._bundles = [effects.bundles(block) for block in graph.blocks]
-        self._in: list[Lanes] = [{} for _ in graph.blocks]
-        self._out: list[Lanes] = [{} for _ in graph.blocks]
-        self._cursor: tuple[int, int, Lanes, list[Lanes]] | None = None
-        self._solve()
+        self._segments = Segments(function)
+        self._turns: dict[MachineBasicBlock, list[Turn]] | None = None
 
-    def _solve(self) -> None:
-        """Each read is followed back to its writes, so the cost is that of the live ranges."""
-        graph, pending = self._graph, list[tuple[int, Key, int]]()
-        writes: list[Lanes] = []
-        survivors: list[list[frozenset[str]]] = []
-        restored = self._restored()
-        for node, bundles in enumerate(self._bundles):
-            written: Lanes = {}
-            for _, effect in reversed(bundles):
-                step_back(self._in[node], effect)
-                for key, lanes in effect.writes.items():
-                    written[key] = written.get(key, 0) | lanes
-            writes.append(written)
-            survivors.append([kept for _, effect in bundles for kept in effect.survivors])
-            pending += [
-                (source, *entry) for entry in self._in[node].items() for source in graph.predecessors[node]
-            ]
-            for number, key, lanes in self._effects.phi_inputs(graph.blocks[node]):
-                if source := self._function.blocks.get(number):
-                    pending.append((graph.position[source], key, lanes))
-            if restored and bundles and bundles[-1][0].is_return:
-                pending += [(node, *entry) for entry in restored.items()]
-        while pending:
-            node, key, lanes = pending.pop()
-            if not (lanes := lanes & ~self._out[node].get(key, 0)):
-                continue
-            self._out[node][key] = self._out[node].get(key, 0) | lanes
-            lanes &= ~writes[node].get(key, 0) & ~self._in[node].get(key, 0)
-            if lanes and not (
-                survivors[node]
-                and is_physical(key)
-                and any(str(key)[1:] not in kept for kept in survivors[node])
-            ):
-                self._in[node][key] = self._in[node].get(key, 0) | lanes
-                pending += [(source, key, lanes) for source in graph.predecessors[node]]
-
-    def _restored(self) -> Lanes:
-        slots = [*self._function.fixed_stack, *self._function.stack]
-        saved = (slot["callee-saved-register"] for slot in slots if slot["callee-saved-restored"])
-        return {
-            key: ALL_LANES for register in saved if register for key in self._effects.parts(register.name)
-        }
+    def update(self, edited: list[MachineInstr]) -> bool:
+        """For `function.derived`."""
+        self._turns = None
+        return self._segments.update(edited)
 
     def live_in(self, block: MachineBasicBlock) -> LiveSet:
         """Without what its PHIs define; what they read is live out of the predecessor."""
-        return _as_registers(self._in[self._graph.position[block]])
+        return LiveSet.before((), self._segments.first[block].before)
 
     def live_out(self, block: MachineBasicBlock) -> LiveSet:
-        return _as_registers(self._out[self._graph.position[block]])
+        return LiveSet.before((), self._segments.exit[block].before)
 
     def live_before(self, instr: MachineInstr) -> LiveSet:
-        return _as_registers(self._at(instr, 0))
+        return self._at(instr, 0)
 
     def live_after(self, instr: MachineInstr) -> LiveSet:
-        return _as_registers(self._at(instr, 1))
+        return self._at(instr, 1)
 
-    @cached_property
-    def _places(self) -> dict[MachineInstr, tuple[int, int]]:
-        return {
-            head: (node, n)
-            for node, bundles in enumerate(self._bundles)
-            for n, (head, _) in enumerate(bundles)
-        }
+    def _at(self, instr: MachineInstr, distance: int) -> LiveSet:
+        segment = self._segments.home[instr]
+        heads, effects = zip(*segment.bundles, strict=True)
+        return LiveSet.before(effects[heads.index(instr.bundle()[0]) + distance :], segment.after)
 
-    def _at(self, instr: MachineInstr, distance: int) -> Lanes:
-        """The live set at an instruction. It steps from the last query, so walking a block is linear."""
-        node, wanted = self._places[instr.bundle()[0]]
-        wanted += distance
-        cursor, self._cursor = self._cursor, None  # another thread then starts its own
-        if cursor is None or cursor[0] != node:
-            cursor = node, len(self._bundles[node]), dict(self._out[node]), []
-        _, at, live, undo = cursor
-        for position in range(at - 1, wanted - 1, -1):
-            undo.append(step_back(live, self._bundles[node][position][1]))
-        for _ in range(at, wanted):
-            for key, lanes in undo.pop().items():
-                live[key] = lanes
-                if not lanes:
-                    del live[key]
-        found = dict(live)
-        self._cursor = node, wanted, live, undo
-        return found
+    def turns(self) -> dict[MachineBasicBlock, list[Turn]]:
+        """For each block in layout order, its start and then each instruction that changes what is live."""
+        if self._turns is None:
+            segments, turns = self._segments, {}
+            previous: Live = {}
+            for block in segments.graph.blocks:
+                start = segments.first[block].before
+                turns[block] = [Turn(None, _only_in(start, previous), _only_in(previous, start))]
+                for segment in segments.of(block):
+                    turns[block] += _turns_in(segment)
+                previous = segments.exit[block].before
+            self._turns = turns
+        return self._turns
+
+    def class_of(self, name: Key) -> str:
+        """The class or bank by which a virtual register is counted."""
+        return self._segments.effects.class_of(name) or "_"
 
     def pressure(self, instr: MachineInstr) -> Counter[str]:
         """How many virtual registers of each class or bank are live after it."""
-        return Counter(self._class_of(key) for key in self._at(instr, 1) if not is_physical(key))
+        return self._counted(self.live_after(instr))
+
+    def _counted(self, live: LiveSet) -> Counter[str]:
+        return Counter(self.class_of(each.name) for each in live if isinstance(each, VirtualRegister))
 
     def max_pressure(self, block: MachineBasicBlock | None = None) -> Counter[str]:
         """The most of each class or bank that are live at once, in a block or in the function."""
-        most = Counter[str]()
-        for node in [self._graph.position[block]] if block else range(len(self._bundles)):
-            live = dict(self._out[node])
-            now = Counter(self._class_of(key) for key in live if not is_physical(key))
-            most |= now
-            for _, effect in reversed(self._bundles[node]):
-                changes = [
-                    (self._class_of(key), (key in live) - bool(was))
-                    for key, was in step_back(live, effect).items()
-                    if not is_physical(key)
-                ]
-                for name, change in changes:
-                    now[name] += change
-                for name, _ in changes:
-                    most[name] = max(most[name], now[name])
-        return +most
+        turns = self.turns()
+        now = self._counted(self.live_in(block)) if block else Counter[str]()
+        most = now.copy()
+        for _, born, dead in (
+            turns[block][1:] if block else (turn for each in turns.values() for turn in each)
+        ):
+            now.subtract(map(self.class_of, dead))
+            for name in map(self.class_of, born):
+                now[name] += 1
+                most[name] = max(most[name], now[name])
+        return most
+
+    def stretches(self) -> Iterator[Stretch]:
+        """Like `ranges`, but one that runs on into the next block is not cut there."""
+        starts: dict[Key, tuple[MachineBasicBlock, MachineInstr | None]] = {}
+        blocks = self._segments.graph.blocks
+        for position, (block, turns) in enumerate(self.turns().items()):
+            for instr, born, dead in turns:
+                last = block if instr else blocks[position - 1]
+                for key in dead:
+                    yield Stretch(VirtualRegister(key), *starts.pop(key), last, instr)
+                for key in born:
+                    starts[key] = block, instr
+        for key, start in starts.items():
+            yield Stretch(VirtualRegister(key), *start, blocks[-1], None)
 
     def ranges(
         self,
     ) -> Iterator[tuple[VirtualRegister, MachineBasicBlock, MachineInstr | None, MachineInstr | None]]:
-        """Each stretch in which a virtual register is live: from a def, or None for the block's start, to
-        its last use, or None for the block's end."""
-        for node, block in enumerate(self._graph.blocks):
-            live = {key: lanes for key, lanes in self._out[node].items() if not is_physical(key)}
-            ends: dict[Key, MachineInstr | None] = dict.fromkeys(live)
-            found: list[tuple[Key, MachineInstr | None, MachineInstr | None]] = []
-            for instr, effect in reversed(self._bundles[node]):
-                for key, was in step_back(live, effect).items():
-                    if was and key not in live and key in ends:
-                        found.append((key, instr, ends.pop(key)))
-                    elif not was and not is_physical(key):
-                        ends[key] = instr
-            found += [(key, None, end) for key, end in ends.items()]
-            yield from ((VirtualRegister(key), block, start, end) for key, start, end in reversed(found))
-
-    def _class_of(self, key: Key) -> str:
-        return self._function.register_info(VirtualRegister(key)).class_or_bank or "_"
+        """Each stretch of a block in which a virtual register is live: from a def, or None for the block's
+        start, to its last use, or None for the block's end."""
+        starts: dict[Key, MachineInstr | None] = {}
+        for block, turns in self.turns().items():
+            starts = dict.fromkeys(starts)
+            for instr, born, dead in turns:
+                ended = [(VirtualRegister(key), block, starts.pop(key), instr) for key in dead]
+                yield from ended if instr else ()
+                starts |= dict.fromkeys(born, instr)
+            yield from ((VirtualRegister(key), block, start, None) for key, start in starts.items())
 
 
-def _as_registers(live: Lanes) -> LiveSet:
-    return LiveSet(
-        {
-            PhysicalRegister(str(key)[1:]) if is_physical(key) else VirtualRegister(key): lanes
-            for key, lanes in live.items()
-        }
-    )
+def _only_in(live: Live, other: Live) -> list[Key]:
+    return [
+        key
+        for number, bucket in live.items()
+        if number != PHYSICAL and (others := other.get(number, {})) is not bucket and others != bucket
+        for key in bucket
+        if key not in others
+    ]
+
+
+def _turns_in(segment: Segment) -> list[Turn]:
+    after, turns = segment.after, []
+    keys = (key for key in segment.effect.writes | segment.effect.reads if not is_physical(key))
+    live = {key: lanes for key in keys if (lanes := after.get(bucket_of(key), {}).get(key))}
+    for instr, effect in reversed(segment.bundles):
+        born, dead = [], []
+        for key, was in step_back(live, effect).items():
+            if is_physical(key):
+                continue
+            if not was:
+                dead.append(key)
+            elif key not in live:
+                born.append(key)
+        if born or dead:
+            turns.append(Turn(instr, born, dead))
+    return turns[::-1]
 
 
 def liveness(function: MachineFunction) -> Liveness:
-    return function.derived(Liveness)
+    return function.derived(Liveness, Liveness.update)

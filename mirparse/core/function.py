@@ -115,12 +115,26 @@ class MachineFunction(FunctionKeys):
         with self._changing():
             self._calls_by_number = by_number
 
-    def derived(self, compute: "Callable[[MachineFunction], T]") -> T:
-        """`compute(self)`, kept until the next edit. This is how an analysis stays current."""
-        derived = self._usage.derived
+    def derived(
+        self,
+        compute: "Callable[[MachineFunction], T]",
+        update: "Callable[[T, list[MachineInstr]], bool] | None" = None,
+    ) -> T:
+        """`compute(self)`, kept until the next edit. This is how an analysis stays current.
+
+        Where only instructions were changed, added or erased, `update` first gets the old result and
+        those instructions, and says whether it could bring the result up to date.
+        """
+        derived, updatable = self._usage.derived, self._usage.updatable
+        if compute not in derived and update and (kept := updatable.pop(compute, None)):
+            result, edited = kept
+            if update(cast(T, result), list(edited)):
+                derived[compute] = result
         if compute not in derived:
             self._require_whole()
             derived[compute] = compute(self)
+        if update and compute not in updatable:
+            updatable[compute] = derived[compute], {}
         return cast(T, derived[compute])
 
     def computed_properties(self) -> dict[str, bool]:

@@ -218,7 +218,7 @@ class Module:
             module._llvm = as_llvm(llvm)
             module._found.pop("target", None)
         for function in self._functions:
-            function._usage.derived.clear()
+            function._usage.forget_analyses()
 
     @property
     def target(self) -> Target | None:

@@ -288,7 +288,8 @@ class NodeList(ObservedList[N, G]):
         if self._ranked and items:
             self._spread_ranks(start, start + len(items))
         if watcher is not None:
-            watcher._reordered()
+            if len(arriving) < len(items):  # those that stay may have changed places
+                watcher._reordered()
             for item in arriving:
                 for node in item._nodes():
                     watcher._arrived(node)

@@ -40,11 +40,13 @@ class Usage:
         self.contested: set[int | str] = set()  # those that edits have stated in two ways
         self.next_register = 0
         self.derived: dict[object, object] = {}  # the results of analyses, until the next edit
+        # Results that can be updated, each with the instructions that were edited since.
+        self.updatable: dict[object, tuple[object, dict[MachineInstr, None]]] = {}
         self._index: defaultdict[Key, set[Node]] | None = None
         self._keys_of: dict[int, tuple[Value, tuple[Key, ...]]] = {}  # by the id of a shared value
 
     def __getstate__(self) -> dict[str, object]:
-        return {**vars(self), "_index": None, "_keys_of": {}, "derived": {}}
+        return {**vars(self), "_index": None, "_keys_of": {}, "derived": {}, "updatable": {}}
 
     def nodes(self, role: Role, what: object) -> set[Any]:
         """LookupError if a line that could not be read mentions it."""
@@ -60,10 +62,23 @@ class Usage:
 
     def _reordered(self) -> None:
         self.revision += 1
+        self.forget_analyses()
+
+    def forget_analyses(self) -> None:
         self.derived.clear()
+        self.updatable.clear()
+
+    def _edited(self, node: Node) -> None:
+        if type(node) is not MachineInstr:
+            self._reordered()
+            return
+        self.revision += 1
+        self.derived.clear()
+        for _, edited in self.updatable.values():
+            edited[node] = None
 
     def _leaving(self, node: Node) -> None:
-        self._reordered()
+        self._edited(node)
         if self.contested:
             self._note_statements(node)
         if self._index is not None:
@@ -71,7 +86,7 @@ class Usage:
                 self._index[key].discard(node)
 
     def _arrived(self, node: Node) -> None:
-        self._reordered()
+        self._edited(node)
         self._note_statements(node)
         if self._index is not None:
             for key in self._keys(node):

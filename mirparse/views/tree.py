@@ -12,6 +12,7 @@ from mirparse.core import Edge, MachineBasicBlock, MachineFunction, MachineInstr
 from mirparse.values.registers import VirtualRegister
 from mirparse.views.branch import Branch, inline
 from mirparse.views.explaining import Explainer, Facts, place_of
+from mirparse.views.pressure import PressureBranches
 
 _MOST_RANGES = 4
 _FRAME_KEYS = {"fixedStack": "%fixed-stack.", "stack": "%stack."}
@@ -32,6 +33,8 @@ class FunctionTree:
         self.function = function
         self.loops = loops(function)
         self.explainer = Explainer(function)
+        self.registers = function.virtual_registers()
+        self.pressure = PressureBranches(function, bool(self.registers))
         self.out_edges = {block: block.out_edges() for block in function.blocks}
         # `block.in_edges()` would index every mention in the function.
         self.in_edges = defaultdict[MachineBasicBlock, list[Edge]](list)
@@ -55,11 +58,10 @@ class FunctionTree:
         slots = [_item(item, prefix) for key, prefix in _FRAME_KEYS.items() for item in keys.pop(key, ())]
         if (frame := keys.pop("frameInfo", {})) or slots:
             yield Branch("section", "frame", inline(frame), slots)
-        registers = [
-            self._register(each, entries.get(each.name, {})) for each in self.function.virtual_registers()
-        ]
+        registers = [self._register(each, entries.get(each.name, {})) for each in self.registers]
         if registers:
             yield Branch("section", "registers", "", registers)
+        yield from self.pressure.of_function()
         for key, held in keys.items():
             if key == "jumpTable":
                 yield Branch(
@@ -77,26 +79,10 @@ class FunctionTree:
 
     @cached_property
     def _ranges(self) -> dict[VirtualRegister, list[str]]:
-        """Stretches that run on from one block into the next are joined."""
-        blocks = {block: position for position, block in enumerate(self.function.blocks)}
-        found: dict[VirtualRegister, list[list[Any]]] = {}
-        for register, block, start, end in liveness(self.function).ranges():
-            stretches = found.setdefault(register, [])
-            if (
-                start is None
-                and stretches
-                and stretches[-1][3] is None
-                and blocks[stretches[-1][2]] + 1 == blocks[block]
-            ):
-                stretches[-1][2:] = block, end
-            else:
-                stretches.append([block, start, block, end])
-        return {
-            register: [
-                f"{_point(a, start, 'start')} to {_point(b, end, 'end')}" for a, start, b, end in stretches
-            ]
-            for register, stretches in found.items()
-        }
+        found = defaultdict[VirtualRegister, list[str]](list)
+        for register, first, start, last, end in liveness(self.function).stretches():
+            found[register].append(f"{_point(first, start, 'start')} to {_point(last, end, 'end')}")
+        return found
 
     def _register(self, register: VirtualRegister, entry: dict[str, Tree]) -> Branch:
         rest = inline({key: held for key, held in entry.items() if key != "class"})
@@ -120,6 +106,7 @@ class FunctionTree:
                 children.append(Branch("section", title, ", ".join(_edge(edge, end) for edge in edges)))
         if block.liveins:
             children.append(Branch("section", "liveins", ", ".join(map(str, block.liveins))))
+        children += self.pressure.of_block(block)
         children += map(self._instruction, block.instructions)
         remarks = block.label.spelled_attributes()
         if loop := self.loops.of(block):
