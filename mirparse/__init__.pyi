@@ -43,7 +43,7 @@ from .core import unparse as unparse
 from .demangling import demangled as demangled
 from .diagnostics import Diagnostic as Diagnostic
 from .diagnostics import MirError as MirError
-from .lit.running import UpdateError as UpdateError
+from .lit.errors import UpdateError as UpdateError
 from .lit.updating import update_checks as update_checks
 from .logs.converting import to_module as to_module
 from .logs.parting import Parting as Parting

@@ -1,9 +1,13 @@
 """The CHECK lines that LLVM's update_mir_test_checks.py writes for a function that llc printed."""
 
 from collections import Counter
+from itertools import compress, takewhile
 from string import digits
+from typing import NamedTuple
 
 from mirparse.core import MachineFunction, MachineInstr, unparse
+from mirparse.directives.pieces import escaped
+from mirparse.lit.settings import Settings
 from mirparse.values.base import Value, amended
 from mirparse.values.holes import RegisterHole
 from mirparse.values.registers import RegisterOperand, VirtualRegister
@@ -14,13 +18,57 @@ _SHORT_NAMES = {
     **{"UNMERGE_VALUES": "UV", "INTRINSIC": "INT", "INTRINSIC_W_SIDE_EFFECTS": "INT"},
     **{"INSERT_VECTOR_ELT": "IVEC", "EXTRACT_VECTOR_ELT": "EVEC", "SHUFFLE_VECTOR": "SHUF"},
 }
-# After any other flag the script leaves a def unnamed, and tests are to come out as it writes them.
-_FLAGS_OF_THE_SCRIPT = frozenset([*INSTRUCTION_FLAGS[: INSTRUCTION_FLAGS.index("nomerge") + 1], "disjoint"])
+# After any other flag the script left a def unnamed until version 6, and tests are to come out the same.
+_EARLY_FLAGS = frozenset([*INSTRUCTION_FLAGS[: INSTRUCTION_FLAGS.index("nomerge") + 1], "disjoint"])
 _OPEN, _CLOSE = "\ue000", "\ue001"  # stand for `[[` and `]]` until the text's own are escaped
 
 
-def body_patterns(function: MachineFunction, lines: list[str]) -> list[str]:
-    """The body's lines as llc printed them among `lines`, with a variable for each register."""
+class Assertions(NamedTuple):
+    """The patterns for one function. Two runs can share a prefix where theirs are equal."""
+
+    name: str  # as llc spells it
+    body: tuple[str, ...]
+    fixed_stack: tuple[str, ...] | None
+    is_filtered: bool
+
+    @classmethod
+    def of(cls, function: MachineFunction, lines: list[str], settings: Settings) -> "Assertions":
+        """`lines` are those of the output that `function` was read from."""
+        keys = str(function).partition("\nbody:")[0]
+        return cls(
+            escaped(keys.partition("name:")[2].partition("\n")[0].strip()),
+            _body(function, lines, settings),
+            _fixed_stack(keys) if settings.prints_fixed_stack else None,
+            bool(settings.filters),
+        )
+
+    def comments(self, prefix: str, omits_label: bool) -> list[str]:
+        """The directives that check the function under one prefix."""
+        body = self.body[omits_label and bool(self.body) and self.body[0].startswith("  bb.") :]
+        lines = [f"; {prefix}-LABEL: name: {self.name}"]
+        if self.fixed_stack is not None:
+            lines += [f"; {prefix}: fixedStack:", *(f"; {prefix}-NEXT: {line}" for line in self.fixed_stack)]
+        for position, line in enumerate(body):
+            kind = "-NEXT" if position and not self.is_filtered else ""
+            pattern = line[margin(omits_label) :] if line.strip() else "{{  $}}"
+            lines.append(f"; {prefix}{kind}: {pattern}")
+        return [line.rstrip() for line in lines]
+
+
+def margin(omits_label: bool) -> int:
+    """The indentation of llc's first line that is checked, which the directives take."""
+    return 4 if omits_label else 2
+
+
+def _fixed_stack(keys: str) -> tuple[str, ...]:
+    """As llc wrapped the lines, which only its own text tells."""
+    lines = keys.partition("\nfixedStack:")[2].partition("\nstack:")[0].split("\n")[1:]
+    entries = takewhile(lambda line: line.startswith(" "), lines)
+    return tuple(escaped(line.removeprefix("  ") if line.startswith("  -") else line) for line in entries)
+
+
+def _body(function: MachineFunction, lines: list[str], settings: Settings) -> tuple[str, ...]:
+    """The lines that pass the filters, with a variable for each register that one of them defines."""
     names: dict[Value, str] = {}
     taken = Counter[str]()
 
@@ -36,9 +84,10 @@ def body_patterns(function: MachineFunction, lines: list[str]) -> list[str]:
     while first and stop < len(lines) and lines[stop][:1] in " ":
         stop += 1
     body = lines[start:stop]
+    shown = settings.shown(body)
     for original in function.instructions():
         instr, row = original.copy(), (original.line or 0) - 1 - start
-        content, defs = instr.content, _named_defs(instr)
+        content, defs = instr.content, _named_defs(instr, settings.version) if shown[row] else []
         for operand in defs:
             if operand.register not in names:
                 base = _base_name(instr.opcode)
@@ -50,12 +99,13 @@ def body_patterns(function: MachineFunction, lines: list[str]) -> list[str]:
         )
         instr.content = amended(content, operands=(*defining, *content.operands[len(defs) :])).rewrite(named)
         body[row] = body[row].replace(unparse(original), unparse(instr), 1)
+    body = [line for line in compress(body, shown) if line.strip() or not settings.filters]
     while body and not body[-1].strip():
         body.pop()
-    return list(map(_escaped, body))
+    return tuple(escaped(line).replace(_OPEN, "[[").replace(_CLOSE, "]]") for line in body)
 
 
-def _named_defs(instr: MachineInstr) -> list[RegisterOperand]:
+def _named_defs(instr: MachineInstr, version: int) -> list[RegisterOperand]:
     defs = instr.defs[: instr.content.leading_defs()]
     are_plain = all(
         type(each.register) is VirtualRegister
@@ -64,7 +114,8 @@ def _named_defs(instr: MachineInstr) -> list[RegisterOperand]:
         for each in defs
     )
     is_opcode_known = instr.opcode[0].isupper() or instr.opcode[0] == "t"
-    return defs if are_plain and is_opcode_known and instr.content.flags <= _FLAGS_OF_THE_SCRIPT else []
+    are_flags_known = version >= 6 or instr.content.flags <= _EARLY_FLAGS
+    return defs if are_plain and is_opcode_known and are_flags_known else []
 
 
 def _base_name(opcode: str) -> str:
@@ -73,23 +124,3 @@ def _base_name(opcode: str) -> str:
         base = base[: len("_PSEUDO")]
     base = _SHORT_NAMES.get(base, base)
     return base + "_" * (base[-1] in digits)  # so that a count cannot run into the name
-
-
-def _escaped(line: str) -> str:
-    literal = line.replace("{{", "{{[{][{]}}").replace("[[", r"{{\[\[}}")
-    return literal.replace(_OPEN, "[[").replace(_CLOSE, "]]")
-
-
-def group(
-    prefix: str, name: str, body: list[str], fixed_stack: list[str] | None, omits_label: bool
-) -> tuple[int, list[str]]:
-    """The indentation and the comments that check one function under one prefix."""
-    body = body[omits_label:]
-    indent = len(body[0]) - len(body[0].lstrip()) if body else 4
-    lines = [f"; {prefix}-LABEL: name: {name}"]
-    if fixed_stack is not None:
-        lines += [f"; {prefix}: fixedStack:", *(f"; {prefix}-NEXT: {line}".rstrip() for line in fixed_stack)]
-    for position, line in enumerate(body):
-        kind = "-NEXT" if position or fixed_stack is not None else ""
-        lines.append(f"; {prefix}{kind}: {'{{  $}}' if not line.strip() else line[indent:]}".rstrip())
-    return indent, lines

@@ -99,7 +99,7 @@ OPTIONS = {
         Flag("--as-folder", "--check: pass over tests that are meant to fail, as in a folder"),
     ),
     "edit": (
-        Flag("--llc PROGRAM", "--update-checks: the llc to run (default: llc)"),
+        Flag("--llc PROGRAM", "--update-checks: the llc to run (default: --llvm's, or llc)"),
         Flag("--timeout SECONDS", "--update-checks, --reduce: for each run (default: 120)", {"type": float}),
         Flag("--expect TEXT", "--reduce: keep this text in COMMAND's output, whatever its status"),
     ),

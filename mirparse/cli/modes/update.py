@@ -6,14 +6,14 @@ from mirparse import limits
 from mirparse.cli import edits
 from mirparse.cli.arguments import Options, UsageError
 from mirparse.cli.job import FileError, Job, Outcome
-from mirparse.lit.running import UpdateError
+from mirparse.lit.errors import UpdateError
 from mirparse.lit.updating import update_checks
 
 finish, failure = edits.summary, edits.failure
 
 
 def prepare(options: Options) -> None:
-    options.llc = options.llc or "llc"
+    options.llc = options.llc or (options.llvm and options.llvm.llc) or "llc"
     if not shutil.which(options.llc):
         raise UsageError(f"cannot find the program '{options.llc}'; name it with --llc")
 

@@ -1,0 +1,132 @@
+"""Decides which directives go, and under which prefix each run's assertions are written."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
+
+from mirparse.core import Directive, MachineFunction, parse
+from mirparse.diagnostics import Diagnostic, MirError
+from mirparse.directives.filecheck import squeezed
+from mirparse.lit.assertions import Assertions
+from mirparse.lit.errors import UpdateError
+from mirparse.lit.judging import Observed, Test
+from mirparse.lit.placing import Replacement, Site, sites_of
+from mirparse.lit.running import Run
+from mirparse.lit.settings import Settings, SettingsByLine
+
+
+class _Writer:
+    """A run whose assertions are ours to write, under one of its `prefixes`."""
+
+    def __init__(self, test: Test, observed: Observed, prefixes: list[str]) -> None:
+        self.run, self.prefixes = observed.run, prefixes
+        self.failures = set(observed.outcome.failures)
+        self.labels: dict[str, list[Directive]] = {}
+        for each in test.directives_of(self.run):
+            if each.kind == "LABEL" and each.function:
+                self.labels.setdefault(each.function.name, []).append(each)
+        self._lines = observed.output.mir.split("\n")
+        self._functions = {function.name: function for function in _functions(observed.output.mir)}
+
+    def covers(self, site: Site) -> bool:
+        files = (self.run.input, self.run.checks)
+        return site.name in self._functions and all(each and site.lines.start in each.lines for each in files)
+
+    def assertions(self, site: Site, settings: Settings) -> Assertions:
+        return Assertions.of(self._functions[site.name], self._lines, settings)
+
+
+class Choice:
+    def __init__(self, test: Test, settings: SettingsByLine, observed: list[Observed]) -> None:
+        self._test = test
+        self._lines = [each.line or 0 for each in test.directives]
+        sites = sites_of(test.module)
+        ours = [each for each in observed if not self._checks_messages(each, sites)]
+        made = {each.index_in_test for each in ours}
+        others = [run for index, run in enumerate(test.runs) if index not in made]
+        shares = Counter(prefix for each in ours for prefix in each.run.prefixes)
+        self._writers = [
+            _Writer(test, each, sorted(prefixes, key=lambda prefix: -shares[prefix]))
+            for each in ours
+            if (prefixes := _not_shared(each.run, others))
+        ]
+        if not self._writers:
+            raise UpdateError("each of its prefixes also checks something other than the MIR that llc prints")
+        self.warnings: list[Diagnostic] = []
+        self.replacements = {
+            index: replacement
+            for index, site in enumerate(sites)
+            if (replacement := self._replacement(site, settings.over(site.lines)))
+        }
+
+    def _directives_in(self, site: Site) -> list[Directive]:
+        start, stop = (bisect_left(self._lines, line) for line in (site.lines.start, site.lines.stop))
+        is_ir = self._test.module.is_ir_test
+        within = self._test.directives[start:stop]
+        return [
+            each for each in within if (each.comment.has_own_line if is_ir else each.comment.text[0] == ";")
+        ]
+
+    def _checks_messages(self, observed: Observed, sites: list[Site]) -> bool:
+        """Whether a directive that would be replaced matches in standard error."""
+        end, matches = len(squeezed(observed.output.messages)), observed.outcome.matches
+        within = (each for site in sites for each in self._directives_in(site))
+        return bool(end) and any(match.start < end for each in within for match in matches.get(each, ()))
+
+    def _replacement(self, site: Site, settings: Settings) -> Replacement | None:
+        """None if the function is left as it is."""
+        writers = [each for each in self._writers if each.covers(site)]
+        if not (settings.is_enabled and writers):
+            return None
+        prefixes = {prefix for each in writers for prefix in each.prefixes}
+        old = {each for each in self._directives_in(site) if each.prefix in prefixes}
+        printed = {each: each.assertions(site, settings) for each in writers}
+        # Where a label stays, its run checks the function already, and would not find a second label.
+        labelled = [each for each in writers if not old.issuperset(each.labels.get(site.name, ()))]
+        chosen: dict[str, Assertions] = {}
+        for writer in writers:
+            if writer in labelled or not chosen.keys().isdisjoint(writer.prefixes):
+                continue
+            if prefix := next(_agreed(writer, printed, labelled, chosen), None):
+                chosen[prefix] = printed[writer]
+                continue
+            its = {each for each in old if each.prefix in writer.prefixes}
+            holds = bool(its) and its.isdisjoint(writer.failures)
+            which = "the checks stay as they are" if holds else "no checks"
+            message = f"{which} for {', '.join(writer.prefixes)}, as the runs that share them disagree here"
+            self.warnings.append(Diagnostic("no-checks", message, site.span, "warning"))
+            if holds:
+                return None
+        old -= {each for each in old for writer in labelled if each.prefix in writer.prefixes}
+        groups = ([";", *each.comments(prefix, site.omits_label)] for prefix, each in chosen.items())
+        return Replacement(frozenset(each.comment.text for each in old), [*chain(*groups)][1:])
+
+
+def _not_shared(run: Run, others: list[Run]) -> list[str]:
+    taken = {prefix for other in others if other.checks.overlaps(run.checks) for prefix in other.prefixes}
+    return [prefix for prefix in run.prefixes if prefix not in taken]
+
+
+def _agreed(
+    writer: _Writer,
+    printed: dict[_Writer, Assertions],
+    labelled: list[_Writer],
+    chosen: dict[str, Assertions],
+) -> Iterator[str]:
+    """Its prefixes whose runs all print the same, and have no assertions for the function yet."""
+    for prefix in writer.prefixes:
+        sharing = [each for each in printed if prefix in each.prefixes]
+        are_free = all(each not in labelled and chosen.keys().isdisjoint(each.prefixes) for each in sharing)
+        if are_free and all(printed[each] == printed[writer] for each in sharing):
+            yield prefix
+
+
+def _functions(output: str) -> list[MachineFunction]:
+    try:
+        functions = list(parse(output, "<llc's output>").functions)
+    except MirError as error:
+        raise UpdateError(f"llc's output is not MIR: line {error.line}: {error.message}") from None
+    if not functions:
+        raise UpdateError("llc printed no machine function")
+    return functions

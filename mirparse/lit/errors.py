@@ -1,0 +1,5 @@
+"""The one way in which --update-checks fails."""
+
+
+class UpdateError(Exception):
+    """The test's CHECK lines cannot be written."""

@@ -1,0 +1,92 @@
+"""Matches a test's directives against what llc printed, before and after an update."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from mirparse.core import Directive, Module
+from mirparse.diagnostics import LINE, Diagnostic
+from mirparse.directives.filecheck import Check, Options, Outcome, check
+from mirparse.lit.errors import UpdateError
+from mirparse.lit.running import Output, Run, runs_of
+from mirparse.lit.splitting import Files
+
+_LINE_DISTANCE = re.compile(r"@LINE *([-+] *\d{1,9})")
+
+
+class Test:
+    """A module as it is read from its text, so that everything in it has its line."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        commands = (command for line in module.run_lines for command in line.commands)
+        self.files = Files(str(module), any(command.name == "split-file" for command in commands))
+        self.runs = list(runs_of(module.run_lines, self.files))
+        self.directives = list(module.directives())
+
+    def directives_of(self, run: Run) -> list[Directive]:
+        prefixes = run.prefixes
+        return [each for each in self.directives if each.prefix in prefixes and each.line in run.checks.lines]
+
+    def unused_prefixes(self, run: Run) -> list[str]:
+        """Those for which FileCheck would fail, as it finds no directive."""
+        allowed = [word for word in run.filecheck.arguments if "allow-unused-prefixes" in word]
+        if allowed and not allowed[-1].lower().endswith(("=false", "=0")):
+            return []
+        used = {each.prefix for each in self.directives_of(run)}
+        return [prefix for prefix in run.prefixes if prefix not in used]
+
+    def outcome(self, run: Run, output: Output) -> Outcome:
+        return check(self.directives_of(run), output.text, Options.of(run.filecheck))
+
+
+class Observed(NamedTuple):
+    """A run that was made, with its index among the test's."""
+
+    index_in_test: int
+    run: Run
+    output: Output
+    outcome: Outcome  # of the directives before the update
+
+
+def judge(before: Test, after: Test, observed: Iterable[Observed]) -> list[Diagnostic]:
+    """UpdateError if the update would break something. Gives a warning for what it leaves broken."""
+    _require_same_lines_named(before, after)
+    warnings: dict[str, Diagnostic] = {}
+    for index, old_run, output, outcome in observed:
+        run = after.runs[index]
+        if lost := [*{*after.unused_prefixes(run)} - {*before.unused_prefixes(old_run)}]:
+            raise UpdateError(f"the prefix {min(lost)} would have no directive left, which FileCheck refuses")
+        if before.directives_of(old_run) and not after.directives_of(run):
+            raise UpdateError(f"no directive would be left for {', '.join(run.prefixes)}")
+        had_failed = {_spelled(each): each for each in outcome.failures}
+        for failure in (outcome if after is before else after.outcome(run, output)).failures:
+            if (old := had_failed.get(text := _spelled(failure))) is None:
+                raise UpdateError(f"with the new assertions, '{text}' would fail")
+            place = old.comment.span() if isinstance(old, Directive) else before.module.span()
+            message = f"'{text}' is left as it is, and does not hold for llc's output"
+            warnings[text] = Diagnostic("stale-directive", message, place, "warning")
+    return list(warnings.values())
+
+
+def _spelled(failure: Check) -> str:
+    if isinstance(failure, Directive):
+        return failure.comment.text.lstrip(";#/ \t")
+    return f"--implicit-check-not={failure.pattern}"
+
+
+def _require_same_lines_named(before: Test, after: Test) -> None:
+    """A run that is not made may check the line of a message, as in `[[@LINE+2]]`."""
+    for (text, old), (_, new) in zip(_lines_named(before), _lines_named(after), strict=False):
+        if old != new:
+            raise UpdateError(f"the new assertions would move the line that '{text}' names")
+
+
+def _lines_named(test: Test) -> Iterator[tuple[str, list[str]]]:
+    if "@LINE" not in test.files.whole.text:
+        return
+    lines = LINE.findall(test.files.whole.text)
+    for directive in test.directives:
+        for distance in _LINE_DISTANCE.findall(directive.pattern):
+            row = (directive.line or 0) - 1 + int(distance.replace(" ", ""))
+            yield _spelled(directive), lines[row : row + 1]
