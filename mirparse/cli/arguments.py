@@ -14,7 +14,8 @@ _EXAMPLES = {
     "look": """\
   mirparse f.mir --dump --function main        look at one function
   mirparse tests/ --find 'G_ZEXT (G_TRUNC ?x)'
-  mirparse llc.log --passes                    see which pass did what""",
+  mirparse llc.log --passes                    see which pass did what
+  mirparse llc.log --passes -o llc.html        the same, as a page for a browser""",
     "test": """\
   mirparse tests/ --check --llvm 22 --fix -i   mend what llc 22 would refuse""",
     "edit": """\
@@ -43,6 +44,10 @@ class Options(argparse.Namespace):
     @property
     def has_several_paths(self) -> bool:
         return len(self.paths) > 1 or os.path.isdir(self.paths[0])
+
+    @property
+    def writes_page(self) -> bool:
+        return (self.output or "").lower().endswith((".html", ".htm"))
 
 
 class UsageError(Exception):
@@ -151,6 +156,10 @@ def _require_sense(options: Options) -> None:
         raise UsageError("--function cannot be combined with -i")
     if options.in_place and "-" in options.paths:
         raise UsageError("-i cannot rewrite standard input")
+    if options.writes_page and (options.json or options.mode.file not in ("passes", "dump", "diff")):
+        raise UsageError("-o FILE.html writes a page, for --passes, --dump or --diff and without --json")
+    if options.writes_page and options.has_several_paths:
+        raise UsageError("a page shows one file, so give only one")
     if [*options.paths, options.diff].count("-") > 1:
         raise UsageError("standard input can be read only once")
     options.ignore = [word for given in options.ignore or () for word in given.split(",")]

@@ -109,7 +109,7 @@ OPTIONS = {
         Flag(
             "--ignore WHAT", "--check: codes; --diff(s): debug,liveness,flags,hints,ir", _repeated("ignore")
         ),
-        Flag("-o --output FILE", "write to FILE, atomically"),
+        Flag("-o --output FILE", "write to FILE, atomically; FILE.html is a page to explore"),
         Flag("-i --in-place", "rewrite each file that changes, atomically"),
         Flag("-j --jobs N", "files to work on at once (default: one for each core)", {"type": int}),
     ),

@@ -12,6 +12,7 @@ from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, name_of
 from mirparse.cli.log_input import LogInput
 from mirparse.comparing import Change
 from mirparse.core import Module
+from mirparse.views import page
 from mirparse.views.json import json_line
 
 
@@ -29,11 +30,8 @@ def run(job: Job, path: str) -> Outcome:
         raise FileError("--pass needs a debug log, and neither file is one")
     if len(log_inputs) == 2 and not options.pass_name:
         outcome = _partings(job, path, *log_inputs)
-    elif changes := _differences(job, old, new):
-        lines = _json_by_function(path, changes) if options.json else _lines(job, path, changes)
-        outcome = Outcome(path, "changed", lines)
     else:
-        outcome = Outcome(path)
+        outcome = _differences(job, path, old, new)
     for log in log_inputs:
         outcome = log.outcome(outcome)
     return outcome
@@ -54,7 +52,7 @@ def _json_by_function(path: str, changes: list[Change]) -> Iterator[str]:
         yield json_line(file=name_of(path), function=name, changes=[each._asdict() for each in group])
 
 
-def _differences(job: Job, first: Module | LogInput, second: Module | LogInput) -> list[Change]:
+def _differences(job: Job, path: str, first: Module | LogInput, second: Module | LogInput) -> Outcome:
     old, new = map(_as_module, (first, second))
     # Two stages of one compilation are for one target, even if only one of them names it.
     for one, other in ((old, new), (new, old)):
@@ -66,7 +64,14 @@ def _differences(job: Job, first: Module | LogInput, second: Module | LogInput) 
             module.functions = [function for function in chosen if function in module.functions]
     changes = compared(job.options, old, new)
     is_whole = not job.options.functions and first is old and second is new
-    return [each for each in changes if is_whole or each.function is not None]
+    changes = [each for each in changes if is_whole or each.function is not None]
+    if job.options.writes_page:
+        shown = page.diff_page(
+            (name_of(path), name_of(job.options.diff)), old, new, changes, job.options.ignore
+        )
+        return Outcome(path, "changed" if changes else "passed", [page.to_html(shown, job.options.context)])
+    lines = _json_by_function(path, changes) if job.options.json else _lines(job, path, changes)
+    return Outcome(path, "changed", lines) if changes else Outcome(path)
 
 
 def _as_module(given: Module | LogInput) -> Module:
@@ -84,7 +89,10 @@ def _partings(job: Job, path: str, old: LogInput, new: LogInput) -> Outcome:
         if parting.verdict == "not compared":
             old.report_unread(parting.old, parting.new)
     outcome = Outcome(path)
-    if found:
+    if job.options.writes_page:
+        shown = page.blame_page((name_of(path), name_of(job.options.diff)), found, job.options.ignore)
+        outcome = Outcome(path, "changed" if found else "passed", [page.to_html(shown, job.options.context)])
+    elif found:
         lines = [_json(path, each) for each in found] if job.options.json else _blame_lines(job, path, found)
         outcome = Outcome(path, "changed", list(lines))
     if found and all(each.verdict == "not compared" for each in found):

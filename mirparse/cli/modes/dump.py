@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from mirparse.cli.inputs import View, open_input, view_of
 from mirparse.cli.job import Job, Outcome, name_of
 from mirparse.cli.tree import tree_lines
+from mirparse.views import page
 from mirparse.views.branch import Branch
 from mirparse.views.tree import FunctionTree, module_heading
 
@@ -13,6 +14,9 @@ def run(job: Job, path: str) -> Outcome:
     view = view_of(job, open_input(job, path))
     if job.options.functions and not view.functions and not view.log:
         return Outcome(path, "skipped")
+    if job.options.writes_page:
+        shown = page.dump_page(name_of(path), view.module, view.functions, view.snapshots)
+        return view.outcome(path, [page.to_html(shown)])
     return view.outcome(path, _lines(job, path, view))
 
 

@@ -14,6 +14,7 @@ from mirparse.logs.snapshot import Snapshot
 from mirparse.logs.timeline import RANKINGS, History, Step, histories, ranking
 from mirparse.patterns.finding import find
 from mirparse.patterns.reading import read_pattern
+from mirparse.views import page
 from mirparse.views.json import json_line
 
 _NAME_WIDTH = 26
@@ -37,6 +38,12 @@ def run(job: Job, path: str) -> Outcome:
         raise FileError("--passes needs a debug log, such as llc writes with -print-after-all")
     functions = histories(log.all())
     log.require_pass()
+    if options.writes_page:
+        ranked = ranking(functions, options.rank or "size")
+        steps = ((each, _steps_for_page(log, each)) for each in ranked)
+        shown = page.passes_page(name_of(path), steps, options.ignore)
+        html = page.to_html(shown, options.context)
+        return log.outcome(Outcome(path, output=[html], counts=(("rows", len(shown.entries)),)))
     if options.rank:
         ranked = ranking(functions, options.rank)
         output = [_rank_json(path, each) for each in ranked] if options.json else _rank_table(job, ranked)
@@ -83,9 +90,9 @@ def _caveat(job: Job, history: History) -> str:
     return job.out.paint("remark", remark) * history.spills_are_estimated
 
 
-def _table(log: LogInput, history: History) -> Iterator[str]:
-    job, options = log.job, log.job.options
-    rows: list[str] = []
+def _chosen_steps(log: LogInput, history: History) -> Iterator[tuple[Step, list[str], list[str]]]:
+    """Each with the instructions that match --find before it and after it."""
+    options = log.job.options
     matches: list[str] = []
     for step in history.steps():
         earlier, matches = matches, _matches(log, step.snapshot, options.find) if options.find else []
@@ -93,6 +100,19 @@ def _table(log: LogInput, history: History) -> Iterator[str]:
             continue
         if options.find and len(matches) == len(earlier):
             continue
+        yield step, earlier, matches
+
+
+def _steps_for_page(log: LogInput, history: History) -> Iterator[Step]:
+    for step, _, _ in _chosen_steps(log, history):
+        log.report_unread(step.previous, step.snapshot)
+        yield step
+
+
+def _table(log: LogInput, history: History) -> Iterator[str]:
+    job, options = log.job, log.job.options
+    rows: list[str] = []
+    for step, earlier, matches in _chosen_steps(log, history):
         if options.json:
             rows.append(_step_json(log, history, step, matches))
         else:

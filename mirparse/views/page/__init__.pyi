@@ -1,0 +1,8 @@
+# Each is imported on first use, so that output for a terminal does not pay for it.
+
+from .diff import blame_page as blame_page
+from .diff import diff_page as diff_page
+from .document import Page as Page
+from .document import to_html as to_html
+from .dump import dump_page as dump_page
+from .passes import passes_page as passes_page

@@ -1,0 +1,138 @@
+"""The pages of `--diff`: two files side by side, and the pass to blame between two logs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from itertools import zip_longest
+
+from mirparse.comparing import Change, diff
+from mirparse.core import MachineFunction, Module
+from mirparse.demangling import demangled
+from mirparse.logs.parting import Parting, by_cause
+from mirparse.logs.timeline import pass_label
+from mirparse.views.page.document import Page, counted
+from mirparse.views.page.entry import Entry, Packer, Screen
+from mirparse.views.page.listing import Note
+from mirparse.views.page.sides import Run
+
+Names = tuple[str, str]  # of the old file and the new
+
+_COLUMNS = {"removed": "-", "added": "+", "moved": ">"}
+_IR = "IR module"
+
+
+def diff_page(
+    names: Names, old: Module, new: Module, changes: list[Change], ignore: Collection[str] = ()
+) -> Page:
+    by_function = defaultdict[str | None, list[Change]](list)
+    for change in changes:
+        by_function[change.function].append(change)
+    entries, count = [], 0
+    for name, pairs in _counterparts(old, new):
+        count += len(pairs)
+        for before, after in pairs if name in by_function else ():
+            # A change names its function, which does not tell two of one name apart.
+            is_ambiguous = before and after and len(pairs) > 1
+            own = (
+                diff(before, after, ignore=ignore, moves=True)
+                if before and after and is_ambiguous
+                else by_function[name]
+            )
+            if own:
+                entries.append(_function_entry(names, before, after, own, ignore))
+    summary = f"{len(entries):,} of {counted(count, 'function')} differ{'s' * (len(entries) == 1)}"
+    if ir := by_function.get(None):
+        packer = Packer()
+        packer.add(Screen(_IR, elsewhere=ir))
+        entries.append(Entry(_IR, _IR, _figures(ir), packer.packed()))
+        summary += ", and the IR module does"
+    summary = summary if entries else f"No differences in {counted(count, 'function')}"
+    return Page("diff", " → ".join(names), summary, list(_COLUMNS), entries)
+
+
+_Pairs = list[tuple[MachineFunction | None, MachineFunction | None]]
+
+
+def _counterparts(old: Module, new: Module) -> Iterator[tuple[str, _Pairs]]:
+    """For each name, the functions that have it: the nth on one side with the nth on the other."""
+    sides = defaultdict[str, tuple[list[MachineFunction], list[MachineFunction]]](lambda: ([], []))
+    for side, module in enumerate((old, new)):
+        for function in module.functions:
+            sides[function.name][side].append(function)
+    return ((name, list(zip_longest(*both))) for name, both in sides.items())
+
+
+def _function_entry(
+    names: Names,
+    old: MachineFunction | None,
+    new: MachineFunction | None,
+    changes: list[Change],
+    ignore: Collection[str],
+) -> Entry:
+    function, packer = new or old, Packer()
+    assert function
+    cause = "" if old and new else f"only in the {'new' if new else 'old'} file"
+    screen = packer.add(Screen(cause or _tally(changes), captions=names))
+    if old and new:
+        screen.compare(packer.listing(old), packer.listing(new), changes, ignore)
+    else:
+        _show_one_side(screen, packer, function, is_new=new is not None)
+    return Entry(function.name, demangled(function.name), _figures(changes), packer.packed(), cause)
+
+
+def _show_one_side(screen: Screen, packer: Packer, function: MachineFunction, is_new: bool) -> None:
+    listing = packer.listing(function)
+    screen.old, screen.new = (None, listing) if is_new else (listing, None)
+    screen.runs = [Run("changed", None if is_new else 0, 0 if is_new else None, len(listing.lines))]
+
+
+def _figures(changes: list[Change]) -> list[int]:
+    signs = Counter[str](change.sign for change in changes)
+    return [signs[sign] for sign in _COLUMNS.values()]
+
+
+def _tally(changes: list[Change]) -> str:
+    return ", ".join(
+        f"{count:,} {what}" for what, count in zip(_COLUMNS, _figures(changes), strict=True) if count
+    )
+
+
+def blame_page(names: Names, partings: list[Parting], ignore: Collection[str] = ()) -> Page:
+    causes = by_cause(partings)
+    entries = [_parting_entry(names, each, ignore) for group in causes.values() for each in group]
+    summary = f"Where {counted(len(entries), 'function')} part, by the pass to blame"
+    return Page(
+        "diff",
+        " → ".join(names),
+        summary if entries else "No differences: every function ends the same in both logs",
+        list(_COLUMNS),
+        entries,
+        causes=[(cause, len(group)) for cause, group in causes.items()],
+    )
+
+
+def _parting_entry(names: Names, parting: Parting, ignore: Collection[str]) -> Entry:
+    # Twins, so that the partings of a large log do not keep all their models.
+    snapshots = [each and each.unparsed() for each in (parting.old, parting.new)]
+    old, new = (each and each.function for each in snapshots)
+    packer = Packer()
+    old_caption, new_caption = (
+        f"{name}, {each.when} {pass_label(each.point.name, each.point.run)}"
+        if each and each.point.name
+        else name
+        for name, each in zip(names, snapshots, strict=True)
+    )
+    screen = packer.add(
+        Screen(parting.cause, remark=_tally(parting.changes), captions=(old_caption, new_caption))
+    )
+    for snapshot in filter(None, snapshots):
+        screen.tell_faults(snapshot)
+    if old and new and parting.verdict == "differs":
+        screen.compare(packer.listing(old), packer.listing(new), parting.changes, ignore)
+    elif parting.verdict == "missing" and (function := new or old):
+        _show_one_side(screen, packer, function, is_new=new is not None)
+    elif new and parting.verdict == "ends early":
+        screen.show(packer.listing(new))
+    else:
+        screen.notes.append(Note("remark", ["There is nothing to show side by side."]))
+    pipeline = parting.pipeline
+    return Entry(pipeline.name, pipeline.label, _figures(parting.changes), packer.packed(), parting.cause)

@@ -1,0 +1,55 @@
+"""Writes a page out as HTML."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from hashlib import sha256
+from importlib.resources import files
+from typing import Literal, NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from mirparse.diagnostics import printable
+from mirparse.views.page.entry import Entry, unique
+from mirparse.views.page.listing import Note
+
+_PACKAGE = "mirparse.views.page"
+_SCRIPTS = ("basics", "overview", "sidebar", "side", "sheet", "marking", "copying", "main")
+_CONTEXT = 3
+
+
+class Page(NamedTuple):
+    kind: Literal["passes", "dump", "diff"]
+    title: str
+    summary: str
+    columns: Sequence[str]
+    entries: Sequence[Entry]
+    notes: Sequence[Note] = ()
+    causes: Sequence[tuple[str, int]] = ()  # of two logs: each with the number of its functions
+
+
+def to_html(page: Page, context: int | None = None) -> str:
+    """`context` is how many lines stay unfolded around each change."""
+    static = files(_PACKAGE) / "static"
+    script = "\n".join((static / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
+    environment = Environment(
+        loader=PackageLoader(_PACKAGE),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda shown: printable(shown) if type(shown) is str else shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("page.html").render(
+        page=page,
+        keys=unique(entry.symbol for entry in page.entries),
+        causes=[(printable(cause), count) for cause, count in page.causes],
+        context=_CONTEXT if context is None else context,
+        style=Markup((static / "page.css").read_text("utf-8")),
+        script=Markup(script),
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),  # so that no other script may run
+    )
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,134 @@
+"""One function of a page: its row in the list, and the screens that it opens."""
+
+import json
+import zlib
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from mirparse.comparing import Change
+from mirparse.core import MachineFunction
+from mirparse.demangling import demangled, spellings
+from mirparse.diagnostics import printable
+from mirparse.logs.census import Census
+from mirparse.logs.snapshot import Snapshot
+from mirparse.views.branch import Branch
+from mirparse.views.page.listing import Listing, Note
+from mirparse.views.page.sides import Run, SideBySide
+from mirparse.views.page.tables import Numbering, Tables
+
+_COMPRESSION = 3  # higher levels take much longer and gain little
+
+
+@dataclass
+class Screen:
+    """One listing, or two side by side. The keyboard steps through a function's screens."""
+
+    label: str = ""
+    key: str = ""  # names it in the address
+    remark: str = ""
+    old: Listing | None = None
+    new: Listing | None = None
+    captions: tuple[str, str] = ("", "")
+    runs: list[Run] = field(default_factory=list)
+    elsewhere: list[Change] = field(default_factory=list)  # the changes that are on no line
+    notes: list[Note] = field(default_factory=list)
+    sections: Sequence[Branch] = ()
+    census: Census | None = None
+    before: Census | None = None
+    graph: object = None
+
+    def show(self, listing: Listing) -> None:
+        self.new, self.runs = listing, [Run("plain", None, 0, len(listing.lines))]
+
+    def compare(self, old: Listing, new: Listing, changes: list[Change], ignore: Collection[str]) -> None:
+        sides = SideBySide(old, new, changes, ignore)
+        self.old, self.new, self.runs, self.elsewhere = old, new, list(sides.runs()), sides.elsewhere
+        if not changes:
+            self.notes.append(Note("remark", ["Only numbering differs, or what the comparison leaves out."]))
+
+    def tell_faults(self, snapshot: Snapshot) -> None:
+        if error := snapshot.error:
+            self.notes.append(Note("error", [f"{error.location}: cannot read this dump: {error.message}"]))
+        if snapshot.is_cut_off:
+            self.notes.append(Note("warning", [f"The dump at line {snapshot.line} is cut off."]))
+        self.notes += [Note("error", [f"{each.kind}: {each.message}"]) for each in snapshot.complaints]
+
+
+class Entry(NamedTuple):
+    symbol: str
+    label: str  # as the source spells it
+    figures: Sequence[int]  # for the page's columns
+    data: str  # JSON, deflated, in base64: nothing in it can be taken for markup
+    cause: str = ""
+
+    @property
+    def short_name(self) -> str:
+        """Without template arguments and parameters, which in C++ fill lines."""
+        full = demangled(self.symbol)
+        if full == self.symbol:
+            return self.label or "(unnamed)"
+        return min(sorted(spellings(self.symbol) - {self.symbol}), key=len) + self.label.removeprefix(full)
+
+
+def unique(keys: Iterable[str]) -> list[str]:
+    """A key that comes again gets its count, as in 'helper #2'."""
+    seen = Counter[str]()
+    found = []
+    for key in map(printable, keys):
+        seen[key] += 1
+        found.append(key if seen[key] == 1 else f"{key} #{seen[key]}")
+    return found
+
+
+class Packer:
+    """Gathers the screens of one function."""
+
+    def __init__(self) -> None:
+        self.screens: list[Screen] = []
+        self._tables = Tables()
+        self._latest: dict[MachineFunction, Listing] = {}
+
+    def listing(self, function: MachineFunction) -> Listing:
+        """A pass's new side is the next one's old side, so the last two are remembered."""
+        listing = self._latest.pop(function, None) or Listing(function, self._tables)
+        self._latest = dict([*self._latest.items(), (function, listing)][-2:])
+        return listing
+
+    def add(self, screen: Screen) -> Screen:
+        self.screens.append(screen)
+        return screen
+
+    def packed(self) -> str:
+        listings = Numbering[Listing]()
+        keys = unique(screen.key for screen in self.screens)
+        screens = [
+            _screen_data(screen, key, listings) for screen, key in zip(self.screens, keys, strict=True)
+        ]
+        data = {"screens": screens, "listings": [each.data() for each in listings], **self._tables.data()}
+        text = json.dumps(data, separators=(",", ":"), check_circular=False)
+        return b64encode(zlib.compress(text.encode(), _COMPRESSION)).decode()
+
+
+def _screen_data(screen: Screen, key: str, listings: Numbering[Listing]) -> dict[str, object]:
+    return {
+        "key": key,
+        "label": printable(screen.label),
+        "remark": printable(screen.remark),
+        "old": screen.old and listings[screen.old],
+        "new": screen.new and listings[screen.new],
+        "captions": dict(zip(("old", "new"), map(printable, screen.captions), strict=True)),
+        "runs": screen.runs,
+        "elsewhere": [(change.sign, _with_block(change)) for change in screen.elsewhere],
+        "notes": [note.data() for note in screen.notes],
+        "sections": screen.sections,
+        "census": screen.census and screen.census._asdict(),
+        "before": screen.before and screen.before._asdict(),
+        "graph": screen.graph,
+    }
+
+
+def _with_block(change: Change) -> str:
+    return printable(f"{change.block}: {change.text.strip()}" if change.block else change.text)

@@ -1,0 +1,107 @@
+"""A function's body as lines of MIR, with what `--dump` knows of each operand."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Literal, NamedTuple
+
+from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
+from mirparse.diagnostics import printable
+from mirparse.views.explaining import Explainer
+from mirparse.views.page.tables import Tables
+from mirparse.views.page.tokens import Token, label_token, list_tokens
+
+# The heads of the lines that are no instructions. No opcode is spelled like one.
+LABEL, SUCCESSORS, LIVEINS, BUNDLE_END = "label:", "successors:", "liveins:", "}"
+
+
+class Note(NamedTuple):
+    """A remark below a line, or above the code. A token among its parts is a link to a block."""
+
+    role: Literal["error", "warning", "remark"]
+    parts: Sequence[str | Token]
+
+    @property
+    def text(self) -> str:
+        return "".join(printable(part) if isinstance(part, str) else part.text for part in self.parts)
+
+    def data(self) -> dict[str, object]:
+        parts = [printable(part) if isinstance(part, str) else part._asdict() for part in self.parts]
+        return {"role": self.role, "parts": parts}
+
+
+class Listing:
+    """Each list has an item for each line. It keeps no part of the model."""
+
+    def __init__(self, function: MachineFunction, tables: Tables) -> None:
+        self.lines: list[int] = []  # in the tables
+        self.facts: list[int] = []  # likewise
+        self.numbers: list[int] = []  # in the input; 0 for a line that has none of its own
+        self.heads: list[str] = []  # the opcode, or what else the line is
+        self.bundles: list[tuple[int, int]] = []  # the first and the last line of each
+        self.notes = defaultdict[int, list[Note]](list)
+        self.extras: dict[str, object] = {}  # what only --dump shows
+        self.tables = tables
+        tables.target = function.target or tables.target
+        explainer = Explainer(function)
+        for block in function.blocks:
+            self._add_header(block)
+            self._add_instructions(list(block.instructions), explainer)
+
+    def text(self, index: int) -> str:
+        return self.tables.texts[self.lines[index]]
+
+    def _add(self, head: str, line: int, number: int | None = 0, facts: tuple[str, ...] = ()) -> None:
+        self.heads.append(head)
+        self.lines.append(line)
+        self.numbers.append(number or 0)
+        self.facts.append(self.tables.facts[facts])
+
+    def _add_header(self, block: MachineBasicBlock) -> None:
+        line, location = self.tables.line, block.location
+        self._add(LABEL, line([label_token(block.label)]), location and location.line)
+        if (successors := block.successors) is not None and (successors or _would_infer_some(block)):
+            self._add(SUCCESSORS, line(list_tokens("successors", list(successors))))
+        if liveins := list(block.liveins):
+            self._add(LIVEINS, line(list_tokens("liveins", liveins)))
+
+    def _add_instructions(self, instrs: list[MachineInstr], explainer: Explainer) -> None:
+        joined = [*(instr.bundled for instr in instrs), False]
+        bundle_start = 0
+        for instr, is_inside, goes_on in zip(instrs, joined, joined[1:], strict=False):
+            content, opens = instr.content, goes_on and not is_inside
+            if opens:
+                bundle_start = len(self.lines)
+            for complaint in instr.complaints:
+                self.notes[len(self.lines)].append(Note("error", [f"bad machine code: {complaint}"]))
+            line = self.tables.instruction(content, "    " if is_inside else "  ", " {" * opens)
+            self._add(content.opcode, line, instr.line, _facts(instr, explainer))
+            if is_inside and not goes_on:
+                self.bundles.append((bundle_start, len(self.lines)))
+                self._add(BUNDLE_END, self.tables.line([Token("aside", "  }")]))
+
+    def header_line(self, label: int, head: str) -> int | None:
+        """The index of the `successors:` or `liveins:` line below a label, if it has one."""
+        header = list(takewhile((SUCCESSORS, LIVEINS).__contains__, self.heads[label + 1 : label + 3]))
+        return label + 1 + header.index(head) if head in header else None
+
+    def data(self) -> dict[str, object]:
+        notes = {index: [note.data() for note in each] for index, each in self.notes.items()}
+        columns = {"lines": self.lines, "facts": self.facts, "numbers": self.numbers}
+        return {**columns, "bundles": self.bundles, "notes": notes, **self.extras}
+
+
+def _would_infer_some(block: MachineBasicBlock) -> bool:
+    """An empty `successors:` is worth its line only where llc would add some without it."""
+    return bool(block.out_edges(inferred=True))
+
+
+def _facts(instr: MachineInstr, explainer: Explainer) -> tuple[str, ...]:
+    """For each operand, and then for each memory operand."""
+    content = instr.content
+    pointers = [str(access.pointer) for access in content.memory_operands]
+    told = [""] * (len(content.operands) + len(pointers))
+    for facts in explainer.operands(instr):
+        at = len(content.operands) + pointers.index(facts.text) if facts.position is None else facts.position
+        told[at] = ": ".join(filter(None, (facts.name, facts.remark())))
+    return tuple(told)

@@ -1,0 +1,54 @@
+"""The page of `--passes`: what each pass did to each function."""
+
+from collections.abc import Collection, Iterable
+
+from mirparse.logs.census import Census
+from mirparse.logs.timeline import History, Step
+from mirparse.views.page.document import Page, counted
+from mirparse.views.page.entry import Entry, Packer, Screen
+from mirparse.views.page.listing import Note
+
+_COLUMNS = ("passes", "growth", *Census._fields)
+
+
+def passes_page(
+    filename: str, functions: Iterable[tuple[History, Iterable[Step]]], ignore: Collection[str] = ()
+) -> Page:
+    """Each function comes with those of its steps that are to be shown."""
+    entries, notes = [], []
+    for history, steps in functions:
+        packer = Packer()
+        for step in steps:
+            screen = packer.add(_screen(packer, step, ignore))
+            where = f"{history.label}, {screen.label}"
+            notes += [
+                Note(note.role, [f"{where}: {note.text}"]) for note in screen.notes if note.role != "remark"
+            ]
+            if history.spills_are_estimated:
+                screen.remark += " · spills are estimated: no dump is from before register allocation"
+        if packer.screens:
+            figures = len(packer.screens), history.growth, *history.census
+            entries.append(Entry(history.name, history.label, figures, packer.packed()))
+    summary = f"{counted(len(entries), 'function')}, and the passes that changed each"
+    return Page("passes", filename, summary if entries else "No pass fits.", _COLUMNS, entries, notes)
+
+
+def _screen(packer: Packer, step: Step, ignore: Collection[str]) -> Screen:
+    screen = Screen(step.label, step.label, _remark(step), census=step.census, before=step.before)
+    screen.tell_faults(step.snapshot)
+    old, new = step.previous and step.previous.function, step.snapshot.function
+    if old and new:
+        screen.compare(packer.listing(old), packer.listing(new), step.changes(ignore=ignore) or [], ignore)
+        screen.captions = "before", "after"
+    elif new:
+        screen.show(packer.listing(new))
+    return screen
+
+
+def _remark(step: Step) -> str:
+    point = step.snapshot.point
+    parts = [point.title] if point.title and point.id and point.id == step.pass_name else []
+    for name, now, before in zip(Census._fields, step.census, step.before or step.census, strict=True):
+        if now or before:
+            parts.append(counted(now, name.removesuffix("s")) + f" ({now - before:+})" * (now != before))
+    return " · ".join(parts)

@@ -1,0 +1,116 @@
+// Shows what the address names, and binds the keys.
+
+const pageTitle = document.title;
+let shownEntry = null;
+let sheet = null;
+let unpacked = { entry: null, data: null };
+
+async function showPlace() {
+  const address = location.hash;
+  const place = currentPlace();
+  // With one function there is nothing to choose, unless the list has more to tell.
+  const isAlone = entries.length === 1 && !document.querySelector("#overview .note");
+  const entry = entries.find((each) => each.key === place.function) ?? (isAlone ? entries[0] : null);
+  $("tip").hidden = true;
+  if (!entry) return showOverview(place);
+  if (unpacked.entry !== entry) unpacked = { entry, data: unpack(entry.number) };
+  const data = await unpacked.data;
+  if (address !== location.hash) return; // it has changed meanwhile
+
+  if (entry !== shownEntry) showFunction(entry, data);
+  const screen = data.screens.find((each) => each.key === place.pass) ?? data.screens[0];
+  if (screen !== sheet?.screen) showScreen(entry, data, screen);
+  const side = sheet.side(place.side);
+  const index = side && place.line ? side.listing.numbers.indexOf(Number(place.line)) : -1;
+  if (index >= 0) sheet.reveal(side, index);
+  else $("sheet").scrollTop = 0;
+}
+
+function showOverview(place) {
+  const left = shownEntry;
+  const wasSearching = $("overview").hidden && place.search === "";
+  shownEntry = sheet = null;
+  document.title = pageTitle;
+  $("name").replaceChildren();
+  $("function").hidden = true;
+  $("overview").hidden = false;
+  $("home").href = location.hash || "#";
+  arrangeOverview(place);
+  (wasSearching ? $("search") : left?.row.querySelector("a"))?.focus();
+}
+
+function showFunction(entry, data) {
+  shownEntry = entry;
+  sheet = null;
+  unmark();
+  $("overview").hidden = true;
+  $("function").hidden = false;
+  $("name").replaceChildren(entry.name, entry.label === entry.name ? "" : element("small", "", entry.label));
+  $("name").title = entry.label;
+  showScreens(entry, data.screens);
+}
+
+function showScreen(entry, data, screen) {
+  sheet = new Sheet(data, screen, { function: entry.key, pass: screen.key || undefined });
+  document.title = [screen.key, entry.name, pageTitle].filter(Boolean).join(" · ");
+  $("unfolding").hidden = sheet.sides.length < 2;
+  showChosenScreen(data.screens, screen);
+  showPreface(screen);
+  sheet.draw($("unfolded").checked);
+  showGraph(screen.graph, sheet.sides[0]);
+  if (marked && sheet.sides.length) mark(marked); // so that a register can be watched from pass to pass
+  else unmark();
+  if (document.activeElement !== $("screen-choice")) $("sheet").focus({ preventScroll: true });
+}
+
+/** By the address and not by what is shown, so that keys pressed in quick succession all count. */
+function stepBy(distance) {
+  const { screens } = sheet.data;
+  const screen = screens[Math.max(0, screens.findIndex((each) => each.key === currentPlace().pass)) + distance];
+  if (screen) go({ function: shownEntry.key, pass: screen.key });
+}
+
+function functionBy(distance) {
+  const place = currentPlace();
+  const entry = listedEntries[listedEntries.findIndex((each) => each.key === place.function) + distance];
+  if (entry) go({ function: entry.key, pass: place.pass });
+}
+
+function redraw() {
+  sheet.draw($("unfolded").checked);
+  paintMarks();
+  if (sheet.here) sheet.reveal(sheet.here.side, sheet.here.index);
+}
+
+const KEYS_EVERYWHERE = {
+  "]": () => functionBy(1),
+  "[": () => functionBy(-1),
+  u: () => $("home").click(),
+  "/": () => (sheet ? go({ search: "" }) : $("search").focus()),
+  "?": () => $("keys").togglePopover(),
+};
+const KEYS_IN_CODE = {
+  j: () => stepBy(1),
+  k: () => stepBy(-1),
+  ArrowRight: () => stepBy(1),
+  ArrowLeft: () => stepBy(-1),
+  n: () => (marked ? jumpToMention(1) : sheet.jumpToChange(1)),
+  p: () => (marked ? jumpToMention(-1) : sheet.jumpToChange(-1)),
+  d: () => marked && jumpToMention(-1, "def"),
+  w: () => $("unfolded").click(),
+};
+
+document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("#search, select")) return;
+  if (event.key === "Escape") return unmark();
+  const action = KEYS_EVERYWHERE[event.key] ?? (sheet && KEYS_IN_CODE[event.key]);
+  if (!action || (event.shiftKey && event.key.startsWith("Arrow"))) return;
+  event.preventDefault();
+  action();
+});
+$("next-screen").addEventListener("click", () => stepBy(1));
+$("previous-screen").addEventListener("click", () => stepBy(-1));
+$("screen-choice").addEventListener("change", () => go({ function: shownEntry.key, pass: $("screen-choice").value }));
+$("unfolded").addEventListener("change", redraw);
+addEventListener("hashchange", showPlace);
+showPlace();

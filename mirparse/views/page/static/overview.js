@@ -1,0 +1,57 @@
+// The list of functions: searching and sorting the rows that the template wrote.
+
+const functionTable = document.querySelector("#functions tbody");
+const sortButtons = [...document.querySelectorAll("[data-sort]")];
+const entries = [...functionTable.rows].map((row, number) => ({
+  row,
+  number,
+  key: row.dataset.key,
+  name: row.querySelector("a").textContent,
+  label: row.cells[0].title,
+}));
+let listedEntries = entries;
+
+function arrangeOverview({ search = "", sort, reverse, cause }) {
+  const words = search.toLowerCase().split(/\s+/);
+  const hasWords = (text) => words.every((word) => text.toLowerCase().includes(word));
+  const column = sortButtons.findIndex((button) => button.dataset.sort === sort);
+  const figure = (entry) => Number(entry.row.cells[column].textContent);
+
+  listedEntries = entries.filter(
+    (entry) => hasWords(`${entry.label} ${entry.key}`) && (!cause || entry.row.dataset.cause === cause),
+  );
+  // A match in the name itself comes before one in its parameters.
+  if (column < 0) listedEntries.sort((a, b) => hasWords(b.name) - hasWords(a.name));
+  else listedEntries.sort((a, b) => (column ? figure(b) - figure(a) : a.name.localeCompare(b.name)));
+  if (reverse) listedEntries.reverse();
+
+  functionTable.replaceChildren();
+  for (const entry of listedEntries) functionTable.append(entry.row);
+  $("search").value = search;
+  $("found").textContent = search || cause ? `${listedEntries.length} of ${entries.length}` : "";
+  sortButtons.forEach((button, position) => {
+    const direction = (position > 0) === Boolean(reverse) ? "ascending" : "descending";
+    button.parentElement.ariaSort = position === column ? direction : null;
+  });
+  for (const each of document.querySelectorAll("#causes a")) {
+    setCurrent(each, each.dataset.cause === cause);
+    each.href = addressOf({ cause: each.dataset.cause === cause ? undefined : each.dataset.cause });
+  }
+}
+
+function rearrange(changes) {
+  amendAddress(changes);
+  arrangeOverview(currentPlace());
+  $("home").href = location.hash || "#";
+}
+
+$("search").addEventListener("input", () => rearrange({ search: $("search").value || undefined }));
+$("search").addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && listedEntries.length) go({ function: listedEntries[0].key });
+});
+for (const button of sortButtons) {
+  button.addEventListener("click", () => {
+    const { sort, reverse } = currentPlace();
+    rearrange({ sort: button.dataset.sort, reverse: sort === button.dataset.sort && !reverse ? 1 : undefined });
+  });
+}

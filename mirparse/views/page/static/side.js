@@ -1,0 +1,102 @@
+// One listing as the page shows it, and the cell for each of its lines.
+
+class Side {
+  /** `name` is 'old' or 'new', and `place` is the address of the screen. */
+  constructor(name, data, listing, place) {
+    Object.assign(this, { name, data, listing, place });
+    this.rowOf = []; // for each line, its row in the sheet
+    this.labels = new Map(); // from '%bb.3' to the index of its label
+    listing.lines.forEach((line, index) => {
+      const first = data.tokens[data.lines[line][0]];
+      if (first.kind === "label") this.labels.set(first.ref, index);
+    });
+  }
+
+  tokensAt(index) {
+    return this.data.lines[this.listing.lines[index]].map((token) => this.data.tokens[token]);
+  }
+
+  textAt(index) {
+    return this.tokensAt(index).map((token) => token.before + token.text + token.after).join("");
+  }
+
+  /** A line with no number of its own, such as `successors:`, goes by the one above. */
+  placeOf(index) {
+    while (index > 0 && !this.listing.numbers[index]) index--;
+    return { ...this.place, line: this.listing.numbers[index], side: this.name === "old" ? "old" : undefined };
+  }
+
+  /** What --dump knows of the nth token of a line. */
+  factsAt(index, position) {
+    const tokens = this.tokensAt(index);
+    if (tokens[position].kind === "opcode") return this.listing.slots?.[index] && `slot ${this.listing.slots[index]}`;
+    if (!tokens[position].is_operand) return undefined;
+    const operand = tokens.slice(0, position).filter((token) => token.is_operand).length;
+    return this.data.facts[this.listing.facts[index]][operand];
+  }
+
+  /** `changed` has the positions of the words to mark. */
+  cell(index, kind, changed = []) {
+    const { numbers, notes, depths, positions } = this.listing;
+    const number = numbers[index] ? link(this.placeOf(index), "line") : element("span", "line");
+    if (numbers[index]) Object.assign(number, { tabIndex: -1 }).dataset.line = numbers[index];
+    const code = element("code");
+    for (const { token, position, text, isName, isChanged } of this.piecesAt(index, changed)) {
+      if (token.kind === "plain" && !isChanged) {
+        code.append(text);
+        continue;
+      }
+      const span = code.appendChild(isName ? this.nameOf({ ...token, text }) : element("span", "aside", text));
+      if (isChanged) span.classList.add("changed");
+      span.tokenPosition = position;
+    }
+    if (positions?.[index]) code.dataset.remark = positions[index];
+
+    const cell = element("div", `cell ${this.name} ${kind}`, number, this.gutter(index), code);
+    cell.dataset.index = index;
+    if (depths?.[index]) cell.style.setProperty("--depth", depths[index]);
+    for (const note of notes[index] ?? []) cell.append(this.note(note));
+    return cell;
+  }
+
+  gutter(index) {
+    const gutter = element("span", "gutter");
+    const pressure = this.listing.pressure;
+    if (pressure?.lines[index]) {
+      const [total, classes] = pressure.lines[index];
+      gutter.dataset.pressure = total;
+      gutter.dataset.tip = classes;
+      gutter.style.setProperty("--share", total / pressure.most);
+      gutter.classList.toggle("peak", total === pressure.most);
+    }
+    return gutter;
+  }
+
+  /** The parts of a line's tokens. Where words have changed, they are cut at each space. */
+  piecesAt(index, changed) {
+    const pieces = [];
+    let word = 0;
+    this.tokensAt(index).forEach((token, position) => {
+      for (const part of ["before", "text", "after"]) {
+        for (const text of changed.length ? token[part].split(/(,? )/) : [token[part]]) {
+          const isGap = text === " " || text === ", ";
+          const isChanged = changed.includes(word) && (!isGap || changed.includes(word + 1));
+          if (text) pieces.push({ token, position, text, isName: part === "text", isChanged });
+          if (isGap) word++;
+        }
+      }
+    });
+    return pieces;
+  }
+
+  nameOf({ kind, text, ref }) {
+    const isLink = (kind === "block" || kind === "label") && this.labels.has(ref);
+    return isLink ? link(this.placeOf(this.labels.get(ref)), kind, text) : element("span", kind, text);
+  }
+
+  /** A part of a note is text, or a block's name with its reference. */
+  note({ role, parts }) {
+    const shown = (part) => (part.ref ? this.nameOf({ ...part, kind: "block" }) : part);
+    return element("p", `note ${role}`, ...parts.map(shown));
+  }
+}

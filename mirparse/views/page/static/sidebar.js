@@ -1,0 +1,93 @@
+// What stands beside the code: a function's passes with their chart, or its graph.
+
+const CHARTED = ["instructions", "spills"];
+
+function svgElement(tag, attributes, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}
+
+function showScreens(entry, screens) {
+  const hasChoice = screens.length > 1;
+  const place = (screen) => ({ function: entry.key, pass: screen.key });
+  const hasChart = hasChoice && screens.every((screen) => screen.census);
+  $("screens").replaceChildren(...(hasChoice ? screens.map((screen) => screenLink(screen, place(screen))) : []));
+  $("chart").replaceChildren(...(hasChart ? CHARTED.map((figure) => chart(screens, figure, place)) : []));
+  $("screen-choice").replaceChildren(...screens.map((screen) => new Option(screen.label, screen.key)));
+  for (const id of ["screen-choice", "previous-screen", "next-screen"]) $(id).hidden = !hasChoice;
+}
+
+function screenLink(screen, place) {
+  const isFaulty = screen.notes.some((note) => note.role === "error");
+  const isQuiet = screen.runs.every(([kind]) => kind === "same" || kind === "ignored");
+  const made = link(place, isFaulty ? "faulty" : isQuiet ? "quiet" : "", element("span", "", screen.label));
+  for (const figure of screen.before ? [...CHARTED].reverse() : []) {
+    const change = screen.census[figure] - screen.before[figure];
+    const amount = figure === "spills" ? counted(Math.abs(change), "spill") : Math.abs(change);
+    if (change) made.append(element("span", figure, `${change > 0 ? "+" : "−"}${amount}`));
+  }
+  return made;
+}
+
+/** A bar for each pass, on a scale from 0. */
+function chart(screens, figure, place) {
+  const most = Math.max(1, ...screens.map((screen) => screen.census[figure]));
+  const bars = screens.map((screen, x) => {
+    const height = Math.max(screen.census[figure] / most, 0.02);
+    return svgElement(
+      "a",
+      { href: addressOf(place(screen)), tabindex: -1 },
+      svgElement("title", {}, `${screen.label}: ${screen.census[figure]}`),
+      svgElement("rect", { class: "reach", x, y: 0, width: 1, height: 1 }),
+      svgElement("rect", { x: x + 0.1, y: 1 - height, width: 0.8, height }),
+    );
+  });
+  const picture = svgElement("svg", { viewBox: `0 0 ${screens.length} 1`, preserveAspectRatio: "none" }, ...bars);
+  return element("div", figure, element("p", "", figure, element("b")), picture);
+}
+
+function showChosenScreen(screens, screen) {
+  const chosen = screens.indexOf(screen);
+  for (const list of [$("screens"), ...$("chart").querySelectorAll("svg")]) {
+    [...list.children].forEach((each, position) => setCurrent(each, position === chosen));
+  }
+  for (const each of $("chart").children) each.querySelector("b").textContent = screen.census[each.className];
+  $("screens").children[chosen]?.scrollIntoView({ block: "nearest" });
+  $("screen-choice").selectedIndex = chosen;
+  $("previous-screen").disabled = chosen === 0;
+  $("next-screen").disabled = chosen === screens.length - 1;
+  $("screen-title").textContent = screen.label;
+  $("screen-remark").textContent = $("screen-remark").title = screen.remark;
+}
+
+/** `graph.svg` is Graphviz's drawing, and `graph.blocks` has the block for the title of each node. */
+function showGraph(graph, side) {
+  $("graph").replaceChildren();
+  if (!graph) return;
+  const picture = new DOMParser().parseFromString(graph.svg, "image/svg+xml").documentElement;
+  for (const node of picture.querySelectorAll(".node")) {
+    const index = side.labels.get(graph.blocks[node.querySelector("title").textContent]);
+    const depth = side.listing.depths[index];
+    node.dataset.index = index;
+    node.classList.toggle("loop", depth > 0);
+    node.style.setProperty("--depth", Math.min(depth, 4));
+    node.addEventListener("click", () => go(side.placeOf(index)));
+  }
+  for (const title of picture.querySelectorAll("title")) title.remove();
+  // It shrinks to fit, but only while it can be read.
+  const { width } = picture.viewBox.baseVal;
+  picture.removeAttribute("height");
+  picture.style.width = `clamp(${0.8 * width}px, 100%, ${1.25 * width}px)`;
+  $("graph").append(picture);
+  showBlockInGraph(0, false);
+}
+
+/** Of the block that holds the line with this index. */
+function showBlockInGraph(index, isChosen = true) {
+  const nodes = [...$("graph").querySelectorAll(".node")].sort((a, b) => a.dataset.index - b.dataset.index);
+  const holder = nodes.findLast((node) => Number(node.dataset.index) <= index);
+  for (const node of nodes) setCurrent(node, isChosen && node === holder);
+  holder?.scrollIntoView({ block: "center", inline: "center" });
+}

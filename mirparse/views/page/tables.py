@@ -1,0 +1,68 @@
+"""What the listings of one function share. Most lines outlive many passes, so each is stored once."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from typing import TypeVar
+
+from mirparse.targets import Target
+from mirparse.values.statements import Instruction
+from mirparse.views.page.tokens import Token, instruction_tokens
+
+K = TypeVar("K", bound=Hashable)
+
+
+class Numbering(dict[K, int]):
+    """Gives each key the next number when it is first looked up."""
+
+    def __missing__(self, key: K) -> int:
+        number = self[key] = len(self)
+        return number
+
+
+class Tables:
+    def __init__(self) -> None:
+        self.tokens = Numbering[Token]()
+        self.facts = Numbering[tuple[str, ...]]()  # of each operand of a line
+        self.lines: list[list[int]] = []  # the numbers of each one's tokens
+        self.texts: list[str] = []  # likewise
+        self.target: Target | None = None
+        self._numbers: dict[str, int] = {}
+
+    def instruction(self, instruction: Instruction, margin: str, end: str = "") -> int:
+        """The number of its line."""
+        text = margin + instruction.text + end
+        if text not in self._numbers:
+            self._add(text, instruction_tokens(instruction, margin, end))
+        return self._numbers[text]
+
+    def line(self, tokens: Iterable[Token]) -> int:
+        tokens = list(tokens)
+        text = "".join(token.before + token.text + token.after for token in tokens)
+        if text not in self._numbers:
+            self._add(text, tokens)
+        return self._numbers[text]
+
+    def _add(self, text: str, tokens: Iterable[Token]) -> None:
+        self._numbers[text] = len(self.lines)
+        self.lines.append(list(map(self.tokens.__getitem__, tokens)))
+        self.texts.append(text)
+
+    def data(self) -> dict[str, object]:
+        return {
+            "tokens": [token._asdict() for token in self.tokens],
+            "lines": self.lines,
+            "facts": list(self.facts),
+            "overlaps": self._overlaps(),
+        }
+
+    def _overlaps(self) -> dict[str, list[str]]:
+        """For each physical register that is mentioned, the others that share a part with it."""
+        if not (target := self.target):
+            return {}
+        names = {token.text for token in self.tokens if token.kind == "register" and token.text[0] == "$"}
+        units = {name: target.units(name) for name in sorted(names) if name[1:] in target.registers}
+        sharing = defaultdict[int, set[str]](set)
+        for name in units:
+            for unit in units[name]:
+                sharing[unit].add(name)
+        return {name: sorted(set().union(*(sharing[unit] for unit in units[name]))) for name in units}
