@@ -43,7 +43,7 @@ def diff_page(
     if ir := by_function.get(None):
         packer = Packer()
         packer.add(Screen(_IR, elsewhere=ir))
-        entries.append(Entry(_IR, _IR, _figures(ir), packer.packed()))
+        entries.append(packer.entry(_IR, _IR, _figures(ir)))
         summary += ", and the IR module does"
     summary = summary if entries else f"No differences in {counted(count, 'function')}"
     return Page("diff", " → ".join(names), summary, list(_COLUMNS), entries)
@@ -76,7 +76,7 @@ def _function_entry(
         screen.compare(packer.listing(old), packer.listing(new), changes, ignore)
     else:
         _show_one_side(screen, packer, function, is_new=new is not None)
-    return Entry(function.name, demangled(function.name), _figures(changes), packer.packed(), cause)
+    return packer.entry(function.name, demangled(function.name), _figures(changes), cause)
 
 
 def _show_one_side(screen: Screen, packer: Packer, function: MachineFunction, is_new: bool) -> None:
@@ -135,4 +135,4 @@ def _parting_entry(names: Names, parting: Parting, ignore: Collection[str]) -> E
     else:
         screen.notes.append(Note("remark", ["There is nothing to show side by side."]))
     pipeline = parting.pipeline
-    return Entry(pipeline.name, pipeline.label, _figures(parting.changes), packer.packed(), parting.cause)
+    return packer.entry(pipeline.name, pipeline.label, _figures(parting.changes), parting.cause)

@@ -14,7 +14,7 @@ from mirparse.logs.timeline import pass_label
 from mirparse.views.branch import Branch
 from mirparse.views.page import graph
 from mirparse.views.page.document import Page
-from mirparse.views.page.entry import Entry, Packer, Screen
+from mirparse.views.page.entry import Packer, Screen
 from mirparse.views.page.listing import BUNDLE_END, LABEL, LIVEINS, SUCCESSORS, Listing, Note
 from mirparse.views.page.tokens import Token
 from mirparse.views.tree import FunctionTree, module_heading
@@ -41,7 +41,7 @@ def dump_page(
             dump = _FunctionDump(function, packer.listing(function))
             packer.add(dump.screen(snapshots.get(function), by_function[function], graphs[function]))
         label = snapshots[function].pipeline.label if function in snapshots else demangled(function.name)
-        entries.append(Entry(function.name, label, dump.figures(), packer.packed()))
+        entries.append(packer.entry(function.name, label, dump.figures()))
     notes = [_note(each, with_place=True) for each in by_function[None]]
     return Page("dump", filename, module_heading(module).remark, _COLUMNS, entries, notes)
 

@@ -35,6 +35,7 @@ class Screen:
     runs: list[Run] = field(default_factory=list)
     elsewhere: list[Change] = field(default_factory=list)  # the changes that are on no line
     notes: list[Note] = field(default_factory=list)
+    faults: list[Note] = field(default_factory=list)  # of its dumps; the list of functions has these too
     sections: Sequence[Branch] = ()
     census: Census | None = None
     before: Census | None = None
@@ -51,10 +52,10 @@ class Screen:
 
     def tell_faults(self, snapshot: Snapshot) -> None:
         if error := snapshot.error:
-            self.notes.append(Note("error", [f"{error.location}: cannot read this dump: {error.message}"]))
+            self.faults.append(Note("error", [f"cannot read the dump: {error.location}: {error.message}"]))
         if snapshot.is_cut_off:
-            self.notes.append(Note("warning", [f"The dump at line {snapshot.line} is cut off."]))
-        self.notes += [Note("error", [f"{each.kind}: {each.message}"]) for each in snapshot.complaints]
+            self.faults.append(Note("warning", [f"the dump at line {snapshot.line} is cut off"]))
+        self.faults += [Note("error", [f"{each.kind}: {each.message}"]) for each in snapshot.complaints]
 
 
 class Entry(NamedTuple):
@@ -62,7 +63,8 @@ class Entry(NamedTuple):
     label: str  # as the source spells it
     figures: Sequence[int]  # for the page's columns
     data: str  # JSON, deflated, in base64: nothing in it can be taken for markup
-    cause: str = ""
+    faults: Sequence[tuple[str, Note]]  # each with the key of its screen
+    cause: str
 
     @property
     def short_name(self) -> str:
@@ -101,15 +103,15 @@ class Packer:
         self.screens.append(screen)
         return screen
 
-    def packed(self) -> str:
+    def entry(self, symbol: str, label: str, figures: Sequence[int], cause: str = "") -> Entry:
+        screens = list(zip(unique(screen.key for screen in self.screens), self.screens, strict=True))
         listings = Numbering[Listing]()
-        keys = unique(screen.key for screen in self.screens)
-        screens = [
-            _screen_data(screen, key, listings) for screen, key in zip(self.screens, keys, strict=True)
-        ]
-        data = {"screens": screens, "listings": [each.data() for each in listings], **self._tables.data()}
-        text = json.dumps(data, separators=(",", ":"), check_circular=False)
-        return b64encode(zlib.compress(text.encode(), _COMPRESSION)).decode()
+        data = {"screens": [_screen_data(screen, key, listings) for key, screen in screens]}
+        data["listings"] = [each.data() for each in listings]
+        text = json.dumps({**data, **self._tables.data()}, separators=(",", ":"), check_circular=False)
+        packed = b64encode(zlib.compress(text.encode(), _COMPRESSION)).decode()
+        faults = [(key, fault) for key, screen in screens for fault in screen.faults]
+        return Entry(symbol, label, figures, packed, faults, cause)
 
 
 def _screen_data(screen: Screen, key: str, listings: Numbering[Listing]) -> dict[str, object]:
@@ -122,7 +124,7 @@ def _screen_data(screen: Screen, key: str, listings: Numbering[Listing]) -> dict
         "captions": dict(zip(("old", "new"), map(printable, screen.captions), strict=True)),
         "runs": screen.runs,
         "elsewhere": [(change.sign, _with_block(change)) for change in screen.elsewhere],
-        "notes": [note.data() for note in screen.notes],
+        "notes": [note.data() for note in (*screen.faults, *screen.notes)],
         "sections": screen.sections,
         "census": screen.census and screen.census._asdict(),
         "before": screen.before and screen.before._asdict(),

@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterable
 from mirparse.logs.census import Census
 from mirparse.logs.timeline import History, Step
 from mirparse.views.page.document import Page, counted
-from mirparse.views.page.entry import Entry, Packer, Screen
-from mirparse.views.page.listing import Note
+from mirparse.views.page.entry import Packer, Screen
 
 _COLUMNS = ("passes", "growth", *Census._fields)
 
@@ -15,22 +14,18 @@ def passes_page(
     filename: str, functions: Iterable[tuple[History, Iterable[Step]]], ignore: Collection[str] = ()
 ) -> Page:
     """Each function comes with those of its steps that are to be shown."""
-    entries, notes = [], []
+    entries = []
     for history, steps in functions:
         packer = Packer()
         for step in steps:
             screen = packer.add(_screen(packer, step, ignore))
-            where = f"{history.label}, {screen.label}"
-            notes += [
-                Note(note.role, [f"{where}: {note.text}"]) for note in screen.notes if note.role != "remark"
-            ]
             if history.spills_are_estimated:
                 screen.remark += " · spills are estimated: no dump is from before register allocation"
         if packer.screens:
             figures = len(packer.screens), history.growth, *history.census
-            entries.append(Entry(history.name, history.label, figures, packer.packed()))
+            entries.append(packer.entry(history.name, history.label, figures))
     summary = f"{counted(len(entries), 'function')}, and the passes that changed each"
-    return Page("passes", filename, summary if entries else "No pass fits.", _COLUMNS, entries, notes)
+    return Page("passes", filename, summary if entries else "No pass fits.", _COLUMNS, entries)
 
 
 def _screen(packer: Packer, step: Step, ignore: Collection[str]) -> Screen:

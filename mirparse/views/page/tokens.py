@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from mirparse.demangling import demangled
 from mirparse.values.base import Value
 from mirparse.values.floats import FloatImmediate
 from mirparse.values.memory import MemoryOperand
-from mirparse.values.operands import BlockRef, Immediate, TypedImmediate
+from mirparse.values.operands import BlockRef, GlobalAddress, Immediate, TypedImmediate
 from mirparse.values.references import referent
 from mirparse.values.registers import NO_REGISTER, RegisterOperand
 from mirparse.values.statements import Instruction, Label, LiveIn, Successor
@@ -24,6 +25,7 @@ class Token(NamedTuple):
     ref: str | None = None  # what it names, such as '%stack.2'
     role: Literal["def", "use"] | None = None  # for a stack slot, a store or a load
     is_operand: bool = False  # or a memory operand
+    source_name: str = ""  # of a mangled symbol
 
 
 def instruction_tokens(instruction: Instruction, margin: str, end: str = "") -> Iterator[Token]:
@@ -55,6 +57,8 @@ def _operand(operand: Value, is_leading: bool = False) -> Token:
         return Token("register", name, before, after, name, "def" if operand.is_def else "use", True)
     if ref := referent(operand):
         return Token("block" if isinstance(operand, BlockRef) else "slot", text, ref=ref, is_operand=True)
+    if isinstance(operand, GlobalAddress) and (name := demangled(str(operand.name))) != str(operand.name):
+        return Token("symbol", text, is_operand=True, source_name=name)
     is_number = isinstance(operand, Immediate | TypedImmediate | FloatImmediate)
     return Token("number" if is_number else "symbol", text, is_operand=True)
 

@@ -68,7 +68,7 @@ function mark({ ref, sideName, text = ref, facts }) {
   $("mentions").textContent = marked
     ? `${counted(count("def"), def)}, ${counted(count("use"), use)}${hasOverlaps ? ", with what overlaps it" : ""}`
     : "";
-  $("facts").textContent = [facts, side.listing.named?.[ref]].filter(Boolean).join(" · ");
+  $("facts").replaceChildren(...side.withLinks([facts, side.listing.named?.[ref]].filter(Boolean).join(" · ")));
   $("next-def").textContent = def;
   $("next-def").hidden = !marked || !count("def");
   $("next-mention").hidden = $("previous-mention").hidden = !marked;

@@ -165,7 +165,7 @@ function nextOf(numbers, from, direction) {
 
 /** What stands above the code: messages, changed keys, and the sections of --dump. */
 function showPreface(screen) {
-  const branch = ({ text, remark, children }) =>
+  const branch = ([, text, remark, children]) =>
     element("li", "", text, element("span", "", remark), ...(children.length ? [branches(children)] : []));
   const branches = (all) => element("ul", "", ...all.map(branch));
   const key = ([sign, text]) =>

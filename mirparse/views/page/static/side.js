@@ -32,7 +32,7 @@ class Side {
     if (tokens[position].kind === "opcode") return this.listing.slots?.[index] && `slot ${this.listing.slots[index]}`;
     if (!tokens[position].is_operand) return undefined;
     const operand = tokens.slice(0, position).filter((token) => token.is_operand).length;
-    return this.data.facts[this.listing.facts[index]][operand];
+    return [tokens[position].source_name, this.data.facts[this.listing.facts[index]][operand]].filter(Boolean).join(", ");
   }
 
   /** `changed` has the positions of the words to mark. */
@@ -92,6 +92,14 @@ class Side {
   nameOf({ kind, text, ref }) {
     const isLink = (kind === "block" || kind === "label") && this.labels.has(ref);
     return isLink ? link(this.placeOf(this.labels.get(ref)), kind, text) : element("span", kind, text);
+  }
+
+  /** A remark, in which each 'line 12' is a link. */
+  withLinks(remark) {
+    return remark.split(/(line \d+)/).map((part, position) => {
+      const index = position % 2 ? this.listing.numbers.indexOf(Number(part.split(" ")[1])) : -1;
+      return index < 0 ? part : link(this.placeOf(index), "", part);
+    });
   }
 
   /** A part of a note is text, or a block's name with its reference. */
