@@ -1,12 +1,12 @@
 """The page of `--dump`: each function's blocks, with their edges, loops, pressure and diagnostics."""
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from mirparse.analysis.liveness import liveness
 from mirparse.checks import check
-from mirparse.core import Edge, MachineBasicBlock, MachineFunction, Module
+from mirparse.core import Edge, MachineBasicBlock, MachineFunction, MachineInstr, Module
 from mirparse.demangling import demangled
 from mirparse.diagnostics import Diagnostic
 from mirparse.logs.snapshot import Snapshot
@@ -143,16 +143,21 @@ class _FunctionDump:
         if loop := self.tree.loops.of(block):
             where = ["heads a loop"] if loop.header is block else ["in the loop at ", _link(loop.header)]
             parts += [" · ", *where, f", depth {loop.depth}"]
+        for position, peak in enumerate(sections["pressure"].children if "pressure" in sections else ()):
+            parts += [", "] if position else [" · ", "pressure "]
+            parts.append(Token("aside", peak.text, tip=peak.remark))
         if parts:
             yield Note("remark", parts[1:])
 
     def _add_pressure(self) -> None:
-        analysis = liveness(self.function)
         lines = {}
+        after = _pressure_after(self.function) if self.tree.registers else {}
         for index, instr in self.instructions.items():
-            if not instr.is_debug and (pressure := analysis.pressure(instr)):
-                classes = ", ".join(f"{count} {name}" for name, count in pressure.most_common())
-                lines[index] = pressure.total(), f"live after it: {classes}"
+            if pressure := after.get(instr):
+                classes = ", ".join(
+                    f"{count} {'generic' if name == '_' else name}" for name, count in pressure
+                )
+                lines[index] = sum(count for _, count in pressure), f"live after it: {classes}"
         self.most_pressure = max((total for total, _ in lines.values()), default=0)
         if lines:
             self.listing.extras["pressure"] = {"lines": lines, "most": self.most_pressure}
@@ -186,6 +191,20 @@ class _FunctionDump:
             return None
         label = self.labels[above - 1]
         return self.listing.header_line(label, head) or label
+
+
+def _pressure_after(function: MachineFunction) -> dict[MachineInstr, list[tuple[str, int]]]:
+    """As `Liveness.pressure` for each instruction, but in one walk. A bundle's is at its head."""
+    analysis, now, found = liveness(function), Counter[str](), {}
+    for block, turns in analysis.turns().items():
+        by_instr = {turn.instr: turn for turn in turns}
+        for instr in (None, *block.instructions):
+            if turn := by_instr.get(instr):
+                now.update(map(analysis.class_of, turn.born))
+                now.subtract(map(analysis.class_of, turn.dead))
+            if instr and not (instr.bundled or instr.is_debug):
+                found[instr] = [(name, count) for name, count in now.most_common() if count]
+    return found
 
 
 def _link(block: MachineBasicBlock) -> Token:

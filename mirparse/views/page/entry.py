@@ -15,6 +15,7 @@ from mirparse.diagnostics import printable
 from mirparse.logs.census import Census
 from mirparse.logs.snapshot import Snapshot
 from mirparse.views.branch import Branch
+from mirparse.views.page.facts import FactsTable
 from mirparse.views.page.listing import Listing, Note
 from mirparse.views.page.sides import Run, SideBySide
 from mirparse.views.page.tables import Numbering, Tables
@@ -90,12 +91,12 @@ class Packer:
 
     def __init__(self) -> None:
         self.screens: list[Screen] = []
-        self._tables = Tables()
+        self._tables, self._facts = Tables(), FactsTable()
         self._latest: dict[MachineFunction, Listing] = {}
 
     def listing(self, function: MachineFunction) -> Listing:
         """A pass's new side is the next one's old side, so the last two are remembered."""
-        listing = self._latest.pop(function, None) or Listing(function, self._tables)
+        listing = self._latest.pop(function, None) or Listing(function, self._tables, self._facts)
         self._latest = dict([*self._latest.items(), (function, listing)][-2:])
         return listing
 
@@ -108,7 +109,11 @@ class Packer:
         listings = Numbering[Listing]()
         data = {"screens": [_screen_data(screen, key, listings) for key, screen in screens]}
         data["listings"] = [each.data() for each in listings]
-        text = json.dumps({**data, **self._tables.data()}, separators=(",", ":"), check_circular=False)
+        text = json.dumps(
+            {**data, "facts": list(self._facts.notes), **self._tables.data()},
+            separators=(",", ":"),
+            check_circular=False,
+        )
         packed = b64encode(zlib.compress(text.encode(), _COMPRESSION)).decode()
         faults = [(key, fault) for key, screen in screens for fault in screen.faults]
         return Entry(symbol, label, figures, packed, faults, cause)

@@ -7,9 +7,10 @@ from typing import Literal, NamedTuple
 
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
 from mirparse.diagnostics import printable
-from mirparse.views.explaining import Explainer
+from mirparse.values.statements import LiveIn, Successor
+from mirparse.views.page.facts import FactsTable, Teller
 from mirparse.views.page.tables import Tables
-from mirparse.views.page.tokens import Token, label_token, list_tokens
+from mirparse.views.page.tokens import Token, label_tokens, list_tokens
 
 # The heads of the lines that are no instructions. No opcode is spelled like one.
 LABEL, SUCCESSORS, LIVEINS, BUNDLE_END = "label:", "successors:", "liveins:", "}"
@@ -31,41 +32,49 @@ class Note(NamedTuple):
 
 
 class Listing:
-    """Each list has an item for each line. It keeps no part of the model."""
+    """The first four lists have an item for each line. It keeps no part of the model."""
 
-    def __init__(self, function: MachineFunction, tables: Tables) -> None:
+    def __init__(self, function: MachineFunction, tables: Tables, facts: FactsTable) -> None:
         self.lines: list[int] = []  # in the tables
-        self.facts: list[int] = []  # likewise
+        self.facts: list[int] = []  # in the table of facts
         self.numbers: list[int] = []  # in the input; 0 for a line that has none of its own
         self.heads: list[str] = []  # the opcode, or what else the line is
+        self.sources: dict[int, dict[int, int]] = {}  # by line and operand, an index into `source_remarks`
         self.bundles: list[tuple[int, int]] = []  # the first and the last line of each
         self.notes = defaultdict[int, list[Note]](list)
         self.extras: dict[str, object] = {}  # what only --dump shows
         self.tables = tables
         tables.target = function.target or tables.target
-        explainer = Explainer(function)
+        teller = Teller(function, facts)
         for block in function.blocks:
             self._add_header(block)
-            self._add_instructions(list(block.instructions), explainer)
+            self._add_instructions(list(block.instructions), teller)
+        self.source_remarks = teller.source_remarks()
 
     def text(self, index: int) -> str:
         return self.tables.texts[self.lines[index]]
 
-    def _add(self, head: str, line: int, number: int | None = 0, facts: tuple[str, ...] = ()) -> None:
+    def _add(self, head: str, line: int, number: int | None = 0, facts: int = 0) -> None:
         self.heads.append(head)
         self.lines.append(line)
         self.numbers.append(number or 0)
-        self.facts.append(self.tables.facts[facts])
+        self.facts.append(facts)
 
     def _add_header(self, block: MachineBasicBlock) -> None:
-        line, location = self.tables.line, block.location
-        self._add(LABEL, line([label_token(block.label)]), location and location.line)
-        if (successors := block.successors) is not None and (successors or _would_infer_some(block)):
-            self._add(SUCCESSORS, line(list_tokens("successors", list(successors))))
-        if liveins := list(block.liveins):
-            self._add(LIVEINS, line(list_tokens("liveins", liveins)))
+        content, location = block.content, block.location
+        label = content.label
+        self._add(LABEL, self.tables.line(label.text, label_tokens(label)), location and location.line)
+        # An empty `successors:` is worth its line only where llc would infer some without it.
+        if content.successors or (content.successors is not None and block.out_edges(inferred=True)):
+            self._add_list(SUCCESSORS, content.successors)
+        if content.liveins:
+            self._add_list(LIVEINS, content.liveins)
 
-    def _add_instructions(self, instrs: list[MachineInstr], explainer: Explainer) -> None:
+    def _add_list(self, head: str, items: Sequence[Successor | LiveIn]) -> None:
+        text = f"  {head} {', '.join([each.text for each in items])}".rstrip()
+        self._add(head, self.tables.line(text, list_tokens(head, items)))
+
+    def _add_instructions(self, instrs: list[MachineInstr], teller: Teller) -> None:
         joined = [*(instr.bundled for instr in instrs), False]
         bundle_start = 0
         for instr, is_inside, goes_on in zip(instrs, joined, joined[1:], strict=False):
@@ -75,10 +84,12 @@ class Listing:
             for complaint in instr.complaints:
                 self.notes[len(self.lines)].append(Note("error", [f"bad machine code: {complaint}"]))
             line = self.tables.instruction(content, "    " if is_inside else "  ", " {" * opens)
-            self._add(content.opcode, line, instr.line, _facts(instr, explainer))
+            if sources := teller.sources(instr):
+                self.sources[len(self.lines)] = sources
+            self._add(content.opcode, line, instr.line, teller.notes(instr))
             if is_inside and not goes_on:
                 self.bundles.append((bundle_start, len(self.lines)))
-                self._add(BUNDLE_END, self.tables.line([Token("aside", "  }")]))
+                self._add(BUNDLE_END, self.tables.line("  }", [Token("aside", "  }")]))
 
     def header_line(self, label: int, head: str) -> int | None:
         """The index of the `successors:` or `liveins:` line below a label, if it has one."""
@@ -88,20 +99,5 @@ class Listing:
     def data(self) -> dict[str, object]:
         notes = {index: [note.data() for note in each] for index, each in self.notes.items()}
         columns = {"lines": self.lines, "facts": self.facts, "numbers": self.numbers}
-        return {**columns, "bundles": self.bundles, "notes": notes, **self.extras}
-
-
-def _would_infer_some(block: MachineBasicBlock) -> bool:
-    """An empty `successors:` is worth its line only where llc would add some without it."""
-    return bool(block.out_edges(inferred=True))
-
-
-def _facts(instr: MachineInstr, explainer: Explainer) -> tuple[str, ...]:
-    """For each operand, and then for each memory operand."""
-    content = instr.content
-    pointers = [str(access.pointer) for access in content.memory_operands]
-    told = [""] * (len(content.operands) + len(pointers))
-    for facts in explainer.operands(instr):
-        at = len(content.operands) + pointers.index(facts.text) if facts.position is None else facts.position
-        told[at] = ": ".join(filter(None, (facts.name, facts.remark())))
-    return tuple(told)
+        sources = {"sources": self.sources, "source_remarks": self.source_remarks}
+        return {**columns, **sources, "bundles": self.bundles, "notes": notes, **self.extras}

@@ -22,7 +22,6 @@ class Numbering(dict[K, int]):
 class Tables:
     def __init__(self) -> None:
         self.tokens = Numbering[Token]()
-        self.facts = Numbering[tuple[str, ...]]()  # of each operand of a line
         self.lines: list[list[int]] = []  # the numbers of each one's tokens
         self.texts: list[str] = []  # likewise
         self.target: Target | None = None
@@ -35,9 +34,8 @@ class Tables:
             self._add(text, instruction_tokens(instruction, margin, end))
         return self._numbers[text]
 
-    def line(self, tokens: Iterable[Token]) -> int:
-        tokens = list(tokens)
-        text = "".join(token.before + token.text + token.after for token in tokens)
+    def line(self, text: str, tokens: Iterable[Token]) -> int:
+        """The number of another line. The tokens spell its text, and are read only if that is new."""
         if text not in self._numbers:
             self._add(text, tokens)
         return self._numbers[text]
@@ -51,7 +49,6 @@ class Tables:
         return {
             "tokens": [token._asdict() for token in self.tokens],
             "lines": self.lines,
-            "facts": list(self.facts),
             "overlaps": self._overlaps(),
         }
 

@@ -25,7 +25,7 @@ class Token(NamedTuple):
     ref: str | None = None  # what it names, such as '%stack.2'
     role: Literal["def", "use"] | None = None  # for a stack slot, a store or a load
     is_operand: bool = False  # or a memory operand
-    source_name: str = ""  # of a mangled symbol
+    tip: str = ""  # such as the source's name for a mangled symbol
 
 
 def instruction_tokens(instruction: Instruction, margin: str, end: str = "") -> Iterator[Token]:
@@ -58,7 +58,7 @@ def _operand(operand: Value, is_leading: bool = False) -> Token:
     if ref := referent(operand):
         return Token("block" if isinstance(operand, BlockRef) else "slot", text, ref=ref, is_operand=True)
     if isinstance(operand, GlobalAddress) and (name := demangled(str(operand.name))) != str(operand.name):
-        return Token("symbol", text, is_operand=True, source_name=name)
+        return Token("symbol", text, is_operand=True, tip=name)
     is_number = isinstance(operand, Immediate | TypedImmediate | FloatImmediate)
     return Token("number" if is_number else "symbol", text, is_operand=True)
 
@@ -70,14 +70,14 @@ def _access(access: MemoryOperand) -> Token:
     return Token("memory", access.text, is_operand=True)
 
 
-def label_token(label: Label) -> Token:
+def label_tokens(label: Label) -> Iterator[Token]:
     name = label.spelled_id()
-    return Token("label", name, after=label.text.removeprefix(name), ref=f"%bb.{label.number}")
+    yield Token("label", name, after=label.text.removeprefix(name), ref=f"%bb.{label.number}")
 
 
 def list_tokens(head: str, items: Sequence[Successor | LiveIn]) -> Iterator[Token]:
     """Of a `successors:` or a `liveins:` line."""
-    yield Token("aside", f"  {head}:")
+    yield Token("aside", f"  {head}")
     for position, item in enumerate(items):
         name = (item.block if isinstance(item, Successor) else item.register).text
         yield Token("plain", ", " if position else " ")

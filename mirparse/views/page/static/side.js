@@ -32,7 +32,9 @@ class Side {
     if (tokens[position].kind === "opcode") return this.listing.slots?.[index] && `slot ${this.listing.slots[index]}`;
     if (!tokens[position].is_operand) return undefined;
     const operand = tokens.slice(0, position).filter((token) => token.is_operand).length;
-    return [tokens[position].source_name, this.data.facts[this.listing.facts[index]][operand]].filter(Boolean).join(", ");
+    const { facts, sources, source_remarks } = this.listing;
+    const told = [tokens[position].tip, this.data.facts[facts[index]][operand], source_remarks[sources[index]?.[operand]]];
+    return told.filter(Boolean).join(", ");
   }
 
   /** `changed` has the positions of the words to mark. */
@@ -102,9 +104,14 @@ class Side {
     });
   }
 
-  /** A part of a note is text, or a block's name with its reference. */
+  /** A part of a note is text, or a token: a block's name, or words with a tip. */
   note({ role, parts }) {
-    const shown = (part) => (part.ref ? this.nameOf({ ...part, kind: "block" }) : part);
+    const shown = (part) => {
+      if (typeof part === "string") return part;
+      const made = this.nameOf(part);
+      if (part.tip) made.dataset.tip = part.tip;
+      return made;
+    };
     return element("p", `note ${role}`, ...parts.map(shown));
   }
 }

@@ -1,0 +1,88 @@
+"""What `--dump` says of each operand, worked out once for a line that outlives many passes."""
+
+from collections.abc import Hashable
+
+from mirparse.analysis.reaching import Source, reaching_defs
+from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr, without_defaults
+from mirparse.values.base import Value
+from mirparse.values.references import referent
+from mirparse.values.registers import PhysicalRegister, RegisterOperand, VirtualRegister
+from mirparse.values.statements import Instruction
+from mirparse.views.branch import inline
+from mirparse.views.explaining import Explainer, Facts
+from mirparse.views.page.tables import Numbering
+
+
+class FactsTable:
+    """For all listings of one function.
+
+    An operand's notes follow from its instruction and from what that names: a register's class, a stack
+    object's size. They are used again while those stay the same. Which defs reach it is always asked anew.
+    """
+
+    def __init__(self) -> None:
+        self.notes = Numbering[tuple[str, ...]]()  # for each operand, and then each memory operand
+        self.notes[()]  # 0 is for the lines that have no operands
+        self.names: dict[str, dict[str, Value]] = {}  # what the instruction with this text names
+        self.known: dict[tuple[Hashable, ...], int] = {}
+
+
+class Teller:
+    """For one listing."""
+
+    def __init__(self, function: MachineFunction, table: FactsTable) -> None:
+        self._function, self._table = function, table
+        self._explainer = Explainer(function)
+        self._reaching = reaching_defs(function)
+        self._meanings: dict[str, Hashable] = {}
+        self._sources = Numbering[tuple[Source, ...]]()
+
+    def notes(self, instr: MachineInstr) -> int:
+        """Their number in the table."""
+        table, text = self._table, instr.content.text
+        if (names := table.names.get(text)) is None:
+            names = table.names[text] = _names_in(instr.content)
+        for name in names.keys() - self._meanings.keys():
+            self._meanings[name] = self._meaning(names[name])
+        key = text, *map(self._meanings.__getitem__, names)
+        if key not in table.known:
+            table.known[key] = table.notes[self._explain(instr)]
+        return table.known[key]
+
+    def sources(self, instr: MachineInstr) -> dict[int, int]:
+        """For each use's position, an index into `source_remarks`."""
+        return {position: self._sources[each] for position, each in self._reaching.of(instr).items()}
+
+    def source_remarks(self) -> list[str]:
+        return [Facts(None, "register", "", sources=each).remark() for each in self._sources]
+
+    def _meaning(self, name: Value) -> Hashable:
+        if isinstance(name, VirtualRegister):
+            return self._function.register_info(name)
+        named = self._function.lookup(name)
+        if isinstance(named, MachineBasicBlock):
+            return named.label.text
+        return None if named is None else inline(without_defaults(named))
+
+    def _explain(self, instr: MachineInstr) -> tuple[str, ...]:
+        content = instr.content
+        pointers = [str(access.pointer) for access in content.memory_operands]
+        told = [""] * len(content.operands)
+        of_pointer = {}
+        for facts in self._explainer.operands(instr):
+            notes = ": ".join(filter(None, (facts.name, ", ".join(facts.notes))))
+            if facts.position is None:
+                of_pointer[facts.text] = notes
+            else:
+                told[facts.position] = notes
+        return (*told, *(of_pointer.get(each, "") for each in pointers))
+
+
+def _names_in(instruction: Instruction) -> dict[str, Value]:
+    values: list[Value] = [
+        each.register if isinstance(each, RegisterOperand) else each for each in instruction.operands
+    ]
+    values += [access.pointer for access in instruction.memory_operands if access.pointer]
+    return {
+        name: each for each in values if not isinstance(each, PhysicalRegister) and (name := referent(each))
+    }
