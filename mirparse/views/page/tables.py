@@ -5,6 +5,9 @@ from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
 from mirparse.targets import Target
+from mirparse.values.base import amended
+from mirparse.values.metadata import DebugName
+from mirparse.values.registers import CustomRegisterMask, ShortenedRegisterMask
 from mirparse.values.statements import Instruction
 from mirparse.views.page.tokens import Token, instruction_tokens
 
@@ -24,6 +27,7 @@ class Tables:
         self.tokens = Numbering[Token]()
         self.lines: list[list[int]] = []  # the numbers of each one's tokens
         self.texts: list[str] = []  # likewise
+        self.copies: dict[int, str] = {}  # what is copied in place of a line that only a dump can say
         self.target: Target | None = None
         self._numbers: dict[str, int] = {}
 
@@ -32,6 +36,8 @@ class Tables:
         text = margin + instruction.text + end
         if text not in self._numbers:
             self._add(text, instruction_tokens(instruction, margin, end))
+            if copy := _as_mir(instruction, end):
+                self.copies[self._numbers[text]] = margin + copy
         return self._numbers[text]
 
     def line(self, text: str, tokens: Iterable[Token]) -> int:
@@ -49,6 +55,7 @@ class Tables:
         return {
             "tokens": [token._asdict() for token in self.tokens],
             "lines": self.lines,
+            "copies": self.copies,
             "overlaps": self._overlaps(),
         }
 
@@ -63,3 +70,16 @@ class Tables:
             for unit in units[name]:
                 sharing[unit].add(name)
         return {name: sorted(set().union(*(sharing[unit] for unit in units[name]))) for name in units}
+
+
+def _as_mir(instruction: Instruction, end: str) -> str | None:
+    """None if it is MIR already."""
+    for position, operand in enumerate(instruction.operands):
+        if type(operand) is DebugName:
+            return f"; {instruction}"
+        if type(operand) is ShortenedRegisterMask:
+            operands = list(instruction.operands)
+            operands[position] = CustomRegisterMask(operand.registers)
+            lack = f"the dump left {operand.more} registers out of this mask"
+            return f"{amended(instruction, operands=tuple(operands))}{end} ; {lack}"
+    return None

@@ -1,4 +1,4 @@
-// A selection of several lines is copied as MIR: whole lines of one side, with those that folds hide.
+// A selection of a line or more is copied as MIR: whole lines of one side, with those that folds hide.
 
 let selectedSide = "new";
 
@@ -7,6 +7,11 @@ $("code").addEventListener("mousedown", ({ target, shiftKey }) => {
   selectedSide = sheet.lineOf(target)?.side.name ?? "new";
   $("sheet").className = `from-${selectedSide}`;
 });
+
+/** Whether all of a line is selected, and not only some operands. */
+function isWhole(range, cell) {
+  return cell && range.toString().includes(cell.querySelector("code").textContent.trim());
+}
 
 function selectedLines(range, side) {
   const isSelected = (index) => range.intersectsNode(sheet.elements[side.rowOf[index]]);
@@ -19,7 +24,7 @@ function selectedLines(range, side) {
     taken.setStart(code, 0);
     if (!taken.toString()) last--;
   }
-  if (first === last) return [];
+  if (first < 0 || (first === last && !isWhole(range, sheet.cellAt(side, first)))) return [];
   for (const [start, end] of side.listing.bundles) {
     if (start <= last && end >= first) [first, last] = [Math.min(first, start), Math.max(last, end)];
   }

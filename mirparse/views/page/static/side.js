@@ -16,8 +16,10 @@ class Side {
     return this.data.lines[this.listing.lines[index]].map((token) => this.data.tokens[token]);
   }
 
+  /** The line as MIR, to be copied. */
   textAt(index) {
-    return this.tokensAt(index).map((token) => token.before + token.text + token.after).join("");
+    const spelled = (token) => token.before + token.text + token.after;
+    return this.data.copies[this.listing.lines[index]] ?? this.tokensAt(index).map(spelled).join("");
   }
 
   /** A line with no number of its own, such as `successors:`, goes by the one above. */

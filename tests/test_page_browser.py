@@ -1,0 +1,275 @@
+"""The three pages, driven in Chromium. Every test also fails on a console error or a request."""
+
+import re
+import shutil
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from support import CORPUS, command, compiled, from_ir, function, llc, mir, needs, read
+
+import mirparse as m
+
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+pytestmark = needs("chromium")
+
+LOG = CORPUS / "written/passes.log"
+LOOPS = CORPUS / "llc22/x86-loops-finalize-isel.mir"
+MARKUP = "</script><img src=x>"
+PATIENCE = 30_000  # milliseconds, for a busy machine
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=PATIENCE)
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Runs the command, and opens the page that it writes. An argument of several lines becomes a file."""
+    context = browser.new_context(offline=True, permissions=["clipboard-read", "clipboard-write"])
+    context.set_default_timeout(PATIENCE)
+    page, path, troubles = context.new_page(), tmp_path / "page.html", []
+    page.on("console", lambda message: troubles.append(message.text))
+    page.on("pageerror", troubles.append)
+    page.on("request", lambda request: request.url.startswith(path.as_uri()) or troubles.append(request.url))
+
+    def open_page(*arguments, address=""):
+        given = [tmp_path / f"input{n}" if "\n" in str(each) else each for n, each in enumerate(arguments)]
+        for file, text in zip(given, arguments, strict=True):
+            if file is not text:
+                file.write_text(text)
+        command(*given, "-o", path)
+        page.goto(path.as_uri() + address)
+        return page
+
+    yield open_page
+    context.close()
+    assert troubles == []
+
+
+@pytest.fixture(scope="module")
+def ir():
+    if not (shutil.which("clang-22") and shutil.which("llc-22")):
+        pytest.skip("LLVM 22 is not installed")
+    return compiled(read(CORPUS / "sources/mixed.c") + read(CORPUS / "sources/spills.c"), "x86_64")
+
+
+def place(page):
+    return {name: value for name, [value] in parse_qs(urlsplit(page.evaluate("location.href")).fragment).items()}
+
+
+def line(page, number, side="new"):
+    return page.locator(f'.cell.{side}:has([data-line="{number}"])')
+
+
+def expect_here(page, number):
+    expect(page.locator(".here .line")).to_have_attribute("data-line", str(number))
+    expect(page.locator(".here")).to_be_in_viewport()
+
+
+def copied(page, first, last):
+    """What a drag from within one line to within another puts on the clipboard."""
+    start, end = (each.locator(".opcode, .label").bounding_box() for each in (first, last))
+    page.mouse.move(start["x"] - 3, start["y"] + 5)
+    page.mouse.down()
+    page.mouse.move(end["x"] + 15, end["y"] + 5, steps=3)
+    page.mouse.up()
+    page.keyboard.press("Control+c")
+    return page.evaluate("navigator.clipboard.readText()")
+
+
+def test_functions_are_searched_by_source_name_and_sorted(visit, ir):
+    log = from_ir(ir.replace(b"@crowded", b"@_ZN3app7crowdedEPKii"), "-print-after-all")[1]
+    page = visit(log, "--passes")
+    names = page.locator("tbody a")
+    for column in ("instructions", "spills"):
+        page.get_by_role("button", name=column).click()
+        figures = list(map(int, page.locator(f"td.{column}").all_inner_texts()))
+        assert figures == sorted(figures, reverse=True) and len(set(figures)) > 1
+    expect(names.first).to_have_text("app::crowded")
+    page.keyboard.press("/")
+    page.keyboard.type("APP::crow")
+    expect(names).to_have_text(["app::crowded"])
+    page.keyboard.press("Enter")
+    page.locator("#screens a", has_text="spills").first.click()
+    expect(page.locator("#screen-title")).to_have_text(re.compile("greedy"))
+    expect(page.locator("#chart .spills b")).to_have_text(re.compile("[1-9]"))
+    expect(page.locator(".added .slot").first).to_have_text(re.compile(r"%stack\.\d"))
+    assert page.locator("#chart .instructions a").count() == page.locator("#screens a").count() > 10
+    page.keyboard.press("u")
+    expect(page.locator("#search")).to_have_value("APP::crow")
+
+
+def test_the_keyboard_steps_through_passes_and_the_address_follows(visit):
+    page = visit(LOG, "--passes")
+    page.get_by_role("link", name="dispatch").click()
+    title = page.locator("#screen-title")
+    expect(title).to_have_text("greedy")
+    for key, name in (("j", "greedy,2"), ("ArrowRight", "prologepilog"), ("j", "prologepilog"), ("k", "greedy,2")):
+        page.keyboard.press(key)
+        expect(title).to_have_text(name)
+    assert place(page) == {"function": "dispatch", "pass": "greedy,2"}
+    page.go_back()
+    expect(title).to_have_text("prologepilog")
+    page.keyboard.press("]")
+    expect(page.locator("#name")).not_to_have_text("dispatch")
+    expect(title).to_have_text("prologepilog")
+
+
+def test_a_shared_address_opens_on_its_line_even_in_a_fold(visit):
+    page = visit(LOG, "--passes", "-U", "0", address="#function=dispatch&pass=greedy,2&line=133")
+    expect_here(page, 133)
+    expect(line(page, 181).locator(".changed").first).to_have_text("%28")
+    page.keyboard.press("n")
+    expect_here(page, 165)
+    assert place(page)["line"] == "165"
+
+
+def test_an_address_that_names_nothing_shows_the_list(visit):
+    expect(visit(LOG, "--passes", address="#function=gone&pass=x&line=y").locator("#overview")).to_be_visible()
+
+
+def test_a_register_is_marked_and_its_mentions_are_visited(visit):
+    page = visit(LOOPS, "--dump")
+    line(page, 162).get_by_text("%12").click()
+    expect(page.locator("#mentions")).to_have_text("1 def, 3 uses")
+    expect(page.locator("#code .marked")).to_have_text(["%12"] * 4)
+    expect(line(page, 159).locator(".marked.def")).to_have_count(1)
+    for key, number in (("d", 159), ("n", 161), ("n", 162), ("n", 159), ("p", 162)):
+        page.keyboard.press(key)
+        expect_here(page, number)
+    page.locator("#facts").get_by_role("link", name="line 159").first.click()
+    expect_here(page, 159)
+    page.keyboard.press("Escape")
+    expect(page.locator("#code .marked")).to_have_count(0)
+
+
+def test_a_physical_register_is_marked_with_what_overlaps_it(visit):
+    page = visit(mir("$rax = MOV64ri 1\n$al = MOV8ri 1\n$ah = MOV8ri 2\n$ebx = MOV32ri 1", triple="x86_64"), "--dump")
+    page.get_by_text("$al").click()
+    expect(page.locator("#code .marked")).to_have_text(["$rax", "$al"])
+
+
+def test_a_block_is_a_link_and_back_returns(visit):
+    page = visit(LOOPS, "--dump")
+    line(page, 137).get_by_role("link", name="%bb.2").click()
+    expect(page.locator(".here .label")).to_have_text("bb.2.for.cond.cleanup")
+    page.locator(".here .note").get_by_role("link", name="bb.3").click()
+    expect(page.locator(".here .note")).to_contain_text("to bb.2 (3.12%), bb.3 (96.9%) · heads a loop, depth 1")
+    page.go_back()
+    page.go_back()
+    expect_here(page, 137)
+
+
+@needs("dot")
+def test_the_graph_leads_to_its_blocks(visit):
+    page = visit(LOOPS, "--dump")
+    expect(page.locator("#graph .node")).to_have_count(4)
+    page.locator("#graph .node.loop").click()
+    expect(page.locator(".here .label")).to_have_text("bb.3.for.body")
+
+
+def test_an_operand_tells_what_dump_knows_and_pressure_stands_beside_it(visit):
+    page = visit(LOOPS, "--dump")
+    line(page, 162).get_by_text("%13").hover()
+    [told] = re.findall(r"1: %13  (.*)", command(LOOPS, "--dump").out)
+    expect(page.locator("#tip")).to_have_text(told)
+    expect(line(page, 160).locator(".gutter")).to_have_attribute("data-pressure", "6")
+    line(page, 160).locator(".gutter").hover()
+    expect(page.locator("#tip")).to_contain_text("3 gr32")
+
+
+def test_diagnostics_stand_on_their_lines(visit):
+    body = "bb.0:\n  liveins: $nope\n  $eax = MOV32r0\n  RET 0"
+    page = visit(mir(body, "wobble: 1", "x86_64"), "--dump", "--llvm", "22")
+    expect(page.locator(".cell", has_text="$eax = MOV32r0").locator(".error")).to_contain_text("implicit-def $eflags")
+    expect(page.locator(".cell", has_text="liveins:").locator(".error")).to_contain_text("nope")
+    expect(page.locator("#preface .error")).to_contain_text(re.compile("line 4: .*wobble"))
+
+
+@needs("llc-22")
+def test_copied_lines_are_mir_that_llc_takes(visit):
+    body = """
+    bb.0:
+      liveins: $edi
+      BUNDLE implicit-def $eax, implicit $edi {
+        $eax = MOV32rr $edi
+        $eax = NOT32r internal $eax
+      }
+      JMP_1 %bb.1
+    bb.1:
+      liveins: $eax
+      RET 0, $eax
+    """
+    page = visit(mir(body, triple="x86_64"), "--dump")
+    cell = lambda text: page.locator(".cell", has=page.locator("code", has_text=text))  # noqa: E731
+    text = copied(page, cell("bb.0:"), cell("RET"))
+    assert m.diff(function(body), function(text)) == []
+    llc(mir(text), "-mtriple=x86_64")
+    page.locator("#toolbar").click()
+    bundle = copied(page, cell("NOT32r"), cell("JMP_1")).split("\n")
+    assert [each.split()[0] for each in bundle[:-1]] == ["BUNDLE", "$eax", "$eax", "}", "JMP_1"]
+
+
+OLD = ["%0:gr32 = COPY $edi", "$ecx = MOV32ri 7", *(f"$edx = MOV32ri {n}" for n in range(20)), "$eax = ADD32ri %0, 4"]
+NEW = ["%5:gr32 = COPY $edi", *OLD[2:-1], OLD[1], "$eax = ADD32ri %5, 8"]
+TWO_FILES = mir("\n".join(OLD)), "--diff", mir("\n".join(NEW))
+
+
+def test_two_files_stand_side_by_side(visit):
+    page = visit(*TWO_FILES)
+    expect(page.locator("#code .changed")).to_have_text(["4", "8"])
+    page.locator(".old.moved .gutter").click()
+    expect(page.locator(".new.moved.here")).to_have_text(OLD[1])
+    line(page, 5, "old").get_by_text("%0").click()
+    expect(page.locator("#code .marked")).to_have_text(["%0", "%5"] * 2)
+    expect(page.locator(".fold")).to_have_count(1)
+    for side, lines in (("old", OLD), ("new", NEW)):
+        page.locator("#screen-remark").dispatch_event("click")
+        page.evaluate("getSelection().removeAllRanges()")
+        assert copied(page, line(page, 5, side), line(page, 27, side)) == "".join(f"  {each}\n" for each in lines)
+    page.keyboard.press("w")
+    expect(page.locator(".fold")).to_have_count(0)
+    expect(page.locator(".cell.new code")).to_have_count(len(NEW) + 1)
+
+
+def test_two_logs_start_with_the_pass_to_blame(visit, ir):
+    old, new = (from_ir(ir, "-print-after-all", *flags)[1] for flags in ([], ["-disable-peephole"]))
+    page = visit(old, "--diff", new)
+    page.locator("#causes a").first.click()
+    expect(page.locator("#causes [aria-current]")).to_contain_text("peephole-opt")
+    page.locator("tbody a").first.click()
+    expect(page.locator("#screen-title")).to_contain_text("differs from peephole-opt on")
+    expect(page.locator(".captions .new")).to_contain_text("after peephole-opt")
+    expect(page.locator("#code .removed").first).to_be_visible()
+
+
+@pytest.mark.parametrize("mode", ["--dump", "--diff", "--passes"])
+def test_the_input_stays_text(visit, mode):
+    code = f'CALL64pcrel32 &"{MARKUP}"\n  JMP_1 %bb.1\nbb.1:\n  RET 0'
+    if mode == "--passes":
+        dump = f"# Machine code for function {MARKUP}: IsSSA\n\nbb.0:\n  {code}\n\n# End machine code for function\n"
+        arguments = "".join(f"# *** IR Dump After {MARKUP}{n} ***:\n{dump.replace('RET 0', f'RET {n}')}" for n in (1, 2)), mode
+    else:
+        text = mir(f'bb.0."{MARKUP}":\n  {code}', f"wobble: '{MARKUP}'").replace("name: f", f"name: '{MARKUP}'")
+        arguments = (text, mode, mir("RET 0")) if mode == "--diff" else (text, mode)
+    page = visit(*arguments, address="#function=%3C%2Fscript%3E%3Cimg+src%3Dx%3E")
+    expect(page.locator("#name")).to_have_text(MARKUP)
+    expect(page.locator("#code .symbol").first).to_have_text(f'&"{MARKUP}"')
+    expect(page.locator("tbody a").first).to_have_text(MARKUP)
+    expect(page.locator("img")).to_have_count(0)
+
+
+@pytest.mark.parametrize("arguments", [(LOG, "--passes"), (LOOPS, "--dump"), TWO_FILES], ids=["passes", "dump", "diff"])
+def test_a_narrow_window_needs_no_scrolling_sideways_and_dark_is_dark(visit, arguments):
+    page = visit(*arguments, address="#function=dispatch&pass=greedy,2")
+    page.set_viewport_size({"width": 380, "height": 700})
+    expect(page.locator(".cell.new code").first).to_be_in_viewport()
+    assert page.evaluate("[document.body, sheet].every(each => each.scrollWidth <= 380)")
+    brightness = "Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0])"
+    assert page.evaluate(brightness) > 200
+    page.emulate_media(color_scheme="dark")
+    assert page.evaluate(brightness) < 50
