@@ -86,7 +86,13 @@ def test_numbering_is_no_change_and_each_side_keeps_its_own():
     new = "%7:gr32 = COPY $edi\n%5:gr32 = ADD32ri %7, 8, implicit-def $eflags\n$eax = COPY killed %5"
     assert side_by_side(old, new) == [
         ("same", "%0:gr32 = COPY $edi", "%7:gr32 = COPY $edi"),
-        ("changed", *(f"{a}:gr32 = ADD32ri {b} implicit-def $eflags" for a, b in (("%1", "%0, [4,]"), ("%5", "%7, [8,]")))),
+        (
+            "changed",
+            *(
+                f"{a}:gr32 = ADD32ri {b} implicit-def $eflags"
+                for a, b in (("%1", "%0, [4,]"), ("%5", "%7, [8,]"))
+            ),
+        ),
         ("changed", "$eax = COPY %1", "$eax = COPY [killed] %5"),
     ]
 
@@ -129,13 +135,17 @@ def check_screen(data, screen, changes):
     listings = [data["listings"][screen[side]] for side in ("old", "new")]
     for position, (listing, signs) in enumerate(zip(listings, ("-<", "+>"), strict=True), 1):
         runs = [run for run in screen["runs"] if run[position] is not None]
-        assert [run[position] + n for run in runs for n in range(run[3])] == list(range(len(listing["lines"])))
+        assert [run[position] + n for run in runs for n in range(run[3])] == list(
+            range(len(listing["lines"]))
+        )
         found.update(signs[run[0] == "moved"] for run in runs if run[0] in ("changed", "moved"))
     assert found == Counter(change.sign for change in changes)
     for _, x, y, length, *_ in (run for run in screen["runs"] if run[0] == "same"):
         for n in range(length):
             old, new = (tokens_at(data, each, at + n) for each, at in zip(listings, (x, y), strict=True))
-            assert [t["text"] for t in old if t["kind"] == "opcode"] == [t["text"] for t in new if t["kind"] == "opcode"]
+            assert [t["text"] for t in old if t["kind"] == "opcode"] == [
+                t["text"] for t in new if t["kind"] == "opcode"
+            ]
 
 
 def check_facts(data, listing, function):
@@ -183,7 +193,9 @@ def test_an_operand_is_explained_anew_when_what_it_names_changes():
 
 
 def test_what_only_a_dump_can_say_is_copied_as_mir():
-    text = '  DBG_VALUE $edi, $noreg, !"x", !DIExpression()\n  CALL64r $rax, <regmask $bh $bl and 999 more...>\n'
+    text = (
+        '  DBG_VALUE $edi, $noreg, !"x", !DIExpression()\n  CALL64r $rax, <regmask $bh $bl and 999 more...>\n'
+    )
     [snapshot] = m.parse_log(f"bb.0:\n{text}")
     assert list(data_of(snapshot.function)["copies"].values()) == [
         '  ; DBG_VALUE $edi, $noreg, !"x", !DIExpression()',
@@ -193,14 +205,24 @@ def test_what_only_a_dump_can_say_is_copied_as_mir():
 
 def test_the_pressure_beside_each_instruction_is_the_librarys(tmp_path):
     command(LOOPS, "--dump", "-o", tmp_path / "a.html")
-    [[listing]], [original] = (each["listings"] for each in functions_in(tmp_path / "a.html")), m.parse_file(LOOPS).functions
-    shown = {listing["numbers"][int(index)]: total for index, (total, _) in listing["pressure"]["lines"].items()}
+    [[listing]], [original] = (
+        (each["listings"] for each in functions_in(tmp_path / "a.html")),
+        m.parse_file(LOOPS).functions,
+    )
+    shown = {
+        listing["numbers"][int(index)]: total for index, (total, _) in listing["pressure"]["lines"].items()
+    }
     wanted = {instr.line: m.liveness(original).pressure(instr).total() for instr in original.instructions()}
     assert shown == {line: total for line, total in wanted.items() if total}
 
 
 def test_without_graphviz_the_page_says_why_it_has_no_graph(tmp_path):
-    assert command(LOOPS, "--dump", "-o", tmp_path / "a.html", env=os.environ | {"PATH": str(tmp_path)}).returncode == 0
+    assert (
+        command(
+            LOOPS, "--dump", "-o", tmp_path / "a.html", env=os.environ | {"PATH": str(tmp_path)}
+        ).returncode
+        == 0
+    )
     [[screen]] = (each["screens"] for each in functions_in(tmp_path / "a.html"))
     assert screen["graph"] is None
     assert screen["notes"] == [{"role": "remark", "parts": ["No graph: Graphviz is not installed."]}]
@@ -221,7 +243,9 @@ def test_the_options_of_passes_narrow_the_page(options, passes, tmp_path):
 
 
 def test_a_dump_that_cannot_be_read_costs_only_its_own_screen(tmp_path):
-    (log := tmp_path / "a.log").write_text(read(LOG).replace("%28:gr32 = COPY %27:gr32", "%28:gr32 = COPY ,, ="))
+    (log := tmp_path / "a.log").write_text(
+        read(LOG).replace("%28:gr32 = COPY %27:gr32", "%28:gr32 = COPY ,, =")
+    )
     done = command(log, "--passes", "-o", tmp_path / "a.html")
     assert (done.returncode, "a.log:176:" in done.err) == (1, True)
     screens = functions_in(tmp_path / "a.html")[0]["screens"]
@@ -239,7 +263,9 @@ def test_diff_keeps_its_exit_status_and_says_when_nothing_differs(tmp_path):
 
 def test_functions_of_one_name_are_compared_in_their_order(tmp_path):
     for name, last in (("a", 2), ("b", 3)):
-        (tmp_path / f"{name}.mir").write_text("".join(mir(f"RET {n}").replace("name: f", "name: ''") for n in (1, last)))
+        (tmp_path / f"{name}.mir").write_text(
+            "".join(mir(f"RET {n}").replace("name: f", "name: ''") for n in (1, last))
+        )
     command(tmp_path / "a.mir", "--diff", tmp_path / "b.mir", "-o", tmp_path / "a.html")
     [data] = functions_in(tmp_path / "a.html")
     assert list(rows_of(data, data["screens"][0]))[-1] == ("changed", "RET [2]", "RET [3]")

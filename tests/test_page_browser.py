@@ -58,7 +58,9 @@ def ir():
 
 
 def place(page):
-    return {name: value for name, [value] in parse_qs(urlsplit(page.evaluate("location.href")).fragment).items()}
+    return {
+        name: value for name, [value] in parse_qs(urlsplit(page.evaluate("location.href")).fragment).items()
+    }
 
 
 def line(page, number, side="new"):
@@ -108,7 +110,12 @@ def test_the_keyboard_steps_through_passes_and_the_address_follows(visit):
     page.get_by_role("link", name="dispatch").click()
     title = page.locator("#screen-title")
     expect(title).to_have_text("greedy")
-    for key, name in (("j", "greedy,2"), ("ArrowRight", "prologepilog"), ("j", "prologepilog"), ("k", "greedy,2")):
+    for key, name in (
+        ("j", "greedy,2"),
+        ("ArrowRight", "prologepilog"),
+        ("j", "prologepilog"),
+        ("k", "greedy,2"),
+    ):
         page.keyboard.press(key)
         expect(title).to_have_text(name)
     assert place(page) == {"function": "dispatch", "pass": "greedy,2"}
@@ -129,7 +136,9 @@ def test_a_shared_address_opens_on_its_line_even_in_a_fold(visit):
 
 
 def test_an_address_that_names_nothing_shows_the_list(visit):
-    expect(visit(LOG, "--passes", address="#function=gone&pass=x&line=y").locator("#overview")).to_be_visible()
+    expect(
+        visit(LOG, "--passes", address="#function=gone&pass=x&line=y").locator("#overview")
+    ).to_be_visible()
 
 
 def test_a_register_is_marked_and_its_mentions_are_visited(visit):
@@ -148,7 +157,9 @@ def test_a_register_is_marked_and_its_mentions_are_visited(visit):
 
 
 def test_a_physical_register_is_marked_with_what_overlaps_it(visit):
-    page = visit(mir("$rax = MOV64ri 1\n$al = MOV8ri 1\n$ah = MOV8ri 2\n$ebx = MOV32ri 1", triple="x86_64"), "--dump")
+    page = visit(
+        mir("$rax = MOV64ri 1\n$al = MOV8ri 1\n$ah = MOV8ri 2\n$ebx = MOV32ri 1", triple="x86_64"), "--dump"
+    )
     page.get_by_text("$al").click()
     expect(page.locator("#code .marked")).to_have_text(["$rax", "$al"])
 
@@ -158,7 +169,9 @@ def test_a_block_is_a_link_and_back_returns(visit):
     line(page, 137).get_by_role("link", name="%bb.2").click()
     expect(page.locator(".here .label")).to_have_text("bb.2.for.cond.cleanup")
     page.locator(".here .note").get_by_role("link", name="bb.3").click()
-    expect(page.locator(".here .note")).to_contain_text("to bb.2 (3.12%), bb.3 (96.9%) · heads a loop, depth 1")
+    expect(page.locator(".here .note")).to_contain_text(
+        "to bb.2 (3.12%), bb.3 (96.9%) · heads a loop, depth 1"
+    )
     page.go_back()
     page.go_back()
     expect_here(page, 137)
@@ -185,7 +198,9 @@ def test_an_operand_tells_what_dump_knows_and_pressure_stands_beside_it(visit):
 def test_diagnostics_stand_on_their_lines(visit):
     body = "bb.0:\n  liveins: $nope\n  $eax = MOV32r0\n  RET 0"
     page = visit(mir(body, "wobble: 1", "x86_64"), "--dump", "--llvm", "22")
-    expect(page.locator(".cell", has_text="$eax = MOV32r0").locator(".error")).to_contain_text("implicit-def $eflags")
+    expect(page.locator(".cell", has_text="$eax = MOV32r0").locator(".error")).to_contain_text(
+        "implicit-def $eflags"
+    )
     expect(page.locator(".cell", has_text="liveins:").locator(".error")).to_contain_text("nope")
     expect(page.locator("#preface .error")).to_contain_text(re.compile("line 4: .*wobble"))
 
@@ -214,7 +229,12 @@ def test_copied_lines_are_mir_that_llc_takes(visit):
     assert [each.split()[0] for each in bundle[:-1]] == ["BUNDLE", "$eax", "$eax", "}", "JMP_1"]
 
 
-OLD = ["%0:gr32 = COPY $edi", "$ecx = MOV32ri 7", *(f"$edx = MOV32ri {n}" for n in range(20)), "$eax = ADD32ri %0, 4"]
+OLD = [
+    "%0:gr32 = COPY $edi",
+    "$ecx = MOV32ri 7",
+    *(f"$edx = MOV32ri {n}" for n in range(20)),
+    "$eax = ADD32ri %0, 4",
+]
 NEW = ["%5:gr32 = COPY $edi", *OLD[2:-1], OLD[1], "$eax = ADD32ri %5, 8"]
 TWO_FILES = mir("\n".join(OLD)), "--diff", mir("\n".join(NEW))
 
@@ -230,7 +250,9 @@ def test_two_files_stand_side_by_side(visit):
     for side, lines in (("old", OLD), ("new", NEW)):
         page.locator("#screen-remark").dispatch_event("click")
         page.evaluate("getSelection().removeAllRanges()")
-        assert copied(page, line(page, 5, side), line(page, 27, side)) == "".join(f"  {each}\n" for each in lines)
+        assert copied(page, line(page, 5, side), line(page, 27, side)) == "".join(
+            f"  {each}\n" for each in lines
+        )
     page.keyboard.press("w")
     expect(page.locator(".fold")).to_have_count(0)
     expect(page.locator(".cell.new code")).to_have_count(len(NEW) + 1)
@@ -252,9 +274,16 @@ def test_the_input_stays_text(visit, mode):
     code = f'CALL64pcrel32 &"{MARKUP}"\n  JMP_1 %bb.1\nbb.1:\n  RET 0'
     if mode == "--passes":
         dump = f"# Machine code for function {MARKUP}: IsSSA\n\nbb.0:\n  {code}\n\n# End machine code for function\n"
-        arguments = "".join(f"# *** IR Dump After {MARKUP}{n} ***:\n{dump.replace('RET 0', f'RET {n}')}" for n in (1, 2)), mode
+        arguments = (
+            "".join(
+                f"# *** IR Dump After {MARKUP}{n} ***:\n{dump.replace('RET 0', f'RET {n}')}" for n in (1, 2)
+            ),
+            mode,
+        )
     else:
-        text = mir(f'bb.0."{MARKUP}":\n  {code}', f"wobble: '{MARKUP}'").replace("name: f", f"name: '{MARKUP}'")
+        text = mir(f'bb.0."{MARKUP}":\n  {code}', f"wobble: '{MARKUP}'").replace(
+            "name: f", f"name: '{MARKUP}'"
+        )
         arguments = (text, mode, mir("RET 0")) if mode == "--diff" else (text, mode)
     page = visit(*arguments, address="#function=%3C%2Fscript%3E%3Cimg+src%3Dx%3E")
     expect(page.locator("#name")).to_have_text(MARKUP)
@@ -263,7 +292,9 @@ def test_the_input_stays_text(visit, mode):
     expect(page.locator("img")).to_have_count(0)
 
 
-@pytest.mark.parametrize("arguments", [(LOG, "--passes"), (LOOPS, "--dump"), TWO_FILES], ids=["passes", "dump", "diff"])
+@pytest.mark.parametrize(
+    "arguments", [(LOG, "--passes"), (LOOPS, "--dump"), TWO_FILES], ids=["passes", "dump", "diff"]
+)
 def test_a_narrow_window_needs_no_scrolling_sideways_and_dark_is_dark(visit, arguments):
     page = visit(*arguments, address="#function=dispatch&pass=greedy,2")
     page.set_viewport_size({"width": 380, "height": 700})
