@@ -291,5 +291,10 @@ def test_a_file_that_cannot_be_read_leaves_the_old_page(tmp_path):
 
 
 def test_the_template_library_is_imported_only_for_a_page():
-    script = f"import sys, mirparse.cli.main as m; m.main([{str(LOG)!r}, '--passes']); sys.exit('jinja2' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=False).returncode == 0
+    script = "import sys, mirparse.cli.main as m; m.main(); sys.exit('jinja2' in sys.modules)"
+    assert (
+        subprocess.run(
+            [sys.executable, "-c", script, LOG, "--passes"], capture_output=True, check=False
+        ).returncode
+        == 0
+    )

@@ -168,6 +168,7 @@ def test_a_block_is_a_link_and_back_returns(visit):
     page = visit(LOOPS, "--dump")
     line(page, 137).get_by_role("link", name="%bb.2").click()
     expect(page.locator(".here .label")).to_have_text("bb.2.for.cond.cleanup")
+    expect(page.locator("summary")).to_contain_text("properties, frame, registers")
     page.locator(".here .note").get_by_role("link", name="bb.3").click()
     expect(page.locator(".here .note")).to_contain_text(
         "to bb.2 (3.12%), bb.3 (96.9%) · heads a loop, depth 1"
@@ -248,7 +249,6 @@ def test_two_files_stand_side_by_side(visit):
     expect(page.locator("#code .marked")).to_have_text(["%0", "%5"] * 2)
     expect(page.locator(".fold")).to_have_count(1)
     for side, lines in (("old", OLD), ("new", NEW)):
-        page.locator("#screen-remark").dispatch_event("click")
         page.evaluate("getSelection().removeAllRanges()")
         assert copied(page, line(page, 5, side), line(page, 27, side)) == "".join(
             f"  {each}\n" for each in lines
@@ -259,21 +259,22 @@ def test_two_files_stand_side_by_side(visit):
 
 
 def test_two_logs_start_with_the_pass_to_blame(visit, ir):
-    old, new = (from_ir(ir, "-print-after-all", *flags)[1] for flags in ([], ["-disable-peephole"]))
+    old, new = (from_ir(ir, "-print-after-all", *flags)[1] for flags in ([], ["-disable-block-placement"]))
     page = visit(old, "--diff", new)
     page.locator("#causes a").first.click()
-    expect(page.locator("#causes [aria-current]")).to_contain_text("peephole-opt")
+    expect(page.locator("#causes [aria-current]")).to_contain_text("block-placement")
     page.locator("tbody a").first.click()
-    expect(page.locator("#screen-title")).to_contain_text("differs from peephole-opt on")
-    expect(page.locator(".captions .new")).to_contain_text("after peephole-opt")
-    expect(page.locator("#code .removed").first).to_be_visible()
+    expect(page.locator("#screen-title")).to_contain_text("differs from block-placement on")
+    expect(page.locator(".captions .old")).to_contain_text("after block-placement")
+    expect(page.locator("#code :is(.removed, .moved)").first).to_be_visible()
 
 
 @pytest.mark.parametrize("mode", ["--dump", "--diff", "--passes"])
 def test_the_input_stays_text(visit, mode):
     code = f'CALL64pcrel32 &"{MARKUP}"\n  JMP_1 %bb.1\nbb.1:\n  RET 0'
     if mode == "--passes":
-        dump = f"# Machine code for function {MARKUP}: IsSSA\n\nbb.0:\n  {code}\n\n# End machine code for function\n"
+        dump = f"# Machine code for function {MARKUP}: IsSSA\n\nbb.0:\n  {code}\n\n"
+        dump += f"# End machine code for function {MARKUP}.\n"
         arguments = (
             "".join(
                 f"# *** IR Dump After {MARKUP}{n} ***:\n{dump.replace('RET 0', f'RET {n}')}" for n in (1, 2)
@@ -296,7 +297,7 @@ def test_the_input_stays_text(visit, mode):
     "arguments", [(LOG, "--passes"), (LOOPS, "--dump"), TWO_FILES], ids=["passes", "dump", "diff"]
 )
 def test_a_narrow_window_needs_no_scrolling_sideways_and_dark_is_dark(visit, arguments):
-    page = visit(*arguments, address="#function=dispatch&pass=greedy,2")
+    page = visit(*arguments, address="#function=dispatch&pass=greedy,2" * (LOG in arguments))
     page.set_viewport_size({"width": 380, "height": 700})
     expect(page.locator(".cell.new code").first).to_be_in_viewport()
     assert page.evaluate("[document.body, sheet].every(each => each.scrollWidth <= 380)")

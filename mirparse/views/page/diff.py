@@ -99,7 +99,7 @@ def _tally(changes: list[Change]) -> str:
 def blame_page(names: Names, partings: list[Parting], ignore: Collection[str] = ()) -> Page:
     causes = by_cause(partings)
     entries = [_parting_entry(names, each, ignore) for group in causes.values() for each in group]
-    summary = f"Where {counted(len(entries), 'function')} part, by the pass to blame"
+    summary = f"The pass to blame, for {counted(len(entries), 'function')}"
     return Page(
         "diff",
         " → ".join(names),

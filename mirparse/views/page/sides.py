@@ -65,8 +65,14 @@ class _Side:
         own = self.listing.text(index).split(" ")
         if len(own) == len(compared):
             return [position for position, (_, differs) in enumerate(compared) if differs]
-        places = alignment.counterparts([word for word, _ in compared], own)
+        places = alignment.counterparts([_stem(word) for word, _ in compared], list(map(_stem, own)))
         return [position for position, place in enumerate(places) if place is not None and compared[place][1]]
+
+
+def _stem(word: str) -> str:
+    """What both spellings of a word share: `%7,` and `%3:gr32(tied-def` are both `%`."""
+    stem = word.partition(":")[0].partition("(")[0].rstrip(",'")
+    return stem.rstrip("0123456789") if stem.startswith("%") else stem
 
 
 class SideBySide:

@@ -40,7 +40,8 @@ def instruction_tokens(instruction: Instruction, margin: str, end: str = "") -> 
         flags_width = sum(len(flag) + 1 for flag in instruction.flags) if token is opcode else 0
         start = text.index(spelled, at + flags_width)
         if start > at:
-            yield Token("plain", text[at:start])
+            is_punctuation = token is opcode or start - at <= len(" :: ")  # and flags, but no attributes
+            yield Token("plain" if is_punctuation else "aside", text[at:start])
         yield token
         at = start + len(spelled)
     if at < len(text) or end:

@@ -8,8 +8,8 @@ let unpacked = { entry: null, data: null };
 async function showPlace() {
   const address = location.hash;
   const place = currentPlace();
-  // With one function there is nothing to choose, unless the list has more to tell.
-  const isAlone = entries.length === 1 && !document.querySelector("#overview .note");
+  // A page of one function opens on it, unless the list has more to tell.
+  const isAlone = !address && entries.length === 1 && !document.querySelector("#overview .note");
   const entry = entries.find((each) => each.key === place.function) ?? (isAlone ? entries[0] : null);
   $("tip").hidden = true;
   if (!entry) return showOverview(place);
@@ -34,7 +34,7 @@ function showOverview(place) {
   $("name").replaceChildren();
   $("function").hidden = true;
   $("overview").hidden = false;
-  $("home").href = location.hash || "#";
+  $("home").href = location.hash || "#all";
   arrangeOverview(place);
   (wasSearching ? $("search") : left?.row.querySelector("a"))?.focus();
 }

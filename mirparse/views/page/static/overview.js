@@ -42,7 +42,7 @@ function arrangeOverview({ search = "", sort, reverse, cause }) {
 function rearrange(changes) {
   amendAddress(changes);
   arrangeOverview(currentPlace());
-  $("home").href = location.hash || "#";
+  $("home").href = location.hash || "#all";
 }
 
 $("search").addEventListener("input", () => rearrange({ search: $("search").value || undefined }));

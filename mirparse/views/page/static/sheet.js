@@ -4,6 +4,8 @@ const CONTEXT = Number(document.body.dataset.context);
 const ROWS_IN_GROUP = 64; // the browser lays out only the groups that are in view
 const SHORTEST_FOLD = 3;
 const MOST_OPEN_KEYS = 4; // more changes outside the code start closed, so that the code is in view
+// By the side, and by where the move's other end is.
+const MOVE_ARROWS = { old: { below: "↓", above: "↑" }, new: { above: "↳", below: "↱" } };
 const CELL_KINDS = {
   same: { old: "same", new: "same" },
   ignored: { old: "ignored", new: "ignored" },
@@ -87,13 +89,13 @@ class Sheet {
     return cell;
   }
 
-  /** A link from one end of a move to the other. It points the way that the line went. */
+  /** A link from one end of a move to the other. */
   arrow(row, side) {
     const other = this.sides.find((each) => each !== side);
     const isOtherBelow = other.rowOf[row.partner] > side.rowOf[row[side.name]];
     const place = other.placeOf(row.partner);
     const arrow = link(place, "gutter");
-    arrow.dataset.arrow = isOtherBelow === (side.name === "old") ? "↓" : "↑";
+    arrow.dataset.arrow = MOVE_ARROWS[side.name][isOtherBelow ? "below" : "above"];
     arrow.ariaLabel = arrow.dataset.tip = `moved ${side.name === "old" ? "to" : "from"} line ${place.line}`;
     return arrow;
   }
@@ -173,7 +175,7 @@ function showPreface(screen) {
 
   const parts = screen.notes.map(({ role, parts }) => element("p", `note ${role}`, ...parts));
   if (screen.sections.length) {
-    const names = screen.sections.map((section) => section.text).join(", ");
+    const names = screen.sections.map(([, text]) => text).join(", ");
     parts.push(element("details", "", element("summary", "", names), branches(screen.sections)));
   }
   if (screen.elsewhere.length) {

@@ -79,7 +79,7 @@ function showGraph(graph, side) {
   // It shrinks to fit, but only while it can be read.
   const { width } = picture.viewBox.baseVal;
   picture.removeAttribute("height");
-  picture.style.width = `clamp(${0.8 * width}px, 100%, ${1.25 * width}px)`;
+  picture.style.width = `clamp(${0.95 * width}px, 100%, ${1.25 * width}px)`;
   $("graph").append(picture);
   showBlockInGraph(0, false);
 }
