@@ -1,16 +1,20 @@
-"""Measures mirparse beside llc 22, as ratios within one run. Needs Debian's llvm-22 and clang-22.
+"""Measures mirparse beside llc 22, as ratios within one run. Needs Debian's llvm-22, clang-22 and chromium.
 
 python tools/benchmark.py [FILE.mir [FOLDER]]    # by default, MIR compiled from benchmark.cpp, and the corpus
 """
 
+import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 HERE = Path(__file__).resolve().parent
 MIRPARSE = str(Path(sys.executable).with_name("mirparse"))
@@ -114,6 +118,41 @@ def logged(folder: Path) -> Path:
     return path
 
 
+def seconds_to_show(address: str, selector: str) -> float:
+    """By the clock, from a new tab to the frame that has the element. The best round counts."""
+    from playwright.sync_api import sync_playwright  # late, as it would add to each child's peak memory
+
+    times = []
+    with sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        for _ in range(ROUNDS):
+            tab, start = browser.new_page(), time.perf_counter()
+            tab.goto(address)
+            tab.locator(selector).first.wait_for()
+            tab.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+            times.append(time.perf_counter() - start)
+            tab.close()
+    return min(times)
+
+
+def report_page(log: Path, page: Path) -> None:
+    print(f"The page of a log of {log.stat().st_size / 1e6:.0f} MB")
+    passes = [MIRPARSE, log, "--passes"]
+    report(
+        "writing it, over --passes --diffs", *measure([*passes, "-o", page], [*passes, "--diffs"], rounds=2)
+    )
+    print(f"  {'its size, over that of the log':42}{page.stat().st_size / log.stat().st_size:6.3f}")
+    ranked = subprocess.check_output([*map(str, passes), "--rank=size", "--json"])
+    largest = urlencode(
+        {"function": json.loads(ranked.partition(b"\n")[0])["function"], "pass": "virtregrewriter"}
+    )
+    for title, place, selector in (
+        ("the list", "", "tbody a"),
+        ("a change to the largest", largest, ".cell.new"),
+    ):
+        print(f"  {f'showing {title}':42}{seconds_to_show(f'{page.as_uri()}#{place}', selector):6.2f} s")
+
+
 def main(folder: Path) -> None:
     def written(make: Callable[[int], str], count: int) -> Path:
         (path := folder / f"{make.__name__}-{count}.mir").write_text(make(count))
@@ -167,6 +206,8 @@ def main(folder: Path) -> None:
     report("--dump, registers live across blocks", *measure(*pair, rounds=2))
     pair = ([sys.executable, "-c", ERASING, written(distinct_instructions, count)] for count in (4_000, 400))
     report("a question after each erased instruction", *measure(*pair, rounds=2))
+
+    report_page(folder / "piece.log", folder / "page.html")
 
 
 if __name__ == "__main__":

@@ -1,13 +1,16 @@
-"""Regenerates the manual's pictures. Needs Graphviz, and Debian's llvm-22 and clang-22."""
+"""Regenerates the manual's pictures. Needs Graphviz, and Debian's llvm-22, clang-22 and chromium."""
 
 import io
 import os
 import re
+import shutil
 import subprocess
 import sys
+import tempfile
 from itertools import islice
 from pathlib import Path
 
+from playwright.sync_api import sync_playwright
 from rich.console import Console
 from rich.terminal_theme import DEFAULT_TERMINAL_THEME
 from rich.text import Text
@@ -46,6 +49,21 @@ def main() -> None:
         [sys.executable, "-m", "mirparse", "-", "--passes"], input=log, env=environment
     )
     draw("passes", "mirparse spills.log --passes", timeline.decode(), 94)
+    photograph_page(log)
+
+
+def photograph_page(log: bytes) -> None:
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
+        Path(folder, "spills.log").write_bytes(log)
+        command = [sys.executable, "-m", "mirparse", "spills.log", "--passes", "-U1", "-o", "spills.html"]
+        subprocess.run(command, cwd=folder, check=True)
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1360, "height": 680})
+        page.goto(Path(folder, "spills.html").as_uri())
+        page.locator("#screens a", has_text="spills").first.click()
+        page.locator(".added .slot").first.click()
+        page.mouse.move(0, 0)
+        page.screenshot(path=ROOT / "docs/page.png")
 
 
 def draw(name: str, title: str, text: str, width: int) -> None:

@@ -1,7 +1,7 @@
 """The page of `--dump`: each function's blocks, with their edges, loops, pressure and diagnostics."""
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from mirparse.analysis.liveness import liveness
@@ -153,7 +153,7 @@ class _FunctionDump:
 
     def _add_pressure(self) -> None:
         lines = {}
-        after = _pressure_after(self.function) if self.function.virtual_registers() else {}
+        after = _pressure_after(self.function) if self.tree.registers else {}
         for index, instr in self.instructions.items():
             if pressure := after.get(instr):
                 classes = ", ".join(
@@ -196,10 +196,17 @@ class _FunctionDump:
 
 
 def _pressure_after(function: MachineFunction) -> dict[MachineInstr, list[tuple[str, int]]]:
-    """A bundle's is at its head."""
-    pressure = liveness(function).pressure
-    heads = (instr for instr in function.instructions() if not (instr.bundled or instr.is_debug))
-    return {instr: pressure(instr).most_common() for instr in heads}
+    """As `Liveness.pressure` for each instruction, but in one walk. A bundle's is at its head."""
+    analysis, now, found = liveness(function), Counter[str](), {}
+    for block, turns in analysis.turns().items():
+        by_instr = {turn.instr: turn for turn in turns}
+        for instr in (None, *block.instructions):
+            if turn := by_instr.get(instr):
+                now.update(map(analysis.class_of, turn.born))
+                now.subtract(map(analysis.class_of, turn.dead))
+            if instr and not (instr.bundled or instr.is_debug):
+                found[instr] = [(name, count) for name, count in now.most_common() if count]
+    return found
 
 
 def _link(block: MachineBasicBlock) -> Token:

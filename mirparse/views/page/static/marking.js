@@ -57,20 +57,24 @@ function paint(cell, position, token, ref) {
   }
 }
 
+/** A slot may also be reached by its address, so it has no count of defs and uses to give. */
+function tally({ ref, mentions }) {
+  const count = (role) => mentions.filter(({ token }) => token.role === role).length;
+  if (mentions[0]?.token.kind === "slot") return `on ${counted(new Set(mentions.map(({ index }) => index)).size, "line")}`;
+  const hasOverlaps = mentions.some(({ token }) => token.ref !== ref);
+  return `${counted(count("def"), "def")}, ${counted(count("use"), "use")}${hasOverlaps ? ", with what overlaps it" : ""}`;
+}
+
 /** With no `ref`, the inspector shows only `text` and its facts. */
 function mark({ ref, sideName, text = ref, facts }) {
   const side = sheet.side(sideName);
   marked = ref ? { ref, sideName: side.name, mentions: mentionsOf(side, ref) } : null;
-  const count = (role) => marked.mentions.filter(({ token }) => token.role === role).length;
-  const [def, use] = ref?.includes("stack.") ? ["store", "load"] : ["def", "use"];
-  const hasOverlaps = marked?.mentions.some(({ token }) => token.ref !== ref);
+  const def = marked?.mentions.find(({ token }) => token.role === "def");
   $("marked").textContent = text;
-  $("mentions").textContent = marked
-    ? `${counted(count("def"), def)}, ${counted(count("use"), use)}${hasOverlaps ? ", with what overlaps it" : ""}`
-    : "";
+  $("mentions").textContent = marked ? tally(marked) : "";
   $("facts").replaceChildren(...side.withLinks([facts, side.listing.named?.[ref]].filter(Boolean).join(" · ")));
-  $("next-def").textContent = def;
-  $("next-def").hidden = !marked || !count("def");
+  $("next-def").textContent = def?.token.kind === "slot" ? "store" : "def";
+  $("next-def").hidden = !def;
   $("next-mention").hidden = $("previous-mention").hidden = !marked;
   $("inspector").hidden = false;
   paintMarks();
