@@ -18,7 +18,7 @@ let Namespace = "Toy" in {
 
 def GPR : RegisterClass<"Toy", [i32], 32, (sequence "R%u", 0, 7)>;
 def Pair : RegisterClass<"Toy", [i64], 64, (add D0, D1)>;
-def CCR : RegisterClass<"Toy", [i32], 32, (add FLAGS)> { let isAllocatable = false; }
+def CCR : RegisterClass<"Toy", [i32], 32, (add FLAGS)> { let isAllocatable = false; let CopyCost = -1; }
 
 def IntBank : RegisterBank<"Int", [GPR, Pair]>;
 def CSR_Toy : CalleeSavedRegs<(add R4, R5, R6, R7)>;

@@ -36,7 +36,9 @@ def read_registers(code: str, listing: str) -> tuple[dict[str, Any], dict[str, A
         name.lower(): _set_bits(words)
         for name, words in re.findall(r"uint32_t (\w+)_RegMask\[\] = \{(.*)\}", code)
     }
-    allocatable = dict(re.findall(r"(\w+)RegClassID, [\d, ]*(true|false)", _table(code, "MCRegisterClasses")))
+    allocatable = dict(
+        re.findall(r"(\w+)RegClassID, [-\d, ]*(true|false)", _table(code, "MCRegisterClasses"))
+    )
     main = {
         "register_units": _units(code, parts),
         "dwarf_registers": sorted(_with_dwarf_numbers(code)),
