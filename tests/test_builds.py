@@ -5,7 +5,7 @@ import pickle
 import shutil
 
 import pytest
-from support import command, mir, toy_build
+from support import ROOT, command, mir, read, toy_build
 
 import mirparse as m
 
@@ -158,3 +158,8 @@ def test_only_what_runs_llc_needs_it(tmp_path):
 def test_a_release_with_no_tables():
     done = command("-", "--check", "--llvm", "21", input=b"")
     assert done.returncode == 2 and "build folder" in done.err
+
+
+def test_the_manuals_dump_of_a_fork(toy):
+    shown = read(ROOT / "docs/llvm.md").split("```\n")[3]
+    assert "cache: 1" in shown and shown in command(ROOT / "examples/toy.mir", "--dump", "--llvm", toy).out

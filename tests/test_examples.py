@@ -105,7 +105,7 @@ def test_census(tmp_path):
     )
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/reducing.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/llvm.md", "docs/reducing.md"])
 def test_the_code_in_the_docs_runs(page, tmp_path, monkeypatch):
     shutil.copytree(CORPUS, tmp_path / "corpus")
     monkeypatch.chdir(tmp_path)

@@ -1,3 +1,4 @@
+from . import magic_numbers as magic_numbers
 from .block import MachineBasicBlock as MachineBasicBlock
 from .comments import Comment as Comment
 from .defaults import without_defaults as without_defaults

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Generic, Self, TypeVar, cast
 
-from mirparse.core import comments, numbered_names
+from mirparse import core
+from mirparse.core import comments
 from mirparse.core.comments import Comment, Trivia
 from mirparse.core.parts import FlagSet, OperandLike, OperandList, as_operand
 from mirparse.core.sequences import Node, ValueList
@@ -414,7 +415,15 @@ class MachineInstr(Node):
 
     def symbolic_operands(self) -> list[Operand]:
         """With names for the numbers of subregister indices and of inline assembly, where those are known."""
-        return numbered_names.symbolic_operands(self, self._target)
+        return core.magic_numbers.symbolic_operands(self, self._target)
+
+    def meanings(self) -> dict[int, str]:
+        """What its magic numbers mean, by their positions."""
+        return core.magic_numbers.meanings(self, self._target)
+
+    def meaning(self, position: int) -> str | None:
+        """A magic number as the assembly spells it, such as 'lt'. None if it is none, or that is unknown."""
+        return self.meanings().get(range(len(self._content.operands))[position])
 
     def operand_index(self, name: str) -> int:
         """The position of the operand that a build's .td files name so; of a compound one, its first part."""

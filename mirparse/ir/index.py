@@ -183,6 +183,23 @@ class IRIndex:
         start, end = self.globals.get(name) or (0, 0)
         return self._text[start:end].partition("\n")[0]
 
+    def cpu(self, name: IRName) -> str | None:
+        """A function's own "target-cpu", which wins over llc's -mcpu."""
+        if not self._names_a_cpu:
+            return None
+        header = self.header(name)
+        groups = (self._attribute_groups.get(number, "") for number in re.findall(r"#(\d+)", header))
+        stated = re.search(r'"target-cpu" *= *"([^"]*)"', " ".join([header, *groups]))
+        return stated[1] if stated else None
+
+    @cached_property
+    def _names_a_cpu(self) -> bool:
+        return '"target-cpu"' in self._ir
+
+    @cached_property
+    def _attribute_groups(self) -> dict[str, str]:
+        return dict(re.findall(r"attributes +#(\d+) *= *\{([^}]*)", self._text))
+
     def may_have_global(self, name: IRName) -> bool:
         if name in self.globals:
             return True

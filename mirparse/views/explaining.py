@@ -64,19 +64,25 @@ class Explainer:
         """Only those of which there is something to say, in order."""
         content, description = instr.content, instr.description or _NO_OPCODE
         sources, ties, found = self._reaching.of(instr), dict(description.ties), []
-        for position, (operand, meant) in enumerate(
-            zip(content.operands, instr.symbolic_operands(), strict=True)
-        ):
+        meanings = instr.meanings()
+        shows_address = any(description.operand(position).role == "address" for position in meanings)
+        for position, operand in enumerate(content.operands):
             info = OperandInfo() if getattr(operand, "is_implicit", False) else description.operand(position)
-            notes = [_ROLES[info.role]] if info.role else []
+            meaning = meanings.get(position)
+            is_told = (
+                meaning
+                or getattr(operand, "register", None) == NO_REGISTER
+                or (shows_address and info.role == "address")
+            )
+            notes = [_ROLES[info.role]] if info.role and not is_told else []
+            if meaning and meaning not in (getattr(operand, "comment", None) or ""):
+                notes.append(meaning)
             if isinstance(operand, RegisterOperand):
                 notes += self._register(operand, info)
                 if position in ties and operand.tied_to is None:
                     notes.append(f"tied to operand {ties[position]}")
-            elif meant is operand:
+            elif not (is_told and isinstance(operand, Immediate)):
                 notes += self._resolved(operand)
-            elif getattr(operand, "comment", None) != meant.text:
-                notes.append(meant.text)
             if notes or info.name or position in sources:
                 found.append(
                     Facts(position, *_shown(operand), info.name, tuple(notes), sources.get(position))
@@ -123,6 +129,8 @@ class Explainer:
         if isinstance(named, MachineBasicBlock):
             return [named.label.spelled_id()] * bool(named.name)
         keys = without_defaults(named) if named else {}
+        if getattr(value, "name", ""):
+            keys.pop("name", None)
         return list(filter(None, [inline({key: held for key, held in keys.items() if key in _SHOWN_KEYS})]))
 
 

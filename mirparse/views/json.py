@@ -144,13 +144,15 @@ class _Encoder:
         return _extended(_dumps(facts), "instructions", _array(map(self.instruction, block.instructions)))
 
     def instruction(self, instr: MachineInstr) -> str:
-        facts = {
+        facts: dict[str, object] = {
             "line": instr.line,
             "bundled": instr.bundled,
             "comment": instr.comment or None,
             "comments_above": instr.comments_above,
         }
         facts |= {name: fact for name in _FROM_DUMPS if (fact := getattr(instr, name))}
+        if meanings := instr.meanings():
+            facts["meanings"] = [{"position": at, "text": text} for at, text in meanings.items()]
         return f"{self.shared(instr.content)[:-1]},{_dumps(facts)[1:]}"
 
     def shared(self, value: Value) -> str:

@@ -1,12 +1,15 @@
-"""Subregister indices and inline assembly's classes, which an instruction may give by number.
+"""What an instruction's numbers stand for: a target's encodings, subregister indices, and classes.
 
-The numbers change between releases. So where the release is only assumed, a number is read as
-LLVM 22's only if the instruction bears that out.
+The numbers of indices and classes change between releases. So where the release is only assumed, one is
+read as LLVM 22's only if the instruction bears that out.
 """
 
 from typing import TYPE_CHECKING
 
-from mirparse.targets import Target
+from mirparse.ir.index import IRIndex
+from mirparse.run_lines import commands_reading
+from mirparse.targets import Opcode, Target
+from mirparse.targets.meanings import meanings_of
 from mirparse.values.asm import as_words, group_flags
 from mirparse.values.operands import Immediate, Operand, SubregisterIndex
 from mirparse.values.registers import PhysicalRegister, RegisterOperand
@@ -14,6 +17,38 @@ from mirparse.values.statements import INLINE_ASM
 
 if TYPE_CHECKING:
     from mirparse.core.instruction import MachineInstr
+
+
+def meanings(instr: "MachineInstr", target: Target | None) -> dict[int, str]:
+    content = instr.content
+    if target is None or (opcode := target.opcode(content.opcode)) is None:
+        return {}
+    if content.opcode in INLINE_ASM or content.subregister_index_positions():
+        pairs = enumerate(zip(content.operands, symbolic_operands(instr, target), strict=True))
+        return {position: named.text for position, (operand, named) in pairs if named is not operand}
+    if not (meanings_of(target).families(opcode) and _has_each_in_place(content.operands, opcode)):
+        return {}
+    return meanings_of(target).of(opcode, content.operands, lambda: _cpus(instr))
+
+
+def _has_each_in_place(operands: tuple[Operand, ...], opcode: Opcode) -> bool:
+    explicit = [each for each in operands[: opcode.operand_count] if not getattr(each, "is_implicit", False)]
+    return len(explicit) == opcode.operand_count and opcode.fits(operands)
+
+
+def _cpus(instr: "MachineInstr") -> list[str]:
+    """Those that it is compiled for. '' stands for a run that states none."""
+    function = instr.function
+    if not (function and (module := function.module)):
+        return [""]
+    if own := IRIndex.of(module.ir).cpu(function.name):
+        return [own]
+    if "cpus" not in module._found:
+        commands = commands_reading(module.run_lines, module._part and module._part[1])
+        runs = (each.option("mcpu") or [""] for each in commands if "llc" in each.program)
+        module._found["cpus"] = sorted({given[-1] for given in runs}) or [""]
+    cpus: list[str] = module._found["cpus"]
+    return cpus
 
 
 def symbolic_operands(instr: "MachineInstr", target: Target | None) -> list[Operand]:
