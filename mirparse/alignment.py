@@ -6,7 +6,8 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from mirparse.diagnostics import LINE, LineEdit
 
-_EXACT_UP_TO = 40_000  # cells in the table of an exact alignment
+# Cells in the table of an exact alignment: where Python is quick enough, and where memory is.
+_SMALL, _EXACT_UP_TO = 40_000, 1 << 26
 
 Pair = tuple[int, int]
 
@@ -26,9 +27,8 @@ def matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
         if a == a_end or b == b_end:
             continue
         exact = (a_end - a) * (b_end - b) <= _EXACT_UP_TO
-        anchors = [
-            (a + x, b + y) for x, y in (_longest_common if exact else _anchors)(old[a:a_end], new[b:b_end])
-        ]
+        anchors = (_longest_common if exact else _anchors)(old[a:a_end], new[b:b_end])
+        anchors = [(a + x, b + y) for x, y in anchors] if a or b else anchors
         found += anchors
         if anchors and not exact:
             for x, y in [*anchors, (a_end, b_end)]:
@@ -45,6 +45,17 @@ def gaps(pairs: list[Pair], old_length: int, new_length: int) -> Iterator[tuple[
         a, b = x + 1, y + 1
 
 
+def differences(pairs: list[Pair], old_length: int, new_length: int) -> list[tuple[range, range]]:
+    """The `gaps` that are not empty on both sides."""
+    found = []
+    a = b = 0
+    for x, y in [*pairs, (old_length, new_length)]:
+        if x > a or y > b:
+            found.append((range(a, x), range(b, y)))
+        a, b = x + 1, y + 1
+    return found
+
+
 def counterparts(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[int | None]:
     """For each new item, the index of the old one that it equals or takes the place of, if any."""
     pairs = matches(old, new)
@@ -58,8 +69,17 @@ def counterparts(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[int |
 
 
 def _longest_common(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
-    places = _places(new)
-    return _longest_rising([(x, y) for x, item in enumerate(old) for y in reversed(places.get(item, ()))])
+    if len(old) * len(new) <= _SMALL:
+        places = _places(new)
+        return _longest_rising([(x, y) for x, item in enumerate(old) for y in reversed(places.get(item, ()))])
+    from rapidfuzz.distance import LCSseq  # slow to load, and most runs need only the small case
+
+    numbers = {item: number for number, item in enumerate(old)}
+    edits = LCSseq.editops([*map(numbers.__getitem__, old)], [numbers.get(item, len(old)) for item in new])
+    pairs: list[Pair] = []
+    for x, y, size in edits.as_matching_blocks():
+        pairs += zip(range(x, x + size), range(y, y + size), strict=True)
+    return pairs
 
 
 def _anchors(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:

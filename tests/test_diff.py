@@ -182,3 +182,35 @@ def test_ignoring(what, body, keys):
 )
 def test_two_spellings_of_one_meaning(old, new):
     assert not m.diff(*(function(each, "stack: [ { id: 0, size: 4 } ]", "amdgcn") for each in (old, new)))
+
+
+def test_a_stated_address_space_of_zero_overrides_the_pointers():
+    ir = "--- |\n  define void @f(ptr addrspace(1) %p) {\n    ret void\n  }\n...\n"
+    implied, one, zero = (
+        m.parse(ir + mir(f"$eax = LOAD $rdi :: (load (s32) from %ir.p{more})"))
+        for more in ("", ", addrspace 1", ", addrspace 0")
+    )
+    assert (m.diff(implied, one), len(m.diff(implied, zero))) == ([], 2)
+    assert "addrspace 0" in m.unparse(zero, canonical=True)
+
+
+def test_instruction_flags_can_be_ignored():
+    old, new = (m.parse(mir(f"%0:gr32 = {flags}ADD32rr $eax, $ebx")) for flags in ("nsw nuw ", ""))
+    assert (len(m.diff(old, new)), m.diff(old, new, ignore=["flags"])) == (2, [])
+
+
+def test_a_line_that_two_functions_share_shows_each_ones_class():
+    old, new = (
+        m.parse(mir("%0 = COPY $eax", f"registers:\n  - {{ id: 0, class: {name} }}")) for name in ("a", "b")
+    )
+    assert [each.text.strip() for each in m.diff(old, new)] == ["%0:a = COPY $eax", "%0:b = COPY $eax"]
+    old.functions[0].set_class("%0", "b")
+    assert m.diff(old.functions[0], new.functions[0]) == []
+
+
+def test_a_large_change_is_lined_up_exactly():
+    old, new = (
+        m.parse(mir("\n".join(f"$eax = A {n % 7 + (n % step == 0)}" for n in range(600))))
+        for step in (50, 599)
+    )
+    assert len(m.diff(old, new)) <= 2 * 12

@@ -1,5 +1,6 @@
 """A debug log as the modes read it: the snapshots that the options choose, and their faults."""
 
+import gc
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
@@ -9,6 +10,8 @@ from mirparse.core import MachineFunction, Module
 from mirparse.diagnostics import Diagnostic
 from mirparse.suggestions import did_you_mean
 
+_OBJECTS_PER_COLLECTION = 1_000_000
+
 
 class LogInput:
     """A log that is read once, as a stream. `messages` gathers the faults of its snapshots."""
@@ -16,6 +19,9 @@ class LogInput:
     def __init__(self, job: Job, path: str, stream: BinaryIO, head: bytes) -> None:
         """`head` is what has been read of the stream already."""
         self.job, self.path = job, path
+        # The command runs without the collector, but a log's models must go once they have been used.
+        gc.set_threshold(_OBJECTS_PER_COLLECTION, 2, 2)
+        gc.enable()
         self.chunks = logs.text_chunks(stream, head, name_of(path))
         self.messages: dict[str, None] = {}  # each once, in order
         self.faults = 0
@@ -88,7 +94,8 @@ class LogInput:
         return Module(snapshots, triple=triple, llvm=self.job.options.llvm), snapshots
 
     def outcome(self, outcome: Outcome) -> Outcome:
-        output = list(outcome.output)  # which is when the snapshots are parsed
+        # Making the output parses the snapshots, and so finds their faults.
+        output = logs.Spool().replayed(outcome.output)
         status = "failed" if self.faults else outcome.status
         return outcome._replace(
             status=status, output=output, messages="".join(self.messages) + outcome.messages

@@ -1,14 +1,18 @@
 """What really changed between two modules."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from mirparse import alignment
+from mirparse.comparing.body import Body, BodyReader
+from mirparse.comparing.keys import key_rows
+from mirparse.comparing.meaning import Normaliser
 from mirparse.comparing.naming import pair_names
-from mirparse.comparing.rows import HOLE, BodyRows, Row, key_rows
+from mirparse.comparing.row import Row
 from mirparse.core import MachineFunction, MachineInstr, Module, equal
 from mirparse.memo import collector_paused
 
@@ -99,40 +103,83 @@ def _ir_lines(ir: str | None) -> list[str]:
     ]
 
 
-def _function_changes(
-    old: MachineFunction | None, new: MachineFunction | None, options: _Options
-) -> Iterator[Change]:
-    sides = [function for function in (old, new) if function]
-    name = sides[-1].name
-    properties = [key for key in _COMPUTED_KEYS if any(key in function for function in sides)]
-    old_keys, new_keys = (key_rows(each, properties, options.ignore) if each else [] for each in (old, new))
-    old_body, new_body = (BodyRows(each, options.ignore).rows() if each else [] for each in (old, new))
-    if not (old and new):
-        yield Change("+" if new else "-", name, None, f"name: {name}")
-    in_new = {each for row in (*new_keys, *new_body) for each in row.names}
-    new_texts, after = list(map(_fill, new_body)), Counter(map(_fill, new_keys))
+class _Side(NamedTuple):
+    body: Body
+    keys: list[Row]
+    names: set[str]
 
-    def compared(rename: Callable[[str], str]) -> _Comparison:
-        old_texts = [_fill(row, rename) for row in old_body]
-        before = Counter(_fill(row, rename) for row in old_keys)
-        pairs = alignment.matches(old_texts, new_texts)
-        keys = (before - after).total() + (after - before).total()
-        rewritten = (Counter(old_texts) - Counter(new_texts)).total()
-        return _Comparison(
-            (len(old_texts) + len(new_texts) - 2 * len(pairs) + keys, rewritten), old_texts, before, pairs
-        )
+
+def _side(function: MachineFunction | None, properties: list[str], ignore: frozenset[str]) -> _Side:
+    if function is None:
+        return _Side(Body([], [], [], set()), [], set())
+    body = function.derived(BodyReader(Normaliser.of(function, ignore)))
+    keys = key_rows(function, properties, ignore, body.names)
+    return _Side(body, keys, body.names.union(*[row.names for row in keys]))
+
+
+class _Comparison(NamedTuple):
+    size: tuple[int, int]  # the lines of the diff, and those of them that are no mere moves
+    texts: list[str]  # of the old body, in the new side's names
+    keys: Counter[str]  # likewise
+    gaps: list[tuple[range, range]]
+
+
+def _compared(old: _Side, new: _Side, renamed: dict[str, str]) -> _Comparison:
+    before, after = Counter(_texts(old.keys, renamed)), Counter(_texts(new.keys, {}))
+    old_texts, new_texts = _texts(old.body.rows, renamed), _texts(new.body.rows, {})
+    gaps = alignment.differences(alignment.matches(old_texts, new_texts), len(old_texts), len(new_texts))
+    gone = Counter([old_texts[x] for removed, _ in gaps for x in removed])
+    come = Counter([new_texts[y] for _, added in gaps for y in added])
+    keys = (before - after).total() + (after - before).total()
+    return _Comparison((gone.total() + come.total() + keys, (gone - come).total()), old_texts, before, gaps)
+
+
+def _texts(rows: list[Row], renamed: dict[str, str]) -> list[str]:
+    if not renamed:
+        return [row.text for row in rows]
+    is_unaffected = renamed.keys().isdisjoint
+    return [
+        row.text if is_unaffected(row.names) else row.filled(lambda name: renamed.get(name, name))
+        for row in rows
+    ]
+
+
+def _function_changes(
+    old_function: MachineFunction | None, new_function: MachineFunction | None, options: _Options
+) -> Iterator[Change]:
+    functions = [function for function in (old_function, new_function) if function]
+    name = functions[-1].name
+    properties = [key for key in _COMPUTED_KEYS if any(key in function for function in functions)]
+    old, new = (_side(each, properties, options.ignore) for each in (old_function, new_function))
+    if len(functions) < 2:
+        yield Change("+" if new_function else "-", name, None, f"name: {name}")
 
     # The files' own numbering stands unless another gives a smaller diff.
-    best = compared(str)
-    if best.size[0]:
-        fixed = _inputs(old, old_body) | _inputs(new, new_body)
-        new_name = pair_names(old_body, new_body, old_keys, new_keys, fixed).new_name
-        paired = compared(lambda each: new_name.get(each) or each + "'" * (each in in_new))
-        best = paired if paired.size < best.size else best
-    yield from _body_changes(name, (old_body, best.texts), (new_body, new_texts), best.pairs, options)
+    best = _compared(old, new, {})
+    if _may_be_renumbered(old, new, best):
+        fixed = _inputs(old_function, old.body.rows) | _inputs(new_function, new.body.rows)
+        paired = pair_names(old.body.rows, new.body.rows, old.keys, new.keys, fixed).new_name
+        renamed = {each: paired.get(each) or each + "'" * (each in new.names) for each in old.names}
+        if renamed := {first: second for first, second in renamed.items() if first != second}:
+            best = min(best, _compared(old, new, renamed), key=lambda comparison: comparison.size)
+    yield from _body_changes(name, old.body, new.body, best, options)
+    after = Counter(_texts(new.keys, {}))
     keys = [Change("-", name, None, text) for text in (best.keys - after).elements()]
     keys += [Change("+", name, None, text) for text in (after - best.keys).elements()]
     yield from sorted(keys, key=lambda change: change.text.partition(":")[0])
+
+
+def _may_be_renumbered(old: _Side, new: _Side, found: _Comparison) -> bool:
+    """Whether a row that went and one that came differ only in names. Pairing names is slow."""
+    gone = {old.body.rows[x] for removed, _ in found.gaps for x in removed} | ({*old.keys} - {*new.keys})
+    come = {new.body.rows[y] for _, added in found.gaps for y in added} | ({*new.keys} - {*old.keys})
+    templates = {row.template for row in gone - come if row.names}
+    if any(row.template in templates for row in come - gone):
+        return True
+    # Rows that only moved may still be the same under other names.
+    return bool(found.gaps) and [row.template for row in old.body.rows] == [
+        row.template for row in new.body.rows
+    ]
 
 
 def _inputs(function: MachineFunction | None, rows: list[Row]) -> set[str]:
@@ -147,63 +194,40 @@ def _inputs(function: MachineFunction | None, rows: list[Row]) -> set[str]:
     return inputs
 
 
-class _Comparison(NamedTuple):
-    size: tuple[int, int]  # the lines of the diff, and those of them that are no mere moves
-    texts: list[str]
-    keys: Counter[str]
-    pairs: list[alignment.Pair]
-
-
-_Side = tuple[list[Row], list[str]]
-
-
-def _body_changes(
-    name: str, old: _Side, new: _Side, pairs: list[alignment.Pair], options: _Options
-) -> Iterator[Change]:
-    (old_rows, old_texts), (new_rows, new_texts) = old, new
-    gaps = [gap for gap in alignment.gaps(pairs, len(old_texts), len(new_texts)) if gap[0] or gap[1]]
+def _body_changes(name: str, old: Body, new: Body, found: _Comparison, options: _Options) -> Iterator[Change]:
+    gaps, old_texts = found.gaps, found.texts
     if not gaps:
         return
-    old_blocks, new_blocks = _blocks(*old), _blocks(*new)
+    new_texts = _texts(new.rows, {})
+    old_line, new_line = _Lines(name, old, old_texts).change, _Lines(name, new, new_texts).change
     gone = Counter(old_texts[x] for removed, _ in gaps for x in removed)
     come = Counter(new_texts[y] for _, added in gaps for y in added)
     left, arrived = (gone & come if options.moves else Counter[str]() for _ in range(2))
-
-    def line(sign: Sign, y: int) -> Change:
-        return _change(sign, name, new_blocks[y], new_texts[y], new_rows[y])
-
     shown = 0
     for position, (removed, added) in enumerate(gaps):
-        yield from (line(" ", y) for y in range(max(shown, added.start - options.context), added.start))
+        for y in range(max(shown, added.start - options.context), added.start):
+            yield new_line(" ", y)
         for x in removed:
             left[old_texts[x]] -= 1
-            yield _change(
-                "<" if left[old_texts[x]] >= 0 else "-", name, old_blocks[x], old_texts[x], old_rows[x]
-            )
+            yield old_line("<" if left[old_texts[x]] >= 0 else "-", x)
         for y in added:
             arrived[new_texts[y]] -= 1
-            yield line(">" if arrived[new_texts[y]] >= 0 else "+", y)
+            yield new_line(">" if arrived[new_texts[y]] >= 0 else "+", y)
         following = gaps[position + 1][1].start if position + 1 < len(gaps) else len(new_texts)
         shown = min(added.stop + options.context, following)
-        yield from (line(" ", y) for y in range(added.stop, shown))
+        for y in range(added.stop, shown):
+            yield new_line(" ", y)
 
 
-def _fill(row: Row, rename: Callable[[str], str] = str) -> str:
-    if not row.names:
-        return row.template
-    return row.template.replace("%", "%%").replace(HOLE, "%s") % tuple(map(rename, row.names))
+class _Lines:
+    def __init__(self, function: str, body: Body, texts: list[str]) -> None:
+        self.function, self.body, self.texts = function, body, texts
+        self.blocks = ["", *(texts[n][1:].removesuffix(":").partition(" (")[0] for n in body.labels)]
 
-
-def _blocks(rows: list[Row], texts: list[str]) -> list[str]:
-    """The block that each row is in."""
-    found, current = [], ""
-    for row, text in zip(rows, texts, strict=True):
-        if row.head == "label" and not isinstance(row.node, MachineInstr):
-            current = text[1:].removesuffix(":").partition(" (")[0]
-        found.append(current)
-    return found
-
-
-def _change(sign: Sign, function: str, block: str, text: str, row: Row) -> Change:
-    location = row.node.location if row.node else None
-    return Change(sign, function, block, text.removeprefix("%"), location.line if location else None)
+    def change(self, sign: Sign, index: int) -> Change:
+        node, block = self.body.nodes[index], self.blocks[bisect_right(self.body.labels, index)]
+        if isinstance(node, MachineInstr):
+            line = node.line
+        else:
+            line = location.line if (location := node and node.location) else None
+        return Change(sign, self.function, block, self.texts[index].removeprefix("%"), line)

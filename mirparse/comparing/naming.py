@@ -5,10 +5,10 @@ pairing can show too much but never hide a change. A good one comes from lining 
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from mirparse import alignment
-from mirparse.comparing.rows import Row
+from mirparse.comparing.row import Row
 
 RowPair = tuple[Row, Row]
 
@@ -22,7 +22,9 @@ class Pairing:
 
     def add(self, old: Iterable[str], new: Iterable[str]) -> None:
         for first, second in zip(old, new, strict=False):
-            if first not in self.new_name and second not in self.taken and _kind(first) == _kind(second):
+            if first in self.new_name or second in self.taken:
+                continue
+            if first == second or _kind(first) == _kind(second):
                 self.new_name[first] = second
                 self.taken.add(second)
 
@@ -39,9 +41,11 @@ def pair_names(
     pairing.add(fixed, fixed)
     pairs = list(_similar_rows(old_body, new_body))
     for old, new in pairs:  # a definition tells more than a use
-        pairing.add(old.names[: old.defined], new.names[: new.defined])
+        if old.defined:
+            pairing.add(old.names[: old.defined], new.names[: new.defined])
     for old, new in pairs:
-        pairing.add(old.names, new.names)
+        if not pairing.taken.issuperset(new.names):
+            pairing.add(old.names, new.names)
 
     # What the body does not mention is paired by its keys: equal rows first, then changed ones.
     for exact in (True, False):
@@ -57,39 +61,37 @@ def pair_names(
     return pairing
 
 
-def _similar_rows(old: list[Row], new: list[Row]) -> Iterator[RowPair]:
+def _similar_rows(old: list[Row], new: list[Row]) -> list[RowPair]:
     """Rows that take each other's place, the surest first."""
     if [row.template for row in old] == [row.template for row in new]:
-        yield from zip(old, new, strict=True)
-        return
-    stretches = [(range(len(old)), range(len(new)))]
-    for old_keys, new_keys in zip(_likenesses(old), _likenesses(new), strict=True):
-        unmatched = []
-        for xs, ys in stretches:
-            pairs = alignment.matches(old_keys[xs.start : xs.stop], new_keys[ys.start : ys.stop])
-            yield from ((old[xs[x]], new[ys[y]]) for x, y in pairs)
-            gaps = alignment.gaps(pairs, len(xs), len(ys))
-            unmatched += [(xs[a.start : a.stop], ys[b.start : b.stop]) for a, b in gaps if a and b]
+        return list(zip(old, new, strict=True))
+    found: list[RowPair] = []
+    stretches = [(old, new)]
+    for old_likeness, new_likeness in zip(_likenesses(old), _likenesses(new), strict=True):
+        unmatched: list[tuple[list[Row], list[Row]]] = []
+        for olds, news in stretches:
+            pairs = alignment.matches(old_likeness(olds), new_likeness(news))
+            found += [(olds[x], news[y]) for x, y in pairs]
+            for xs, ys in alignment.differences(pairs, len(olds), len(news)):
+                unmatched += [(olds[xs.start : xs.stop], news[ys.start : ys.stop])] if xs and ys else ()
         stretches = unmatched
         if not stretches:
-            return
-    for xs, ys in stretches:
-        if len(xs) == len(ys):
-            yield from ((old[x], new[y]) for x, y in zip(xs, ys, strict=True))
+            break
+    for olds, news in stretches:
+        found += zip(olds, news, strict=True) if len(olds) == len(news) else ()
+    return found
 
 
-def _likenesses(rows: list[Row]) -> Iterator[list[Hashable]]:
-    """Ever looser ways to say what each row is like, none of which depends on numbering."""
-    definition: dict[str, str] = {}
-    mentions: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)
-    for row in rows:
-        for position, name in enumerate(row.names):
-            mentions[name].append((row.template, position))
-            if position < row.defined:
-                definition.setdefault(name, row.template)
-    surroundings = {name: hash(tuple(places)) for name, places in mentions.items()}
-    yield [(row.template, *map(surroundings.get, row.names)) for row in rows]
-    yield [(row.template, *map(surroundings.get, row.names[: row.defined])) for row in rows]
-    yield [(row.template, *map(definition.get, row.names)) for row in rows]
-    yield [row.template for row in rows]
-    yield [row.head for row in rows]
+def _likenesses(rows: list[Row]) -> Iterator[Callable[[list[Row]], list[Hashable]]]:
+    """Ever looser ways to say what some of these rows are like, none of which depends on numbering."""
+    surroundings: dict[str, int] = {}  # a hash of the templates that mention a name, and where
+    for _, template, names, _, _ in rows:
+        for position, name in enumerate(names):
+            surroundings[name] = hash((surroundings.get(name, 0), template, position))
+    around = surroundings.get
+    yield lambda some: [(row.template, *map(around, row.names)) for row in some]
+    yield lambda some: [(row.template, *map(around, row.names[: row.defined])) for row in some]
+    definition = {name: row.template for row in reversed(rows) for name in row.names[: row.defined]}
+    yield lambda some: [(row.template, *map(definition.get, row.names)) for row in some]
+    yield lambda some: [row.template for row in some]
+    yield lambda some: [row.head for row in some]

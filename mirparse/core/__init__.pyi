@@ -1,4 +1,5 @@
 from . import magic_numbers as magic_numbers
+from .block import BlockContent as BlockContent
 from .block import MachineBasicBlock as MachineBasicBlock
 from .comments import Comment as Comment
 from .defaults import without_defaults as without_defaults

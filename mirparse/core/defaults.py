@@ -1,5 +1,6 @@
 """Which of a function's keys say nothing that their absence would not."""
 
+from collections.abc import Container
 from typing import Any
 
 from mirparse.container.nodes import FlowMap, Tree
@@ -8,11 +9,13 @@ from mirparse.core.keys import Record, RecordList
 from mirparse.core.records import DebugValueSubstitution
 
 
-def without_defaults(record: Record) -> dict[str, Tree]:
+def without_defaults(record: Record, leaving_out: Container[str] = ()) -> dict[str, Tree]:
     """Like `record.to_tree()`, with the keys at their defaults left out at every depth."""
     tree: dict[str, Tree] = {}
     stated = record._stated()
     for name in [*filter(stated.__contains__, record.KEYS), *sorted(stated.keys() - record.KEYS.keys())]:
+        if name in leaving_out:
+            continue
         held, key = stated[name], record.KEYS.get(name)
         encoded: Tree
         if key is None:

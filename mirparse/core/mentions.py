@@ -66,7 +66,9 @@ class Mention(NamedTuple):
 
 
 def as_register(given: RegisterLike) -> Register:
-    if isinstance(given, Register | RegisterOperand):
-        return given.register if isinstance(given, RegisterOperand) else given
+    if isinstance(given, RegisterOperand):
+        return given.register
+    if isinstance(given, Register):
+        return given
     register: Register = fragments.value_of(given, Value, "register")  # type: ignore[assignment]
     return register

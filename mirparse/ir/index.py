@@ -141,6 +141,10 @@ class IRIndex:
         """A cached index, which the functions of a module share. Do not add stand-ins to it."""
         return IRIndex(ir)
 
+    @cached_property
+    def has_address_spaces(self) -> bool:
+        return "addrspace" in self._ir
+
     def add_stand_in(self, name: str) -> None:
         self.globals[name] = (0, 0)
         self._bodies[name] = IRFunction(") { entry: unreachable }")

@@ -10,3 +10,4 @@ from .pipeline import Pipeline as Pipeline
 from .snapshot import Snapshot as Snapshot
 from .splitting import is_log as is_log
 from .splitting import snapshots_in as snapshots_in
+from .spool import Spool as Spool

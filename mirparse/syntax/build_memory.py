@@ -39,6 +39,8 @@ def memory_operand(
         fields[name] = (*fields.get(name, ()), given) if name == "other_options" else given
         if name == "align":  # both keywords set one value, and the last wins
             fields.pop("base_align", None)
+    if fields.get("address_space") == 0:
+        fields["states_zero_space"] = True
     preposition, pointer, offset = address or (None, None, 0)
     found = _memory_operand(*access, size, pointer, offset, *_flags(memory_flags), sync_scope, **fields)
     if preposition and preposition != found.preposition:

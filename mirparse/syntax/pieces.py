@@ -21,7 +21,7 @@ from mirparse.syntax.line import Line, claims_in
 from mirparse.syntax.parser import Parser
 from mirparse.syntax.shapes import Shapes
 from mirparse.values.base import maker
-from mirparse.values.memory import IRValue, MemoryOperand
+from mirparse.values.memory import IRValue, MemoryOperand, PseudoSource
 from mirparse.values.operands import Immediate
 from mirparse.values.references import REFERENCE_KINDS
 from mirparse.values.registers import RegisterOperand
@@ -33,6 +33,7 @@ _LONGEST = 2000  # characters of a line
 _SPACE = " \t\r\n"
 _NUMBERED_LABEL = re.compile(rf"bb\.([0-9]{{1,{numbers.SHORT - 1}}}) (.*)")
 _ADDRESS = re.compile(r"\) ((?:from|into|on) [^,)]*+)")
+_ANY_ADDRESS = "from", PseudoSource("stack"), 0
 
 _instruction, _label, _memory_operand = maker(Instruction), maker(Label), maker(MemoryOperand)
 _after_number = attrgetter(*[field.name for field in fields(Label)][1:])
@@ -154,7 +155,9 @@ class Pieces:
         rest, *texts = text.removesuffix(")").split(", ")
         if rest or not text.endswith(")") or not all(options := [*map(self._option, texts)]):
             return None
-        return _after_address(memory_operand((True, False), None, memory_options=options))
+        return _after_address(
+            memory_operand((True, False), None, address=_ANY_ADDRESS, memory_options=options)
+        )
 
     # Asking the grammar
 

@@ -164,6 +164,7 @@ def _without_ir(
             space = 0
     if space is not None:
         pointer = PseudoSource("unknown-address") if access.offset else None
-        access = amended(access, pointer=pointer, address_space=access.address_space or space)
+        space = 0 if access.states_zero_space else access.address_space or space
+        access = amended(access, pointer=pointer, address_space=space)
     no_metadata: dict[str, Any] = dict.fromkeys(MEMORY_METADATA.values())
     return amended(access, **no_metadata)

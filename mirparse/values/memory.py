@@ -119,6 +119,12 @@ class MemoryOperand(Value):
     cache_hint: NodeRef | None = None
     address_space: int = 0
     other_options: tuple[Phrase, ...] = ()  # those that we do not know
+    # `addrspace 0` overrides the address space that the pointer would give.
+    states_zero_space: bool = field(default=False, repr=False)
+
+    def _normalise(self) -> None:
+        if self.states_zero_space and (self.address_space or not self.pointer):
+            object.__setattr__(self, "states_zero_space", False)
 
     @property
     def preposition(self) -> str:
@@ -172,7 +178,8 @@ class MemoryOperand(Value):
             text += f", {keyword} {getattr(self, MEMORY_METADATA[keyword]).text}"
         for option in self.other_options:
             text += f", {option}"
-        return f"({text}, addrspace {self.address_space})" if self.address_space else f"({text})"
+        is_stated = self.address_space or self.states_zero_space
+        return f"({text}, addrspace {self.address_space})" if is_stated else f"({text})"
 
 
 _metadata_of = attrgetter(*MEMORY_METADATA.values())

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 from mirparse.cli.arguments import Options, UsageError
 from mirparse.cli.changes import change_lines, counted, prepare_comparing
@@ -48,10 +49,11 @@ def run(job: Job, path: str) -> Outcome:
         ranked = ranking(functions, options.rank)
         output = [_rank_json(path, each) for each in ranked] if options.json else _rank_table(job, ranked)
         return log.outcome(Outcome(path, output=output))
-    tables = [table for history in functions if (table := "".join(_table(log, history)))]
+    tables = filter(None, ("".join(_table(log, history)) for history in functions))
+    first = list(islice(tables, 1))
     is_narrowed = options.find or options.pass_name or options.json
     overview = _overview(job, functions) if len(functions) > _RANKED_FIRST and not is_narrowed else ()
-    return log.outcome(Outcome(path, output=[*overview, *tables], counts=(("rows", len(tables)),)))
+    return log.outcome(Outcome(path, output=chain(overview, first, tables), counts=(("rows", len(first)),)))
 
 
 def _overview(job: Job, functions: list[History]) -> Iterator[str]:

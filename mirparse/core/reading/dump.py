@@ -136,9 +136,10 @@ class _DumpReader:
                 self._add(line, comments, start)
                 builder.instrs[-1]._written = written
                 comments, owner = "", None if builder.bundle else builder.blocks[-1]._instructions
-            else:  # most lines come this way
-                instr = _allocate(MachineInstr)._start(line.instruction, line.comment, written)
-                instr._owner = owner
+            else:  # most lines come this way, so it spares itself every call
+                instr = _allocate(MachineInstr)
+                instr._content, instr._comment, instr._owner = line.instruction, line.comment, owner
+                instr._written, instr._above, instr._bundle, instr._joined = written, "", None, False
                 builder.instrs.append(instr)
 
     def _add(self, line: Line, comments: str, offset: int) -> None:
