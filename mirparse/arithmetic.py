@@ -3,6 +3,8 @@
 import ast
 import operator
 from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import NamedTuple
 
 _WIDEST = 128  # bits in any result
 
@@ -36,32 +38,38 @@ _FUNCTIONS: dict[str, Callable[[int, int], int]] = {
     "max": max,
 }
 
-Expression = Callable[[Mapping[str, int]], int]
+_Evaluator = Callable[[Mapping[str, int]], int]
 
 
-def expression(text: str) -> Expression:
-    """A function from the values of the names in `text` to its own.
+class Expression(NamedTuple):
+    names: list[str]  # of its variables, in order
+    evaluator: _Evaluator
 
-    ValueError if the text is no such expression, and from the function if it has no result.
-    """
-    try:
-        evaluate = _compiled(ast.parse(text.strip(), mode="eval").body)
-    except (SyntaxError, RecursionError, MemoryError):
-        raise ValueError("expected an integer expression") from None
-
-    def checked(names: Mapping[str, int]) -> int:
+    def __call__(self, values: Mapping[str, int]) -> int:
+        """ValueError if it has no result."""
         try:
-            result = evaluate(names)
+            result = self.evaluator(values)
         except ZeroDivisionError:
             raise ValueError("it divides by zero") from None
         if result.bit_length() > _WIDEST:
             raise ValueError("the result is too large")
         return result
 
-    return checked
+
+@lru_cache(256)
+def expression(text: str) -> Expression:
+    """ValueError if the text is no integer expression."""
+    try:
+        tree = ast.parse(text.strip(), mode="eval").body
+        evaluator = _compiled(tree)
+    except (SyntaxError, RecursionError, MemoryError):
+        raise ValueError("expected an integer expression") from None
+    called = {node.func for node in ast.walk(tree) if isinstance(node, ast.Call)}
+    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name) and node not in called]
+    return Expression([node.id for node in sorted(names, key=lambda node: node.col_offset)], evaluator)
 
 
-def _compiled(node: ast.expr) -> Expression:
+def _compiled(node: ast.expr) -> _Evaluator:
     match node:
         case ast.Constant(int(number)):
             return lambda names: number

@@ -38,7 +38,7 @@ LINE = "%1 : gr32  = nsw  ADD   %0 ,  16 /* sixteen */,implicit $x ::  (load 4) 
         ("del i.operands[3]", ",implicit $x", ""),
         ("del i.operands[0]", "%1 : gr32  = ", ""),
         ("i.opcode = 'SUB'", "ADD", "SUB"),
-        ("i.flags.add('nuw')", "nsw  ", "nsw nuw "),
+        ("i.flags.add('nuw')", "nsw  ", "nuw nsw "),
         ("i.flags.clear()", "nsw  ", ""),
         ("i.debug_location = '!3'", "$x", "$x, debug-location !3"),
         ("i.memory_operands.append('(store 1)')", "4)", "4), (store 1)"),

@@ -1,11 +1,13 @@
 """--find, --rewrite, --rename, --renumber and --apply, in bodies and in CHECK lines."""
 
 import json
+import re
 
 import pytest
-from support import CHECKED, changed_lines, command, mir, needs, passes, read
+from support import CHECKED, ROOT, changed_lines, command, mir, needs, passes, read
 
 import mirparse as m
+from mirparse.patterns.reading import read_rule
 
 BODY = """\
 %0:_(s64) = COPY $x0
@@ -74,43 +76,120 @@ def test_rewrite_keeps_ties_and_call_sites_true():
     assert lines == ["callSites: [ { bb: 0, offset: 0 } ]", "ASM 0, 1, def $a, $a(tied-def 2), csr_64"]
 
 
-def test_directives_are_rewritten_where_that_is_certain_and_warned_of_elsewhere():
-    checks = [
-        "[[A:%[0-9]+]]:gr32 = LOAD  [[P]], 4, implicit $exec",
-        "LOAD %{{[0-9]+}}, {{[0-9]+}}{{$}}",
-        "= LOAD %1, 4 :: (load {{.*}}",
-        "LOAD {{.*}}, 4",
-        "LOAD %1",
-        "LO{{.}}D and then LOAD again",
-        "LOAD %1, 4, 7, implicit $exec",
-    ]
-    text = CHECKED + mir("".join(f"; CHECK: {each}\n" for each in checks) + "%0:gr32 = LOAD %1:gr32, 4")
-    assert added(text, lambda module: m.rewrite(module, "LOAD ?p, ?n => LOAD ?p, ?n, 0")) == (
-        [
-            "; CHECK: [[A:%[0-9]+]]:gr32 = LOAD  [[P]], 4, 0, implicit $exec",
-            "; CHECK: LOAD %{{[0-9]+}}, {{[0-9]+}}, 0{{$}}",
-            "; CHECK: = LOAD %1, 4, 0 :: (load {{.*}}",
-            "%0:gr32 = LOAD %1:gr32, 4, 0",
-        ],
-        [9, 10, 11],
+@pytest.mark.parametrize(
+    ("rule", "line", "lines"),
+    [
+        ("A ?p, ?n => B ?p, ?(?n * 8)", "A $x0, -3", ["B $x0, -24"]),
+        ("A ..., ?a, ?b => A ..., ?(?a | (?b << 1))", "A $x0, 1, 1", ["A $x0, 3"]),
+        ("A ?n => A ?(?n / 2)", "A i8 -128", ["A i8 -64"]),
+        ("A killed ?x => A ?x", "A killed renamable $a", ["A renamable $a"]),
+        ("A ?x.lo => A ?x", "A %0.lo:gr32", ["A %0:gr32"]),
+        (
+            "* intrinsic(@llvm.a.*) => * intrinsic(@llvm.b.*)",
+            "A intrinsic(@llvm.a.x.y)",
+            ["A intrinsic(@llvm.b.x.y)"],
+        ),
+        ("A :: (load ?s, addrspace 4) => A :: (load ?s, addrspace 6)", "A :: (load (s8), addrspace 1)", []),
+        (
+            "A :: (load ?s, addrspace 4) => A :: (load ?s)",
+            "A :: (load (s8), align 2, addrspace 4)",
+            ["A :: (load (s8), align 2)"],
+        ),
+        (
+            "A :: (load (?t), align ?a) => A ?a :: (load (<2 x ?t>), align ?(?a * 2))",
+            "A :: (load (s32))",
+            ["A 4 :: (load (<2 x s32>), align 8)"],
+        ),
+        (
+            "A :: (load ?s from ?p + ?n) => A :: (load ?s from ?p + ?(?n - 8))",
+            "A :: (load (s8) from got + 4)",
+            ["A :: (load (s8) from got - 4)"],
+        ),
+        (
+            "A :: (volatile store ?s) => A :: (store ?s)",
+            "A :: (load (s8)), (volatile store (s8) into got)",
+            ["A :: (load (s8)), (store (s8) into got)"],
+        ),
+        (
+            "?d = ADD32ri ?a, ?n => ?t:gr32 = MOV32ri ?n; ?d = ADD32rr ?a, ?t",
+            "%1:gr32 = nsw ADD32ri %0:gr32, 5, implicit-def $eflags",
+            ["%2:gr32 = MOV32ri 5", "%1:gr32 = nsw ADD32rr %0:gr32, %2, implicit-def $eflags"],
+        ),
+        (
+            "A ?a, ... :: ?m => ?t:_(s32) = LOAD ?a, ... :: ?m; B ?a, ?t; DONE",
+            "A killed $a, 1, 2 :: (load (s32))",
+            ["%0:_(s32) = LOAD $a, 1, 2 :: (load (s32))", "B killed $a, %0", "DONE"],
+        ),
+    ],
+)
+def test_what_a_replacement_can_say(rule, line, lines):
+    assert added(mir(line), lambda module: m.rewrite(module, rule)) == (lines, [])
+
+
+def test_every_recipe_of_the_manual_is_a_rule():
+    rules = re.findall(r"`([^`]* => [^`]*)` \|", read(ROOT / "docs/editing.md"))
+    assert len(rules) > 8 and all(read_rule(each).new for each in rules)
+
+
+def test_a_formula_with_no_result_leaves_the_file_whole(tmp_path):
+    (path := tmp_path / "a.mir").write_text(text := mir("A 8\nA 9"))
+    done = command(path, "--rewrite", "A ?n => A ?(?n / 2)", "-i")
+    assert (done.returncode, read(path)) == (1, text)
+    assert "line 6: '?(?n / 2)' has no result: 9 is no multiple of 2" in done.err
+
+
+@pytest.mark.parametrize(
+    ("between", "is_safe"),
+    [
+        ("$esi = COPY $eax", True),
+        ("$di = COPY $ax", False),
+        ("CALL64pcrel32 &g, csr_64", False),
+        ("bb.1:", False),
+    ],
+)
+def test_a_nested_hole_stops_at_a_clobber(between, is_safe):
+    body = f"bb.0:\n$edi = COPY $eax\n%0:gr32 = COPY $edi\n{between}\n%1:gr32 = COPY %0"
+    lines, warned = added(
+        mir(body, triple="x86_64"), lambda each: m.rewrite(each, "COPY (COPY ?x) => COPY ?x")
     )
+    assert (lines, warned) == ((["%1:gr32 = COPY $edi"], []) if is_safe else ([], [9]))
 
 
-def test_a_directive_whose_variable_is_used_later_is_not_deleted():
-    text = CHECKED + mir(
-        "; CHECK: [[A:%[0-9]+]]:gr32 = X\n; CHECK: Y [[A]]\n; CHECK: [[B:%[0-9]+]]:gr32 = X\nX"
-    )
-    module = m.parse(text)
-    assert [each.line for each in m.rewrite(module, "X =>")] == [6]
-    assert len(list(module.directives())) == 2
+@pytest.mark.parametrize(
+    ("rule", "lines"),
+    [
+        (
+            "LOAD* ..., cache:=?c => LOAD* ..., cache:=?(?c + 4)",
+            ["$r0 = LOAD32 $r1, 8, 5", "$r0 = LOAD32_ABS 64, 6"],
+        ),
+        ("LOAD* ..., cache:=?_ => LOAD* ...", ["$r0 = LOAD32 $r1, 8", "$r0 = LOAD32_ABS 64"]),
+        ("LOAD* ..., addr.offset:=8 => LOAD* ..., addr.offset:=0", ["$r0 = LOAD32 $r1, 0, 1"]),
+        ("LOAD* ... => LOAD* ..., cache:=7", ["$d0 = LOAD64 $r1, 16, 7"]),
+    ],
+)
+def test_operands_by_name(rule, lines, toy):
+    text = mir("$r0 = LOAD32 $r1, 8, 1\n$r0 = LOAD32_ABS 64, 2\n$d0 = LOAD64 $r1, 16", triple="toy")
+    module = m.parse(text, llvm=m.load_llvm(toy))
+    assert m.rewrite(module, rule) == []
+    assert [line[1:].strip() for line in changed_lines(text, str(module)) if line[0] == "+"] == lines
 
 
-def test_nested_patterns_follow_filechecks_variables():
-    text = CHECKED + mir(
-        "; CHECK: [[T:%[0-9]+]]:_(s8) = G_TRUNC [[X]](s32)\n; CHECK: [[Z:%[0-9]+]]:_(s32) = G_ZEXT [[T]](s8)"
-    )
-    lines, _ = added(text, lambda module: m.rewrite(module, "G_ZEXT (G_TRUNC ?x) => COPY ?x"))
-    assert lines == ["; CHECK: [[Z:%[0-9]+]]:_(s32) = COPY [[X]](s32)"]
+def test_find_gives_what_each_hole_bound(tmp_path):
+    (path := tmp_path / "a.mir").write_text(mir("%0:_(s8) = G_LOAD $a, 1, 2 :: (load (s8), align 4)"))
+    pattern = "?d(?t) = G_* ?p, ... :: (load ?_, align ?a)"
+    [(instr, holes)] = m.find(m.parse_file(path), pattern, holes=True)
+    assert (holes["d"], holes["t"], holes["a"]) == (instr.operands[0], m.ScalarType(8), m.Immediate(4))
+    assert json.loads(command(path, "--find", pattern, "--json").out)["holes"] == {
+        **{"d": "%0:_(s8)", "t": "s8", "p": "$a", "a": "4"},
+        **{"...": [["1", "2"]], "*": ["LOAD"]},
+    }
+
+
+def test_rename_with_stars():
+    template = CHECKED + mir("; CHECK: {0} 1\n{1} intrinsic(@{2})\nBUFFER_LOAD_IDXEN")
+    module = m.parse(template.format("BUFFER_STORE_OFFEN", "BUFFER_LOAD_OFFEN", "llvm.a.x"))
+    assert m.rename(module, {"BUFFER_*_OFFEN": "BUF_*_V", "@llvm.a.*": "@llvm.b.*"}) == []
+    assert str(module) == template.format("BUF_STORE_V", "BUF_LOAD_V", "llvm.b.x")
 
 
 @pytest.mark.parametrize(
@@ -155,15 +234,6 @@ def test_renumbering_keeps_literal_numbers_true():
     assert "%1 = COPY %0" in str(module)
 
 
-def test_a_script_that_edits_only_bodies_gets_warnings():
-    def edit(module):
-        next(m.find(module, "A ...")).operands.append(1)
-        module.functions[0].frame_info.stack_size = 8
-
-    text = CHECKED + mir("; CHECK: stackSize: 0\n; CHECK: A{{$}}\n; CHECK: B\nA\nB")
-    assert added(text, lambda module: m.apply(module, edit))[1] == [6, 7]
-
-
 def test_a_script_that_cannot_handle_a_hole_leaves_that_directive_and_warns():
     def double(instr):
         instr.operands[0] = instr.operands[0].value * 2
@@ -181,7 +251,13 @@ def test_a_script_that_cannot_handle_a_hole_leaves_that_directive_and_warns():
         (["--find", "G_ADD ?x,, ?y"], "expected a machine operand", 9),
         (["--rewrite", "A ?x => B ?y"], "'?y' is not bound", 10),
         (["--rewrite", "A ?x => B ..."], "has none left of '=>'", 10),
-        (["--rewrite", "A => B; C"], "one instruction on each side", 6),
+        (["--rewrite", "A => ?t = B; C ?t"], "a fresh register states its class", 5),
+        (["--rewrite", "A ?x => B ?(?x + ?y)"], "'?y' is not bound", 10),
+        (["--rewrite", "A ?x => B ?(open(?x))"], "expected an integer expression", 10),
+        (["--rewrite", "A ?x, n:=1 => B ?x"], "with '...' for the others", 6),
+        (["--find", "A ..., n:=1"], "--llvm BUILD", 0),
+        (["--find", "A ?(1)"], "only right of '=>'", 2),
+        (["--rename", "A=B*"], "has none left of '='", 3),
         (["--rewrite", "A ?x"], "expected", 4),
         (["--rename", "s32=gr32"], "expected a type", 4),
         (["--rename", "A"], "expected OLD=NEW", 1),

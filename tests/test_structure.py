@@ -127,7 +127,7 @@ DIALECTS = [
     (parser.CHECK, "line", "[[A:%[0-9]+]]:_(s{{[0-9]+}}) = G {{.*}}, debug-location {{![0-9]+}}"),
     (parser.CHECK, "anchor", "{{$}}"),
     (parser.CHECK, "setting", "class: gr32"),
-    (parser.PATTERN, "rewrite", "A (B ?x), ... => A ?x"),
+    (parser.PATTERN, "rewrite", "A (B ?x), n:=1 :: (load ?s from ?p + ?n), ?m => A ?(?x); B ..."),
     (parser.DUMP, "line", 'INLINEASM &"" [sideeffect], $0:[imm], 1, <regmask $a and 2 more...>, !"x"'),
     (parser.DUMP, "line", 'DBG_LABEL "x"'),
     (parser.FRAME, "frame_line", "fi#0: size=4, align=4"),

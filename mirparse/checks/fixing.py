@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from mirparse import alignment
 from mirparse.checks.examining import Examination, examine, known_codes
-from mirparse.core import Directive, MachineFunction, checked_text
+from mirparse.core import Directive, MachineFunction, MachineInstr, checked_text
 from mirparse.diagnostics import Diagnostic, Fix, LineEdit, Span
+from mirparse.directives.editing import EditedTest
 from mirparse.targets.llvm import LLVMLike
 from mirparse.targets.releases import SHIPPED
 from mirparse.values.base import Change
@@ -32,16 +33,19 @@ def fix(
     ignore: Iterable[str] = (),
 ) -> Fixed:
     """Mend what llc would refuse, where the right form is certain. Directives follow."""
-    return _fixed(examine(text, filename, llvm, triple, known_codes(ignore)), {})
+    ignored = known_codes(ignore)
+    fixed = _fixed(examine(text, filename, llvm, triple, ignored), {})
+    return fixed._replace(remaining=[each for each in fixed.remaining if each.code not in ignored])
 
 
 def _fixed(examination: Examination, causes: dict[int, Diagnostic]) -> Fixed:
     """`causes` gets, by line, the diagnostic whose fix changed each directive in the first round."""
     count, dropped, filename = 0, list[str](), examination.module.filename or ""
     text = examination.module.original_text or ""
+    stale: list[Diagnostic] = []
     for _ in range(_MOST_ROUNDS):
         module, report = examination.module, examination.report
-        _apply(examination, {} if count else causes)
+        stale += _apply(examination, {} if count else causes)
         if (mended := checked_text(module, filename)) == text:
             break
         text, count = mended, count + len(report.fixes)
@@ -50,7 +54,7 @@ def _fixed(examination: Examination, causes: dict[int, Diagnostic]) -> Fixed:
                 function = _function_at(examination, diagnostic.span)
                 dropped.append(diagnostic.fix.drops + (f" in '{function.name}'" if node and function else ""))
         examination = examination.repeat_on(text)
-    return Fixed(text, count, dropped, list(map(_without_model, examination.report.diagnostics())))
+    return Fixed(text, count, dropped, [*map(_without_model, examination.report.diagnostics()), *stale])
 
 
 def _function_at(examination: Examination, span: Span) -> MachineFunction | None:
@@ -59,32 +63,39 @@ def _function_at(examination: Examination, span: Span) -> MachineFunction | None
     return functions[index - 1] if index else None
 
 
-def _apply(examination: Examination, causes: dict[int, Diagnostic]) -> None:
+def _apply(examination: Examination, causes: dict[int, Diagnostic]) -> list[Diagnostic]:
+    """Gives a warning for each directive that may now be stale."""
+    if not examination.report.fixes:
+        return []
+    test = EditedTest(examination.module)
     changes: dict[MachineFunction | None, dict[Change, Diagnostic]] = {}
-    for diagnostic, _ in examination.report.fixes:
+    by_node: dict[object, Diagnostic] = {}
+    for diagnostic, node in examination.report.fixes:
         fix = diagnostic.fix
         assert fix and fix.apply
         fix.apply()
+        if isinstance(node, MachineInstr):
+            by_node.setdefault(node, diagnostic)
         if fix.in_directives:
             for scope in (_function_at(examination, diagnostic.span), None):
                 changes.setdefault(scope, {}).setdefault(fix.in_directives, diagnostic)
-    module = examination.module
-    for directive in module.directives() if changes else ():
-        for change, diagnostic in changes.get(directive.function, {}).items():
-            pattern = directive.pattern
-            _follow(directive, change, "utogenerated" in module.header)
-            if directive.pattern != pattern and directive.location:
-                causes.setdefault(directive.location.line, diagnostic)
+    for directive in test.directives:
+        if cause := by_node.get(test.tied_instruction(directive)):
+            causes.setdefault(directive.line or 0, cause)
+        for change, cause in () if test.is_tied(directive) else changes.get(directive.function, {}).items():
+            if _took(directive, change):
+                causes.setdefault(directive.line or 0, cause)
+    return test.finish()
 
 
-def _follow(directive: Directive, change: Change, is_generated: bool) -> None:
+def _took(directive: Directive, change: Change) -> bool:
+    """Whether it changed. One that is cut short still matches, and would not if more were put at its end."""
     pattern, instr = directive.pattern, directive.instruction
-    is_whole = is_generated or pattern.endswith("{{$}}") or (directive.is_complete and "::" in pattern)
     count = len(instr.operands) if instr else 0
     directive.rewrite(change)
-    # One that is cut short still matches, and would not if more were put at its end.
-    if not is_whole and (instr := directive.instruction) and len(instr.operands) > count:
+    if not directive.shows_line_end and (instr := directive.instruction) and len(instr.operands) > count:
         directive.pattern = pattern
+    return directive.pattern != pattern
 
 
 def with_edits(examination: Examination) -> list[Diagnostic]:

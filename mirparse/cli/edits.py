@@ -30,9 +30,10 @@ def edited(job: Job, path: str, module: Module, warnings: Iterable[Diagnostic] =
 def delivered(
     job: Job, path: str, original: str, text: str, diagnostics: Iterable[Diagnostic] = ()
 ) -> Outcome:
-    options, outcome = job.options, Outcome(path)
+    options, diagnostics = job.options, list(diagnostics)
+    outcome = Outcome(path, counts=(("warned", int(bool(diagnostics))),))
     if text != original:
-        outcome = Outcome(path, "changed", rewritten=text if options.in_place else None)
+        outcome = outcome._replace(status="changed", rewritten=text if options.in_place else None)
     if options.json:
         edits = [each._asdict() for each in line_edits(original, text)]
         return outcome._replace(output=[diagnostics_json(name_of(path), diagnostics, edits=edits)])
@@ -69,8 +70,10 @@ def summary(job: Job, tally: Tally) -> Summary:
     if job.options.json:
         return Summary()
     verb = "changed" if job.options.in_place else "would change"
-    total = f"{tally.files}: {tally.counts['changed']} {verb}, {tally.faults} failed\n"
-    return Summary(message=total + where_to_apply(job, tally))
+    total = f"{tally.files}: {tally.counts['changed']} {verb}, {tally.faults} failed"
+    if warned := tally.counts["warned"]:
+        total += f", {warned} need{'s' * (warned == 1)} a look"
+    return Summary(message=f"{total}\n" + where_to_apply(job, tally))
 
 
 def where_to_apply(job: Job, tally: Tally) -> str:

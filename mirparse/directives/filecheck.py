@@ -7,10 +7,9 @@ from itertools import groupby
 from typing import NamedTuple, Protocol
 
 from mirparse.directives.pieces import Format as NumberFormat
-from mirparse.directives.pieces import Number, Piece, Variables, pieces_of
+from mirparse.directives.pieces import Number, Piece, Variables, pieces_of, squeezed
 from mirparse.run_lines import Command
 
-_SPACES = re.compile(r"[ \t]{2,}|\t")
 _NEEDS_A_LINE_ABOVE = ("NEXT", "SAME", "EMPTY")
 
 
@@ -67,11 +66,6 @@ class Outcome(NamedTuple):
     failures: list[Check]
 
 
-def squeezed(text: str) -> str:
-    """FileCheck takes a run of spaces and tabs for one space, in the pattern and in the input."""
-    return _SPACES.sub(" ", text) if "  " in text or "\t" in text else text
-
-
 def check(checks: Sequence[Check], text: str, options: Options) -> Outcome:
     """FileCheck stops at a directive that fails. This goes on from the last match, and takes a NEXT or a
     SAME after a failure as a plain directive. Offsets are into the squeezed text."""
@@ -111,7 +105,7 @@ class _Matcher:
             if not name.startswith("#"):
                 self.variables[name] = value
             elif (piece := pieces_of(f"[[{name}:{value}]]")[1]).uses or value:
-                self._define(piece, piece.spelled(self.variables), self.variables)
+                self.variables[piece.defines] = piece.value(piece.spelled(self.variables), self.variables)
 
     def run(self, checks: Sequence[Check]) -> Outcome:
         """Labels are found first, and cut the text into regions that are checked one by one."""
@@ -212,14 +206,10 @@ class _Matcher:
             is_whole_line = self.options.match_full_lines and check.kind != "NOT"
             if located := self._locate(pieces, found, start, end, is_whole_line):
                 for piece, text in zip((each for each in pieces if each.defines), located[2], strict=True):
-                    self._define(piece, text, found)
+                    found[piece.defines] = piece.value(text, found)
         except (KeyError, ValueError, re.error):  # FileCheck fails on an undefined variable or a bad regex
             return None
         return Match(located[0], located[1], found) if located else None
-
-    @staticmethod
-    def _define(piece: Piece, text: str, variables: dict[str, str | Number]) -> None:
-        variables[piece.defines] = piece.format(variables).read(text) if piece.is_numeric else text
 
     def _locate(
         self, pieces: list[Piece], variables: Variables, start: int, end: int, is_whole_line: bool

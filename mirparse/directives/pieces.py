@@ -1,7 +1,7 @@
 """A FileCheck pattern: literal text between `{{regex}}` and `[[variable]]` pieces."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from mirparse.memo import Memo
 
 Variables = Mapping[str, "str | Number"]
 
+_SPACES = re.compile(r"[ \t]{2,}|\t")
 _PIECE = re.compile(r"(\{\{.*?\}\}|\[\[(?!\[)(?>\\.|\[(?:\[[^\[\]]*\]|\\.|[^\[\]])*\]|[^\[\]])*\]\])")
 _NUMERIC = re.compile(r"\[\[#?\s*(?:%(#?)(?:\.(\d+))?([udxX]?)\s*,)?\s*(?:(\$?\w+)\s*:)?\s*(?:==)?(.*)\]\]")
 _NAME = re.compile(r"(?<!\w)[$@]?[A-Za-z_]\w*+(?!\s*\()")
@@ -69,6 +70,10 @@ class Piece(NamedTuple):
         formula = _NAME.sub(lambda name: _identifier(name[0]), self._numeric_parts[4])
         return self.format(variables).spell(expression(formula)(numbers))
 
+    def value(self, text: str, variables: Variables) -> "str | Number":
+        """What its variable holds once it has matched the text."""
+        return self.format(variables).read(text) if self.is_numeric else text
+
     def format(self, variables: Variables) -> Format:
         """Its own, or else that of the variables that it uses."""
         prefix, precision, letter, _, _ = self._numeric_parts
@@ -112,6 +117,56 @@ def pieces_of(pattern: str, is_literal: bool = False) -> list[Piece]:
     """Literal text and other pieces in turn, starting and ending with text, which may be empty."""
     parts = [pattern] if is_literal or not ("[[" in pattern or "{{" in pattern) else _PIECE.split(pattern)
     return [_pieces[part] if index % 2 else Piece(part) for index, part in enumerate(parts)]
+
+
+def squeezed(text: str) -> str:
+    """FileCheck takes a run of spaces and tabs for one space, in the pattern and in the input."""
+    return _SPACES.sub(" ", text) if "  " in text or "\t" in text else text
+
+
+class Fit(NamedTuple):
+    """How a pattern matches the whole of a text."""
+
+    ends: tuple[int, ...]  # of each piece
+    variables: Variables  # with those that it defines
+
+
+def fit(pieces: Sequence[Piece], text: str, variables: Variables) -> Fit | None:
+    """It goes piece by piece, as one regex for each directive would take long to compile."""
+    dead_ends: set[tuple[int, int]] = set()
+
+    def rest(ends: tuple[int, ...], known: Variables) -> Fit | None:
+        index, start = len(ends), ends[-1] if ends else 0
+        if index == len(pieces):
+            return Fit(ends, known) if start == len(text) else None
+        piece = pieces[index]
+        for end in () if (index, start) in dead_ends else _possible_ends(pieces, index, text, start, known):
+            defined = {piece.defines: piece.value(text[start:end], known)} if piece.defines else {}
+            if found := rest((*ends, end), {**known, **defined} if defined else known):
+                return found
+        dead_ends.add((index, start))
+        return None
+
+    try:
+        return rest((), variables)
+    except (KeyError, ValueError, re.error):  # an undefined variable, or a bad regex
+        return None
+
+
+def _possible_ends(
+    pieces: Sequence[Piece], index: int, text: str, start: int, known: Variables
+) -> Iterator[int]:
+    piece = pieces[index]
+    if piece.regex is None:
+        wanted = squeezed(piece.text) if piece.is_literal else piece.spelled(known)
+        yield from [start + len(wanted)] * text.startswith(wanted, start)
+        return
+    matches, following = re.compile(squeezed(piece.regex)).fullmatch, squeezed(pieces[index + 1].text)
+    end = text.rfind(following, start)
+    while end >= 0:
+        if matches(text, start, end):
+            yield end
+        end = text.rfind(following, start, end - 1 + len(following)) if end else -1
 
 
 def escaped(text: str) -> str:

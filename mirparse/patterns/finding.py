@@ -1,42 +1,56 @@
 """--find."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator
+from typing import Any, Literal, overload
 
 from mirparse.core import Directive, MachineFunction, MachineInstr, Module
-from mirparse.patterns.matching import Surroundings, match, opcode_regex
-from mirparse.patterns.reading import read_pattern
-from mirparse.patterns.sites import Sites
+from mirparse.directives.mentions import glob_regex
+from mirparse.patterns.in_directives import surroundings
+from mirparse.patterns.matching import Surroundings, match
+from mirparse.patterns.reading import read_pattern, require_names
+
+Holes = dict[str, Any]
 
 
-def find(node: Module | MachineFunction, pattern: str) -> Iterator[MachineInstr]:
-    """The instructions in bodies that match, in order. MirError for a bad pattern."""
+@overload
+def find(node: Module | MachineFunction, pattern: str) -> Iterator[MachineInstr]: ...
+@overload
+def find(
+    node: Module | MachineFunction, pattern: str, *, holes: Literal[True]
+) -> Iterator[tuple[MachineInstr, Holes]]: ...
+def find(node: Module | MachineFunction, pattern: str, *, holes: bool = False) -> Iterator[Any]:
+    """The instructions in bodies that match, in order; with `holes`, each with what its holes bound."""
     wanted = read_pattern(pattern)
-    opcode = opcode_regex(wanted.opcode).fullmatch
+    module = node if isinstance(node, Module) else node.module
+    require_names(module.llvm if module else None, wanted)
     return (
-        instr
+        (instr, bindings.by_name()) if holes else instr
         for function in (node.functions if isinstance(node, Module) else [node])
-        for around in [Surroundings(function.unique_def, function)]
-        for instr in with_opcode(function, opcode)
-        if match(wanted, instr.content, around) is not None
+        for around in [Surroundings.in_body(function)]
+        for instr in with_opcode(function, wanted.opcode)
+        if (bindings := match(wanted, instr.content, around))
     )
 
 
-def with_opcode(function: MachineFunction, is_wanted: Callable[[str], object]) -> Iterator[MachineInstr]:
-    """The instructions whose opcode is wanted."""
+@overload
+def find_directives(module: Module, pattern: str) -> Iterator[Directive]: ...
+@overload
+def find_directives(
+    module: Module, pattern: str, *, holes: Literal[True]
+) -> Iterator[tuple[Directive, Holes]]: ...
+def find_directives(module: Module, pattern: str, *, holes: bool = False) -> Iterator[Any]:
+    """The directives that spell a matching instruction."""
+    wanted, directives = read_pattern(pattern), list(module.directives())
+    require_names(module.llvm, wanted)
+    word = max(wanted.opcode.split("*"), key=len)  # looking for it spares most directives a parse
+    for position, directive in enumerate(directives):
+        instr = directive.instruction if word in directive.comment.text else None
+        if instr and (bindings := match(wanted, instr.content, surroundings(module, directives, position))):
+            yield (directive, bindings.by_name()) if holes else directive
+
+
+def with_opcode(function: MachineFunction, *globs: str) -> Iterator[MachineInstr]:
+    is_wanted = re.compile("|".join(glob_regex(each).pattern for each in globs)).fullmatch
     for block in function.blocks:
         yield from (instr for instr in block.instructions if is_wanted(instr.opcode))
-
-
-def find_directives(module: Module, pattern: str) -> Iterator[Directive]:
-    """The directives that spell a matching instruction."""
-    wanted = read_pattern(pattern)
-    sites = Sites(module, module.directives())
-    for position, directive in enumerate(sites.directives):
-        instr = directive.instruction if may_spell(directive, wanted.opcode) else None
-        if instr and match(wanted, instr.content, sites.surroundings(position)) is not None:
-            yield directive
-
-
-def may_spell(directive: Directive, glob: str) -> bool:
-    """A quick test that spares most directives a parse."""
-    return max(glob.split("*"), key=len) in directive.comment.text

@@ -1,48 +1,67 @@
 """Matches a pattern, which is MIR with holes, against an instruction."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 from mirparse.core import MachineFunction, MachineInstr
-from mirparse.values.base import Value
-from mirparse.values.holes import OperandHole, Pattern, RegisterHole, TypeHole, hides_operands
-from mirparse.values.operands import Operand
+from mirparse.directives.mentions import glob_regex
+from mirparse.patterns.bindings import Bindings, identity
+from mirparse.targets import Opcode, Target
+from mirparse.values.base import Value, amended
+from mirparse.values.holes import NamedOperand, OperandHole, Pattern, RegisterHole, TypeHole, hides_operands
+from mirparse.values.memory import MemoryOperand
+from mirparse.values.operands import Immediate, Intrinsic, Operand
 from mirparse.values.registers import Register, RegisterOperand, VirtualRegister
-from mirparse.values.statements import Instruction
+from mirparse.values.statements import INLINE_ASM, Instruction
 from mirparse.values.types import VectorType
 
-REST = OperandHole("...")
+V = TypeVar("V", bound=Value)
 
-# By a hole's name. The nth `...` is under n, and what the opcode's stars took is under '*'.
-Bindings = dict[str | int, Any]
+REST = OperandHole("...")
+NO_ACCESS = MemoryOperand()
 
 
 class Surroundings(NamedTuple):
-    """What is known of the registers around an instruction."""
+    """What is known around an instruction. A directive has no `function` to ask about its registers."""
 
     definition: Callable[[Register], MachineInstr | None]
+    target: Callable[[], Target | None]
     function: MachineFunction | None = None
+
+    @classmethod
+    def in_body(cls, function: MachineFunction) -> "Surroundings":
+        def definition(register: Register) -> MachineInstr | None:
+            try:
+                return function.unique_def(register)
+            except LookupError:  # a line that could not be read mentions it
+                return None
+
+        return cls(definition, lambda: function.target, function)
+
+    def described(self, opcode: str) -> Opcode | None:
+        target = self.target()
+        return target.opcode(opcode) if target else None
 
 
 class Parts(NamedTuple):
     defs: tuple[Operand, ...]  # those left of `=`
     explicit: tuple[Operand, ...]
     implicit: tuple[Operand, ...]
+    named: tuple[NamedOperand, ...] = ()  # only in a pattern
 
 
 def parts_of(content: Instruction) -> Parts:
     count = content.leading_defs()
     rest = content.operands[count:]
-    # Inline assembly has its clobbers in the middle, where they count as any other operand.
-    stop = len(rest)
-    while stop and is_implicit(rest[stop - 1]):
-        stop -= 1
-    if content.opcode.startswith("INLINEASM"):
+    if content.opcode in INLINE_ASM:  # its clobbers stand in the middle, and count as any other operand
+        stop = len(rest)
+        while stop and is_implicit(rest[stop - 1]):
+            stop -= 1
         return Parts(content.operands[:count], rest[:stop], rest[stop:])
-    explicit = tuple(each for each in rest if not is_implicit(each))
-    return Parts(content.operands[:count], explicit, tuple(filter(is_implicit, rest)))
+    named = tuple(each for each in rest if isinstance(each, NamedOperand))
+    explicit = tuple(each for each in rest if not (is_implicit(each) or isinstance(each, NamedOperand)))
+    return Parts(content.operands[:count], explicit, tuple(filter(is_implicit, rest)), named)
 
 
 def is_implicit(operand: Operand) -> bool:
@@ -54,32 +73,60 @@ def hole_name(operand: Operand) -> str | None:
     return register.name if isinstance(register, RegisterHole) else None
 
 
-@lru_cache(256)
-def opcode_regex(glob: str) -> re.Pattern[str]:
-    return re.compile("(.*)".join(map(re.escape, re.split(r"\*+", glob))))
+def stated_fields(access: MemoryOperand) -> dict[str, Any]:
+    """What a pattern says of a memory operand. Its kind and its size are always stated."""
+    held = {name: getattr(access, name) for name in access.__dataclass_fields__}
+    always = ("is_load", "is_store", "size")
+    return {name: each for name, each in held.items() if name in always or each != getattr(NO_ACCESS, name)}
 
 
 def match(pattern: Instruction, content: Instruction, around: Surroundings) -> Bindings | None:
     if "*" not in pattern.opcode and pattern.opcode != content.opcode:
         return None
-    return next(_instruction(pattern, content, around, {}), None)
+    return next(_instruction(pattern, content, around, Bindings()), None)
 
 
 def _instruction(
     pattern: Instruction, content: Instruction, around: Surroundings, known: Bindings
 ) -> Iterator[Bindings]:
-    opcode = opcode_regex(pattern.opcode).fullmatch(content.opcode)
+    opcode = glob_regex(pattern.opcode).fullmatch(content.opcode)
     if not (opcode and pattern.flags <= content.flags):
         return
     if not {*pattern.attributes.present()} <= {*content.attributes.present()}:
         return
-    if not {*pattern.memory_operands} <= {*content.memory_operands}:
-        return
     wanted, given = parts_of(pattern), parts_of(content)
-    known = {**known, "*": (*known.get("*", ()), *opcode.groups())}
-    for with_defs in _sequence(wanted.defs, given.defs, around, known) if wanted.defs else [known]:
-        for with_operands in _sequence(wanted.explicit, given.explicit, around, with_defs):
-            yield from _subset(wanted.implicit, given.implicit, around, with_operands)
+    if (named := _named_operands(wanted.named, content, around)) is None:
+        return
+    in_order = [(wanted.explicit, given.explicit), ([each.operand for each in wanted.named], named)]
+    found: Iterator[Bindings] = iter([known._replace(opcode_stars=known.opcode_stars + opcode.groups())])
+    for asked, held in [(wanted.defs, given.defs)] * bool(wanted.defs) + in_order:
+        found = _then(found, partial(_sequence, asked, held, around))
+    for each in found:
+        for with_implicit, implicit in _subset(
+            wanted.implicit, given.implicit, partial(_operand, around), each
+        ):
+            for done, accesses in _subset(
+                pattern.memory_operands, content.memory_operands, _access, with_implicit
+            ):
+                yield done._replace(implicit=implicit, accesses=accesses)
+
+
+def _then(found: Iterator[Bindings], step: Callable[[Bindings], Iterator[Bindings]]) -> Iterator[Bindings]:
+    return (further for each in found for further in step(each))
+
+
+def _named_operands(
+    wanted: Sequence[NamedOperand], content: Instruction, around: Surroundings
+) -> list[Operand] | None:
+    """None if the opcode lacks one of the names, or the instruction lacks some of the opcode's operands."""
+    if not wanted:
+        return []
+    description = around.described(content.opcode)
+    if not (description and description.fits(content.operands)):
+        return None
+    places = [description.positions(each.name) for each in wanted]
+    is_known = all(len(each) == 1 and each[0] < len(content.operands) for each in places)
+    return [content.operands[each[0]] for each in places] if is_known else None
 
 
 def _sequence(
@@ -88,102 +135,99 @@ def _sequence(
     if not wanted:
         yield from [known] * (not given)
     elif wanted[0] == REST:
-        number = sum(isinstance(key, int) for key in known)
         for count in range(len(given) + 1) if wanted[1:] else [len(given)]:
-            yield from _sequence(wanted[1:], given[count:], around, {**known, number: tuple(given[:count])})
+            with_run = known._replace(runs=(*known.runs, tuple(given[:count])))
+            yield from _sequence(wanted[1:], given[count:], around, with_run)
     elif given:
-        for found in operand_matches(wanted[0], given[0], around, known):
+        for found in _operand(around, wanted[0], given[0], known):
             yield from _sequence(wanted[1:], given[1:], around, found)
 
 
 def _subset(
-    wanted: Sequence[Operand], given: Sequence[Operand], around: Surroundings, known: Bindings
-) -> Iterator[Bindings]:
+    wanted: Sequence[V],
+    given: Sequence[V],
+    matches: Callable[[V, V, Bindings], Iterator[Bindings]],
+    known: Bindings,
+) -> Iterator[tuple[Bindings, tuple[V, ...]]]:
+    """Each way to match them in any order, with those that were matched."""
     if not wanted:
-        yield known
+        yield known, ()
     for position, candidate in enumerate(given if wanted else ()):
-        for found in operand_matches(wanted[0], candidate, around, known):
-            found = {**found, "implicit": (*found.get("implicit", ()), candidate)}
-            yield from _subset(wanted[1:], [*given[:position], *given[position + 1 :]], around, found)
+        for found in matches(wanted[0], candidate, known):
+            for done, rest in _subset(
+                wanted[1:], [*given[:position], *given[position + 1 :]], matches, found
+            ):
+                yield done, (candidate, *rest)
 
 
-def operand_matches(
-    wanted: Operand, given: Operand, around: Surroundings, known: Bindings
-) -> Iterator[Bindings]:
+def _operand(around: Surroundings, wanted: Operand, given: Operand, known: Bindings) -> Iterator[Bindings]:
     if hides_operands(given):
         return
-    if isinstance(wanted, Pattern):
-        is_whole = (
-            isinstance(given, RegisterOperand)
-            and not given.subregister
-            and isinstance(given.register, VirtualRegister)
-        )
-        if is_whole and (definition := around.definition(given.register)):  # type: ignore[attr-defined]
-            outer = known.get("implicit", ())
-            for found in _instruction(wanted.instruction, definition.content, around, known):
-                yield {**found, "implicit": outer, "definitions": (*found.get("definitions", ()), definition)}
-    elif isinstance(wanted, RegisterOperand):
-        bound = dict(known)
-        if _register(wanted, given, around, bound):
-            yield bound
-    elif wanted == given:
-        yield known
+    match wanted, given:
+        case Pattern(nested), RegisterOperand(VirtualRegister() as register, subregister=None):
+            definition = around.definition(register)
+            for found in _instruction(nested, definition.content, around, known) if definition else ():
+                yield found._replace(definitions=(*found.definitions, definition))  # type: ignore[arg-type]
+        case RegisterOperand(), _:
+            if bound := _register(wanted, given, around, known):
+                yield bound
+        case Intrinsic(glob), Intrinsic(name) if "*" in glob:
+            if stars := glob_regex(glob).fullmatch(name):
+                yield known._replace(intrinsic_stars=known.intrinsic_stars + stars.groups())
+        case _ if wanted == given:
+            yield known
 
 
-def _register(wanted: RegisterOperand, given: Operand, around: Surroundings, known: Bindings) -> bool:
+def _register(
+    wanted: RegisterOperand, given: Operand, around: Surroundings, known: Bindings
+) -> Bindings | None:
     name = hole_name(wanted)
-    if name and not _bind(name, given, known):
-        return False
-    if not isinstance(given, RegisterOperand):
-        return bool(name) and wanted == RegisterOperand(wanted.register)
-    if not name and (wanted.register, wanted.subregister) != (given.register, given.subregister):
-        return False
-    if (wanted.is_def or wanted.is_implicit) and (wanted.is_def, wanted.is_implicit) != (
-        given.is_def,
-        given.is_implicit,
+    bound = known.with_hole(name, given) if name else known
+    if not (bound and isinstance(given, RegisterOperand)):
+        return bound if name and wanted == RegisterOperand(wanted.register) else None
+    has_role = wanted.is_def or wanted.is_implicit
+    if (
+        (not name and (wanted.register, wanted.subregister) != (given.register, given.subregister))
+        or (has_role and (wanted.is_def, wanted.is_implicit) != (given.is_def, given.is_implicit))
+        or not wanted.flags <= given.flags
+        or wanted.subregister not in (None, given.subregister)
+        or wanted.tied_to not in (None, given.tied_to)
     ):
-        return False
-    if not wanted.flags <= given.flags or wanted.subregister not in (None, given.subregister):
-        return False
-    if wanted.tied_to not in (None, given.tied_to):
-        return False
+        return None
     if not (wanted.class_or_bank or wanted.type):
-        return True
-    stated, type = given.class_or_bank, given.type
+        return bound
+    stated, type = class_and_type(given, around)
+    if (name := wanted.class_or_bank) and name != stated:
+        bound = bound.with_hole(name, stated) if stated and name[0] == "?" else None
+    return _part(wanted.type, type, bound) if bound and wanted.type else bound
+
+
+def class_and_type(given: RegisterOperand, around: Surroundings) -> tuple[str | None, Value | None]:
     if around.function:
-        stated, type, _ = around.function.register_info(given)
-    elif definition := around.definition(given.register):
-        twin = next(
-            (each for each in definition.defs if identity(each.register) == identity(given.register)), given
-        )
-        stated, type = stated or twin.class_or_bank, type or twin.type
-    if (name := wanted.class_or_bank) and not (
-        stated and (_bind(name, stated, known) if name[0] == "?" else name == stated)
-    ):
-        return False
-    return not wanted.type or _type(wanted.type, type, known)
+        return around.function.register_info(given)[:2]
+    definition = around.definition(given.register)
+    defs = definition.defs if definition else ()
+    twin = next((each for each in defs if identity(each.register) == identity(given.register)), given)
+    return given.class_or_bank or twin.class_or_bank, given.type or twin.type
 
 
-def _type(wanted: Value, given: Value | None, known: Bindings) -> bool:
-    if isinstance(wanted, TypeHole):
-        return given is not None and _bind(wanted.spelling, given, known)
-    if isinstance(wanted, VectorType) and isinstance(given, VectorType):
-        return (wanted.count, wanted.scalable) == (given.count, given.scalable) and _type(
-            wanted.element, given.element, known
-        )
-    return wanted == given
+def _part(wanted: object, given: object, known: Bindings) -> Bindings | None:
+    """Matches a type, or a field of a memory operand."""
+    match wanted, given:
+        case TypeHole(name) | OperandHole(name), _:
+            held = Immediate(given) if isinstance(given, int) else given
+            return known.with_hole(name, held) if given is not None or name == "?_" else None
+        case VectorType(), VectorType() if amended(wanted, element=given.element) == given:
+            return _part(wanted.element, given.element, known)
+        case frozenset(), frozenset():
+            return known if wanted <= given else None
+    return known if wanted == given else None
 
 
-def _bind(name: str, given: object, known: Bindings) -> bool:
-    return name == "?_" or _sameness(known.setdefault(name, given)) == _sameness(given)
-
-
-def _sameness(value: object) -> object:
-    return (identity(value.register), value.subregister) if isinstance(value, RegisterOperand) else value
-
-
-def identity(register: Register) -> object:
-    """In directives, `[[X:%[0-9]+]]` and `[[X]]` are one register, and `%{{.*}}` is like no other."""
-    if not isinstance(register, RegisterHole):
-        return register
-    return register.name.partition(":")[0].rstrip("]") if "[[" in register.name else id(register)
+def _access(wanted: MemoryOperand | OperandHole, given: MemoryOperand, known: Bindings) -> Iterator[Bindings]:
+    bound: Bindings | None = known
+    if isinstance(wanted, OperandHole):
+        bound = known.with_hole(wanted.spelling, given)
+    for name, part in stated_fields(wanted).items() if isinstance(wanted, MemoryOperand) else ():
+        bound = bound and _part(part, given.alignment if name == "align" else getattr(given, name), bound)
+    yield from [bound] if bound else ()

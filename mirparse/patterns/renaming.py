@@ -1,13 +1,16 @@
 """--rename and --renumber."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from mirparse.core import Directive, Module
 from mirparse.diagnostics import Diagnostic, MirError, invalid
+from mirparse.directives.editing import EditedTest
+from mirparse.directives.mentions import glob_regex, may_mention, mention
+from mirparse.directives.pieces import pieces_of
 from mirparse.patterns.reading import refused
-from mirparse.patterns.sites import mentions, stale_warnings
+from mirparse.patterns.replacing import with_stars
 from mirparse.syntax.parser import MIR
 from mirparse.values.base import Value, amended
 from mirparse.values.holes import OperandHole, Setting
@@ -49,13 +52,22 @@ class _Renamer:
                 self.types[was] = becomes
                 continue
             for name, start in ((old, 0), (new, len(old) + 1)):
-                if not re.fullmatch(r"[A-Za-z_][\w.-]*", name.removeprefix(sigil), re.ASCII):
+                if not re.fullmatch(r"[A-Za-z_*][\w.*-]*", name.removeprefix(sigil), re.ASCII):
                     message = "expected a name, such as that of an opcode, a class or a register, or a type"
                     raise refused(invalid(message, start, start + len(name)), text)
+            if new.count("*") > len(re.findall(r"\*+", old)):
+                message = "this '*' has none left of '=' to stand for"
+                raise refused(invalid(message, text.rindex("*"), text.rindex("*") + 1), text)
             self.names[sigil, old.removeprefix(sigil)] = new.removeprefix(sigil)
+        self.globs = [(sigil, glob_regex(old), new) for (sigil, old), new in self.names.items() if "*" in old]
 
     def name(self, name: Any, sigil: str = "") -> Any:
-        return self.names.get((sigil, name)) or self.names.get(("", name), name)
+        if new := self.names.get((sigil, name)) or self.names.get(("", name)):
+            return new
+        for kind, glob, new in self.globs if isinstance(name, str) else ():
+            if kind in (sigil, "") and (stars := glob.fullmatch(name)):
+                return with_stars(new, iter(stars.groups()))
+        return name
 
     def __call__(self, value: Value) -> Value:
         changes: dict[str, object] = {}
@@ -103,31 +115,36 @@ def rename(module: Module, names: Mapping[str, str]) -> list[Diagnostic]:
     """
     renamer = _Renamer(names)
     words = [*(old for _, old in renamer.names), *map(str, renamer.types)]
-    text = str(module).lower()
-    if not any(word.lower()[:3] in text for word in words):
+    text = str(module)
+    # Inline assembly spells a class in capitals.
+    if not any(may_mention(text, word) or may_mention(text, word.upper()) for word in words):
         return []
+    test = EditedTest(module)
     for function in module.functions:
         function.rewrite(renamer)
         for entry in function.registers:
             if (new := renamer.name(entry.class_or_bank)) != entry.class_or_bank:
                 entry.class_or_bank = new
-    doubts: dict[Directive, str] = {}
-    for directive in module.directives():
+    for directive in test.directives:
         text = directive.pattern
-        if not any(word[:3].lower() in text.lower() for word in words):
-            continue
-        directive.rewrite(renamer)
-        for word in words:
-            is_judged = directive.instruction and not any(
-                word in hole for hole in re.findall(r"\{\{.*?\}\}", text)
-            )
-            if (
-                not is_judged
-                and word not in names.values()
-                and (found := mentions(directive, re.compile(re.escape(word))))
-            ):
-                doubts[directive] = f"it has '{found}' where that may not be MIR"
-    return stale_warnings(module, doubts)
+        concerns = any(may_mention(text, word) or may_mention(text, word.upper()) for word in words)
+        if concerns and not test.is_tied(directive):
+            directive.rewrite(renamer)
+            for word in words:
+                if found := _left_behind(directive, word, names.values()):
+                    test.doubt(directive, f"it has '{found}' where that may not be MIR")
+    for word in words:
+        test.doubt_what_is_not_read(word)
+    return test.finish()
+
+
+def _left_behind(directive: Directive, old: str, new_names: Iterable[str]) -> str | None:
+    """An old name that still stands where the grammar could not tell what it is."""
+    found = mention(directive.pattern, old)
+    if not found or any(glob_regex(each.lstrip("$@")).fullmatch(found) for each in new_names):
+        return None
+    in_regex = any(found in piece.text for piece in pieces_of(directive.pattern)[1::2] if piece.regex)
+    return found if in_regex or "{{" in found or not directive.instruction else None
 
 
 def renumber(module: Module) -> None:
@@ -135,6 +152,8 @@ def renumber(module: Module) -> None:
 
     Where there are directives it is the order in which llc numbers them, so what llc prints stays the same.
     """
+    if module.unread_documents or any(function.is_partial for function in module.functions):
+        raise ValueError("a part of it could not be read, so it cannot be renumbered")
     keeps_llcs_order = any(module.directives())
     for function in module.functions:
         function.renumber_blocks()

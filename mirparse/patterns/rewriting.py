@@ -1,197 +1,153 @@
 """--rewrite."""
 
-import re
-from collections import Counter
-from itertools import count
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from mirparse.core import Directive, MachineFunction, MachineInstr, Module
-from mirparse.diagnostics import Diagnostic
-from mirparse.patterns.finding import may_spell, with_opcode
-from mirparse.patterns.matching import REST, Bindings, Surroundings, hole_name, match, opcode_regex, parts_of
-from mirparse.patterns.reading import Rule, read_rule
-from mirparse.patterns.sites import Sites, Uncertain, mentions, stale_warnings, tentatively, variables_defined
-from mirparse.values.base import Value, amended
-from mirparse.values.holes import OperandHole, Pattern, RegisterHole, TypeHole
-from mirparse.values.operands import Operand
-from mirparse.values.registers import RegisterOperand
-from mirparse.values.statements import ATTRIBUTE_FIELDS, Instruction
+from mirparse.diagnostics import Diagnostic, MirError
+from mirparse.directives.editing import EditedTest, Uncertain
+from mirparse.directives.mentions import glob_regex, may_mention, mention
+from mirparse.patterns.bindings import Bindings, identity
+from mirparse.patterns.finding import with_opcode
+from mirparse.patterns.in_directives import may_match, restate, surroundings
+from mirparse.patterns.matching import REST, Surroundings, hole_name, match, parts_of
+from mirparse.patterns.reading import Rule, read_rule, require_names
+from mirparse.patterns.replacing import Replacer, kept_alive, main_index, takes_added_operands
+from mirparse.values.base import amended
+from mirparse.values.holes import RegisterHole
+from mirparse.values.registers import NO_REGISTER, PhysicalRegister, Register, RegisterOperand
+from mirparse.values.statements import Instruction
 
 
 def rewrite(module: Module, *rules: str) -> list[Diagnostic]:
     """Apply the first matching `OLD => NEW` to each instruction, in bodies and in directives.
 
-    Gives a warning for each directive that mentions an opcode of theirs, but could not be judged.
+    Gives a warning for each directive that may now be stale, and each match that was not safe to rewrite.
     """
     parsed = list(map(read_rule, rules))
+    for rule in parsed:
+        require_names(module.llvm, rule.old, *rule.new)
     # Printing is the dearer test, and only an edit could make it say otherwise.
     if not (_may_concern(parsed, module.original_text or "") or _may_concern(parsed, str(module))):
         return []
-    sites = Sites(module, module.directives())
-    is_wanted = re.compile("|".join(opcode_regex(rule.old.opcode).pattern for rule in parsed)).fullmatch
-    for function in module.functions:
-        around = Surroundings(function.unique_def, function)
-        # All are matched before any is changed, so that no rule sees the work of another.
-        matched = [
-            (instr, *found)
-            for instr in with_opcode(function, is_wanted)
-            if (found := _first_match(parsed, instr, around))
-        ]
-        for instr, rule, bindings in matched:
-            _replace(instr, rule, bindings)
-            _prolong_lives(instr, bindings)
-    return stale_warnings(module, _rewrite_directives(sites, parsed))
+    test = EditedTest(module)
+    warnings = [each for function in module.functions for each in _rewrite_body(function, parsed)]
+    _rewrite_directives(test, parsed)
+    for rule in parsed:
+        test.doubt_what_is_not_read(rule.old.opcode)
+    test.doubt_changed_lines(of_instructions=False)
+    return sorted(warnings + test.finish(), key=lambda each: each.line)
 
 
 def _may_concern(rules: list[Rule], text: str) -> bool:
-    return any(_head(rule) in text for rule in rules)
+    return any(may_mention(text, rule.old.opcode) for rule in rules)
 
 
-def _head(rule: Rule) -> str:
-    """An opcode in a directive may end in a regex, so only its start is looked for."""
-    return rule.old.opcode[:3].partition("*")[0]
+def _matched(rule: Rule, content: Instruction, around: Surroundings) -> Bindings | None:
+    bindings = match(rule.old, content, around)
+    return bindings if bindings and takes_added_operands(rule, content, bindings, around) else None
 
 
-def _first_match(
-    rules: list[Rule], instr: MachineInstr, around: Surroundings
-) -> tuple[Rule, Bindings] | None:
-    for rule in rules:
-        if (bindings := match(rule.old, instr.content, around)) is not None:
-            return rule, bindings
-    return None
-
-
-def _rewrite_directives(sites: Sites, rules: list[Rule]) -> dict[Directive, str]:
-    doubts: dict[Directive, str] = {}
-    matched: list[tuple[int, Rule, Bindings]] = []
-    heads = [(_head(rule), rule) for rule in rules]
-    for position, directive in enumerate(sites.directives):
-        for head, rule in heads:
-            if head not in directive.comment.text:
+def _rewrite_body(function: MachineFunction, rules: list[Rule]) -> Iterator[Diagnostic]:
+    around = Surroundings.in_body(function)
+    matched = []  # all are matched before any is changed, so that no rule sees the work of another
+    for instr in with_opcode(function, *(rule.old.opcode for rule in rules)):
+        for rule in rules:
+            if not (bindings := _matched(rule, instr.content, around)):
                 continue
-            instr = directive.instruction if may_spell(directive, rule.old.opcode) else None
-            opcode = opcode_regex(rule.old.opcode)
-            if not (instr and opcode.fullmatch(instr.opcode)):
-                if not instr and (word := mentions(directive, opcode)):
-                    doubts[directive] = f"it mentions {word}, but is no whole instruction"
-                continue
-            bindings = match(rule.old, instr.content, sites.surroundings(position))
-            is_open_ended = parts_of(rule.old).explicit[-1:] == (REST,) and (
-                rule.new is None or parts_of(rule.new).explicit[-1:] == (REST,)
-            )
-            is_whole = sites.shows_all_operands(directive)
-            if bindings is not None and (is_whole or is_open_ended):
-                matched.append((position, rule, bindings))
-                doubts.pop(directive, None)
-                break
-            if not is_whole or _holes_could_match(rule.old, instr.content):
-                doubts[directive] = f"it leaves open whether this {instr.opcode} matches"
-    for position, rule, bindings in reversed(matched):  # so that a variable's users go before its definition
-        with tentatively(directive := sites.directives[position], doubts):
-            _replace_directive(sites, position, rule, bindings)
-    return doubts
+            if lost := next((each for each in _borrowed(rule, bindings) if not _reaches(*each, instr)), None):
+                message = (
+                    f"not rewritten, as {lost[0]} may have changed since the {lost[1].opcode} that reads it"
+                )
+                yield Diagnostic("not-rewritten", message, instr.span(), "warning")
+            else:
+                matched.append((instr, rule, bindings))
+            break
+    for instr, rule, bindings in matched:
+        try:
+            _replace(instr, rule, bindings, around, lambda _: function.new_register())
+        except MirError:
+            raise
+        except ValueError as error:
+            raise ValueError(f"line {instr.line}: {error}" if instr.line else error) from None
+        for register, _ in _borrowed(
+            rule, bindings
+        ):  # it is now read later than where it may have been killed
+            for use in function.uses(register):
+                use.instr.rewrite(partial(kept_alive, {register}))
 
 
-def _holes_could_match(pattern: Instruction, content: Instruction) -> bool:
-    """Whether the pattern asks for something that the directive leaves to FileCheck, or does not show."""
-    wanted, given = parts_of(pattern), parts_of(content)
-    asks_for_more = (
-        wanted.implicit or pattern.memory_operands or pattern.attributes.present() or pattern.flags
-    )
-    is_particular = any(
-        each != REST and each != RegisterOperand(RegisterHole(hole_name(each) or ""))
-        for each in wanted.explicit
-    )
-    has_holes = any(isinstance(each, OperandHole | RegisterHole | TypeHole) for each in content.walk())
-    fits = REST in wanted.explicit or len(wanted.explicit) == len(given.explicit)
-    if fits and is_particular and REST not in wanted.explicit:
-        return any(
-            _may_be(a, b) for a, b in zip(wanted.explicit, given.explicit, strict=True) if a != b
-        ) and all(
-            a == b or hole_name(a) or _may_be(a, b)
-            for a, b in zip(wanted.explicit, given.explicit, strict=True)
-        )
-    return bool(fits and (asks_for_more or ((is_particular or wanted.defs) and has_holes)))
-
-
-def _may_be(wanted: Operand, given: Operand) -> bool:
-    if isinstance(given, OperandHole):
-        return True
-    return isinstance(wanted, RegisterOperand | Pattern) and hole_name(given) is not None
-
-
-def _replace_directive(sites: Sites, position: int, rule: Rule, bindings: Bindings) -> None:
-    directive = sites.directives[position]
-    instr, before = directive.instruction, Counter(variables_defined(directive.pattern))
-    assert instr
-    if rule.new is None:
-        after = Counter[str]()
-    else:
-        _replace(instr, rule, bindings)
-        after = Counter(variables_defined(directive.pattern))
-    for name in before - after:
-        if sites.is_used_later(position, name):
-            raise Uncertain(f"it defines [[{name}]], which a later one uses")
-    for name in after - before:
-        raise Uncertain(f"it would define [[{name}]] again")
-    if rule.new is None:
-        if directive.kind == "NOT":  # what is gone is still absent
-            return
-        instr.erase()
-
-
-def _replace(instr: MachineInstr, rule: Rule, bindings: Bindings) -> None:
-    old, new, content = rule.old, rule.new, instr.content
-    if new is None:
-        instr.erase()
+def _borrowed(rule: Rule, bindings: Bindings) -> Iterator[tuple[Register, MachineInstr]]:
+    """Each register that the replacement takes from a nested pattern, and the instruction that read it."""
+    if not bindings.definitions:
         return
-    runs, stars = count(), iter(bindings["*"])
+    names = {hole_name(each) for new in rule.new for each in new.operands}
+    runs = [each for run in bindings.runs for each in run] * any(REST in new.operands for new in rule.new)
+    taken = [*runs, *(held for name, held in bindings.holes.items() if name in names)]
+    literal = [each for new in rule.new for each in new.operands]
+    registers = {identity(each.register) for each in taken + literal if isinstance(each, RegisterOperand)}
+    for definition in bindings.definitions:
+        for use in definition.uses:
+            if identity(use.register) in registers and use.register != NO_REGISTER and not use.is_undef:
+                yield use.register, definition
 
-    def filled(operands: tuple[Operand, ...]) -> list[Operand]:
-        groups = (
-            bindings[next(runs)] if each == REST else [_filled(each, bindings, each in old.operands)]
-            for each in operands
-        )
-        return [operand for group in groups for operand in group]
 
-    was, wanted, given = parts_of(old), parts_of(new), parts_of(content)
-    implicit = list(given.implicit)
-    additions = filled(wanted.implicit)
-    for matched in bindings.get("implicit", ()):  # a replacement takes the place of what it replaces
-        place = implicit.index(matched)
-        implicit[place : place + 1], additions = additions[:1], additions[1:]
-    defs = filled(wanted.defs) if wanted.defs or was.defs else given.defs
-    operands = [
-        *defs,
-        *filled(wanted.explicit),
-        *implicit,
-        *(each for each in additions if each not in implicit),
-    ]
-    for operand in operands:
-        if instr.function and isinstance(operand, RegisterOperand) and operand not in content.operands:
-            _restate(instr.function, operand)
-    if operands != [*given.defs, *given.explicit, *given.implicit]:
-        instr.operands = operands
-
-    head, *pieces = new.opcode.split("*")
-    attributes = {
-        field: getattr(new.attributes, field)
-        or (None if getattr(old.attributes, field) else getattr(content.attributes, field))
-        for field in ATTRIBUTE_FIELDS
-    }
-    accesses = [each for each in content.memory_operands if each not in old.memory_operands]
-    instr.content = amended(
-        instr.content,
-        opcode=head + "".join(next(stars) + piece for piece in pieces),
-        flags=content.flags - old.flags | new.flags,
-        attributes=amended(content.attributes, **attributes)
-        if old.attributes.present() or new.attributes.present()
-        else content.attributes,
-        memory_operands=(*accesses, *(each for each in new.memory_operands if each not in accesses)),
+def _reaches(register: Register, source: MachineInstr, user: MachineInstr) -> bool:
+    """Whether it is certain that the register holds at `user` what it held at `source`."""
+    function = user.function
+    assert function
+    if not isinstance(register, PhysicalRegister) and len(function.defs(register)) <= 1:
+        return True
+    try:
+        defs = function.defs(register, overlapping=True)
+    except LookupError:
+        return False
+    start, end = function.position(source), function.position(user)
+    is_straight = start[0] == end[0] and start < end
+    return not defs or (
+        is_straight and not any(start <= function.position(each.instr) < end for each in defs)
     )
 
 
-def _restate(function: MachineFunction, operand: RegisterOperand) -> None:
+def _replace(
+    instr: MachineInstr,
+    rule: Rule,
+    bindings: Bindings,
+    around: Surroundings,
+    new_register: Callable[[str], Register],
+) -> list[MachineInstr]:
+    """Gives the instructions that stand in its place."""
+    if not rule.new:
+        instr.erase()
+        return []
+    for new in rule.new:
+        for name in filter(None, map(hole_name, new.operands)):
+            if name not in bindings.holes:
+                fresh = RegisterOperand(new_register(new.opcode))
+                bindings = bindings._replace(holes={**bindings.holes, name: fresh})
+    made, main = (
+        Replacer(rule, bindings, instr.content, around).instructions(),
+        main_index(rule, instr.opcode),
+    )
+    old_operands = instr.content.operands
+    for operand in (operand for content in made for operand in content.operands) if around.function else ():
+        if around.function and isinstance(operand, RegisterOperand) and operand not in old_operands:
+            _restate_everywhere(around.function, operand)
+    if made[main].operands != old_operands:
+        instr.operands = made[main].operands  # ties follow this way
+    instr.content = amended(made[main], operands=instr.content.operands)
+    above = [instr.insert_before(_instr(content)) for content in made[:main]]
+    below = [instr.insert_after(_instr(content)) for content in reversed(made[main + 1 :])]
+    return [*above, instr, *reversed(below)]
+
+
+def _instr(content: Instruction) -> MachineInstr:
+    instr = MachineInstr(content.opcode)
+    instr.content = content
+    return instr
+
+
+def _restate_everywhere(function: MachineFunction, operand: RegisterOperand) -> None:
     """A class or a type that a replacement gives holds for the register wherever it is stated."""
     stated, type, _ = function.register_info(operand)
     if operand.class_or_bank and stated and operand.class_or_bank != stated:
@@ -200,64 +156,49 @@ def _restate(function: MachineFunction, operand: RegisterOperand) -> None:
         function.set_type(operand, operand.type)
 
 
-def _filled(wanted: Operand, bindings: Bindings, is_in_place: bool) -> Operand:
-    """A hole that `is_in_place` stands in both patterns alike, so it keeps its role, even as a later def."""
-    if not isinstance(wanted, RegisterOperand):
-        return wanted
+def _rewrite_directives(test: EditedTest, rules: list[Rule]) -> None:
+    """Those that are tied to nothing, and so describe what a pass makes."""
+    matched: list[tuple[Directive, Rule, Bindings, Surroundings]] = []
+    for position, directive in enumerate(test.directives):
+        concerned = [(rule, word) for rule in rules if (word := mention(directive.pattern, rule.old.opcode))]
+        if not concerned or test.is_tied(directive):
+            continue
+        around, instr = surroundings(test.module, test.directives, position), directive.instruction
+        for rule, word in concerned:
+            if not instr:
+                if rule.new or directive.kind != "NOT":  # what is deleted is still absent
+                    test.doubt(directive, f"it mentions {word}, but is no whole instruction")
+                break
+            if not glob_regex(rule.old.opcode).fullmatch(instr.opcode):
+                continue
+            bindings, is_whole = _matched(rule, instr.content, around), test.counts.are_shown_by(directive)
+            if bindings and (is_whole or _is_open_ended(rule)):
+                matched.append((directive, rule, bindings, around))
+                break
+            if bindings or may_match(rule.old, directive, is_whole, around):
+                test.doubt(directive, f"it leaves open whether this {instr.opcode} matches")
+                break
+    for directive, rule, bindings, around in matched:
+        with test.tentatively(directive):
+            if lost := next(
+                (each for each, _ in _borrowed(rule, bindings) if isinstance(each, PhysicalRegister)), None
+            ):
+                raise Uncertain(f"it does not show whether {lost} keeps its value")
+            if (instr := directive.instruction) and (rule.new or directive.kind != "NOT"):
+                stated = [instr.content]
+                for each in _replace(instr, rule, bindings, around, partial(_new_variable, test)):
+                    restate(each, stated, around)
+                    stated.append(each.content)
 
-    def fill_type(value: Value) -> Any:
-        return bindings[value.spelling] if isinstance(value, TypeHole) else value
 
-    stated = (
-        bindings.get(wanted.class_or_bank or "", wanted.class_or_bank)
-        if (wanted.class_or_bank or "").startswith("?")
-        else wanted.class_or_bank
+def _new_variable(test: EditedTest, opcode: str) -> Register:
+    """Each mention defines it. All but the first become uses when the edit is finished."""
+    return RegisterHole(f"[[{test.names.take(opcode)}:%[0-9]+]]")
+
+
+def _is_open_ended(rule: Rule) -> bool:
+    """Whether the rule does the same whatever operands follow those that it spells."""
+    sides = [parts_of(each) for each in (rule.old, *rule.new)]
+    return len(sides) <= 2 and all(
+        each.explicit[-1:] == (REST,) and each.explicit.count(REST) == 1 and not each.named for each in sides
     )
-    type = wanted.type and wanted.type.rewrite(fill_type)
-    if not (name := hole_name(wanted)):
-        return amended(wanted, class_or_bank=stated, type=type)
-    bound: Operand = bindings[name]
-    if not isinstance(bound, RegisterOperand):
-        if wanted != RegisterOperand(wanted.register):
-            raise ValueError(f"'{wanted}' needs a register, but {name} is '{bound}'")
-        return bound
-    if not is_in_place and (bound.is_def, bound.is_implicit) != (wanted.is_def, wanted.is_implicit):
-        flags = (
-            bound.flags - {"killed", "dead", "early-clobber"}
-            if bound.is_def != wanted.is_def
-            else bound.flags
-        )
-        class_or_bank = bound.class_or_bank if wanted.is_def or not bound.is_def else None
-        bound = amended(
-            bound,
-            is_def=wanted.is_def,
-            is_implicit=wanted.is_implicit,
-            flags=flags,
-            tied_to=None,
-            class_or_bank=class_or_bank,
-        )
-    new = amended(
-        bound,
-        flags=bound.flags | wanted.flags,
-        subregister=wanted.subregister or bound.subregister,
-        class_or_bank=stated or bound.class_or_bank,
-        type=type or bound.type,
-        tied_to=bound.tied_to if wanted.tied_to is None else wanted.tied_to,
-    )
-    return bound if new == bound else new
-
-
-def _prolong_lives(instr: MachineInstr, bindings: Bindings) -> None:
-    """An operand that came from a nested pattern is now read later than where it may have been killed."""
-    registers = {use.register for use in instr.uses} if instr.block else set()
-    for definition in bindings.get("definitions", ()):
-        borrowed = registers & {use.register for use in definition.uses}
-
-        def alive(value: Value, borrowed: Any = borrowed) -> Value:
-            is_stale = isinstance(value, RegisterOperand) and value.is_killed and value.register in borrowed
-            return amended(value, flags=value.flags - {"killed"}) if is_stale else value  # type: ignore[attr-defined]
-
-        for user in (
-            use.instr for register in borrowed if instr.function for use in instr.function.uses(register)
-        ):
-            user.rewrite(alive)

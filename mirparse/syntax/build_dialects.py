@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from mirparse.diagnostics import invalid
 from mirparse.syntax import build_lines, numbers
 from mirparse.syntax.binding import builds
-from mirparse.values.holes import OperandHole, Pattern, RegisterHole, Setting, TypeHole
+from mirparse.values.holes import Formula, NamedOperand, OperandHole, Pattern, RegisterHole, Setting, TypeHole
 from mirparse.values.metadata import DebugName
-from mirparse.values.operands import AsmExtraInfo, AsmOperandKind, BlockRef, JumpTableRef
+from mirparse.values.operands import AsmExtraInfo, AsmOperandKind, BlockRef, JumpTableRef, Operand
 from mirparse.values.registers import PhysicalRegister, ShortenedRegisterMask, VirtualRegister
 
 # Holes and patterns
@@ -43,15 +44,42 @@ def setting(words: Sequence[str]) -> Setting:
     "flag|opcode|LOWER_WORD|PATTERN_GLOB*",
     "definition|pattern_operand*",
     "mark|attribute*",
-    "memory_operand*",
+    "memory_operand|access_hole*",
 )
 def pattern(words: Any, operands: Any, attributes: Any, accesses: Any) -> Pattern:
     return Pattern(build_lines.instruction(words, operands, attributes, accesses))
 
 
-@builds("pattern*", ignoring="PATTERN_ARROW")
-def rewrite(patterns: Sequence[Pattern]) -> tuple[Pattern, Pattern | None]:
-    return patterns[0], patterns[1] if patterns[1:] else None
+@builds("pattern*", ignoring="PATTERN_ARROW PATTERN_THEN")
+def rewrite(patterns: Sequence[Pattern]) -> Sequence[Pattern]:
+    return patterns
+
+
+@builds("PATTERN_FORMULA")
+def formula(spelling: str) -> Formula:
+    return Formula(spelling)
+
+
+@builds("PATTERN_NAME", "operand|formula")
+def named_operand(name: str, operand: Operand) -> NamedOperand:
+    return NamedOperand(name.removesuffix(":="), operand)
+
+
+@builds("PATTERN_HOLE?", "formula?")
+def field_hole(spelling: str | None, formula: Formula | None = None) -> Operand:
+    return formula or OperandHole(spelling or "")
+
+
+@builds("SIGN", "field_hole")
+def offset_hole(sign: str, hole: Operand) -> Operand:
+    if sign != "+":
+        raise invalid("a hole for an offset follows '+', and takes the offset's sign with it")
+    return hole
+
+
+@builds("PATTERN_HOLE")
+def access_hole(spelling: str) -> OperandHole:
+    return OperandHole(spelling)
 
 
 # Debug dumps

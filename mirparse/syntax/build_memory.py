@@ -8,7 +8,7 @@ from mirparse.diagnostics import invalid
 from mirparse.syntax import build_operands, numbers
 from mirparse.syntax.binding import builds
 from mirparse.values import memory
-from mirparse.values.base import amended, maker
+from mirparse.values.base import Value, amended, maker
 from mirparse.values.metadata import NodeRef
 from mirparse.values.names import unquote
 from mirparse.values.operands import GlobalAddress, Phrase, Placeholder
@@ -68,12 +68,12 @@ def sync_scope(string: str) -> str:
     return unquote(string)
 
 
-@builds("INTEGER?", "type?")
+@builds("INTEGER?", "type|field_hole?")
 def size(integer: str | None = None, type: LowLevelType | None = None) -> LowLevelType | int | None:
     return type if integer is None else numbers.unsigned(integer, 64, "a size")
 
 
-@builds("PREPOSITION", "pointer", "offset?")
+@builds("PREPOSITION", "pointer", "offset|offset_hole?")
 def address(preposition: str, pointer: memory.Pointer, offset: int | None) -> Address:
     return preposition, pointer, offset or 0
 
@@ -117,19 +117,19 @@ def custom_source(string: str) -> memory.CustomSource:
     return memory.CustomSource(unquote(string))
 
 
-@builds("INTEGER")
-def memory_alignment(integer: str) -> Option:
-    return "align", numbers.alignment(integer)
+@builds("INTEGER?", "field_hole?")
+def memory_alignment(integer: str | None, hole: Value | None = None) -> Option:
+    return "align", numbers.alignment(integer) if integer else hole
 
 
-@builds("INTEGER")
-def base_alignment(integer: str) -> Option:
-    return "base_align", numbers.alignment(integer)
+@builds("INTEGER?", "field_hole?")
+def base_alignment(integer: str | None, hole: Value | None = None) -> Option:
+    return "base_align", numbers.alignment(integer) if integer else hole
 
 
-@builds("INTEGER")
-def address_space(integer: str) -> Option:
-    return "address_space", numbers.unsigned(integer, 32, "an address space")
+@builds("INTEGER?", "field_hole?")
+def address_space(integer: str | None, hole: Value | None = None) -> Option:
+    return "address_space", numbers.unsigned(integer, 32, "an address space") if integer else hole
 
 
 @builds("METADATA_WORD", "metadata_ref|operand_hole")

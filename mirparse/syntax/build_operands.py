@@ -164,7 +164,7 @@ def subregister_index(subregister_index: str) -> op.SubregisterIndex:
 # GlobalISel and debug info
 
 
-@builds("GLOBAL")
+@builds("GLOBAL|PATTERN_GLOBAL")
 def intrinsic(part: str) -> op.Intrinsic:
     if part[1:].isdigit():
         raise invalid("expected an intrinsic's name, such as @llvm.trap")

@@ -117,7 +117,9 @@ def patch_instruction(line: Line, new: Instruction, opens_bundle: bool, comment:
 
     if new.flags != old.flags:
         kept = [word for flag in flags if (word := text[flag.start : flag.end]) in new.flags]
-        words = [*kept, *in_order(new.flags - old.flags, INSTRUCTION_FLAGS)]
+        is_in_order = kept == in_order(frozenset(kept), INSTRUCTION_FLAGS)
+        added = in_order(new.flags - old.flags, INSTRUCTION_FLAGS)
+        words = in_order(new.flags, INSTRUCTION_FLAGS) if is_in_order else [*kept, *added]
         edits.append((head, opcode.start, "".join(f"{word} " for word in words)))
     edits.append((opcode.start, opcode.end, new.opcode))
 

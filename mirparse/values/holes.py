@@ -59,6 +59,27 @@ class Pattern(Operand):
         return f"({self.instruction})"
 
 
+@value
+class Formula(Operand):
+    """`?(?offset * 4)` in a replacement: an integer that is computed from those that holes bound."""
+
+    spelling: str
+
+    def _spell(self) -> str:
+        return self.spelling
+
+
+@value
+class NamedOperand(Operand):
+    """`cpol:=?x` in a pattern: the operand that a build's .td files name so, wherever it stands."""
+
+    name: str
+    operand: Operand
+
+    def _spell(self) -> str:
+        return f"{self.name}:={self.operand}"
+
+
 def spells_register(hole: str) -> bool:
     """Whether FileCheck's piece, or the text that it is part of, stands for a register."""
     other = r"bb|stack|fixed-stack|const|jump-table|subreg|ir|ir-block"

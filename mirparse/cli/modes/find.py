@@ -9,14 +9,14 @@ from mirparse.cli.job import Job, Outcome, Summary, Tally, name_of
 from mirparse.cli.log_input import LogInput
 from mirparse.core import MachineInstr, Module, unparse
 from mirparse.patterns.finding import find, find_directives
-from mirparse.patterns.reading import read_pattern
+from mirparse.patterns.reading import read_pattern, require_names
 from mirparse.views.json import instruction_json, json_line
 
 Match = tuple[int, str, MachineInstr, dict[str, Any]]  # its line and text, and facts for --json
 
 
 def prepare(options: Options) -> None:
-    read_pattern(options.find)
+    require_names(options.llvm, read_pattern(options.find))
 
 
 def run(job: Job, path: str) -> Outcome:
@@ -31,14 +31,14 @@ def run(job: Job, path: str) -> Outcome:
 def _in_module(job: Job, module: Module) -> list[Match]:
     options = job.options
     found: list[Match] = [
-        (instr.line or 0, unparse(instr), instr, {"function": function.name})
+        (instr.line or 0, unparse(instr), instr, {"function": function.name, "holes": _spelled(holes)})
         for function in job.chosen(module)
-        for instr in find(function, options.find)
+        for instr, holes in find(function, options.find, holes=True)
     ]
-    for directive in find_directives(module, options.find) if options.directives else ():
+    for directive, holes in find_directives(module, options.find, holes=True) if options.directives else ():
         name = directive.function and directive.function.name
         if directive.location and directive.instruction and job.is_chosen(name or ""):
-            facts = {"function": name, "prefix": directive.prefix}
+            facts = {"function": name, "prefix": directive.prefix, "holes": _spelled(holes)}
             found.append((directive.location.line, directive.comment.text, directive.instruction, facts))
     return sorted(found, key=lambda match: match[0])
 
@@ -46,13 +46,20 @@ def _in_module(job: Job, module: Module) -> list[Match]:
 def _in_log(job: Job, log: LogInput) -> Iterator[Match]:
     word = max(read_pattern(job.options.find).opcode.split("*"), key=len)
     for snapshot, function in log.functions(each for each in log.chosen() if word in each.text):
-        for instr in find(function, job.options.find):
+        for instr, holes in find(function, job.options.find, holes=True):
             yield (
                 instr.line or 0,
                 unparse(instr),
                 instr.copy(),
-                {"function": function.name, "pass": snapshot.pass_name},
+                {"function": function.name, "pass": snapshot.pass_name, "holes": _spelled(holes)},
             )
+
+
+def _spelled(bound: object) -> object:
+    """What the holes bound, as MIR text."""
+    if isinstance(bound, dict):
+        return {name: _spelled(each) for name, each in bound.items()}
+    return list(map(_spelled, bound)) if isinstance(bound, list | tuple) else str(bound).removeprefix("def ")
 
 
 def _lines(job: Job, name: str, matches: list[Match]) -> Iterator[str]:

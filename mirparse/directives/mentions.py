@@ -1,0 +1,32 @@
+"""Whether a pattern that cannot be judged may concern an edit."""
+
+import re
+from functools import lru_cache
+
+
+@lru_cache(256)
+def glob_regex(glob: str) -> re.Pattern[str]:
+    """With a group for each `*`."""
+    return re.compile("(.*)".join(map(re.escape, re.split(r"\*+", glob))))
+
+
+def may_mention(text: str, glob: str) -> bool:
+    """A quick test that spares most text the full one. A word may end in a regex, so its start is enough."""
+    return glob[:3].partition("*")[0] in text
+
+
+def mention(pattern: str, glob: str) -> str | None:
+    """The word of the pattern that the glob matches, if any. FileCheck's variables do not count."""
+    if not may_mention(pattern, glob):
+        return None
+    text = re.sub(r"\[\[\w+(?=[:\]])", "", pattern)
+    words = re.findall(r"[\w.-]*\w" if "." in glob else r"[\w-]+", text)
+    return next(filter(glob_regex(glob).fullmatch, words), None) or _by_regex(text, glob.partition("*")[0])
+
+
+def _by_regex(text: str, literal: str) -> str | None:
+    """A word that is in part a regex, such as `LOAD_{{.*}}`, may stand for the one that is asked about."""
+    for head, rest in re.findall(r"([A-Za-z_]\w{2,})(\{\{.*?\}\}\w*)", text) if "{{" in text else ():
+        if literal.startswith(head) and literal != head:
+            return str(head + rest)
+    return None

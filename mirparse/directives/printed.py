@@ -1,0 +1,241 @@
+"""A function as `llc -run-pass=none` would print it, line by line.
+
+It is the text that directives are tied to. Keys that the file leaves out are left out here too.
+"""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from mirparse.container import layout
+from mirparse.container.nodes import FlowList, FlowMap, Tree
+from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
+from mirparse.directives.pieces import squeezed
+from mirparse.syntax.parser import MIR
+from mirparse.targets import Opcode
+from mirparse.values.base import Value, amended
+from mirparse.values.memory import MemoryOperand
+from mirparse.values.names import in_order
+from mirparse.values.operands import Operand, StackRef
+from mirparse.values.registers import RegisterOperand, VirtualRegister
+from mirparse.values.statements import INLINE_ASM, INSTRUCTION_FLAGS, Successor, scaled_weights
+from mirparse.values.types import ScalarType
+
+
+class Sections(NamedTuple):
+    """The items of an instruction's line, without what separates them."""
+
+    defs: list[str]
+    flags: list[str]
+    opcode: list[str]
+    explicit: list[str]
+    tail: list[str]  # implicit operands and attributes
+    memory: list[str]
+
+
+class Line(NamedTuple):
+    node: object  # the instruction, block or function that it is part of
+    role: Hashable  # which of the node's lines it is
+    text: str  # with its spaces squeezed, as FileCheck sees it
+    sections: Sections | None = None
+
+
+def tokens_of(text: str) -> list[str]:
+    """Its tokens and the spaces between them, which together make up the text."""
+    found, done = [], 0
+    for start, end in MIR.lexer.spans(text):
+        if start > done:
+            found.append(text[done:start])
+        found.append(text[start:end])
+        done = end
+    return [*found, text[done:]] if done < len(text) else found
+
+
+def translated(text: str, names: Mapping[str, str]) -> str:
+    return "".join([names.get(token, token) for token in tokens_of(text)]) if names else text
+
+
+class PrintedFunction:
+    """`earlier` has its lines before an edit, as an unknown opcode prints like the one that it replaced."""
+
+    def __init__(self, function: MachineFunction, is_simplified: bool, earlier: Iterable[Line] = ()) -> None:
+        self.function = function
+        self._former = {line.node: line.sections.opcode[0] for line in earlier if line.sections}
+        self._is_simplified = is_simplified  # as by -simplify-mir
+        registers = function.virtual_registers()
+        self.register_count = len(registers)
+        self._facts = {each.name: function.register_info(each) for each in registers}
+        self._has_types = any(facts.type for facts in self._facts.values())
+        self._defined = {each.register for instr in function.instructions() for each in instr.defs}
+        self.numbers = dict(_numbers(function, registers))
+        self._renumbered = {old: new for old, new in self.numbers.items() if old != new}
+        self._spelled: dict[Hashable, str] = {}
+        self.lines = [*self._key_lines(registers)]
+        for block in function.blocks:
+            self.lines += self._block_lines(block)
+
+    def _key_lines(self, registers: list[VirtualRegister]) -> Iterator[Line]:
+        function, seen = self.function, dict[str, int]()
+        tree = function.to_tree() | {"registers": list(self._register_entries(registers))}
+        keys = (layout.entry(key, tree[key], 0) for key in in_order(frozenset(tree), tuple(function.KEYS)))
+        text = squeezed("\n".join(["---", *keys, layout.BODY_HEADER]))
+        for line in text.split("\n"):
+            line = translated(line, self._renumbered) if "%" in line else line
+            seen[line] = seen.get(line, 0) + 1
+            yield Line(function, (line, seen[line]), line)
+
+    def _register_entries(self, registers: list[VirtualRegister]) -> Iterator[Tree]:
+        for number, register in enumerate(registers):
+            if isinstance(register.name, int):
+                entry = self.function.registers.get(register.name)
+                stated = entry.to_tree() if entry else {}
+                unstated: dict[str, Tree] = (
+                    {} if self._is_simplified else {"preferred-register": "", "flags": FlowList()}
+                )
+                facts: dict[str, Tree] = {
+                    "id": number,
+                    "class": self._facts[register.name].class_or_bank or "_",
+                }
+                yield FlowMap(facts | unstated | stated | facts)
+
+    def _block_lines(self, block: MachineBasicBlock) -> Iterator[Line]:
+        if block is not self.function.blocks[0]:
+            yield Line(block, "separator", " ")
+        yield Line(block, "label", f" {self._text(block.label)}")
+        lists = {"successors": self._successors(block), "liveins": list(block.liveins) or None}
+        for name, items in lists.items():
+            if items is not None:
+                yield Line(block, name, f" {name}: {', '.join(map(self._text, items))}".rstrip())
+        instrs, head = list(block.instructions), None
+        if instrs and any(items is not None for items in lists.values()):
+            yield Line(block, "gap", " ")
+        for instr, following in zip_longest(instrs, instrs[1:]):
+            is_continued = following is not None and following.bundled
+            yield self._instruction_line(instr, opens_bundle=is_continued and not head)
+            if head and not is_continued:
+                yield Line(head, "brace", " }")
+            head = (head or instr) if is_continued else None
+
+    def _successors(self, block: MachineBasicBlock) -> list[Successor] | None:
+        """None where llc prints no such line."""
+        if block.successors and not self._is_simplified:
+            successors, inferred = list(block.successors), []
+        else:
+            inferred = [Successor(edge.target.ref) for edge in block.out_edges(inferred=True) if edge.certain]
+            successors = inferred if block.successors is None else list(block.successors)
+        if not (successors or inferred):
+            return None
+        weights = scaled_weights(successors) if successors else []
+        if self._is_simplified and len(set(weights)) <= 1:
+            plain = [Successor(each.block) for each in successors]
+            return None if plain == inferred else plain
+        return [Successor(each.block, weight) for each, weight in zip(successors, weights, strict=True)]
+
+    def _instruction_line(self, instr: MachineInstr, opens_bundle: bool) -> Line:
+        content = instr.content
+        operands = instr.symbolic_operands() if content.subregister_index_positions() else content.operands
+        count, is_asm = content.leading_defs(), content.opcode in INLINE_ASM
+        untyped = self._untyped_positions(instr) if self._has_types else ()
+        flags = in_order(content.flags, INSTRUCTION_FLAGS) if content.flags else []
+        parts = Sections([], flags, [content.opcode], [], [], [])
+        for position, operand in enumerate(operands):
+            if type(operand) is not RegisterOperand:
+                parts.explicit.append(self._text(operand))
+                continue
+            if operand.tied_to is not None and _has_only_implied_ties(instr):
+                operand = amended(operand, tied_to=None)
+            text = self._register_text(operand, position < count, position not in untyped)
+            is_last = operand.is_implicit and not is_asm
+            (parts.defs if position < count else parts.tail if is_last else parts.explicit).append(text)
+        parts.tail.extend(content.attributes.spelled() if content.attributes.text else ())
+        parts.memory.extend(map(self._text, content.memory_operands))
+        text = f" {', '.join(parts.defs)} = " if count else " "
+        text += " ".join([*flags, content.opcode, ", ".join(parts.explicit + parts.tail)]).rstrip()
+        if parts.memory:
+            text += f" :: {', '.join(parts.memory)}"
+        return Line(instr, "instruction", text + " {" * opens_bundle, parts)
+
+    def _untyped_positions(self, instr: MachineInstr) -> set[int]:
+        target, operands = self.function.target, instr.content.operands
+        description = target and (target.opcode(instr.opcode) or target.opcode(self._former.get(instr, "")))
+        if description:
+            return untyped_positions(description, [self._type_of(each) for each in operands])
+        uses = (
+            (n, each)
+            for n, each in enumerate(operands)
+            if isinstance(each, RegisterOperand) and not each.is_def
+        )
+        return {position for position, each in uses if not each.type}  # it was likely pasted from llc
+
+    def _type_of(self, operand: Operand) -> Value | None:
+        is_virtual = type(operand) is RegisterOperand and type(operand.register) is VirtualRegister
+        return self._facts[operand.register.name].type if is_virtual else None  # type: ignore[attr-defined]
+
+    def _register_text(self, operand: RegisterOperand, is_leading: bool, shows_type: bool) -> str:
+        key = operand.text, is_leading, shows_type
+        if (text := self._spelled.get(key)) is None:
+            register, shown, type = operand.register, None, None
+            if isinstance(register, VirtualRegister):
+                name, type, _ = self._facts[register.name]
+                shown = (name or "_") if is_leading or register not in self._defined else None
+                if number := self._renumbered.get(register.text):
+                    register = VirtualRegister(int(number[1:]))
+            flags, type = operand.flags - {"debug-use"}, type if shows_type else None
+            text = amended(operand, register=register, flags=flags, class_or_bank=shown, type=type).text
+            text = self._spelled[key] = text.removeprefix("def " * is_leading)
+        return text
+
+    def _text(self, value: Value) -> str:
+        if (text := self._spelled.get(value.text)) is None:
+            named = value.rewrite(self._with_stack_name) if "%stack." in value.text else value
+            text = (_as_llc_prints(named) if isinstance(named, MemoryOperand) else named).text
+            text = self._spelled[value.text] = squeezed(translated(text, self._renumbered))
+        return text
+
+    def _with_stack_name(self, value: Value) -> Value:
+        named = self.function.stack.get(value.id) if isinstance(value, StackRef) else None
+        return amended(value, name=named.name or "") if named else value
+
+
+def untyped_positions(description: Opcode, types: Sequence[object]) -> set[int]:
+    """Of operands that must have the same type, llc prints it only on the first that has one."""
+    untyped, printed = set(), set()
+    for position, (type, info) in enumerate(zip(types, description.operands, strict=False)):
+        if info.type_variable in printed and "variadic" not in description.properties:
+            untyped.add(position)
+        elif type and info.type_variable is not None:
+            printed.add(info.type_variable)
+    return untyped
+
+
+def _numbers(function: MachineFunction, registers: list[VirtualRegister]) -> Iterator[tuple[str, str]]:
+    """Each token that holds a number, as the file has it and as llc prints it."""
+    for number, register in enumerate(registers):
+        if isinstance(register.name, int):
+            yield register.text, f"%{number}"
+    for number, block in enumerate(function.blocks):
+        yield block.ref.text, f"%bb.{number}"
+        yield block.label.spelled_id(), amended(block.label, number=number).spelled_id()
+    for number, each in enumerate(function.stack):
+        yield StackRef(each.id, each.name or "").text, StackRef(number, each.name or "").text
+    for number, fixed in enumerate(reversed(function.fixed_stack)):
+        yield f"%fixed-stack.{fixed.id}", f"%fixed-stack.{number}"
+
+
+def _has_only_implied_ties(instr: MachineInstr) -> bool:
+    description = instr.description
+    return description is not None and instr.ties.items() <= set(description.ties)
+
+
+def _as_llc_prints(access: MemoryOperand) -> MemoryOperand:
+    """llc states an alignment unless it equals the size, and a base alignment unless it equals that."""
+    size, alignment = access.byte_size, access.alignment
+    if not (size and alignment):
+        return access
+    base = amended(access, offset=0).alignment
+    return amended(
+        access,
+        size=ScalarType(size * 8) if isinstance(access.size, int) else access.size,
+        align=None if alignment == size else alignment,
+        base_align=None if base == alignment else base,
+    )

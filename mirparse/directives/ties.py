@@ -1,0 +1,100 @@
+"""Ties each directive to the line that it matches, in the bodies as llc would print them."""
+
+from bisect import bisect_right
+from collections.abc import Hashable, Iterable
+from itertools import accumulate
+from typing import NamedTuple
+
+from mirparse.core import Directive
+from mirparse.directives import filecheck
+from mirparse.directives.pieces import Variables
+from mirparse.directives.printed import Line
+from mirparse.run_lines import CheckRun, RunLine, check_runs
+
+
+class Stated(NamedTuple):
+    """What a directive says at one moment."""
+
+    identity: Hashable  # the same for as long as its comment stands
+    prefix: str
+    kind: str
+    pattern: str
+    is_literal: bool
+    line: int | None  # only if the pattern needs it
+
+    @classmethod
+    def of(cls, directive: Directive) -> "Stated":
+        pattern = directive.pattern
+        line = directive.line if "@LINE" in pattern else None
+        return cls(identity(directive), directive.prefix, directive.kind, pattern, directive.is_literal, line)
+
+
+def identity(directive: Directive) -> Hashable:
+    """A comment that ends a line of code is a new object each time that it is listed."""
+    return directive.comment if directive.comment.has_own_line else directive.line
+
+
+class Run(NamedTuple):
+    """What matters to ties of one call of FileCheck."""
+
+    prefixes: frozenset[str]
+    options: filecheck.Options
+    is_simplified: bool
+    prints_input: bool  # no pass runs, so the output is known
+
+    @classmethod
+    def of(cls, run: CheckRun) -> "Run":
+        passes = [name for source in run.sources for name in source.option("run-pass")]
+        return cls(
+            frozenset(run.filecheck.prefixes),
+            filecheck.Options.of(run.filecheck)._replace(strict_whitespace=False),
+            any(source.has("simplify-mir") for source in run.sources),
+            set(passes) == {"none"} and len(run.sources) == 1,
+        )
+
+
+def runs_with_mir(run_lines: list[RunLine]) -> list[Run]:
+    """Those whose output is MIR, or may quote some."""
+    return list(dict.fromkeys(Run.of(run) for run in check_runs(run_lines) if run.output != "other"))
+
+
+class Tie(NamedTuple):
+    """A directive's match: the part of a line that it shows."""
+
+    line: Line
+    start: int
+    end: int
+    variables: Variables
+
+    @property
+    def cuts_a_word(self) -> bool:
+        text = f" {self.line.text} "
+        return any(text[edge : edge + 2].replace("_", "a").isalnum() for edge in (self.start, self.end))
+
+
+class Verdict(NamedTuple):
+    """How one run's directives fare against the printed lines."""
+
+    ties: dict[Hashable, list[Tie]]  # by identity; several for a COUNT
+    passed: set[Hashable]  # also each NOT that holds
+    broken_options: set[str]  # the patterns of --implicit-check-not that occur
+
+
+def verdict(run: Run, directives: Iterable[Stated], lines: list[Line]) -> Verdict:
+    checks = [each for each in directives if each.prefix in run.prefixes]
+    outcome = filecheck.check(checks, "".join([f"{line.text}\n" for line in lines]), run.options)
+    starts = [0, *accumulate(len(line.text) + 1 for line in lines)]
+    failed = set(outcome.failures)
+    found = Verdict({}, set(), {each.pattern for each in run.options.implicit_nots if each in failed})
+    for each in checks:
+        if each in failed:
+            continue
+        found.passed.add(each.identity)
+        for start, end, variables in outcome.matches[each]:
+            index = bisect_right(starts, start) - 1
+            if index < len(lines) and end < starts[index + 1]:
+                tie = Tie(lines[index], start - starts[index], end - starts[index], variables)
+                # `ADD` in a test of a pass may as well mean what the pass makes of `ADD_PSEUDO`.
+                if run.prints_input or not tie.cuts_a_word:
+                    found.ties.setdefault(each.identity, []).append(tie)
+    return found

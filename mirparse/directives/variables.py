@@ -1,0 +1,71 @@
+"""Keeps each of FileCheck's variables defined once, and before its uses."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from mirparse.core import Directive
+from mirparse.directives.pieces import Piece, pieces_of
+
+
+class FreshNames:
+    """Names that no directive of the test has."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self._patterns = patterns
+        self._taken: set[str] = set()
+        self._counts: dict[str, int] = {}
+        self.given: set[str] = set()
+
+    def take(self, opcode: str) -> str:
+        """A name for a register that the opcode defines."""
+        self._taken.update(piece.defines for pattern in self._patterns for piece in pieces_of(pattern))
+        self._patterns, base = (), re.sub(r"^G_|\W", "", opcode) or "R"
+        base += "_" * base[-1].isdigit()  # so that a count cannot run into it
+        while (name := f"{base}{self._counts.get(base) or ''}") in self._taken:
+            self._counts[base] = self._counts.get(base, 0) + 1
+        self._taken.add(name)
+        self.given.add(name)
+        return name
+
+
+def define_before_use(
+    history: Iterable[tuple[str, Directive | None]], fresh: set[str]
+) -> Iterator[tuple[Directive, str]]:
+    """Takes one run's directives with their patterns before the edit; None for one that was erased.
+
+    A definition that went, or that moved behind a use, goes to the first use. Gives each directive
+    that cannot take it, with the variable's name. Only the first definition of a `fresh` name stays one.
+    """
+    owed: dict[str, Piece] = {}
+    settled: set[str] = set()
+    for old, directive in history:
+        is_same = directive is not None and directive.pattern == old
+        if (is_same and not owed) or (directive and directive.is_literal):
+            continue
+        owed |= _definitions(old)
+        pieces = pieces_of(directive.pattern) if directive else []
+        settled &= fresh  # a test may define its own names again
+        for index, piece in enumerate(pieces):
+            assert directive
+            if piece.defines in settled and not piece.is_numeric and not is_same:
+                pieces[index] = Piece(f"[[{piece.defines}]]")
+            elif piece.defines:
+                settled.add(piece.defines)
+                owed.pop(piece.defines, None)
+            for name in filter(owed.__contains__, piece.uses):
+                if directive.kind == "NOT" or piece.text.strip("[#]") != name:
+                    yield directive, name
+                else:
+                    pieces[index] = owed.pop(name)
+                    settled.add(name)
+        if directive and (pattern := "".join(piece.text for piece in pieces)) != directive.pattern:
+            directive.pattern = pattern
+
+
+def _definitions(pattern: str) -> dict[str, Piece]:
+    """Those that come before any use of their variable in the pattern."""
+    firsts: dict[str, Piece] = {}
+    for piece in pieces_of(pattern)[1::2]:
+        for name in (*piece.uses, piece.defines):
+            firsts.setdefault(name, piece)
+    return {name: piece for name, piece in firsts.items() if name and piece.defines == name}
