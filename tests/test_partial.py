@@ -4,7 +4,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import changed_lines, mir
+from support import changed_lines, command, mir
 
 import mirparse as m
 
@@ -68,3 +68,25 @@ def test_four_threads_see_the_same_function():
     finally:
         sys.setswitchinterval(interval)
     assert seen == [walk(0)] * 4 and seen[0][1] == [60] * 100
+
+
+SEVERAL = "".join(
+    f"---\n# about {name}\nname: {name}\nbody: |\n  bb.0:\n    {line}\n...\n"
+    for name, line in (("a", "= ="), ("b", "NOOP"), ("c", "NOOP"), ("d", "= ="))
+)
+
+
+@pytest.mark.parametrize("text", [SEVERAL, SEVERAL.replace("\n", "\r\n"), SEVERAL.replace("...\n", "")])
+def test_functions_that_nobody_asked_for_stay_text(text):
+    module, errors = m.parse_partial(text, only="b".__eq__)
+    assert (errors, module.skipped_functions, str(module)) == ([], ("a", "c", "d"), text)
+    [instr] = module.function("b").instructions()
+    assert "NOOP" in text.splitlines()[instr.line - 1]
+    instr.opcode = "RET"
+    assert str(module) == text.replace("NOOP", "RET", 1)
+
+
+def test_dumping_one_function_reads_no_other():
+    done = command("-", "--dump", "--function", "b", input=SEVERAL.encode())
+    assert done.returncode == 0 and "4 functions" in done.out and "b  function, 1 block" in done.out
+    assert "no function named 'e'" in command("-", "--dump", "--function", "e", input=SEVERAL.encode()).err

@@ -13,7 +13,9 @@ _CHUNK = 1 << 20
 _SURELY_NO_LOG = (b"--- |", b"---\n", b"name:", b"# RUN:", b"# NOTE:", b"; RUN:", b"; NOTE:")
 
 
-def open_input(job: Job, path: str, pass_needs_log: bool = True) -> Module | LogInput:
+def open_input(
+    job: Job, path: str, pass_needs_log: bool = True, *, only_chosen: bool = False
+) -> Module | LogInput:
     stream = job.open(path)
     head = stream.read(max(map(len, _SURELY_NO_LOG)))
     if not (head.startswith(_SURELY_NO_LOG) or path.endswith(".ll")):
@@ -24,7 +26,7 @@ def open_input(job: Job, path: str, pass_needs_log: bool = True) -> Module | Log
         text = read_stream(stream, name_of(path), head)
     if job.options.pass_name and pass_needs_log:
         raise FileError("--pass needs a debug log, and this is none")
-    return job.parse(path, text)
+    return job.parse(path, text, only_chosen=only_chosen)
 
 
 class View(NamedTuple):

@@ -50,9 +50,10 @@ class Job(NamedTuple):
         with self.open(path) as stream:
             return read_stream(stream, name_of(path))
 
-    def parse(self, path: str, text: str | None = None) -> Module:
+    def parse(self, path: str, text: str | None = None, *, only_chosen: bool = False) -> Module:
         text = self.read(path) if text is None else text
-        module, errors = parse_partial(text, name_of(path), llvm=self.options.llvm)
+        only = self.is_chosen if only_chosen and self.options.functions else None
+        module, errors = parse_partial(text, name_of(path), llvm=self.options.llvm, only=only)
         if errors and not (self.options.mode.reads_tests and _is_test_as_meant(module)):
             raise MirError(errors[0])
         if self.options.triple:
@@ -62,7 +63,8 @@ class Job(NamedTuple):
     def chosen(self, *modules: Module) -> list[MachineFunction]:
         """The functions that --function names. Among several files, each need not have them all."""
         functions = [function for module in modules for function in module.functions]
-        self.require_functions({function.name for function in functions})
+        skipped = [name for module in modules for name in module.skipped_functions]
+        self.require_functions({*skipped, *(function.name for function in functions)})
         return [function for function in functions if self.is_chosen(function.name)]
 
     def is_chosen(self, symbol: str) -> bool:

@@ -1,7 +1,7 @@
 """Reads the YAML that LLVM reads, which is both more and less than the standard allows."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import accumulate
 from typing import Any
@@ -15,6 +15,8 @@ from mirparse.memo import Memo
 _GAP = re.compile(r"[ \t\n]*+(?>(?:#[^\n]*+[ \t\n]*+)*)")
 _REST_OF_LINE = re.compile(r"[ \t]*+(?:#[^\n]*+)?(?:\n|\Z)")
 _MARKER = re.compile(r"(?<![^\n\ufeff])(?:---|\.\.\.)(?![^ \t\n])")
+_MARKER_LINE = re.compile(r"\n(?:---|\.\.\.)(?![^ \t\n])")
+_NAMED_DOCUMENT = re.compile(rf"---{_GAP.pattern}(?<=\n)name: ++([\w.$][\w.$-]*+)(?=[ \t]*+\n(?![ \t]))")
 _WORD_KEY = re.compile(r"([A-Za-z][\w-]*+): ++(?=[\w'|])")
 _DASH = re.compile(r"-(?![^ \t\n])")
 _QUOTED = re.compile(r"""'(?>(?:[^']++|'')*)'|"(?>(?:[^"\\]++|\\[\s\S])*)\"""")
@@ -44,8 +46,11 @@ class Reader:
         self.comments: dict[int, int] = {}
         self.depth = 0
 
-    def documents(self) -> Iterator[Document | MirError]:
-        """Each non-empty document, or the error that makes it unreadable."""
+    def documents(self, is_wanted: Callable[[str], bool] | None = None) -> Iterator[Document | MirError]:
+        """Each non-empty document, or the error that makes it unreadable.
+
+        One that starts with a `name` which is not wanted is passed over without being read.
+        """
         text, start, pos = self.text, self.start, self.first
         node: Node
         while (pos := self.skip(pos)) < len(text):
@@ -57,6 +62,9 @@ class Reader:
                 return
             elif text.startswith(("%YAML", "%TAG"), opening):
                 pos = text.find("\n", pos) % (len(text) + 1)
+            elif is_wanted and (head := _NAMED_DOCUMENT.match(text, pos)) and not is_wanted(head[1]):
+                following = _MARKER_LINE.search(text, head.end())
+                pos = following.start() + 1 if following else len(text)
             else:
                 try:
                     self.depth = 0

@@ -38,6 +38,7 @@ class Module:
         "_ir",
         "_llvm",
         "_part",
+        "_skipped_functions",
         "_unread_documents",
         "_written",
     )
@@ -58,6 +59,7 @@ class Module:
         self._part: tuple[Module, str] | None = None  # the file that split-file cuts it from, and its name
         self._errors: tuple[Diagnostic, ...] = ()  # that it was read with
         self._unread_documents: tuple[Span, ...] = ()
+        self._skipped_functions: tuple[str, ...] = ()
         self._given_triple = triple
         self._llvm = as_llvm(llvm)
         self._found: dict[str, Any] = {}
@@ -109,6 +111,11 @@ class Module:
     def unread_documents(self) -> tuple[Span, ...]:
         """Where `parse_partial` gave up on a document. Each prints back with the text that follows it."""
         return self._unread_documents
+
+    @property
+    def skipped_functions(self) -> tuple[str, ...]:
+        """The names of those that `parse_partial` was told not to read."""
+        return self._skipped_functions
 
     def span(self) -> Span:
         """The start of the file."""

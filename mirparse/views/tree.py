@@ -20,7 +20,7 @@ _FRAME_KEYS = {"fixedStack": "%fixed-stack.", "stack": "%stack."}
 
 def module_heading(module: Module) -> Branch:
     facts = [
-        _count(len(module.functions), "function"),
+        _count(len(module.functions) + len(module.skipped_functions), "function"),
         "no IR module" if module.ir is None else "with an IR module",
     ]
     if module.triple:

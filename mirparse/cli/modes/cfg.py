@@ -19,7 +19,7 @@ def prepare(options: Options) -> None:
 
 
 def run(job: Job, path: str) -> Outcome:
-    view = view_of(job, open_input(job, path))
+    view = view_of(job, open_input(job, path, only_chosen=True))
     if job.options.functions and not view.functions and not view.log:
         return Outcome(path, "skipped")
     return view.outcome(path, [to_dot(view.functions, compact=job.options.compact)])

@@ -11,7 +11,7 @@ from mirparse.views.tree import FunctionTree, module_heading
 
 
 def run(job: Job, path: str) -> Outcome:
-    view = view_of(job, open_input(job, path))
+    view = view_of(job, open_input(job, path, only_chosen=True))
     if job.options.functions and not view.functions and not view.log:
         return Outcome(path, "skipped")
     if job.options.writes_page:

@@ -1,7 +1,7 @@
 """Reads a whole file."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from mirparse import limits
@@ -47,10 +47,13 @@ def parse_file(path: StrPath, *, llvm: LLVMLike = None) -> Module:
 
 
 def parse_partial(
-    text: str, filename: str = "<string>", *, llvm: LLVMLike = None
+    text: str, filename: str = "<string>", *, llvm: LLVMLike = None, only: Callable[[str], bool] | None = None
 ) -> tuple[Module, list[Diagnostic]]:
-    """Like `parse`, but it gives the errors too. What cannot be read is kept as text, and prints back."""
-    reader = _ModuleReader(Source(text, filename))
+    """Like `parse`, but it gives the errors too. What cannot be read is kept as text, and prints back.
+
+    So may be the functions whose names `only` refuses, which saves the time to read them.
+    """
+    reader = _ModuleReader(Source(text, filename), only)
     with collector_paused():
         module = reader.read()
     errors = reader.errors.in_llcs_order()
@@ -58,13 +61,22 @@ def parse_partial(
         module = IRTest(reader.source) if "RUN:" in text and is_ir(text) else reader.all_unread()
         errors = [mistake.diagnostic.within(reader.source)]
     module._errors, module.llvm = tuple(errors), llvm
+    module._skipped_functions = tuple(reader.skipped)
     return module, errors
 
 
 class _ModuleReader:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, only: Callable[[str], bool] | None) -> None:
         self.source = source
         self.errors = Errors()
+        self.only = only
+        self.skipped: list[str] = []
+
+    def _is_wanted(self, name: str) -> bool:
+        if self.only is None or self.only(name):
+            return True
+        self.skipped.append(name)
+        return False
 
     def read(self) -> Module:
         text = self.source.text
@@ -110,7 +122,7 @@ class _ModuleReader:
         runs = _HashRuns(self.source, container.comments)
         firsts: dict[str, MachineFunction] = {}
         opening = end = last  # of the documents that could be read
-        for number, document in enumerate(container.documents()):
+        for number, document in enumerate(container.documents(self.only and self._is_wanted)):
             self.errors.document += 1
             if error := document if isinstance(document, MirError) else _misplaced(document, number):
                 self._report(error)
