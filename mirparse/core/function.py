@@ -142,14 +142,10 @@ class MachineFunction(FunctionKeys):
         return dict(self.derived(MachineFunction._compute_properties))
 
     def _compute_properties(self) -> dict[str, bool]:
-        contents = [instr._content for block in self._blocks._items for instr in block._instructions._items]
-        opcodes = {content.opcode for content in contents}
-        virtual = [
-            operand
-            for content in contents
-            for operand in content.operands
-            if type(operand) is RegisterOperand and type(operand.register) is VirtualRegister
-        ]
+        opcodes = {
+            instr._content.opcode for block in self._blocks._items for instr in block._instructions._items
+        }
+        virtual = self._virtual_operands()
         defs = [operand for operand in virtual if operand.is_def]
         return {
             "noPhis": opcodes.isdisjoint(PHIS),
@@ -157,6 +153,16 @@ class MachineFunction(FunctionKeys):
             "noVRegs": not (virtual or self.registers or any(live.virtual_register for live in self.liveins)),
             "hasFakeUses": "FAKE_USE" in opcodes,
         }
+
+    def _virtual_operands(self) -> list[RegisterOperand]:
+        """In layout order."""
+        return [
+            operand
+            for block in self._blocks._items
+            for instr in block._instructions._items
+            for operand in instr._content.operands
+            if type(operand) is RegisterOperand and type(operand.register) is VirtualRegister
+        ]
 
     def _watcher(self) -> Usage:
         return self._usage
@@ -186,11 +192,20 @@ class MachineFunction(FunctionKeys):
             RegisterEntry._holding({"id": register.name, "class": classes[register.name]})
             for register in dict.fromkeys(live.virtual_register for live in stated.get("liveins", ()))
             if register and register.name in classes and not self.registers.get(register.name)
-            if not (self._usage.nodes("def", register.text) or self.has_uses(register))
+            if not self._is_in_body(register)
         ]
         if unstated:
             stated["registers"] = [*stated.get("registers", ()), *unstated]
         return stated
+
+    def _is_in_body(self, livein: VirtualRegister) -> bool:
+        """Its COPY is nearly always at the very start, and finding it there spares building the index."""
+        start = (instr for block in self._blocks._items[:1] for instr in block._instructions._items[:32])
+        firsts = (operand for instr in start for operand in instr._content.operands[:1])
+        is_copied = any(
+            type(each) is RegisterOperand and each.register.name == livein.name for each in firsts
+        )
+        return is_copied or bool(self._usage.nodes("def", livein.text)) or self.has_uses(livein)
 
     # Comments
 
@@ -333,11 +348,7 @@ class MachineFunction(FunctionKeys):
         for live in self.liveins:
             if live.virtual_register:
                 found.setdefault(live.virtual_register.name, live.virtual_register)
-        for block in self._blocks._items:
-            for instr in block._instructions._items:
-                for operand in instr._content.operands:
-                    if type(operand) is RegisterOperand and type(operand.register) is VirtualRegister:
-                        found.setdefault(operand.register.name, operand.register)
+        found |= {operand.register.name: operand.register for operand in self._virtual_operands()}  # type: ignore[misc]
         return list(found.values())
 
     def defs(self, register: RegisterLike, *, overlapping: bool = False) -> list[Mention]:

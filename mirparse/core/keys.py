@@ -349,7 +349,7 @@ class Record(Node):
             self._store(name, TREE.adopt(given, self))
 
     def __delitem__(self, name: str) -> None:
-        if name not in self:
+        if name not in self._keys and name not in self:
             raise KeyError(name)
         self._assign(name, _ABSENT)
 

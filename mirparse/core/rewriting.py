@@ -1,41 +1,96 @@
 """Edits that reach across a function. A reference follows wherever it stands, or the edit is refused."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from operator import is_
+from os.path import commonprefix
 from typing import TYPE_CHECKING, Any
 
+from mirparse.core.instruction import MachineInstr
 from mirparse.core.keys import Record
 from mirparse.core.parts import OperandLike, as_operand
 from mirparse.core.sequences import Node
 from mirparse.targets.conventions import BLOCK_NUMBER_KEYS
-from mirparse.values.base import Change, Value, amended
+from mirparse.values.base import Change, Value, amended, maker
 from mirparse.values.operands import BlockRef
 from mirparse.values.references import referent, retargeted
 from mirparse.values.registers import PhysicalRegister, Register, RegisterOperand, VirtualRegister
+from mirparse.values.statements import Instruction
 from mirparse.values.types import LowLevelType
 
 if TYPE_CHECKING:
     from mirparse.core.function import MachineFunction
 
 
-def nodes_naming(function: "MachineFunction", referents: Iterable[str]) -> set[Node]:
-    """Those that mention any of these, and those that hold plain trees and so might."""
+Moves = Sequence[tuple[Register, Register]]  # from old to new
+
+_SCANNED_PER_NAME = 50  # instructions; up to this, looking at each is cheaper than building the index
+_PLAIN = frozenset({int, bool, str})
+
+
+def _nodes_naming(function: "MachineFunction", names: Collection[str]) -> Iterable[Node]:
+    """Those that may mention any of these referents."""
+    most, blocks = _SCANNED_PER_NAME * len(names), function.blocks._items
+    if (
+        len(blocks) < most > sum(len(each._instructions._items) for each in blocks)
+        and not function.is_partial
+    ):
+        return _scan(function, commonprefix(list(names)))  # noqa: RUF071
     usage = function._usage
-    found = [usage.nodes(role, name) for name in referents for role in ("def", "use", "named")]
+    found = [usage.nodes(role, name) for name in names for role in ("def", "use", "named")]
     return set[Node]().union(usage.nodes("opaque", None), *found)
 
 
-def rewrite_mentions(function: "MachineFunction", referents: Iterable[str], change: Change) -> None:
-    for node in nodes_naming(function, referents):
-        node._rewrite(change)
+def _scan(function: "MachineFunction", prefix: str) -> list[Node]:
+    nodes: list[Node] = [
+        record
+        for record in function.records()
+        if record._holds_trees or not _PLAIN.issuperset(map(type, filter(None, record._keys.values())))
+    ]
+    for block in function.blocks._items:
+        if prefix in "".join([value.text for value in block._values()]):
+            nodes.append(block)
+        nodes += [instr for instr in block._instructions._items if prefix in instr._content.text]
+    return nodes
 
 
-def is_mentioned(function: "MachineFunction", name: str) -> bool:
-    return any(
-        referent(each) == name
-        for node in nodes_naming(function, [name])
-        for value in node._values()
-        for each in value.walk()
-    )
+def rewrite_mentions(function: "MachineFunction", names: Collection[str], change: Change) -> None:
+    rewritten = _once_for_each(change)
+    for node in _nodes_naming(function, names) if names else ():
+        if type(node) is not MachineInstr:
+            node._rewrite(change)
+        elif (content := rewritten(node._content)) is not node._content:
+            with node._changing():
+                node._content = content
+
+
+def _once_for_each(change: Change) -> Callable[[Instruction], Instruction]:
+    """Like `Instruction.rewrite`, but an operand that many share is rewritten once, and stays shared."""
+    done: dict[int, Any] = {}
+    originals: list[Value] = []  # kept alive, so that no id is used again
+
+    def first_time(value: Value) -> Any:
+        originals.append(value)
+        return done.setdefault(id(value), value.rewrite(change))
+
+    def rewritten(old: Instruction) -> Instruction:
+        parts = (*old.operands, old.attributes, *old.memory_operands)
+        new = [done.get(id(each)) or first_time(each) for each in parts]
+        if all(map(is_, new, parts)):
+            return old
+        count = len(old.operands)
+        return make(old.opcode, tuple(new[:count]), old.flags, new[count], tuple(new[count + 1 :]))
+
+    make = maker(Instruction)
+    return rewritten
+
+
+def _mentioned(function: "MachineFunction", names: Collection[str]) -> list[str]:
+    """Those of the referents that something names."""
+    nodes = _nodes_naming(function, names) if names else ()
+    values = {id(value): value for node in nodes for value in node._values()}
+    found = {referent(each) for value in values.values() for each in value.walk()}
+    return [name for name in names if name in found]
 
 
 def _retarget(function: "MachineFunction", moves: Mapping[str, int]) -> None:
@@ -46,8 +101,8 @@ def _retarget(function: "MachineFunction", moves: Mapping[str, int]) -> None:
     rewrite_mentions(function, moves, change)
 
 
-def _require_no_capture(function: "MachineFunction", ref: Value) -> None:
-    if is_mentioned(function, name := str(referent(ref))):
+def _require_no_capture(function: "MachineFunction", refs: Iterable[Value]) -> None:
+    for name in _mentioned(function, [str(referent(ref)) for ref in refs]):
         raise ValueError(f"{name} is gone but still mentioned, and those mentions would come to name another")
 
 
@@ -59,7 +114,7 @@ def renumber_blocks(function: "MachineFunction", numbers: Mapping[int, int]) -> 
     for new in fresh:
         if not isinstance(new, int) or not 0 <= new < 1 << 32:
             raise ValueError(f"{new!r} cannot be a block's number")
-        _require_no_capture(function, BlockRef(new))
+    _require_no_capture(function, map(BlockRef, fresh))
     with function.blocks._rekeying(blocks.values()):
         for old, block in blocks.items():
             with block._changing():
@@ -96,7 +151,7 @@ def relabel(function: "MachineFunction", record: Any, key: str, held: object) ->
         elif isinstance(old, VirtualRegister):
             rename_registers(function, {old: VirtualRegister(held)})
         else:
-            _require_no_capture(function, retargeted(old, held))
+            _require_no_capture(function, [retargeted(old, held)])
             record._store(key, held)
             _retarget(function, {str(referent(old)): held})
 
@@ -161,53 +216,74 @@ def replace_uses(function: "MachineFunction", old: Register, given: OperandLike)
 
 
 def rename_registers(function: "MachineFunction", names: Mapping[Register, Register]) -> None:
-    targets = [new for new in names.values() if isinstance(new, VirtualRegister)]
+    targets = [new.name for new in names.values() if type(new) is VirtualRegister]
     if len(set(targets)) < len(targets):
         raise ValueError("two registers would have the same name")
-    names = {old: new for old, new in names.items() if old != new}
-    _require_renamable(function, names)
-    virtual = {old: new for old, new in names.items() if isinstance(old, VirtualRegister)}
-    infos = {old: function.register_info(old) for old in virtual}
-    entries = [(entry, new) for old, new in virtual.items() if (entry := function.registers.get(old.name))]
-    for new in virtual.values():
-        if (
-            isinstance(new, VirtualRegister)
-            and new not in names
-            and (unused := function.registers.get(new.name))
-        ):
-            unused.erase()
-    for entry, new in entries:
-        if not isinstance(new.name, int):
-            entry.erase()
-    kept: list[tuple[Record, Register]] = [pair for pair in entries if isinstance(pair[1].name, int)]
-    with function.registers._rekeying(entry for entry, _ in kept):  # type: ignore[misc]
-        for record, new in kept:
-            with record._changing():
-                record._keys = {**record._keys, "id": new.name}
+    moves = [(old, new) for old, new in names.items() if old.text != new.text]
+    by_text = {old.text: new for old, new in moves}
+    fresh = [new for _, new in moves if type(new) is VirtualRegister and new.text not in by_text]
+    _require_renamable(function, moves)
+    for name in _mentioned(function, [each.text for each in fresh]):
+        raise ValueError(f"{name} is already in use; replace_uses merges two registers")
+    virtual = [(old, new) for old, new in moves if type(old) is VirtualRegister]
+    made_physical = {new for _, new in virtual if type(new) is PhysicalRegister}
 
     def renamed(value: Value) -> Value:
-        if isinstance(value, RegisterOperand):  # its register has been renamed by now
-            is_bare = isinstance(value.register, PhysicalRegister) and value.register in made_physical
+        if type(value) is RegisterOperand:  # its register has been renamed by now
+            is_bare = made_physical and value.register in made_physical
             return amended(value, class_or_bank=None, type=None) if is_bare else value
-        return names.get(value, value) if isinstance(value, Register) else value
+        return by_text.get(value.text, value) if type(value) in (VirtualRegister, PhysicalRegister) else value
 
-    made_physical = {new for new in virtual.values() if isinstance(new, PhysicalRegister)}
-    rewrite_mentions(function, [old.text for old in names], renamed)
-    for old in virtual:
-        _remember(function, old, None, None)
-    for old, new in virtual.items():
-        if isinstance(new, VirtualRegister):
-            _remember(function, new, infos[old].class_or_bank, infos[old].type)
-            function._usage.contested.discard(new.name)
+    with _facts_moved(function, virtual):
+        for unused in filter(None, (function.registers.get(each.name) for each in fresh)):
+            unused.erase()
+        _rename_entries(function, virtual)
+        rewrite_mentions(function, by_text, renamed)
 
 
-def _require_renamable(function: "MachineFunction", names: Mapping[Register, Register]) -> None:
-    for old, new in names.items():
-        if isinstance(new, VirtualRegister):
-            if isinstance(old, PhysicalRegister):
-                raise ValueError(f"the physical register {old} cannot become a virtual one")
-            if new not in names and is_mentioned(function, new.text):
-                raise ValueError(f"{new} is already in use; replace_uses merges two registers")
+@contextmanager
+def _facts_moved(function: "MachineFunction", moves: Moves) -> Iterator[None]:
+    """Gives each new name the class and the type of the old one."""
+    usage = function._usage
+    for old, new in moves:
+        if old.name in usage.contested or not isinstance(new.name, int):  # then its entry cannot say it
+            _remember(function, old, *function.register_info(old)[:2])
+    names = [(old.name, new.name) for old, new in moves if type(new) is VirtualRegister]
+    stale = {old.name for old, _ in moves}.union(new for _, new in names)
+    tables: list[dict[int | str, Any]] = [usage.classes, usage.types]
+    moved = [{new: table[old] for old, new in names if old in table} for table in tables]
+
+    def state() -> None:
+        usage.contested -= stale
+        for table, facts in zip(tables, moved, strict=True):
+            for name in stale if table else ():
+                table.pop(name, None)
+            table.update(facts)
+
+    state()
+    is_contested = bool(usage.contested)
+    yield
+    if is_contested or usage.contested:  # the watcher has noted what the old names stated
+        state()
+
+
+def _rename_entries(function: "MachineFunction", moves: Moves) -> None:
+    table = function.registers
+    entries = [(entry, new.name) for old, new in moves if (entry := table.get(old.name)) is not None]
+    for entry, name in entries:
+        if not isinstance(name, int):
+            entry.erase()
+    kept = [(entry, name) for entry, name in entries if isinstance(name, int)]
+    with table._rekeying(entry for entry, _ in kept):
+        for entry, name in kept:
+            with entry._changing():
+                entry._keys = {**entry._keys, "id": name}
+
+
+def _require_renamable(function: "MachineFunction", moves: Moves) -> None:
+    for old, new in moves:
+        if isinstance(old, PhysicalRegister) and isinstance(new, VirtualRegister):
+            raise ValueError(f"the physical register {old} cannot become a virtual one")
         if isinstance(old, PhysicalRegister) or isinstance(new.name, int):
             continue
         mentions = function.defs(old) + function.uses(old)

@@ -161,12 +161,12 @@ class Node:
 
     def walk(self, *, deep: bool = True) -> Iterator[Value]:
         """Every value in this node and, if `deep`, in the nodes within it."""
-        return (
-            each
-            for node in (self._nodes() if deep else [self])
-            for value in node._values()
-            for each in value.walk()
-        )
+        for node in self._nodes() if deep else [self]:
+            for value in node._values():
+                if value._holders:
+                    yield from value.walk()
+                else:
+                    yield value
 
     def rewrite(self, change: Change, *, deep: bool = True) -> None:
         """Replace each value that `walk` gives with what `change` returns for it; or only the node's own."""
@@ -186,15 +186,9 @@ class Node:
     def _watcher(self) -> Watcher | None:
         return None if self._owner is None else self._owner._watcher()
 
-    @contextmanager
-    def _changing(self) -> Iterator[None]:
-        """The one way to note an edit."""
-        watcher = self._watcher()
-        if watcher is not None:
-            watcher._leaving(self)
-        yield
-        if watcher is not None:
-            watcher._arrived(self)
+    def _changing(self) -> "_Edit":
+        """The one way to note an edit: `with node._changing():`."""
+        return _Edit(self)
 
     def __copy__(self) -> Self:
         return self.copy()
@@ -202,6 +196,23 @@ class Node:
     def __getstate__(self) -> tuple[None, dict[str, object]]:
         # An owner takes its nodes back when it is restored, so copying a part leaves out the whole.
         return None, slot_values(self) | {"_owner": None}
+
+
+class _Edit:
+    """A class, as a generator would cost several times as much as most edits."""
+
+    __slots__ = ("node", "watcher")
+
+    def __init__(self, node: Node) -> None:
+        self.node, self.watcher = node, node._watcher()
+
+    def __enter__(self) -> None:
+        if self.watcher is not None:
+            self.watcher._leaving(self.node)
+
+    def __exit__(self, *_: object) -> None:
+        if self.watcher is not None:
+            self.watcher._arrived(self.node)
 
 
 def slot_values(instance: object) -> dict[str, object]:

@@ -86,9 +86,17 @@ def rejoin(line: Line, spans: Sequence[Outline], old: Sequence[Any], new: Sequen
     return "".join(pieces)
 
 
+def _swapped(line: Line, old: str, new: str) -> str | None:
+    """The line with `new` for `old`, if it holds nothing else. One in llc's spelling has no other to keep."""
+    return line.text.replace(old, new, 1) if line.text.strip() == old else None
+
+
 def patch_instruction(line: Line, new: Instruction, opens_bundle: bool, comment: str) -> str:
     text, old = line.text, line.instruction
     assert old
+    names_a_block = "%bb." in new.text and any(each.as_written != each.text for each in new.operands)
+    if not (opens_bundle or comment or names_a_block) and (plain := _swapped(line, old.text, new.text)):
+        return plain
     whole = line.outline()
     [span] = whole.all("instruction")
     *flags, opcode = span.all(*WORD_RULES)
@@ -172,6 +180,8 @@ def _commented(line: Line, code: str, rest: str, comment: str) -> str:
 def patch_label(line: Line, new: Label) -> str:
     text, old = line.text, line.label
     assert old
+    if old.spelled_attributes() == new.spelled_attributes() and (plain := _swapped(line, old.text, new.text)):
+        return plain
     [span] = line.outline().all("label")
     name, colon, attributes = span.parts[0], span.parts[-1], span.all("block_attribute")
     edits: list[Edit] = []
@@ -204,6 +214,10 @@ def _merged_attributes(parser: Parser, written: list[str], wanted: list[str]) ->
 def patch_list(line: Line, new: Sequence[Any]) -> str:
     """A `successors:` or `liveins:` line with other items."""
     text, old = line.text, line.successors or line.liveins or ()
+    keyword = "liveins" if line.successors is None else "successors"
+    before, after = (f"{keyword}: {', '.join(map(spelling, each))}".rstrip() for each in (old, new))
+    if plain := _swapped(line, before, after):
+        return plain
     [span] = line.outline().all("successor_list", "livein_list")
     items = span.all("successor", "livein")
     if items and new:

@@ -1,10 +1,21 @@
 """Drops what llc would work out anyway."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from mirparse.core import MachineBasicBlock, MachineFunction, Module, Record, RecordList, without_defaults
+from mirparse.core import (
+    MachineBasicBlock,
+    MachineFunction,
+    Module,
+    Record,
+    RecordList,
+    RegisterEntry,
+    without_defaults,
+)
 from mirparse.values.registers import RegisterOperand
 from mirparse.values.statements import scaled_weights
+
+_OPTIONAL = [name for name, key in RegisterEntry.KEYS.items() if not key.required]
 
 
 def simplify(module: Module) -> None:
@@ -15,8 +26,8 @@ def simplify(module: Module) -> None:
         for key, computed in function.computed_properties().items():
             if function[key] == computed:
                 del function[key]
-        _drop_defaults(function, without_defaults(function))
         _drop_restated_registers(function, has_directives)
+        _drop_defaults(function, without_defaults(function))
         for block in function.blocks:
             if _successors_are_inferable(block, has_directives):
                 block.successors = None
@@ -37,16 +48,26 @@ def _drop_defaults(record: Record, kept: Any) -> None:
 
 
 def _drop_restated_registers(function: MachineFunction, has_directives: bool) -> None:
-    operands = (operand for instr in function.instructions() for operand in instr.content.operands)
-    restated = {op.register.name for op in operands if isinstance(op, RegisterOperand) and op.class_or_bank}
-    needed = [entry for entry in function.registers if entry.id not in restated or len(entry.keys()) > 2]
-    if len(needed) < len(function.registers):
-        entries, order = list(function.registers), function.virtual_registers()
+    restated = {
+        operand.register.name
+        for block in function.blocks
+        for instr in block.content.instructions
+        for operand in instr.operands
+        if type(operand) is RegisterOperand and operand.class_or_bank
+    }
+    entries = list(function.registers)
+    needed = [entry for entry in entries if _says_more(entry.content, restated)]
+    if len(needed) < len(entries):
+        order = function.virtual_registers() if has_directives else None
         function.registers = needed
         if has_directives and function.virtual_registers() != order:
             function.registers = entries
-    if not function.registers:
-        del function.registers
+
+
+def _says_more(entry: Mapping[str, object], restated: set[int | str]) -> bool:
+    """Than the body does. Each of an entry's optional keys is empty by default."""
+    is_known = entry.keys() <= RegisterEntry.KEYS.keys()
+    return entry["id"] not in restated or not is_known or any(map(entry.get, _OPTIONAL))
 
 
 def _successors_are_inferable(block: MachineBasicBlock, has_directives: bool) -> bool:

@@ -29,8 +29,8 @@ def checked_text(module: Module, filename: str) -> str:
 def _outline(module: Module) -> list[object]:
     return [
         [
-            [(content.opcode, len(content.operands)) for content in block.content.instructions]
-            for block in function.blocks
+            [(instr._content.opcode, len(instr._content.operands)) for instr in block._instructions._items]
+            for block in function._blocks._items
         ]
         for function in module.functions
     ]

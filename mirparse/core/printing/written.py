@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from mirparse import alignment
 from mirparse.container import layout, scalars
-from mirparse.container.nodes import BlockScalar, Document, Mapping
+from mirparse.container.nodes import BlockScalar, Document, Mapping, Tree
 from mirparse.container.reader import Reader
 from mirparse.core.comments import spelled
 from mirparse.core.function import MachineFunction
@@ -114,13 +114,25 @@ def function_text(function: MachineFunction, newline: str = "\n") -> str:
     assert isinstance(node, Mapping)
     patcher = KeyPatcher(text, newline_of(text, document.node_start))
     if usage.revision or usage.may_differ:
-        as_read = MachineFunction._holding({})._start(written)
-        KeyReader(text).fill(as_read, node, document.node_start, is_function=True)
-        patcher.collection(node, document.node_start, as_read.to_tree(), function.to_tree())
+        tree = function.to_tree()
+        patcher.collection(node, document.node_start, _as_read(written, text, document, tree), tree)
     if not _patch_body(function, document, node, patcher):
         return canonical.function_text(function).replace("\n", newline)
     edits = [(start - document.start, end - document.start, new) for start, end, new in patcher.edits]
     return apply(text[document.start : document.end], edits)
+
+
+def _as_read(
+    written: WrittenDocument, text: str, document: Document, now: dict[str, Tree]
+) -> dict[str, Tree]:
+    """The keys as the file has them. Of one that has gone, only the name is needed."""
+    node = document.node
+    assert isinstance(node, Mapping)
+    gone = {entry.key for _, entry in node.children} - now.keys() - written.unread_keys - {"body"}
+    staying = Mapping(node.width, [child for child in node.children if child[1].key not in gone], node.flow)
+    as_read = MachineFunction._holding({})._start(written)
+    KeyReader(text).fill(as_read, staying, document.node_start, is_function=True)
+    return dict.fromkeys(gone) | as_read.to_tree()
 
 
 def _patch_body(function: MachineFunction, document: Document, node: Mapping, patcher: KeyPatcher) -> bool:

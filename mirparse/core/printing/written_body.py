@@ -27,7 +27,7 @@ from mirparse.values.statements import joined_successors
 
 
 def margin_of(text: str) -> str:
-    return text[: len(text) - len(text.lstrip(" \t"))]
+    return text.removesuffix(text.lstrip(" \t"))
 
 
 class BodyPrinter:
@@ -69,13 +69,14 @@ class BodyPrinter:
             self._add("".join((line and self.label_margin + line[2:]) + self.newline for line in lines))
             return
         instrs = block.instructions._items
+        self.code_margin = _first_margin(block) or self.code_margin
         self._header(block)
         self._add(spelled(written.lead))
-        margin = self.code_margin = _first_margin(block) or self.code_margin
+        margin = self.code_margin
         in_bundle = False
         heads = canonical.bundle_heads(block)
         for instr in instrs:
-            above = spelled(instr._above)
+            above = spelled(instr._above) if instr._above else ""
             if written.unread_lines:  # its braces may not balance, so they stay as they are
                 opens = bool(instr._written and instr._written.line.opens_bundle)
                 self._add(above)
@@ -86,22 +87,24 @@ class BodyPrinter:
                 in_bundle &= instr._joined
             opens = instr in heads and not in_bundle
             text = self.instruction(instr, opens, margin + "  " * in_bundle)
-            self._add(above)
+            if above:
+                self._add(above)
             self._add(text)
-            margin = margin if in_bundle else margin_of(text) or margin
+            if not in_bundle:
+                margin = margin_of(text) or margin
             in_bundle |= opens
         tail = spelled(written.tail)
         self._add(tail if written.unread_lines else with_braces(tail, in_bundle, f"{margin}}}{self.newline}"))
 
     def instruction(self, instr: MachineInstr, opens: bool, margin: str) -> str:
         line, source, _ = instr._written or (None, None, 0)
-        statement = self.repairs.get(instr, instr._content)
+        statement = self.repairs.get(instr, instr._content) if self.repairs else instr._content
         if line is None or line.parser.dialect:
             return margin + with_comment(str(statement) + " {" * opens, instr.comment) + self.newline
         text = line.text
-        if statement is not line.instruction or opens != line.opens_bundle or instr.comment != line.comment:
+        if statement is not line.instruction or opens != line.opens_bundle or instr._comment != line.comment:
             text = patch_instruction(line, statement, opens, instr.comment)
-        if self.function and source is not self.source:
+        if source is not self.source and self.function:
             text = margin + text.strip() + self.newline
         return text
 
@@ -122,12 +125,14 @@ class BodyPrinter:
         text = label.text if block.label is label.label else patch_label(label, block.label)
         self._add(spelled(first.above) + _with_its_comment(first, text))
         successors = block._successors
+        if not lists and successors is None and not block._liveins:
+            return
         of_successors = [each for each in lists if each.written.line.successors is not None]
         of_liveins = [each for each in lists if each.written.line.liveins is not None]
         liveins = block._liveins or (None if any(each.written.line.liveins for each in lists) else ())
         changed = _patched_lists(of_successors, successors) | _patched_lists(of_liveins, liveins)
 
-        margin = _first_margin(block) or self.code_margin
+        margin = self.code_margin
         if successors is not None and not of_successors:
             self._new_list(margin, "successors", successors)
         for header in lists:
@@ -141,7 +146,11 @@ class BodyPrinter:
 
     def _fitted(self, text: str, first: bool) -> str:
         """Indents each line as YAML requires. With `first`, the first line sets the indentation."""
-        margin, lines = " " * self.indent, LINE.findall(text)
+        margin = " " * self.indent
+        starts_well = not first or re.match(rf"{margin}\S", text)
+        if starts_well and not re.search(rf"[\r\n](?!{margin}|[\r\n]|\Z)", text):
+            return text
+        lines = LINE.findall(text)
         for position, line in enumerate(lines):
             if not line.strip():
                 lines[position] = line.lstrip(" \t") if first and len(margin_of(line)) > self.indent else line
@@ -180,16 +189,20 @@ def _with_its_comment(header: HeaderLine, text: str) -> str:
 
 def _patched_lists(headers: list[HeaderLine], items: Sequence[Value] | None) -> dict[int, str]:
     """The new text, by offset, of those of a block's `successors:` or `liveins:` lines that change."""
+    if not headers:
+        return {}
     if items is None:
         return {header.written.offset: _only_comment(header.written.line) for header in headers}
     olds = [header.written.line.successors or header.written.line.liveins or () for header in headers]
-    if not headers:
+    if olds[0] is items and len(headers) == 1:
         return {}
     is_successors = headers[0].written.line.successors is not None
     old = reduce(joined_successors, olds) if is_successors else [item for each in olds for item in each]  # type: ignore[arg-type]
     old_texts, new_texts = list(map(spelling, old)), list(map(spelling, items))
     if old_texts == new_texts:
         return {}
+    if len(headers) == 1 and items:
+        return {headers[0].written.offset: patch_list(headers[0].written.line, items)}
     # Weights on separate lines mean something else, so changed successors all go on the first.
     owners = [0 if is_successors else number for number, each in enumerate(olds) for _ in each]
     shares: list[list[Value]] = [[] for _ in headers]
