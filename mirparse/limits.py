@@ -5,4 +5,5 @@ NESTING = 100  # levels of YAML collections, or of parentheses in a line
 DIGITS = 4000  # in one number
 PROBLEMS = 1000  # errors collected from one file before reading stops
 SUCCESSOR_LINES = 100  # in one block; each rescales the weights before it
+JOINS = 100  # `/* */` comments and `!DIExpression( )` that span lines, in one instruction
 LLC_SECONDS = 120  # for one run of llc

@@ -25,7 +25,7 @@ def without_defaults(record: Record, leaving_out: Container[str] = ()) -> dict[s
             held = _beyond(held, record.target.function_info_defaults if held and record.target else {})
         if isinstance(held, Record):
             held = encoded = without_defaults(held)
-        elif isinstance(held, RecordList | list) and held and isinstance(held[0], Record):
+        elif type(held) in (RecordList, list) and held and isinstance(held[0], Record):
             encoded = list(map(without_defaults, held))
         else:
             encoded = key.kind.encode(held)

@@ -41,7 +41,7 @@ def inferred_edges(block: "MachineBasicBlock") -> list[Edge]:
         for instr in _branches(function, block)
         if instr.opcode not in PHIS and not instr._joined
         for operand in instr._content.operands
-        if isinstance(operand, BlockRef) and (target := function.blocks.get(operand.number))
+        if type(operand) is BlockRef and (target := function.blocks.get(operand.number))
     }
     following = function.blocks.index(block) + 1
     if following < len(function.blocks):

@@ -234,7 +234,7 @@ class Record(Node):
     def records(self) -> Iterator["Record"]:
         """This record, and each one within it."""
         yield self
-        for held in (*self._keys.values(), *(self._implied or {}).values()):
+        for held in (*self._keys.values(), *(self._implied or {}).values()) if self._NESTS else ():
             if isinstance(held, Record):
                 yield from held.records()
             elif type(held) is RecordList:
@@ -271,10 +271,10 @@ class Record(Node):
 
     def _assign(self, name: str, held: object) -> None:
         """An id or a name is assigned through the function, so that references follow."""
-        root: Any = self
+        root: Any = self if name in ("id", "name") and name in self.KEYS else None
         while root is not None and not hasattr(root, "_relabel"):
             root = root._parent if isinstance(root, RecordList) else root._owner
-        if name in ("id", "name") and root is not None and root is not self and name in self.KEYS:
+        if root is not None and root is not self:
             root._relabel(self, name, held)
         else:
             self._store(name, held)
@@ -284,14 +284,15 @@ class Record(Node):
         keys = {**self._keys, name: held}
         if held is _ABSENT:
             del keys[name]
-        watcher = self._watcher() if old is not held else None
+        moves_records = old is not held and (_holds_records(old) or _holds_records(held))
+        watcher = self._watcher() if moves_records else None
         if watcher:
             for record in _records_in(old):
                 watcher._leaving(record)
-        if old is not held and isinstance(old, Record | RecordList):
+        if moves_records and _holds_records(old):
             setattr(old, "_owner" if isinstance(old, Record) else "_parent", None)
         with self._changing():
-            if isinstance(self._owner, KeyedList) and name in ("id", "name"):
+            if name in ("id", "name") and isinstance(self._owner, KeyedList):
                 with self._owner._rekeying([self]):
                     self._keys = keys
             else:
@@ -372,6 +373,10 @@ class Record(Node):
         names = {name: self.KEYS[name].field if name in self.KEYS else name for name in self._stated()}
         fields = ", ".join(f"{field}={self[name]!r}" for name, field in names.items())
         return f"{type(self).__name__}({fields})"
+
+
+def _holds_records(held: object) -> bool:
+    return type(held) is RecordList or isinstance(held, Record)
 
 
 def _records_in(held: object) -> list[Record]:

@@ -87,15 +87,18 @@ def rejoin(line: Line, spans: Sequence[Outline], old: Sequence[Any], new: Sequen
 
 
 def _swapped(line: Line, old: str, new: str) -> str | None:
-    """The line with `new` for `old`, if it holds nothing else. One in llc's spelling has no other to keep."""
-    return line.text.replace(old, new, 1) if line.text.strip() == old else None
+    """The line with `new` for `old`, if that is all its code. llc's own spelling has nothing to preserve."""
+    code = line.text.strip().removesuffix(line.comment).rstrip()
+    needs_comma = line.comment and new.endswith("*/")  # as in `with_comment`
+    return line.text.replace(old, new, 1) if code == old and not needs_comma else None
 
 
 def patch_instruction(line: Line, new: Instruction, opens_bundle: bool, comment: str) -> str:
     text, old = line.text, line.instruction
     assert old
     names_a_block = "%bb." in new.text and any(each.as_written != each.text for each in new.operands)
-    if not (opens_bundle or comment or names_a_block) and (plain := _swapped(line, old.text, new.text)):
+    is_plain = comment == line.comment and not (opens_bundle or names_a_block)
+    if is_plain and (plain := _swapped(line, old.text, new.text)):
         return plain
     whole = line.outline()
     [span] = whole.all("instruction")

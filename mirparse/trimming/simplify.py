@@ -35,12 +35,11 @@ def simplify(module: Module) -> None:
 
 def _drop_defaults(record: Record, kept: Any) -> None:
     for name in record.keys():  # noqa: SIM118
-        held = record[name]
         if name not in kept:
             del record[name]
-        elif isinstance(held, Record):
+        elif isinstance(held := record[name], Record):
             _drop_defaults(held, kept[name])
-        elif isinstance(held, RecordList):
+        elif type(held) is RecordList:
             for item, its_keys in zip(held, kept[name], strict=True):
                 _drop_defaults(item, its_keys)
         elif isinstance(held, dict):
@@ -71,12 +70,10 @@ def _says_more(entry: Mapping[str, object], restated: set[int | str]) -> bool:
 
 
 def _successors_are_inferable(block: MachineBasicBlock, has_directives: bool) -> bool:
-    stated = block.successors
-    if stated is None or len(set(scaled_weights(stated))) > 1:
+    if (listed := block.successors) is None or len(set(scaled_weights(stated := listed[:]))) > 1:
         return False
-    if (
-        has_directives and len(stated).bit_count() > 1
-    ):  # llc rounds an inferred third down, and a stated one up
+    # llc rounds an inferred third down, and a stated one up.
+    if has_directives and len(stated).bit_count() > 1:
         return False
     inferred = block.out_edges(inferred=True)
     same = [edge.target.number for edge in inferred] == [successor.block.number for successor in stated]

@@ -6,6 +6,7 @@ and put back leaves no trace.
 
 from collections.abc import Iterator
 
+from mirparse.core.block import MachineBasicBlock
 from mirparse.core.function import MachineFunction
 from mirparse.core.instruction import MachineInstr
 from mirparse.values.base import amended
@@ -19,6 +20,25 @@ def repairs_of(function: MachineFunction | None) -> Repairs:
     """The instructions to print with a class or a type added, as an edit removed its last statement."""
     is_edited = function and function._usage.revision and not function.is_partial
     return function.derived(_repairs) if function and is_edited else {}
+
+
+def repairs_in(block: MachineBasicBlock) -> Repairs:
+    """Enough of them to print one block. That costs only the block, if its registers are fully stated."""
+    function = block.function
+    if function is None or not function._usage.revision or function.is_partial:
+        return {}
+    registers = {each for each in block.walk() if type(each) is VirtualRegister}
+    return {} if all(_is_stated(function, each) for each in registers) else repairs_of(function)
+
+
+def _is_stated(function: MachineFunction, register: VirtualRegister) -> bool:
+    """By its defs or its entry in `registers`."""
+    usage, defs = function._usage, [mention.operand for mention in function.defs(register)]
+    has_class = function.registers.get(register.name) is not None or any(each.class_or_bank for each in defs)
+    has_type = bool(defs) and all(each.type for each in defs)
+    return (has_class or register.name not in usage.classes) and (
+        has_type or register.name not in usage.types
+    )
 
 
 def _repairs(function: MachineFunction) -> Repairs:
@@ -37,16 +57,14 @@ def _may_lack_statements(function: MachineFunction) -> bool:
     """A quick test that spares most functions the search for where to put them."""
     classes, types = function._usage.classes, function._usage.types
     unlisted = classes.keys() - {entry._keys.get("id") for entry in function.registers._items}
+    mentions = function._virtual_operands() if unlisted or types else []
+    unlisted -= {each.register.name for each in mentions if each.class_or_bank}
     if not (unlisted or types):
         return False
-    mentions = function._virtual_operands()
-    has_class = {each.register.name for each in mentions if each.class_or_bank}
-    has_type = {each.register.name for each in mentions if each.type}
     named = {each.register.name for each in mentions}
+    has_type = {each.register.name for each in mentions if each.type}
     untyped_defs = (each.register.name for each in mentions if each.is_def and not each.type)
-    return bool(
-        named & unlisted - has_class or named & types.keys() - has_type or types.keys() & untyped_defs
-    )
+    return bool(named & unlisted or named & types.keys() - has_type or types.keys() & untyped_defs)
 
 
 def _missing_statements(function: MachineFunction) -> Iterator[tuple[MachineInstr, int, dict[str, object]]]:

@@ -11,7 +11,7 @@ from mirparse.core.keys import Record
 from mirparse.core.module import Module
 from mirparse.core.printing import canonical as llc_layout
 from mirparse.core.printing import written, written_body
-from mirparse.core.printing.repairs import repairs_of
+from mirparse.core.printing.repairs import repairs_in
 from mirparse.core.split_module import SplitModule
 from mirparse.memo import collector_paused
 from mirparse.syntax.patching import with_comment
@@ -58,15 +58,16 @@ def _canonical_part(node: MachineFunction | MachineBasicBlock | MachineInstr) ->
         return llc_layout.function_text(node)
     if isinstance(node, MachineInstr):
         return with_comment(str(node), node.comment)
-    return dedent(llc_layout.block_text(node, repairs_of(node.function)))
+    return dedent(llc_layout.block_text(node, repairs_in(node)))
 
 
 def _written_part(node: MachineFunction | MachineBasicBlock | MachineInstr) -> str:
     if isinstance(node, MachineFunction):
         return written.function_text(node)
     if isinstance(node, MachineInstr):
-        return written_body.BodyPrinter(None, 0, "\n").instruction(node, False, "").strip()
+        return written_body.BodyPrinter(None, {}, 0, "\n").instruction(node, False, "").strip()
     header = node._written.header
-    printer = written_body.BodyPrinter(node.function, 2, header[0].written.newline if header else "\n")
+    newline = header[0].written.newline if header else "\n"
+    printer = written_body.BodyPrinter(node.function, repairs_in(node), 2, newline)
     printer.block(node)
     return dedent("".join(printer.pieces))

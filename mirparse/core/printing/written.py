@@ -12,6 +12,7 @@ from mirparse.core.function import MachineFunction
 from mirparse.core.module import Module
 from mirparse.core.printing import canonical
 from mirparse.core.printing.patch_keys import KeyPatcher
+from mirparse.core.printing.repairs import repairs_of
 from mirparse.core.printing.written_body import BodyPrinter
 from mirparse.core.reading.keys import KeyReader
 from mirparse.core.reading.module import parse_partial
@@ -146,7 +147,9 @@ def _patch_body(function: MachineFunction, document: Document, node: Mapping, pa
         body, at = entry.value, start + offset + entry.value_offset
         assert isinstance(body, BlockScalar)
         indent_is_stated = text[at + 1 : at + 3].lstrip("+-")[:1].isdigit()
-        printed = BodyPrinter(function, body.indent, patcher.newline).body(indent_is_stated)
+        printed = BodyPrinter(function, repairs_of(function), body.indent, patcher.newline).body(
+            indent_is_stated
+        )
         first, end = at + body.header_width, at + body.width
         if printed and text[first - 1] not in "\r\n":
             printed = patcher.newline + printed

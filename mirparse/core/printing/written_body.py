@@ -10,7 +10,7 @@ from mirparse.core.comments import spelled, with_braces
 from mirparse.core.function import MachineFunction
 from mirparse.core.instruction import MachineInstr
 from mirparse.core.printing import canonical
-from mirparse.core.printing.repairs import repairs_of
+from mirparse.core.printing.repairs import Repairs
 from mirparse.core.written import HeaderLine
 from mirparse.diagnostics import LINE
 from mirparse.syntax.line import Line
@@ -33,9 +33,9 @@ def margin_of(text: str) -> str:
 class BodyPrinter:
     """New lines take their indentation from their neighbours, and `newline` from the file."""
 
-    def __init__(self, function: MachineFunction | None, indent: int, newline: str) -> None:
+    def __init__(self, function: MachineFunction | None, repairs: Repairs, indent: int, newline: str) -> None:
         self.function = function
-        self.repairs = repairs_of(function)
+        self.repairs = repairs
         self.source = function._written.source if function else None
         self.label_margin = " " * indent
         self.code_margin = " " * (indent + 2)
@@ -75,6 +75,9 @@ class BodyPrinter:
         margin = self.code_margin
         in_bundle = False
         heads = canonical.bundle_heads(block)
+        if not (heads or self.repairs) and (untouched := _untouched_lines(block)):
+            self._add(untouched)
+            instrs = []
         for instr in instrs:
             above = spelled(instr._above) if instr._above else ""
             if written.unread_lines:  # its braces may not balance, so they stay as they are
@@ -148,7 +151,7 @@ class BodyPrinter:
         """Indents each line as YAML requires. With `first`, the first line sets the indentation."""
         margin = " " * self.indent
         starts_well = not first or re.match(rf"{margin}\S", text)
-        if starts_well and not re.search(rf"[\r\n](?!{margin}|[\r\n]|\Z)", text):
+        if starts_well and "\r" not in text and not re.search(rf"\n(?!{margin}|\n|\Z)", text):
             return text
         lines = LINE.findall(text)
         for position, line in enumerate(lines):
@@ -171,6 +174,22 @@ def _as_read(block: MachineBasicBlock) -> str:
         if instr._written:
             pieces += spelled(instr._above), instr._written.line.text
     return "".join(pieces) + spelled(written.tail)
+
+
+def _untouched_lines(block: MachineBasicBlock) -> str:
+    """Those of its instructions, if each is a whole line as it was read and nothing stands between them."""
+    lines, source = [], block._written.source
+    for instr in block._instructions._items:
+        written = instr._written
+        if written is None or written.source is not source or instr._above:
+            return ""
+        line = written.line
+        if line.instruction is not instr._content or line.comment != instr._comment or line.opens_bundle:
+            return ""
+        if line.text[-1] != "\n":
+            return ""
+        lines.append(line.text)
+    return "".join(lines)
 
 
 def _first_margin(block: MachineBasicBlock) -> str:

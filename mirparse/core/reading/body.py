@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from mirparse import limits
 from mirparse.core.block import MachineBasicBlock
 from mirparse.core.reading.builder import BodyBuilder
 from mirparse.core.reading.errors import Phase
-from mirparse.diagnostics import MirError
+from mirparse.diagnostics import MirError, invalid
 from mirparse.syntax.lines import SeveralStatements, Unfinished, lines_of
 from mirparse.syntax.messages import LexicalError
 from mirparse.syntax.parser import MIR, Parser
@@ -16,7 +17,6 @@ from mirparse.values.statements import Label
 _ENTRY = re.compile(r"((?>(?:[ \t]*+(?:;[^\r\n]*+)?(?:\r?\n|\r))*))([^\r\n]*+(?:\r?\n|\r)?)")
 _ENTRY_WITHOUT_CR = re.compile(r"((?= *+[^\s;])|(?>(?:[ \t]*+(?:;.*+|)\n)*))(.*+\n?)")
 _CLOSERS = {"*/": r"\*/[^\r\n]*(?:\r?\n|\r)?", ")": r"(?>(?:[^;)]++|;[^\r\n]*+)*)\)[^\r\n]*(?:\r?\n|\r)?"}
-_MOST_JOINS = 100
 
 
 class BodyReader:
@@ -41,8 +41,14 @@ class BodyReader:
         self, text: str, start: int, stop: int, end: int, trivia: str, trouble: Exception
     ) -> int:
         """Read a line that goes on, holds several statements or is faulty. Returns where to go on."""
-        for _ in range(_MOST_JOINS):
-            if not isinstance(trouble, Unfinished):
+        joins = 0
+        while isinstance(trouble, Unfinished):
+            if (joins := joins + 1) > limits.JOINS:
+                # Only reading on would tell where it ends, so the rest of the body stays unread.
+                what = "comments and expressions that span lines"
+                message = f"the instruction has more {what} than the limit of {limits.JOINS}"
+                margin = len(text[start:stop]) - len(text[start:stop].lstrip())
+                trouble, stop = invalid(message, margin, code="limit"), end
                 break
             closer = re.compile(_CLOSERS[trouble.closer])
             rest = (closer.search if trouble.closer == "*/" else closer.match)(text, stop, end)
