@@ -78,6 +78,17 @@ def long_ranges(count: int) -> str:
     return function([*defs, *jumps, *(f"    $eax = COPY %{n}\n" for n in range(count))])
 
 
+def joined_comments(count: int) -> str:
+    """One instruction, far past the limit on the lines that it may join."""
+    return function(["    NOOP ", ", ".join(["1 /* a\n    b */"] * count), "\n"])
+
+
+REFUSING = """\
+import sys, mirparse
+[error] = mirparse.parse_partial(open(sys.argv[1]).read())[1]
+assert error.code == "limit"
+"""
+
 ERASING = """\
 import sys, mirparse
 [function] = mirparse.parse_file(sys.argv[1]).functions
@@ -166,6 +177,7 @@ def main(folder: Path) -> None:
         "--dump",
         "--json",
         "--simplify",
+        "--renumber",
         f"--diff={large}",
         "--check --llvm=22",
     )
@@ -206,6 +218,10 @@ def main(folder: Path) -> None:
     report("--dump, registers live across blocks", *measure(*pair, rounds=2))
     pair = ([sys.executable, "-c", ERASING, written(distinct_instructions, count)] for count in (4_000, 400))
     report("a question after each erased instruction", *measure(*pair, rounds=2))
+
+    print("Past a limit, 10,000 over 101")
+    pair = ([sys.executable, "-c", REFUSING, written(joined_comments, count)] for count in (10_000, 101))
+    report("refusing comments that join lines", *measure(*pair))
 
     report_page(folder / "piece.log", folder / "page.html")
 
