@@ -11,7 +11,18 @@ from collections import Counter
 from itertools import pairwise
 
 import pytest
-from support import CORPUS, command, compiled, each_corpus_file, from_ir, function, mir, needs, read
+from support import (
+    CORPUS,
+    calls_made,
+    command,
+    compiled,
+    each_corpus_file,
+    from_ir,
+    function,
+    mir,
+    needs,
+    read,
+)
 
 import mirparse as m
 from mirparse.views.explaining import Explainer
@@ -129,6 +140,12 @@ def test_successors_that_one_side_leaves_to_llc():
     assert [kind for kind, *_ in rows] == ["ignored", "same", "same", "changed"]
 
 
+def test_loose_instructions_beside_a_named_block():
+    [loose] = m.parse_log("$eax = MOV32ri 1\n$ebx = MOV32ri 2\n")
+    data = data_of(loose.function, function("bb.0.entry:\n  $eax = MOV32ri 1\n  $ebx = MOV32ri 2"))
+    assert [kind for kind, *_ in rows_of(data, data["screens"][0])] == ["changed", "same", "same"]
+
+
 def check_screen(data, screen, changes):
     """Both listings are there whole and in order, and the rows say just what the diff does."""
     found = Counter(sign for sign, _ in screen["elsewhere"])
@@ -190,6 +207,17 @@ def test_an_operand_is_explained_anew_when_what_it_names_changes():
     data = data_of(*pair)
     for listing, each in zip(data["listings"], pair, strict=True):
         check_facts(data, listing, each)
+
+
+def test_the_work_grows_in_step_with_the_function():
+    def work(count):
+        pair = [
+            function("\n".join(f"%{n + 1}:gr32 = ADD32ri %{n}, {n + n % 2 * k}" for n in range(count)))
+            for k in (0, 1)
+        ]
+        return calls_made(lambda: data_of(*pair))
+
+    assert work(1000) < 12 * work(100)
 
 
 def test_what_only_a_dump_can_say_is_copied_as_mir():

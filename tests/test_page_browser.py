@@ -135,6 +135,23 @@ def test_a_shared_address_opens_on_its_line_even_in_a_fold(visit):
     assert place(page)["line"] == "165"
 
 
+def test_a_lines_number_puts_it_in_the_address(visit):
+    page = visit(LOOPS, "--dump")
+    line(page, 144).locator(".line").click()
+    expect_here(page, 144)
+    assert place(page) == {"function": "sum_positive", "line": "144"}
+
+
+def test_the_far_end_of_a_long_function_is_reached_and_marked(visit):
+    body = ["%0:gr32 = COPY $edi", *(f"$eax = MOV32ri {n}" for n in range(3000)), "$eax = COPY %0"]
+    page = visit(mir("\n".join(body)), "--dump")
+    line(page, 5).get_by_text("%0").click()
+    page.keyboard.press("n")
+    expect_here(page, 3006)
+    expect(page.locator(".here .marked")).to_have_text("%0")
+    expect(page.locator("#code .cell")).to_have_count(len(body) + 2)  # with the caption and the label
+
+
 def test_an_address_that_names_nothing_shows_the_list(visit):
     expect(
         visit(LOG, "--passes", address="#function=gone&pass=x&line=y").locator("#overview")

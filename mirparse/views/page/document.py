@@ -14,7 +14,7 @@ from mirparse.views.page.entry import Entry, unique
 from mirparse.views.page.listing import Note
 
 _PACKAGE = "mirparse.views.page"
-_SCRIPTS = ("basics", "overview", "sidebar", "side", "sheet", "marking", "copying", "main")
+_SCRIPTS = ("basics", "overview", "sidebar", "side", "sheet", "preface", "marking", "copying", "main")
 _CONTEXT = 3
 
 

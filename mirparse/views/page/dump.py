@@ -117,7 +117,7 @@ class _FunctionDump:
         self._add_blocks()
         self._add_pressure()
         if self.most_pressure:
-            screen.captions = "", "The bars count the virtual registers that are live after each instruction."
+            screen.captions = "", "Bars: virtual registers live after each line"
         self._add_remarks(sections)
         self._add_diagnostics(screen, diagnostics)
         return screen

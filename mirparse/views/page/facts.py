@@ -42,8 +42,9 @@ class Teller:
         table, text = self._table, instr.content.text
         if (names := table.names.get(text)) is None:
             names = table.names[text] = _names_in(instr.content)
-        for name in names.keys() - self._meanings.keys():
-            self._meanings[name] = self._meaning(names[name])
+        for name in names:
+            if name not in self._meanings:
+                self._meanings[name] = self._meaning(names[name])
         key = text, *map(self._meanings.__getitem__, names)
         if key not in table.known:
             table.known[key] = table.notes[self._explain(instr)]

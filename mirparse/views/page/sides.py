@@ -43,6 +43,8 @@ class _Side:
     def _index_of(self, change: Change) -> int | None:
         heads, candidates = self.listing.heads, self._at_line.get(change.line, [])
         words = change.text.split()
+        if change.line is None and change.block and heads and not self.listing.numbers[0]:
+            candidates = [0]  # loose instructions are given a label, which is on no line
         if candidates and words[0] in (SUCCESSORS, LIVEINS):
             return self.listing.header_line(candidates[0], words[0])
         free = [index for index in candidates if index not in self.changes]  # a line may hold a whole bundle

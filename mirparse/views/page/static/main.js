@@ -26,10 +26,16 @@ async function showPlace() {
   else $("sheet").scrollTop = 0;
 }
 
+function dropSheet() {
+  sheet?.stopFilling();
+  sheet = null;
+}
+
 function showOverview(place) {
   const left = shownEntry;
   const wasSearching = $("overview").hidden && place.search === "";
-  shownEntry = sheet = null;
+  shownEntry = null;
+  dropSheet();
   document.title = pageTitle;
   $("name").replaceChildren();
   $("function").hidden = true;
@@ -41,7 +47,7 @@ function showOverview(place) {
 
 function showFunction(entry, data) {
   shownEntry = entry;
-  sheet = null;
+  dropSheet();
   unmark();
   $("overview").hidden = true;
   $("function").hidden = false;
@@ -51,6 +57,9 @@ function showFunction(entry, data) {
 }
 
 function showScreen(entry, data, screen) {
+  const watched = marked;
+  marked = null;
+  dropSheet();
   sheet = new Sheet(data, screen, { function: entry.key, pass: screen.key || undefined });
   document.title = [screen.key, entry.name, pageTitle].filter(Boolean).join(" · ");
   $("unfolding").hidden = sheet.sides.length < 2;
@@ -58,7 +67,8 @@ function showScreen(entry, data, screen) {
   showPreface(screen);
   sheet.draw($("unfolded").checked);
   showGraph(screen.graph, sheet.sides[0]);
-  if (marked && sheet.sides.length) mark(marked); // so that a register can be watched from pass to pass
+  if (watched && sheet.sides.length)
+    mark(watched); // so that a register can be watched from pass to pass
   else unmark();
   if (document.activeElement !== $("screen-choice")) $("sheet").focus({ preventScroll: true });
 }
@@ -66,7 +76,13 @@ function showScreen(entry, data, screen) {
 /** By the address and not by what is shown, so that keys pressed in quick succession all count. */
 function stepBy(distance) {
   const { screens } = sheet.data;
-  const screen = screens[Math.max(0, screens.findIndex((each) => each.key === currentPlace().pass)) + distance];
+  const screen =
+    screens[
+      Math.max(
+        0,
+        screens.findIndex((each) => each.key === currentPlace().pass),
+      ) + distance
+    ];
   if (screen) go({ function: shownEntry.key, pass: screen.key });
 }
 
@@ -101,7 +117,9 @@ const KEYS_IN_CODE = {
 };
 
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("#search, select")) return;
+  const isAltGraph = event.altKey && "[]".includes(event.key); // as many keyboards type these
+  if ((event.ctrlKey || event.metaKey || event.altKey) && !isAltGraph) return;
+  if (event.target.matches("#search, select")) return;
   if (event.key === "Escape") return unmark();
   const action = KEYS_EVERYWHERE[event.key] ?? (sheet && KEYS_IN_CODE[event.key]);
   if (!action || (event.shiftKey && event.key.startsWith("Arrow"))) return;
@@ -110,7 +128,9 @@ document.addEventListener("keydown", (event) => {
 });
 $("next-screen").addEventListener("click", () => stepBy(1));
 $("previous-screen").addEventListener("click", () => stepBy(-1));
-$("screen-choice").addEventListener("change", () => go({ function: shownEntry.key, pass: $("screen-choice").value }));
+$("screen-choice").addEventListener("change", () =>
+  go({ function: shownEntry.key, pass: $("screen-choice").value }),
+);
 $("unfolded").addEventListener("change", redraw);
 addEventListener("hashchange", showPlace);
 showPlace();

@@ -1,25 +1,26 @@
 // Operands: the tip that says what is known of one, and the marks on a register's defs and uses.
 
-let marked = null; // { ref, sideName, mentions }, where mentions are those of `ref` on its own side
+// `ref` was clicked on the side `sideName`, where it has `mentions`. `refs` has its name on each side.
+let marked = null;
 
-/** Each operand that names `ref`, or a register that overlaps it. */
 function mentionsOf(side, ref) {
-  const overlaps = side.data.overlaps[ref] ?? [];
   const mentions = [];
   side.listing.lines.forEach((_, index) => {
     side.tokensAt(index).forEach((token, position) => {
-      if (token.ref === ref || overlaps.includes(token.ref)) mentions.push({ side, index, position, token });
+      if (side.isMention(token, ref)) mentions.push({ side, index, position, token });
     });
   });
   return mentions;
 }
 
-/** What the other side calls the marked register: the name in its place, on a line that faces one of its own. */
+/** What the other side calls the marked register: the name in its place, on a facing line. */
 function counterpart(other) {
   if (marked.ref.startsWith("$")) return marked.ref;
   const unchangedNames = (side, index, row) => {
     const pieces = side.piecesAt(index, row.marks?.[side.name] ?? []);
-    return pieces.filter((each) => each.isName && each.token.ref && !each.isChanged).map((each) => each.token.ref);
+    return pieces
+      .filter((each) => each.isName && each.token.ref && !each.isChanged)
+      .map((each) => each.token.ref);
   };
   for (const { side, index } of marked.mentions) {
     const row = sheet.rows[side.rowOf[index]];
@@ -36,21 +37,20 @@ function paintMarks() {
   for (const fold of $("code").querySelectorAll("[data-mentions]")) delete fold.dataset.mentions;
   const folded = new Map();
   for (const side of marked ? sheet.sides : []) {
-    const isOwn = side === sheet.side(marked.sideName);
-    const ref = isOwn ? marked.ref : counterpart(side);
-    for (const { index, position, token } of isOwn ? marked.mentions : mentionsOf(side, ref)) {
-      const cell = sheet.cellAt(side, index);
+    for (const { index } of mentionsOf(side, marked.refs[side.name])) {
       const holder = sheet.elements[side.rowOf[index]];
-      if (cell) paint(cell, position, token, ref);
-      else if (isOwn) folded.set(holder, (folded.get(holder) ?? 0) + 1);
+      if (holder.matches(".row")) paintCell(sheet.cellAt(side, index), side, index);
+      else if (side.name === marked.sideName) folded.set(holder, (folded.get(holder) ?? 0) + 1);
     }
   }
   for (const [fold, count] of folded) fold.dataset.mentions = `${count} × ${marked.ref}`;
 }
 
-function paint(cell, position, token, ref) {
+function paintCell(cell, side, index) {
+  const [ref, tokens] = [marked.refs[side.name], side.tokensAt(index)];
   for (const span of cell.querySelectorAll("code > :not(.aside)")) {
-    if (span.tokenPosition !== position) continue;
+    const token = tokens[span.tokenPosition];
+    if (!side.isMention(token, ref)) continue;
     span.classList.add("marked");
     span.classList.toggle("def", token.role === "def");
     span.classList.toggle("overlap", token.ref !== ref);
@@ -60,19 +60,24 @@ function paint(cell, position, token, ref) {
 /** A slot may also be reached by its address, so it has no count of defs and uses to give. */
 function tally({ ref, mentions }) {
   const count = (role) => mentions.filter(({ token }) => token.role === role).length;
-  if (mentions[0]?.token.kind === "slot") return `on ${counted(new Set(mentions.map(({ index }) => index)).size, "line")}`;
-  const hasOverlaps = mentions.some(({ token }) => token.ref !== ref);
-  return `${counted(count("def"), "def")}, ${counted(count("use"), "use")}${hasOverlaps ? ", with what overlaps it" : ""}`;
+  if (mentions[0]?.token.kind === "slot")
+    return `on ${counted(new Set(mentions.map(({ index }) => index)).size, "line")}`;
+  const overlaps = mentions.some(({ token }) => token.ref !== ref) ? ", with what overlaps it" : "";
+  return `${counted(count("def"), "def")}, ${counted(count("use"), "use")}${overlaps}`;
 }
 
 /** With no `ref`, the inspector shows only `text` and its facts. */
 function mark({ ref, sideName, text = ref, facts }) {
   const side = sheet.side(sideName);
-  marked = ref ? { ref, sideName: side.name, mentions: mentionsOf(side, ref) } : null;
+  marked = ref ? { ref, sideName: side.name, mentions: mentionsOf(side, ref), refs: {} } : null;
+  for (const each of marked ? sheet.sides : [])
+    marked.refs[each.name] = each === side ? ref : counterpart(each);
   const def = marked?.mentions.find(({ token }) => token.role === "def");
   $("marked").textContent = text;
   $("mentions").textContent = marked ? tally(marked) : "";
-  $("facts").replaceChildren(...side.withLinks([facts, side.listing.named?.[ref]].filter(Boolean).join(" · ")));
+  $("facts").replaceChildren(
+    ...side.withLinks([facts, side.listing.named?.[ref]].filter(Boolean).join(" · ")),
+  );
   $("next-def").textContent = def?.token.kind === "slot" ? "store" : "def";
   $("next-def").hidden = !def;
   $("next-mention").hidden = $("previous-mention").hidden = !marked;
@@ -90,7 +95,11 @@ function jumpToMention(direction, role) {
   const side = sheet.side(marked.sideName);
   const mentions = marked.mentions.filter(({ token }) => !role || token.role === role);
   const from = sheet.here && sheet.here.side.rowOf[sheet.here.index];
-  const row = nextOf(mentions.map(({ index }) => side.rowOf[index]), from, direction);
+  const row = nextOf(
+    mentions.map(({ index }) => side.rowOf[index]),
+    from,
+    direction,
+  );
   const mention = mentions.find(({ index }) => side.rowOf[index] === row);
   if (!mention) return;
   sheet.jump(side, mention.index);
@@ -101,6 +110,7 @@ $("code").addEventListener("click", ({ target }) => {
   const line = sheet.lineOf(target);
   if (!line) return;
   if (target.closest("a")) {
+    sheet.setHere(line.side, line.index);
     amendAddress(line.side.placeOf(line.index)); // so that Back returns to this line
   } else if (getSelection().isCollapsed) {
     const token = line.side.tokensAt(line.index)[target.tokenPosition];
@@ -125,7 +135,8 @@ $("code").addEventListener("mouseover", ({ target, clientX }) => {
   tip.style.left = `${Math.max(4, Math.min(clientX - 12, innerWidth - tip.offsetWidth - 4))}px`;
   tip.style.top = `${fitsBelow ? box.bottom + 4 : box.top - tip.offsetHeight - 4}px`;
 });
-for (const type of ["mouseleave", "scroll"]) $("sheet").addEventListener(type, () => ($("tip").hidden = true));
+for (const type of ["mouseleave", "scroll"])
+  $("sheet").addEventListener(type, () => ($("tip").hidden = true));
 $("unmark").addEventListener("click", unmark);
 $("next-mention").addEventListener("click", () => jumpToMention(1));
 $("previous-mention").addEventListener("click", () => jumpToMention(-1));

@@ -30,7 +30,7 @@ function arrangeOverview({ search = "", sort, reverse, cause }) {
   $("search").value = search;
   $("found").textContent = search || cause ? `${listedEntries.length} of ${entries.length}` : "";
   sortButtons.forEach((button, position) => {
-    const direction = (position > 0) === Boolean(reverse) ? "ascending" : "descending";
+    const direction = position > 0 === Boolean(reverse) ? "ascending" : "descending";
     button.parentElement.ariaSort = position === column ? direction : null;
   });
   for (const each of document.querySelectorAll("#causes a")) {
@@ -52,6 +52,9 @@ $("search").addEventListener("keydown", (event) => {
 for (const button of sortButtons) {
   button.addEventListener("click", () => {
     const { sort, reverse } = currentPlace();
-    rearrange({ sort: button.dataset.sort, reverse: sort === button.dataset.sort && !reverse ? 1 : undefined });
+    rearrange({
+      sort: button.dataset.sort,
+      reverse: sort === button.dataset.sort && !reverse ? 1 : undefined,
+    });
   });
 }

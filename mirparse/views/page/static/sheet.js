@@ -2,8 +2,8 @@
 
 const CONTEXT = Number(document.body.dataset.context);
 const ROWS_IN_GROUP = 64; // the browser lays out only the groups that are in view
+const FILLING_TIME = 20; // milliseconds at a stretch
 const SHORTEST_FOLD = 3;
-const MOST_OPEN_KEYS = 4; // more changes outside the code start closed, so that the code is in view
 // By the side, and by where the move's other end is.
 const MOVE_ARROWS = { old: { below: "↓", above: "↑" }, new: { above: "↳", below: "↱" } };
 const CELL_KINDS = {
@@ -26,6 +26,11 @@ class Sheet {
       for (const side of this.sides) if (row[side.name] !== null) side.rowOf[row[side.name]] = position;
     });
     this.here = null; // the side and index of the line that was last gone to
+    this.unfilled = new Map(); // the groups that have no rows yet, each with the range of its own
+    this.watcher = new IntersectionObserver(
+      (seen) => seen.forEach(({ isIntersecting, target }) => isIntersecting && this.fill(target)),
+      { root: $("sheet"), rootMargin: "100% 0%" },
+    );
   }
 
   side(name) {
@@ -35,7 +40,14 @@ class Sheet {
   expandedRows() {
     const after = (first, offset) => (first === null ? null : first + offset);
     return this.screen.runs.flatMap(([kind, x, y, length, marks, partner, remark]) =>
-      Array.from({ length }, (_, n) => ({ kind, old: after(x, n), new: after(y, n), marks, partner, remark })),
+      Array.from({ length }, (_, n) => ({
+        kind,
+        old: after(x, n),
+        new: after(y, n),
+        marks,
+        partner,
+        remark,
+      })),
     );
   }
 
@@ -47,17 +59,23 @@ class Sheet {
 
   draw(isUnfolded) {
     const isShown = this.rows.map(() => isUnfolded || this.sides.length === 1);
-    this.rows.forEach((row, n) => this.isNotable(row) && isShown.fill(true, Math.max(0, n - CONTEXT), n + CONTEXT + 1));
-    this.elements = []; // for each row, its element or the fold that hides it
+    this.rows.forEach(
+      (row, n) => this.isNotable(row) && isShown.fill(true, Math.max(0, n - CONTEXT), n + CONTEXT + 1),
+    );
+    this.stopFilling();
+    this.elements = Array(this.rows.length); // each row's element, or the fold or empty group in its place
     const pieces = document.createDocumentFragment();
     for (let start = 0, end = 0; start < this.rows.length; start = end) {
       while (isShown[end] === isShown[start]) end++;
-      pieces.append(isShown[start] || end - start < SHORTEST_FOLD ? this.groups(start, end) : this.fold(start, end));
+      pieces.append(
+        isShown[start] || end - start < SHORTEST_FOLD ? this.groups(start, end) : this.fold(start, end),
+      );
     }
     const last = Math.max(0, ...this.sides.map((side) => side.listing.numbers.findLast(Boolean) ?? 0));
     $("code").style.setProperty("--digits", String(last).length);
     $("code").className = this.sides[0]?.listing.pressure ? "has-pressure" : "";
     $("code").replaceChildren(...this.captions(), pieces);
+    this.fillGradually();
   }
 
   captions() {
@@ -66,18 +84,45 @@ class Sheet {
     return names.length ? [element("div", "row captions", ...names.map(cell))] : [];
   }
 
+  /** Empty at first, so that a function of any length shows at once. */
   groups(start, end) {
     const groups = document.createDocumentFragment();
     for (let first = start; first < end; first += ROWS_IN_GROUP) {
-      const group = element("div", "group");
-      for (let n = first; n < Math.min(first + ROWS_IN_GROUP, end); n++) {
-        this.elements[n] = element("div", "row", ...this.sides.map((side) => this.cell(this.rows[n], side)));
-        group.append(this.elements[n]);
-      }
-      group.style.containIntrinsicHeight = `auto ${group.childElementCount}lh`;
-      groups.append(group);
+      const group = groups.appendChild(element("div", "group"));
+      const stop = Math.min(first + ROWS_IN_GROUP, end);
+      group.style.setProperty("--rows", stop - first);
+      this.elements.fill(group, first, stop);
+      this.unfilled.set(group, [first, stop]);
+      this.watcher.observe(group);
     }
     return groups;
+  }
+
+  fill(group) {
+    if (!this.unfilled.has(group)) return;
+    const [first, stop] = this.unfilled.get(group);
+    this.unfilled.delete(group);
+    this.watcher.unobserve(group);
+    for (let n = first; n < stop; n++) {
+      this.elements[n] = element("div", "row", ...this.sides.map((side) => this.cell(this.rows[n], side)));
+      group.append(this.elements[n]);
+    }
+  }
+
+  /** A few groups at a time, also those out of view, so that the browser's own search finds every line. */
+  fillGradually() {
+    clearTimeout(this.timer);
+    const until = performance.now() + FILLING_TIME;
+    for (const group of this.unfilled.keys()) {
+      if (performance.now() > until) break;
+      this.fill(group);
+    }
+    if (this.unfilled.size) this.timer = setTimeout(() => this.fillGradually(), FILLING_TIME);
+  }
+
+  stopFilling() {
+    this.unfilled.clear();
+    this.watcher.disconnect();
   }
 
   cell(row, side) {
@@ -86,6 +131,7 @@ class Sheet {
     const cell = side.cell(index, CELL_KINDS[row.kind][side.name], row.marks?.[side.name]);
     if (row.kind === "moved") cell.querySelector(".gutter").replaceWith(this.arrow(row, side));
     if (row.remark && side === this.sides.at(-1)) cell.append(element("p", "note", row.remark));
+    if (marked) paintCell(cell, side, index);
     return cell;
   }
 
@@ -104,16 +150,20 @@ class Sheet {
     const side = this.side("new");
     const isAbove = ([, index]) => side.rowOf[index] <= end;
     const block = end < this.rows.length && [...side.labels].findLast(isAbove)?.[0].slice(1);
-    const fold = element("button", "fold", `⋯ ${counted(end - start, "line")}${block ? `, then in ${block}` : ""}`);
+    const fold = element(
+      "button",
+      "fold",
+      `⋯ ${counted(end - start, "line")}${block ? `, then in ${block}` : ""}`,
+    );
     fold.addEventListener("click", () => {
       fold.replaceWith(this.groups(start, end));
-      paintMarks();
+      this.fillGradually();
     });
-    for (let n = start; n < end; n++) this.elements[n] = fold;
+    this.elements.fill(fold, start, end);
     return fold;
   }
 
-  /** Null while it is folded away. */
+  /** Null while it is folded away, or its group is empty. */
   cellAt(side, index) {
     return this.elements[side.rowOf[index]].querySelector(`.cell.${side.name}`);
   }
@@ -121,11 +171,18 @@ class Sheet {
   /** The side and index of the line that a node is in. */
   lineOf(node) {
     const cell = (node.closest ? node : node.parentElement).closest("#code .cell[data-index]");
-    return cell && { side: this.side(cell.classList.contains("old") ? "old" : "new"), index: Number(cell.dataset.index) };
+    return (
+      cell && {
+        side: this.side(cell.classList.contains("old") ? "old" : "new"),
+        index: Number(cell.dataset.index),
+      }
+    );
   }
 
   setHere(side, index) {
-    if (!this.cellAt(side, index)) this.elements[side.rowOf[index]].click();
+    const row = side.rowOf[index];
+    if (this.elements[row].matches(".fold")) this.elements[row].click();
+    this.fill(this.elements[row]);
     $("code").querySelector(".here")?.classList.remove("here");
     this.cellAt(side, index).classList.add("here");
     this.here = { side, index };
@@ -163,26 +220,4 @@ class Sheet {
 function nextOf(numbers, from, direction) {
   if (direction > 0) return numbers.find((each) => each > (from ?? -1)) ?? numbers[0];
   return numbers.findLast((each) => each < (from ?? Infinity)) ?? numbers.at(-1);
-}
-
-/** What stands above the code: messages, changed keys, and the sections of --dump. */
-function showPreface(screen) {
-  const branch = ([, text, remark, children]) =>
-    element("li", "", text, element("span", "", remark), ...(children.length ? [branches(children)] : []));
-  const branches = (all) => element("ul", "", ...all.map(branch));
-  const key = ([sign, text]) =>
-    element("div", `cell ${sign === "+" ? "added" : "removed"}`, element("span", "gutter"), element("code", "", text));
-
-  const parts = screen.notes.map(({ role, parts }) => element("p", `note ${role}`, ...parts));
-  if (screen.sections.length) {
-    const names = screen.sections.map(([, text]) => text).join(", ");
-    parts.push(element("details", "", element("summary", "", names), branches(screen.sections)));
-  }
-  if (screen.elsewhere.length) {
-    const summary = element("summary", "", `${counted(screen.elsewhere.length, "change")} outside the code`);
-    const details = element("details", "", summary, element("div", "keys", ...screen.elsewhere.map(key)));
-    details.open = screen.elsewhere.length <= MOST_OPEN_KEYS || !screen.runs.some(([kind]) => kind === "changed");
-    parts.push(details);
-  }
-  $("preface").replaceChildren(...parts);
 }

@@ -16,6 +16,11 @@ class Side {
     return this.data.lines[this.listing.lines[index]].map((token) => this.data.tokens[token]);
   }
 
+  /** Whether a token names `ref`, or a register that overlaps it. */
+  isMention(token, ref) {
+    return token.ref === ref || Boolean(this.data.overlaps[ref]?.includes(token.ref));
+  }
+
   /** The line as MIR, to be copied. */
   textAt(index) {
     const spelled = (token) => token.before + token.text + token.after;
@@ -25,17 +30,26 @@ class Side {
   /** A line with no number of its own, such as `successors:`, goes by the one above. */
   placeOf(index) {
     while (index > 0 && !this.listing.numbers[index]) index--;
-    return { ...this.place, line: this.listing.numbers[index], side: this.name === "old" ? "old" : undefined };
+    return {
+      ...this.place,
+      line: this.listing.numbers[index],
+      side: this.name === "old" ? "old" : undefined,
+    };
   }
 
   /** What --dump knows of the nth token of a line. */
   factsAt(index, position) {
     const tokens = this.tokensAt(index);
-    if (tokens[position].kind === "opcode") return this.listing.slots?.[index] && `slot ${this.listing.slots[index]}`;
+    if (tokens[position].kind === "opcode")
+      return this.listing.slots?.[index] && `slot ${this.listing.slots[index]}`;
     if (!tokens[position].is_operand) return undefined;
     const operand = tokens.slice(0, position).filter((token) => token.is_operand).length;
     const { facts, sources, source_remarks } = this.listing;
-    const told = [tokens[position].tip, this.data.facts[facts[index]][operand], source_remarks[sources[index]?.[operand]]];
+    const told = [
+      tokens[position].tip,
+      this.data.facts[facts[index]][operand],
+      source_remarks[sources[index]?.[operand]],
+    ];
     return told.filter(Boolean).join(", ");
   }
 
@@ -50,7 +64,9 @@ class Side {
         code.append(text);
         continue;
       }
-      const span = code.appendChild(isName ? this.nameOf({ ...token, text }) : element("span", "aside", text));
+      const span = code.appendChild(
+        isName ? this.nameOf({ ...token, text }) : element("span", "aside", text),
+      );
       if (isChanged) span.classList.add("changed");
       span.tokenPosition = position;
     }

@@ -13,7 +13,9 @@ function showScreens(entry, screens) {
   const hasChoice = screens.length > 1;
   const place = (screen) => ({ function: entry.key, pass: screen.key });
   const hasChart = hasChoice && screens.every((screen) => screen.census);
-  $("screens").replaceChildren(...(hasChoice ? screens.map((screen) => screenLink(screen, place(screen))) : []));
+  $("screens").replaceChildren(
+    ...(hasChoice ? screens.map((screen) => screenLink(screen, place(screen))) : []),
+  );
   $("chart").replaceChildren(...(hasChart ? CHARTED.map((figure) => chart(screens, figure, place)) : []));
   $("screen-choice").replaceChildren(...screens.map((screen) => new Option(screen.label, screen.key)));
   for (const id of ["screen-choice", "previous-screen", "next-screen"]) $(id).hidden = !hasChoice;
@@ -44,7 +46,11 @@ function chart(screens, figure, place) {
       svgElement("rect", { x: x + 0.1, y: 1 - height, width: 0.8, height }),
     );
   });
-  const picture = svgElement("svg", { viewBox: `0 0 ${screens.length} 1`, preserveAspectRatio: "none" }, ...bars);
+  const picture = svgElement(
+    "svg",
+    { viewBox: `0 0 ${screens.length} 1`, preserveAspectRatio: "none" },
+    ...bars,
+  );
   return element("div", figure, element("p", "", figure, element("b")), picture);
 }
 
