@@ -229,6 +229,24 @@ def test_an_opcode_that_the_tables_lack_prints_like_the_one_it_replaced():
     assert edited(CHECKED, [": G_ADD %0, %0"], body, "G_ADD ... => G_NEW ...")[:2] == ([": G_NEW %0, %0"], [])
 
 
+@pytest.mark.parametrize("names", [{"NOOP": "NEW", "RET64": "NEWER", "gr64": "wide"}, {"OLD": "NOOP"}])
+def test_a_name_that_the_tables_lack_changes_nothing_else(names):
+    checks = [
+        "-LABEL: name: f",
+        ": bb.0:",
+        "-NEXT: successors: %bb.1",
+        ": SUBREG_TO_REG 0, $eax, %subreg.sub_32bit",
+    ]
+    body = "%0:gr64 = SUBREG_TO_REG 0, $eax, 6\nNOOP\nbb.1:\nRET64\nbb.2:\nOLD\nbb.3:"
+    checks += [": bb.1:", "-NEXT: {{[A-Z]+}}", ": bb.2:", "-NEXT: successors: %bb.3"]
+    assert edited(NOTE + CHECKED, checks, body, lambda module: m.rename(module, names))[:2] == (checks, [])
+
+
+def test_a_directive_that_shows_its_end_is_evidence_for_others():
+    checks = [": LOAD $b, 4", ": LOAD $c, 8, implicit $d"]
+    assert edited(OF_A_PASS, checks, "RET64", DROP)[:2] == ([": LOAD $b", ": LOAD $c, implicit $d"], [])
+
+
 def test_numbers_follow_in_what_a_pass_makes():
     body = "%0:gr32 = IMPLICIT_DEF\n%1:gr32 = MOV32ri 0"
     checks = [": %2:gr32 = MOV32r0", ": COPY %1", ": COPY %0"]

@@ -131,11 +131,11 @@ def test_every_recipe_of_the_manual_is_a_rule():
     assert len(rules) > 8 and all(read_rule(each).new for each in rules)
 
 
-def test_a_formula_with_no_result_leaves_the_file_whole(tmp_path):
-    (path := tmp_path / "a.mir").write_text(text := mir("A 8\nA 9"))
-    done = command(path, "--rewrite", "A ?n => A ?(?n / 2)", "-i")
-    assert (done.returncode, read(path)) == (1, text)
-    assert "line 6: '?(?n / 2)' has no result: 9 is no multiple of 2" in done.err
+def test_a_match_whose_formula_has_no_result_stays_with_a_warning():
+    assert added(mir("A 8\nA 9\nA @g"), lambda each: m.rewrite(each, "A ?n => A ?(?n / 2)")) == (
+        ["A 4"],
+        [6, 7],
+    )
 
 
 @pytest.mark.parametrize(

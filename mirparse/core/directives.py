@@ -83,7 +83,7 @@ class Directive:
 
     def _respell(self, pattern: str) -> None:
         head = self.comment.text[: self._start]
-        self.comment.text = head + " " * head.endswith(":") + pattern
+        self.comment.text = head + " " * (head == self.comment.text and head.endswith(":")) + pattern
 
     @property
     def location(self) -> Location | None:

@@ -2,31 +2,43 @@
 
 from functools import cached_property
 
-from mirparse.core import Directive, MachineInstr, Module
+from mirparse.core import Directive, Module
+from mirparse.syntax.checks import spelled_instruction
 from mirparse.values.holes import hides_operands
+from mirparse.values.registers import RegisterOperand
+from mirparse.values.statements import Instruction
 
 
-def _count(instr: MachineInstr) -> int:
-    return len(instr.explicit_operands) - instr.content.leading_defs()
+def _count(content: Instruction) -> int:
+    rest = content.operands[content.leading_defs() :]
+    return sum(not (isinstance(each, RegisterOperand) and each.is_implicit) for each in rest)
 
 
 class OperandCounts:
-    """How many operands each opcode is known to take: by the bodies, or by the tables of a named LLVM."""
+    """How many operands each opcode is known to take.
 
-    def __init__(self, module: Module) -> None:
-        self._module = module
+    The bodies tell, and so do those of the test's `patterns` that show their end, and a named LLVM's tables.
+    """
+
+    def __init__(self, module: Module, patterns: list[str]) -> None:
+        self._module, self._patterns = module, patterns
+        self._known: dict[str, int | None] = {}
 
     @cached_property
     def _in_bodies(self) -> dict[str, int]:
         most: dict[str, int] = {}
         for function in self._module.functions:
             for instr in function.instructions():
-                most[instr.opcode] = max(most.get(instr.opcode, 0), _count(instr))
+                most[instr.opcode] = max(most.get(instr.opcode, 0), _count(instr.content))
         return most
 
     def _of(self, opcode: str) -> int | None:
         if opcode in self._in_bodies:
             return self._in_bodies[opcode]
+        spelled = (spelled_instruction(each) for each in self._patterns if opcode in each)
+        whole = (each.instruction for each in spelled if each and each.is_complete)
+        if counts := [_count(each) for each in whole if each.opcode == opcode]:
+            return max(counts)
         target = self._module.target if self._module.llvm else None
         description = target.opcode(opcode) if target else None
         is_fixed = description and "variadic" not in description.properties
@@ -38,5 +50,7 @@ class OperandCounts:
             return False
         if directive.is_complete or directive.is_generated:
             return True
-        count = self._of(instr.opcode)
-        return count is not None and directive.ends_with_instruction and _count(instr) >= count
+        if instr.opcode not in self._known:
+            self._known[instr.opcode] = self._of(instr.opcode)
+        count = self._known[instr.opcode]
+        return count is not None and directive.ends_with_instruction and _count(instr.content) >= count

@@ -94,7 +94,7 @@ class EditedTest:
 
     @cached_property
     def counts(self) -> OperandCounts:
-        return OperandCounts(self._old)
+        return OperandCounts(self._old, [each.pattern for each in self._stated])
 
     # Directives that are tied to nothing
 
@@ -223,11 +223,8 @@ class EditedTest:
         return {identity(each): self._current.get(identity(each), each) for each in self.module.directives()}
 
     def _follow_positions(self) -> None:
-        is_log = any(
-            run.output == "log" or any(each.must_fail for each in run.sources)
-            for run in check_runs(self.module.run_lines)
-        )
-        if not (is_log and self.has_changed and any(map(has_position, self.directives))):
+        is_of_errors = any(each.must_fail for line in self.module.run_lines for each in line.commands)
+        if not (is_of_errors and self.has_changed and any(map(has_position, self.directives))):
             return
         lines = {
             stated.identity: old.line

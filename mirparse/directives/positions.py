@@ -9,7 +9,7 @@ from mirparse.diagnostics import LINE
 from mirparse.directives.printed import tokens_of
 
 _POSITION = re.compile(
-    r"(?:\[\[#?@LINE *(?P<distance>[+-] *\d+)\]\]|(?<=:)(?P<line>\d+)(?=:\d+: ))(?::(?P<column>\d+))?"
+    r"(?:\[\[#?@LINE *(?P<distance>[+-] *\d+)\]\]|(?<=mir:|..>:|.\}\}:)(?P<line>[1-9]\d*)(?=:\d+: ))(?::(?P<column>\d+))?"
 )
 
 

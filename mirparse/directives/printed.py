@@ -3,7 +3,7 @@
 It is the text that directives are tied to. Keys that the file leaves out are left out here too.
 """
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -55,12 +55,28 @@ def translated(text: str, names: Mapping[str, str]) -> str:
     return "".join([names.get(token, token) for token in tokens_of(text)]) if names else text
 
 
-class PrintedFunction:
-    """`earlier` has its lines before an edit, as an unknown opcode prints like the one that it replaced."""
+class Habits(NamedTuple):
+    """What the tables decided for a function, so that a name that they lack does not change how it prints."""
 
-    def __init__(self, function: MachineFunction, is_simplified: bool, earlier: Iterable[Line] = ()) -> None:
+    opcodes: dict[object, str]  # by instruction
+    falls_through: dict[object, bool | None]  # by a block's last instruction; None if it is not known
+    subregister_indices: dict[Operand, Operand]  # by number
+
+
+class PrintedFunction:
+    """`twins` gives the nodes to put in its lines, where the function is a copy. `earlier` is from before an edit."""
+
+    def __init__(
+        self,
+        function: MachineFunction,
+        is_simplified: bool,
+        twins: Mapping[object, object] | None = None,
+        earlier: Habits | None = None,
+    ) -> None:
         self.function = function
-        self._former = {line.node: line.sections.opcode[0] for line in earlier if line.sections}
+        self._twins = twins or {}
+        self._earlier = earlier or Habits({}, {}, {})
+        self.habits = Habits({}, {}, dict(self._earlier.subregister_indices))
         self._is_simplified = is_simplified  # as by -simplify-mir
         registers = function.virtual_registers()
         self.register_count = len(registers)
@@ -74,6 +90,9 @@ class PrintedFunction:
         for block in function.blocks:
             self.lines += self._block_lines(block)
 
+    def _line(self, node: object, role: Hashable, text: str, sections: Sections | None = None) -> Line:
+        return Line(self._twins.get(node, node), role, text, sections)
+
     def _key_lines(self, registers: list[VirtualRegister]) -> Iterator[Line]:
         function, seen = self.function, dict[str, int]()
         tree = function.to_tree() | {"registers": list(self._register_entries(registers))}
@@ -82,7 +101,7 @@ class PrintedFunction:
         for line in text.split("\n"):
             line = translated(line, self._renumbered) if "%" in line else line
             seen[line] = seen.get(line, 0) + 1
-            yield Line(function, (line, seen[line]), line)
+            yield self._line(function, (line, seen[line]), line)
 
     def _register_entries(self, registers: list[VirtualRegister]) -> Iterator[Tree]:
         for number, register in enumerate(registers):
@@ -100,20 +119,20 @@ class PrintedFunction:
 
     def _block_lines(self, block: MachineBasicBlock) -> Iterator[Line]:
         if block is not self.function.blocks[0]:
-            yield Line(block, "separator", " ")
-        yield Line(block, "label", f" {self._text(block.label)}")
+            yield self._line(block, "separator", " ")
+        yield self._line(block, "label", f" {self._text(block.label)}")
         lists = {"successors": self._successors(block), "liveins": list(block.liveins) or None}
         for name, items in lists.items():
             if items is not None:
-                yield Line(block, name, f" {name}: {', '.join(map(self._text, items))}".rstrip())
+                yield self._line(block, name, f" {name}: {', '.join(map(self._text, items))}".rstrip())
         instrs, head = list(block.instructions), None
         if instrs and any(items is not None for items in lists.values()):
-            yield Line(block, "gap", " ")
+            yield self._line(block, "gap", " ")
         for instr, following in zip_longest(instrs, instrs[1:]):
             is_continued = following is not None and following.bundled
             yield self._instruction_line(instr, opens_bundle=is_continued and not head)
             if head and not is_continued:
-                yield Line(head, "brace", " }")
+                yield self._line(head, "brace", " }")
             head = (head or instr) if is_continued else None
 
     def _successors(self, block: MachineBasicBlock) -> list[Successor] | None:
@@ -121,7 +140,7 @@ class PrintedFunction:
         if block.successors and not self._is_simplified:
             successors, inferred = list(block.successors), []
         else:
-            inferred = [Successor(edge.target.ref) for edge in block.out_edges(inferred=True) if edge.certain]
+            inferred = self._inferred_successors(block)
             successors = inferred if block.successors is None else list(block.successors)
         if not (successors or inferred):
             return None
@@ -131,14 +150,40 @@ class PrintedFunction:
             return None if plain == inferred else plain
         return [Successor(each.block, weight) for each, weight in zip(successors, weights, strict=True)]
 
+    def _inferred_successors(self, block: MachineBasicBlock) -> list[Successor]:
+        edges, blocks = block.out_edges(inferred=True), self.function.blocks
+        following = [blocks[blocks.index(block) + 1]] if block is not blocks[-1] else []
+        targets = [edge.target for edge in edges if edge.certain]
+        if following and block.instructions:
+            last = self._twins.get(block.instructions[-1], block.instructions[-1])
+            is_named = any(following[0].ref in instr.content.operands for instr in block.instructions[-3:])
+            now = None if len(targets) < len(edges) else following[0] in targets
+            was = self._earlier.falls_through.get(last, now)
+            self.habits.falls_through[last] = now
+            if None in (now, was) and not is_named:
+                targets = [each for each in targets if each is not following[0]] + following * bool(was)
+        return [Successor(each.ref) for each in targets]
+
+    def _operands(self, instr: MachineInstr) -> Sequence[Operand]:
+        """With names for subregister indices."""
+        operands, names = instr.content.operands, self.habits.subregister_indices
+        if not (positions := instr.content.subregister_index_positions()):
+            return operands
+        named = instr.symbolic_operands()
+        for position in positions:
+            if named[position] != operands[position]:
+                names[operands[position]] = named[position]
+            named[position] = names.get(operands[position], named[position])
+        return named
+
     def _instruction_line(self, instr: MachineInstr, opens_bundle: bool) -> Line:
         content = instr.content
-        operands = instr.symbolic_operands() if content.subregister_index_positions() else content.operands
+        self.habits.opcodes[self._twins.get(instr, instr)] = content.opcode
         count, is_asm = content.leading_defs(), content.opcode in INLINE_ASM
         untyped = self._untyped_positions(instr) if self._has_types else ()
         flags = in_order(content.flags, INSTRUCTION_FLAGS) if content.flags else []
         parts = Sections([], flags, [content.opcode], [], [], [])
-        for position, operand in enumerate(operands):
+        for position, operand in enumerate(self._operands(instr)):
             if type(operand) is not RegisterOperand:
                 parts.explicit.append(self._text(operand))
                 continue
@@ -153,11 +198,13 @@ class PrintedFunction:
         text += " ".join([*flags, content.opcode, ", ".join(parts.explicit + parts.tail)]).rstrip()
         if parts.memory:
             text += f" :: {', '.join(parts.memory)}"
-        return Line(instr, "instruction", text + " {" * opens_bundle, parts)
+        return self._line(instr, "instruction", text + " {" * opens_bundle, parts)
 
     def _untyped_positions(self, instr: MachineInstr) -> set[int]:
         target, operands = self.function.target, instr.content.operands
-        description = target and (target.opcode(instr.opcode) or target.opcode(self._former.get(instr, "")))
+        description = target and (
+            target.opcode(instr.opcode) or target.opcode(self._earlier.opcodes.get(instr, ""))
+        )
         if description:
             return untyped_positions(description, [self._type_of(each) for each in operands])
         uses = (

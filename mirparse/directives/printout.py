@@ -27,9 +27,7 @@ class Printout:
         self.homes: dict[object, object] = {}  # the function of each node in those
         self._printed: dict[object, list[Line]] = {}
         for function in old.functions:
-            was = PrintedFunction(function, is_simplified)
-            if old is not new:
-                was.lines = [line._replace(node=twins.get(line.node)) for line in was.lines]
+            was = PrintedFunction(function, is_simplified, twins)
             self.before += was.lines
             self._compare(was, twins.get(function, function))
 
@@ -39,7 +37,7 @@ class Printout:
         if is_there and (function is was.function or str(function) == str(was.function)):
             self._printed[function] = was.lines
             return
-        now = PrintedFunction(function, self._is_simplified, was.lines) if is_there else None
+        now = PrintedFunction(function, self._is_simplified, earlier=was.habits) if is_there else None
         self._printed[function] = lines = now.lines if now else []
         if [line.text for line in lines] != [line.text for line in was.lines]:
             self.changes[function] = FunctionChange(was, now)

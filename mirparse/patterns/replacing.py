@@ -21,6 +21,10 @@ V = TypeVar("V", bound=Value)
 _NUMBER_FIELDS = ("offset", "align", "base_align", "address_space")
 
 
+class NoResult(ValueError):
+    """A formula has no result for one match."""
+
+
 def main_index(rule: Rule, opcode: str) -> int:
     """Which new instruction keeps what the pattern leaves out: one with the same opcode, or the last."""
     same = (index for index, each in enumerate(rule.new) if each.opcode in (opcode, rule.old.opcode))
@@ -132,11 +136,11 @@ class Replacer:
         given = {name: self.bindings.holes[f"?{name[1:]}"] for name in compute.names}
         for name, held in given.items():
             if not isinstance(held, Immediate | TypedImmediate | FlaggedImmediate):
-                raise ValueError(f"'{formula}' needs an integer, but ?{name[1:]} is '{held}'")
+                raise NoResult(f"'{formula}' needs an integer, but ?{name[1:]} is '{held}'")
         try:
             number = compute({name: held.value for name, held in given.items()})
         except ValueError as error:
-            raise ValueError(f"'{formula}' has no result: {error}") from None
+            raise NoResult(f"'{formula}' has no result: {error}") from None
         like = next(iter(given.values()), Immediate(0))
         return like if like.value == number else replace(like, value=number)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from mirparse.core import Directive, MachineFunction, MachineInstr, Module
-from mirparse.diagnostics import Diagnostic, MirError
+from mirparse.diagnostics import Diagnostic
 from mirparse.directives.editing import EditedTest, Uncertain
 from mirparse.directives.mentions import glob_regex, may_mention, mention
 from mirparse.patterns.bindings import Bindings, identity
@@ -12,7 +12,7 @@ from mirparse.patterns.finding import with_opcode
 from mirparse.patterns.in_directives import may_match, restate, surroundings
 from mirparse.patterns.matching import REST, Surroundings, hole_name, match, parts_of
 from mirparse.patterns.reading import Rule, read_rule, require_names
-from mirparse.patterns.replacing import Replacer, kept_alive, main_index, takes_added_operands
+from mirparse.patterns.replacing import NoResult, Replacer, kept_alive, main_index, takes_added_operands
 from mirparse.values.base import amended
 from mirparse.values.holes import RegisterHole
 from mirparse.values.registers import NO_REGISTER, PhysicalRegister, Register, RegisterOperand
@@ -66,10 +66,9 @@ def _rewrite_body(function: MachineFunction, rules: list[Rule]) -> Iterator[Diag
     for instr, rule, bindings in matched:
         try:
             _replace(instr, rule, bindings, around, lambda _: function.new_register())
-        except MirError:
-            raise
-        except ValueError as error:
-            raise ValueError(f"line {instr.line}: {error}" if instr.line else error) from None
+        except NoResult as error:
+            yield Diagnostic("not-rewritten", f"not rewritten, as {error}", instr.span(), "warning")
+            continue
         for register, _ in _borrowed(
             rule, bindings
         ):  # it is now read later than where it may have been killed
