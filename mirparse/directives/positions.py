@@ -8,9 +8,9 @@ from mirparse.core import Directive
 from mirparse.diagnostics import LINE
 from mirparse.directives.printed import tokens_of
 
-_POSITION = re.compile(
-    r"(?:\[\[#?@LINE *(?P<distance>[+-] *\d+)\]\]|(?<=mir:|..>:|.\}\}:)(?P<line>[1-9]\d*)(?=:\d+: ))(?::(?P<column>\d+))?"
-)
+_RELATIVE = r"\[\[#?@LINE *(?P<distance>[+-] *\d+)\]\]"
+_ABSOLUTE = r"(?<=mir:|..>:|.\}\}:)(?P<line>[1-9]\d*)(?=:\d+: )"  # after the file's name, or a regex for it
+_POSITION = re.compile(rf"(?:{_RELATIVE}|{_ABSOLUTE})(?::(?P<column>\d+))?")
 
 
 def has_position(directive: Directive) -> bool:

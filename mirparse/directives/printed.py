@@ -64,7 +64,7 @@ class Habits(NamedTuple):
 
 
 class PrintedFunction:
-    """`twins` gives the nodes to put in its lines, where the function is a copy. `earlier` is from before an edit."""
+    """If the function is a copy, `twins` gives the nodes for its lines. `earlier` is from before an edit."""
 
     def __init__(
         self,

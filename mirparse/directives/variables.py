@@ -1,10 +1,11 @@
 """Keeps each of FileCheck's variables defined once, and before its uses."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 
 from mirparse.core import Directive
 from mirparse.directives.pieces import Piece, pieces_of
+from mirparse.directives.ties import Stated
 
 
 class FreshNames:
@@ -28,13 +29,28 @@ class FreshNames:
         return name
 
 
+def history_of(
+    stated: list[Stated], final: Mapping[Hashable, Directive], prefixes: frozenset[str]
+) -> Iterator[tuple[str, Directive | None]]:
+    """One run's directives, each with its pattern before the edit; None for one that was erased."""
+    places, done = {each.identity: index for index, each in enumerate(stated)}, 0
+    for key, directive in final.items():
+        place = places.get(key)
+        if place is not None and place >= done:
+            erased = (each for each in stated[done:place] if each.identity not in final)
+            yield from ((each.pattern, None) for each in erased if each.prefix in prefixes)
+            done = place + 1
+        if directive.prefix in prefixes:
+            yield "" if place is None else stated[place].pattern, directive
+
+
 def define_before_use(
     history: Iterable[tuple[str, Directive | None]], fresh: set[str]
 ) -> Iterator[tuple[Directive, str]]:
-    """Takes one run's directives with their patterns before the edit; None for one that was erased.
+    """A definition that went, or that moved behind a use, goes to the first use.
 
-    A definition that went, or that moved behind a use, goes to the first use. Gives each directive
-    that cannot take it, with the variable's name. Only the first definition of a `fresh` name stays one.
+    Gives each directive that cannot take it, with the variable's name. Only the first definition of a
+    `fresh` name stays one.
     """
     owed: dict[str, Piece] = {}
     settled: set[str] = set()

@@ -7,7 +7,7 @@ from itertools import chain
 
 from mirparse.core import Directive, MachineFunction, parse
 from mirparse.diagnostics import Diagnostic, MirError
-from mirparse.directives.filecheck import squeezed
+from mirparse.directives.pieces import squeezed
 from mirparse.lit.assertions import Assertions
 from mirparse.lit.errors import UpdateError
 from mirparse.lit.judging import Observed, Test

@@ -6,8 +6,7 @@ from textwrap import dedent
 
 from mirparse.core import Directive, Module
 from mirparse.diagnostics import Span
-from mirparse.directives.filecheck import squeezed
-from mirparse.directives.pieces import pieces_of
+from mirparse.directives.pieces import pieces_of, squeezed
 from mirparse.ir.entities import without_comments
 from mirparse.run_lines import check_runs
 from mirparse.trimming.readers import Readers, commands, starts_from_ir

@@ -1,0 +1,58 @@
+"""The warnings for what an edit may have left stale."""
+
+from collections.abc import Hashable, Iterator
+
+from mirparse.core import Directive, Module
+from mirparse.diagnostics import Diagnostic, Span
+from mirparse.directives.mentions import mention
+from mirparse.directives.ties import identity
+from mirparse.run_lines import check_runs
+
+
+class Doubts:
+    """Each place gets only its first."""
+
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._found: dict[Hashable, tuple[Diagnostic, Directive | None]] = {}
+
+    def _add(self, key: Hashable, message: str, span: Span, directive: Directive | None = None) -> None:
+        self._found.setdefault(key, (Diagnostic("stale-directive", message, span, "warning"), directive))
+
+    def of_directive(self, directive: Directive, why: str) -> None:
+        message = f"this directive may now be stale: {why}"
+        self._add(identity(directive), message, directive.comment.span(), directive)
+
+    def of_run(self, word: str, why: str) -> None:
+        """On the RUN line that has the word."""
+        lines = [each for each in self._module.comments() if "RUN:" in each.text or "DEFINE:" in each.text]
+        found = (each.span() for wanted in (word, "FileCheck") for each in lines if wanted in each.text)
+        self._add(why, f"this run may now fail: {why}", next(found, self._module.span()))
+
+    def of_options(self, glob: str) -> None:
+        """Where `--implicit-check-not` or `-D` has the word."""
+        for run in check_runs(self._module.run_lines):
+            for argument in run.filecheck.arguments:
+                if "check-prefix" not in argument and (word := mention(argument.removeprefix("-D"), glob)):
+                    self.of_run(word, f"it gives FileCheck a pattern with {word}")
+
+    def of_unread_text(self, glob: str) -> None:
+        for span in _unread_spans(self._module):
+            if word := mention(span.source.text[span.start : span.end], glob):
+                self._add(span, f"{word} is left as it is here, as this could not be read", span)
+
+    def warnings(self) -> list[Diagnostic]:
+        alive = (each for each, directive in self._found.values() if not directive or directive.comment.text)
+        return sorted(alive, key=lambda each: each.line)
+
+
+def _unread_spans(module: Module) -> Iterator[Span]:
+    source, at = module.span().source, 0
+    for block in (block for function in module.functions for block in function.blocks):
+        for line in map(str.strip, block.unread_lines):
+            if (start := source.text.find(line, max(at, block.span().start))) >= 0:
+                at = start + len(line)
+                yield Span(source, start, at)
+    for fault in module.unread_documents:
+        start, end = source.text.rfind("\n---", 0, fault.start) + 1, source.text.find("\n---", fault.start)
+        yield Span(source, start, len(source.text) if end < 0 else end)
