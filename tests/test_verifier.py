@@ -135,6 +135,7 @@ def test_no_false_alarm(body):
     assert llc(text_of(body), "-mtriple=x86_64") and m.check(text_of(body), llvm=22) == []
 
 
+PACKET = "successors: %bb.1, %bb.2\nBUNDLE {\nJ2_jumpt $p0, %bb.2, implicit-def $pc\n}"
 GUARD = """
 frameInfo: { stackSize: 16, stackProtector: '%stack.0' }
 stack: [ { id: 0, offset: -16, size: 8 }, { id: 1, offset: -8, size: 8 } ]
@@ -227,6 +228,8 @@ FIXES = [
     ("$eax = MOV32r0", "", "$eax = MOV32r0 implicit-def $eflags", ""),
     ("killed $eax = MOV32ri 1", "", "dead $eax = MOV32ri 1", ""),
     (f"{DOWN} | bb.1: | {UP}", "", "bb.1 (call-frame-size 8):", ""),
+    ("%0:gr32 = MOV32ri 1 | $eax = COPY killed %0 | $ebx = COPY %0", LIVE, "$eax = COPY %0", ""),
+    ("%0:gr32 = MOV32ri 1 | bb.1: | $eax = COPY killed %0 | JMP_1 %bb.1", LIVE, "$eax = COPY %0", ""),
     (CALL, "callSites: [ { bb: 2, offset: 0 } ]", "{ bb: 1, offset: 0 }", ""),
     (P0 + "%0:_(s8) = G_LOAD %2 :: (load 1 + 4)", "", "(load 1 from unknown-address + 4)", ""),
     ("nomerge NOOP", "", "    NOOP", "'nomerge'"),
@@ -283,6 +286,7 @@ def test_directives_follow_a_fix():
             "tail call",
         ),
         ("hexagon", "BUNDLE {\nJ2_call &g, hexagoncsr\n}", "callSites: [ { bb: 0, offset: 0 } ]", ""),
+        ("hexagon", f"bb.0:\n{PACKET}\nCFI_INSTRUCTION offset $r31, -4\nbb.1:\nbb.2:", "", ""),
         ("hexagon", '$r0 = L2_loadri_io $r0, 0 :: (load (s32) from custom "Crash")', "", "Crash"),
     ],
 )

@@ -216,6 +216,8 @@ def main(folder: Path) -> None:
     print("Liveness, 4,000 over 400")
     pair = ([MIRPARSE, written(long_ranges, count), "--dump"] for count in (4_000, 400))
     report("--dump, registers live across blocks", *measure(*pair, rounds=2))
+    pair = ([MIRPARSE, written(long_ranges, count), "--check", "--llvm", "22"] for count in (4_000, 400))
+    report("--check --llvm 22, likewise", *measure(*pair, rounds=2))
     pair = ([sys.executable, "-c", ERASING, written(distinct_instructions, count)] for count in (4_000, 400))
     report("a question after each erased instruction", *measure(*pair, rounds=2))
 

@@ -1,10 +1,12 @@
 """Call frames, from the pseudo-instruction that sets one up to the one that destroys it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from mirparse.analysis.graph import depth_first
 from mirparse.core import MachineBasicBlock, MachineInstr
+from mirparse.targets import Opcode
 from mirparse.values.operands import Immediate
 
 
@@ -21,37 +23,44 @@ class CallFrame(NamedTuple):
     def __str__(self) -> str:
         return f"a call frame of {self.size} bytes" if self.is_open else "no call frame"
 
-    def after(self, instr: MachineInstr) -> "CallFrame":
+    @staticmethod
+    def after(instr: MachineInstr) -> "CallFrame":
         return CallFrame(_bytes(instr, 2), True) if is_frame_setup(instr) else CallFrame()
 
 
 def is_frame_setup(instr: MachineInstr) -> bool:
-    return instr.description is not None and "frame_setup" in instr.description.properties
+    description = instr.description
+    return description is not None and "frame_setup" in description.properties
+
+
+def is_frame_opcode(opcode: Opcode | None) -> bool:
+    return opcode is not None and not opcode.properties.isdisjoint(("frame_setup", "frame_destroy"))
 
 
 def frame_instructions(instrs: Iterable[MachineInstr]) -> Iterator[MachineInstr]:
-    for instr in instrs:
-        properties = instr.description.properties if instr.description else ()
-        if ("frame_setup" in properties or "frame_destroy" in properties) and not instr.bundled:
-            yield instr
+    return (each for each in instrs if is_frame_opcode(each.description) and not each.bundled)
 
 
 def call_frame_faults(
-    blocks: Sequence[MachineBasicBlock], successors: Sequence[Sequence[int]]
+    blocks: Sequence[MachineBasicBlock], successors: Sequence[Sequence[int]], pseudos: Iterable[MachineInstr]
 ) -> Iterator[Fault]:
-    """What llc's verifier would say if the blocks had these successors, which are given by position."""
+    """What llc's verifier would say if the blocks had these successors, which are given by position.
+
+    `pseudos` are the function's `frame_instructions`, in order.
+    """
+    by_block = {block: list(instrs) for block, instrs in groupby(pseudos, lambda each: each.block)}
     at_start: dict[int, CallFrame] = {}
     at_end = {-1: CallFrame()}
     for node, parent in depth_first(successors, 0, set()):
         block = blocks[node]
         frame = at_start[node] = at_end[parent]
-        if (block.call_frame_size or 0) != frame.size:
+        if (block.label.call_frame_size or 0) != frame.size:
             message = f"{block.ref} is entered with {frame}, so its call-frame-size must be {frame.size}"
             yield Fault(block, message, frame.size if block.call_frame_size is None else 0)
-        for instr in frame_instructions(block.instructions):
-            if problem := _misuse(frame, instr):
+        for instr in by_block.get(block, ()):
+            before, frame = frame, CallFrame.after(instr)
+            if problem := _misuse(instr, before, frame):
                 yield Fault(instr, problem)
-            frame = frame.after(instr)
         if frame.is_open and block.instructions and (last := block.instructions[-1].bundle()[0]).is_return:
             yield Fault(last, "the function returns while a call frame is open")
         at_end[node] = frame
@@ -62,8 +71,8 @@ def call_frame_faults(
                 yield Fault(block, f"{block.ref} is entered with {at_start[node]}, but {one_way}")
 
 
-def _misuse(frame: CallFrame, instr: MachineInstr) -> str | None:
-    if is_frame_setup(instr):
+def _misuse(instr: MachineInstr, frame: CallFrame, after: CallFrame) -> str | None:
+    if after.is_open:
         return "the last call frame is still open" if frame.is_open else None
     if not frame.is_open:
         return "no call frame has been set up for this to destroy"

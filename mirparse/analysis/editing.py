@@ -45,7 +45,7 @@ def split_block(instr: MachineInstr) -> MachineBasicBlock:
     _require_defined_before(instr)
     frame = CallFrame(block.call_frame_size or 0)
     for each in frame_instructions(head):
-        frame = frame.after(each)
+        frame = CallFrame.after(each)
     if kept and any(frame_instructions(tail)):
         raise ValueError("a block cannot be split between a call that throws and the end of its call frame")
 
@@ -317,8 +317,9 @@ def _require_same_call_frames(
     graph = graph_of(source.function)
     node, changed = graph.position[source], list(graph.successors)
     changed[node] = [graph.position[new] if each == graph.position[old] else each for each in changed[node]]
-    if faults := list(call_frame_faults(graph.blocks, changed)):
-        known = set(call_frame_faults(graph.blocks, graph.successors))
+    pseudos = list(frame_instructions(source.function.instructions()))
+    if faults := list(call_frame_faults(graph.blocks, changed, pseudos)):
+        known = set(call_frame_faults(graph.blocks, graph.successors, pseudos))
         if fault := next((each for each in faults if each not in known), None):
             raise ValueError(f"call frames would not match: {fault.message}")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from mirparse.core import MachineFunction
+from mirparse.core import MachineBasicBlock, MachineFunction
 
 
 class Graph:
@@ -11,13 +11,22 @@ class Graph:
     def __init__(self, function: MachineFunction) -> None:
         self.blocks = list(function.blocks)
         self.position = {block: position for position, block in enumerate(self.blocks)}
+        by_number = {block.label.number: position for block, position in self.position.items()}
         self.successors = [
-            [self.position[edge.target] for edge in block.out_edges()] for block in self.blocks
+            [by_number[number] for number in _successor_numbers(block) if number in by_number]
+            for block in self.blocks
         ]
         self.predecessors: list[list[int]] = [[] for _ in self.blocks]
         for source, targets in enumerate(self.successors):
             for target in targets:
                 self.predecessors[target].append(source)
+
+
+def _successor_numbers(block: MachineBasicBlock) -> list[int]:
+    """Stated ones are taken as they stand, which spares working out their probabilities."""
+    if (stated := block.successors) is None:
+        return [edge.target.number for edge in block.out_edges()]
+    return [each.block.number for each in stated]
 
 
 def graph_of(function: MachineFunction) -> Graph:

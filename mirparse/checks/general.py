@@ -31,15 +31,27 @@ class GeneralRules(Rules):
         unread = (line for block in self.function.blocks for line in block.unread_lines)
         spoiled = (scrap.value for line in unread for scrap in scraps(MIR, line, ["virtual_register"]))
         self.judged: set[int | str] = {register.name for register in spoiled}
-        self.classified: set[int | str] = {entry.id for entry in self.function.registers}
+        entries = [entry.content for entry in self.function.registers]
+        self.stated_classes = {each.get("id"): str(each.get("class", "_")) for each in entries}
+        self.classified = set(self.stated_classes)
         if not self.function.is_partial:
             self._check_properties()
 
     def check_record(self, record: Record) -> None:
-        is_plain_entry = isinstance(record, RegisterEntry) and not record.preferred_register
-        for path, value in () if is_plain_entry else record.fragments():
+        if type(record) is RegisterEntry and not record.content.get("preferred-register"):
+            return
+        for path, value in record.fragments():
             if isinstance(value, VirtualRegister) and (problem := self._lacks_class(value)):
                 self.report("missing-class", record, path, problem)
+
+    def may_fault_instructions(self) -> bool:
+        """Not if 'registers' gives each register a class, and the opcodes are known."""
+        if not self.strict and self.target and not self.inventory.opcodes <= self.target.opcodes:
+            return True
+        classes = self.stated_classes
+        if any(map(self._is_bank, set(classes.values()))):
+            return True
+        return not all(each.register.name in classes for each in self.inventory.virtual_operands)
 
     def check_instruction(self, instr: MachineInstr) -> None:
         for position, operand in enumerate(instr.content.operands):
@@ -102,8 +114,12 @@ class GeneralRules(Rules):
         return f"{register} has no class or bank; give one as in '{register}:CLASS', or in 'registers'"
 
     def _is_generic(self, operand: RegisterOperand) -> bool:
-        stated = operand.class_or_bank or self.function.register_info(operand).class_or_bank or ""
-        return stated == "_" or bool(self.strict and self.target and self.target.is_bank(stated))
+        return self._is_bank(
+            operand.class_or_bank or self.function.register_info(operand).class_or_bank or ""
+        )
+
+    def _is_bank(self, name: str) -> bool:
+        return name == "_" or bool(self.strict and self.target and self.target.is_bank(name))
 
     def _check_properties(self) -> None:
         function = self.function

@@ -81,7 +81,8 @@ class IRNameRules(Rules):
                 self.report("wrong-metadata", record, (key,), problem)
 
     def check_block(self, block: MachineBasicBlock) -> None:
-        if self.locals and block.name and block.name not in self.locals.blocks:
+        label = block.label
+        if self.locals and label.name and label.name not in self.locals.blocks:
             advice = self._suggest(block.name, self.locals.blocks)
             self.report(
                 "missing-from-ir",
@@ -90,11 +91,14 @@ class IRNameRules(Rules):
                 f"{self._holder()} has no block '{block.name}'{advice}",
             )
         for rule, named in (
-            ("block_origin", block.ir_block),
-            ("block_address_taken", block.ir_block_address_taken),
+            ("block_origin", label.ir_block),
+            ("block_address_taken", label.ir_block_address_taken),
         ):
             if named and (problem := self._local(named, self.locals)):
                 self.report("missing-from-ir", block, rule, problem)
+
+    def may_fault_instructions(self) -> bool:
+        return any(each.attributes.debug_location for each in self.inventory.contents.values())
 
     def check_instruction(self, instr: MachineInstr) -> None:
         location = instr.content.attributes.debug_location

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import ClassVar, TypeVar
 
 from mirparse import limits
@@ -78,12 +79,15 @@ class Rules:
     DEPENDS_ON_FUNCTION: ClassVar[bool] = False  # or else what is sound in one function is sound in all
 
     function: MachineFunction
+    inventory: Inventory  # of that function
 
     def __init__(self, report: Report, severity: Severity = "error") -> None:
         self.log = report
         self.severity = severity
         self.suggest = report.suggester.suggest
-        self._faulty: set[int] = set()
+        self._faulty: set[int] = set()  # the ids of values and of groups, in any function so far
+        self._faulty_kinds: set[type[Value]] = set()
+        self._rejected: set[int] = set()  # values, in this function
         self._value: Value  # that `check_value` is looking at
         self._site: tuple[Node, Path | None] | None = None  # where that stands
 
@@ -95,6 +99,10 @@ class Rules:
 
     def check_block(self, block: MachineBasicBlock) -> None:
         pass
+
+    def may_fault_instructions(self) -> bool:
+        """False skips `check_instruction` in a function whose inventory rules out every fault."""
+        return True
 
     def check_instruction(self, instr: MachineInstr) -> None:
         pass
@@ -121,7 +129,9 @@ class Rules:
     def reject(self, code: Code, message: str, mended: Value | None = None, drops: str = "") -> None:
         """Reports the value that `check_value` was given. `mended` is the one to put in its place."""
         value = self._value
+        self._rejected.add(id(value))
         self._faulty.add(id(value))
+        self._faulty_kinds.add(type(value))
         if self._site:
             node, path = self._site
             self.report(
@@ -129,41 +139,51 @@ class Rules:
             )
 
     def run(self, function: MachineFunction, inventory: Inventory) -> None:
-        self.function, present = function, inventory.present
-        due = present if self.DEPENDS_ON_FUNCTION else inventory.new | (self._faulty & present)
+        self.function, self.inventory = function, inventory
         self.check_function()
-        self._check_groups(self.check_record, inventory.records, due)
+        self._check_groups(self.check_record, inventory.records)
         for block in function.blocks:
             self.check_block(block)
-        self._check_groups(self.check_instruction, inventory.instructions, due)
-        kinds = [ids for kind, ids in inventory.of_type.items() if issubclass(kind, self.VALUES)]
-        values = set[int]().union(*(due & ids for ids in kinds))
-        self._faulty -= values
-        for key in values:
-            self._check_value_at(inventory.value[key], None)
-        if faulty := values & self._faulty:
-            self._report_values(faulty)
+        if self.may_fault_instructions():
+            self._check_groups(self.check_instruction, inventory.instructions)
+        self._check_values()
 
-    def _check_groups(self, check: Callable[[N], None], groups: Mapping[int, list[N]], due: set[int]) -> None:
+    def _check_groups(self, check: Callable[[N], None], groups: Mapping[int, list[N]]) -> None:
         """Nodes with the same content form a group. Only if its first is faulty are the rest checked."""
-        for key in filter(due.__contains__, groups):
-            count, nodes = self.log.total, groups[key]
-            check(nodes[0])
-            if self.log.total > count:
+        log, count, due = self.log, self.log.total, list(groups)
+        if not self.DEPENDS_ON_FUNCTION:
+            due = [key for key in due if key in self.inventory.new or key in self._faulty]
+        for key in due:
+            check(groups[key][0])
+            if log.total > count:
                 self._faulty.add(key)
-                for node in nodes[1:]:
+                for node in groups[key][1:]:
                     check(node)
+                count = log.total
 
-    def _check_value_at(self, value: Value, site: tuple[Node, Path | None] | None) -> None:
-        self._value, self._site = value, site
-        self.check_value(value)
+    def _check_values(self) -> None:
+        if self.DEPENDS_ON_FUNCTION:
+            due = self.inventory.values(self.VALUES)
+        else:
+            due = chain(self.inventory.new_values(self.VALUES), self._rejected_again())
+        self._site, self._rejected = None, set()
+        for value in due:
+            self._value = value
+            self.check_value(value)
+        if self._rejected:
+            self._report_values(set(self._rejected))
+
+    def _rejected_again(self) -> list[Value]:
+        """This function's values that were faulty in an earlier one."""
+        return [each for each in self.inventory.values(tuple(self._faulty_kinds)) if id(each) in self._faulty]
 
     def _report_values(self, faulty: set[int]) -> None:
         """Values are shared and have no place, so those that are faulty are looked for in each node."""
 
         def report(node: Node, whole: Value, path: Path | None = None) -> None:
             if value := next((each for each in whole.walk() if id(each) in faulty), None):
-                self._check_value_at(value, (node, path))
+                self._value, self._site = value, (node, path)
+                self.check_value(value)
 
         for record in self.function.records():
             for path, value in record.fragments():

@@ -15,6 +15,10 @@ from mirparse.values.operands import CFIDirective
 
 
 class SpellingRules(ReleaseRules):
+    def may_fault_instructions(self) -> bool:
+        has_symbol = any(each.attributes.deactivation_symbol for each in self.inventory.contents.values())
+        return has_symbol or not self.kinds.isdisjoint((FloatImmediate, DIExpression, CFIDirective))
+
     def check_instruction(self, instr: MachineInstr) -> None:
         content = instr.content
         operands, attributes = content.operands, content.attributes
@@ -41,7 +45,9 @@ class SpellingRules(ReleaseRules):
         function = self.function
         if function.name == "" and function.module and function.module.ir is not None:
             self.found(since(TRUNK), "finding an IR function that has no name", function, ("name",))
-        self._check_line_ends()
+        self.kinds = set(map(type, self.inventory.operands.values()))
+        if DIExpression in self.kinds or any(block.bundled for block in self.inventory.blocks):
+            self._check_line_ends()
 
     def _check_line_ends(self) -> None:
         """These depend on an instruction's neighbours, and not on its content alone."""

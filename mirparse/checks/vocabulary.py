@@ -46,11 +46,20 @@ class VocabularyRules(Rules):
                 self.report("unknown-word", record, (name,), kind.complaint(record[name]))
 
     def check_block(self, block: MachineBasicBlock) -> None:
-        for word in (*sorted(block.label.flags), *(phrase.word for phrase in block.label.other_attributes)):
+        label = block.label
+        if not (label.flags or label.other_attributes):
+            return
+        for word in (*sorted(label.flags), *(phrase.word for phrase in label.other_attributes)):
             if problem := self._unknown("block attribute", word, _BLOCK_WORDS):
                 self.report("unknown-word", block, word, problem)
-            elif word not in BLOCK_FLAGS or word not in block.label.flags:
+            elif word not in BLOCK_FLAGS or word not in label.flags:
                 self.report("unknown-word", block, word, f"unknown form of the block attribute '{word}'")
+
+    def may_fault_instructions(self) -> bool:
+        return any(
+            flags.difference(INSTRUCTION_FLAGS)
+            for flags in {each.flags for each in self.inventory.contents.values()}
+        )
 
     def check_instruction(self, instr: MachineInstr) -> None:
         for flag in sorted(flags) if (flags := instr.content.flags) else ():

@@ -40,6 +40,10 @@ def _name(spelling: str) -> IRName:
     return int(spelling) if spelling.isdigit() and len(spelling) < 20 else unquote(spelling)
 
 
+def _without_comment(line: str) -> str:
+    return _COMMENT.sub(r"\1", line) if '"' in line else line.partition(";")[0]
+
+
 class IRFunction:
     """The local names of one function. `slots` is None where the numbering cannot be told for certain."""
 
@@ -60,7 +64,9 @@ class IRFunction:
                 self.values.add(name)
                 if opcode == "alloca":
                     self.allocas.add(name)
-        with_colons = "\n".join([line for line in body.split("\n") if ":" in line])  # labels are slow to seek
+        with_colons = "\n".join(
+            [line.strip() for line in body.split("\n") if ":" in line]
+        )  # quicker to search
         labels = (_name(label) for _, _, label in _DEFINITION.findall(with_colons) if label)
         self.blocks = {name for name in labels if isinstance(name, str)}
         self.unnamed_arguments, self._body = sum(not isinstance(name, str) for name in names), body
@@ -120,7 +126,10 @@ def _slots(unnamed_arguments: int, body: str) -> list[bool] | None:
             continue
         if not (first and first[1]) and not _NO_VALUE.match(line):
             return None
-        if any(value or label for value, _, label in _DEFINITION.findall(line)[bool(first) :]):
+        rest = line[first.end() :] if first else line
+        if ("=" in rest or ":" in rest) and any(
+            value or label for value, _, label in _DEFINITION.findall(rest)
+        ):
             return None  # several on one line
         slots += [True] * (not in_block) + [False] * bool(first and first[1].isdigit())
         in_block = not _TERMINATOR.match(line)
@@ -151,7 +160,7 @@ class IRIndex:
 
     @cached_property
     def _text(self) -> str:
-        return "\n".join(_COMMENT.sub(r"\1", line) if ";" in line else line for line in self._ir.split("\n"))
+        return "\n".join([_without_comment(line) if ";" in line else line for line in self._ir.split("\n")])
 
     @cached_property
     def globals(self) -> dict[IRName, tuple[int, int] | None]:

@@ -25,8 +25,8 @@ class Verifier(Rules):
         if function.failed_isel or not function.blocks:
             return
         self.function = function
-        self.context.enter(function, {instrs[0].opcode for instrs in inventory.instructions.values()})
-        self.operands.check(inventory)
+        self.context.enter(function, inventory)
+        self.operands.check()
         check_frame(self.context)
         check_flow(self.context)
         if function.tracks_reg_liveness:

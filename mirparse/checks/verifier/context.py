@@ -5,7 +5,8 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
-from mirparse.analysis.branches import ASM_GOTO
+from mirparse.analysis.call_frames import is_frame_opcode
+from mirparse.checks.inventory import Inventory
 from mirparse.core import MachineFunction, Module
 from mirparse.ir.index import IRIndex
 from mirparse.syntax.line import Part
@@ -39,6 +40,7 @@ class Context:
     def __init__(self, module: Module, target: Target, ir: IRIndex, report: Callable[..., None]) -> None:
         self.module, self.target, self.ir, self.report = module, target, ir, report
         self.file = target.register_file
+        self._shared_facts: dict[object, Facts] = {}  # so that equal facts are one object
         self._mentioned: dict[str, bool] = {}
         self.triple = module.triple or ""
         # Whatever may choose the subtarget.
@@ -63,7 +65,7 @@ class Context:
     @cached_property
     def target_has_call_frames(self) -> bool:
         known = map(self.target.opcode, self.target.opcodes)
-        return any(each and "frame_setup" in each.properties for each in known)
+        return any(map(is_frame_opcode, known))
 
     @cached_property
     def may_take_addresses(self) -> bool:
@@ -73,23 +75,24 @@ class Context:
             isinstance(each, BlockAddress) for each in values
         )
 
-    def enter(self, function: MachineFunction, opcodes: set[str]) -> None:
-        known = [each for each in map(self.target.opcode, opcodes) if each]
+    def enter(self, function: MachineFunction, inventory: Inventory) -> None:
+        self.function, self.inventory = function, inventory
+        known = [each for each in map(self.target.opcode, inventory.opcodes) if each]
         self.terminators = {each.name for each in known if "terminator" in each.properties}
-        self.has_call_frames = any(each.properties & {"frame_setup", "frame_destroy"} for each in known)
-        self.has_asm_goto = ASM_GOTO in opcodes
-        self.function = function
-        self.properties = function.computed_properties()
-        self.is_ssa = self.properties["isSSA"] and function.is_ssa is not False
+        self.barriers = {each.name for each in known if "barrier" in each.properties}
+        self.frame_opcodes = {each.name for each in known if is_frame_opcode(each)}
         self._facts: dict[int | str, Facts] = {}
 
     def facts(self, operand: Operand) -> Facts:
         if not (type(operand) is RegisterOperand and type(operand.register) is VirtualRegister):
             return _NO_FACTS
         if (found := self._facts.get(operand.register.name)) is None:
-            name, its_type, is_bank = self.function.register_info(operand.register)
-            its_class = self.file.register_class(name) if name and not is_bank else None
-            found = self._facts[operand.register.name] = Facts(its_class, name if is_bank else None, its_type)
+            info = self.function.register_info(operand.register)
+            if (found := self._shared_facts.get(info)) is None:
+                name, its_type, is_bank = info
+                its_class = self.file.register_class(name) if name and not is_bank else None
+                found = self._shared_facts[info] = Facts(its_class, name if is_bank else None, its_type)
+            self._facts[operand.register.name] = found
         return found
 
     def bits(self, type: LowLevelType) -> int | None:

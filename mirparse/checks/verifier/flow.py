@@ -3,14 +3,17 @@
 import re
 from collections import Counter
 from functools import partial
+from itertools import takewhile
 
 from mirparse.analysis.branches import ASM_GOTO, is_pad, named_blocks
-from mirparse.analysis.graph import Graph, depth_first, graph_of
+from mirparse.analysis.graph import depth_first, graph_of
+from mirparse.analysis.liveins import ENTERED_FROM_OUTSIDE
 from mirparse.checks.verifier.context import Context
-from mirparse.core import MachineBasicBlock, MachineInstr
+from mirparse.core import BlockContent, MachineBasicBlock, MachineInstr
+from mirparse.diagnostics import Fix
 from mirparse.values.operands import BlockRef
 from mirparse.values.registers import RegisterOperand, VirtualRegister
-from mirparse.values.statements import PHIS
+from mirparse.values.statements import DEBUG_OPCODES, PHIS, Instruction
 
 _ONE_PAD_EACH = re.compile(r"@__g(?:xx|cc)_personality_(?:v0|seh0)\b")
 
@@ -18,116 +21,155 @@ _ONE_PAD_EACH = re.compile(r"@__g(?:xx|cc)_personality_(?:v0|seh0)\b")
 def check_flow(context: Context) -> None:
     graph = graph_of(context.function)
     reached = {node for node, _ in depth_first(graph.successors, 0, set())}
-    refs = [block.ref for block in graph.blocks]
-    for node, block in enumerate(graph.blocks):
-        terminators = _check_order(context, block)
-        if len(set(targets := graph.successors[node])) < len(targets):
-            for target in (each for each, count in Counter(targets).items() if count > 1):
-                context.report(
-                    "bad-control-flow",
-                    block,
-                    "successor_list",
-                    f"{refs[target]} is listed as a successor twice",
-                )
-        _check_branches(context, graph, refs, node, terminators)
-        if block.instructions and block.instructions[0].opcode in PHIS:
-            sources = {refs[each]: each in reached for each in graph.predecessors[node]}
+    blocks = context.inventory.blocks
+    numbers = [each.label.number for each in blocks]
+    pads = {node for node, block in enumerate(graph.blocks) if is_pad(block)}
+    analysed = re.compile(context.target.conventions.analysed_branches or "(?!)")
+    understood = set(filter(analysed.fullmatch, context.terminators))
+    for node, (block, content) in enumerate(zip(graph.blocks, blocks, strict=True)):
+        successors = [numbers[each] for each in graph.successors[node]]
+        if len(set(successors)) < len(successors):
+            for number in (each for each, count in Counter(successors).items() if count > 1):
+                message = f"{BlockRef(number)} is listed as a successor twice"
+                context.report("bad-control-flow", block, "successor_list", message)
+        terminators = _check_order(context, block, content)
+        if context.target.conventions.analysed_branches and _is_analysed(
+            context, content, terminators, understood
+        ):
+            following = numbers[node + 1] if node + 1 < len(numbers) else None
+            _check_branches(
+                context,
+                block,
+                {each: content.instructions[each] for each in terminators},
+                successors,
+                following,
+            )
+        if content.instructions and content.instructions[0].opcode in PHIS:
+            sources = {numbers[each]: each in reached for each in graph.predecessors[node]}
             _check_phis(context, block, sources, node in reached)
-        _check_indirect_edges(context, block, [graph.blocks[each] for each in targets])
+        if len(pads.intersection(graph.successors[node])) > 1:
+            _check_several_pads(context, block)
+        if ASM_GOTO in context.inventory.opcodes:
+            _check_asm_targets(context, block, successors)
+        if (taken := content.label.ir_block_address_taken) and not context.may_take_addresses:
+            context.report("bad-control-flow", block, taken, f"no blockaddress takes the address of {taken}")
 
 
-def _check_order(context: Context, block: MachineBasicBlock) -> list[MachineInstr]:
-    terminators: list[MachineInstr] = []
-    has_code = False
-    for instr in block.instructions:
-        if (opcode := instr.opcode) not in PHIS:
-            has_code = True
-        elif has_code:
-            context.report(
-                "bad-phi", instr, "opcode", "a PHI must stand before the block's other instructions"
-            )
-        if instr.bundled:
-            continue
-        if opcode in context.terminators or (instr.bundle()[1:] and instr.is_terminator):
-            terminators.append(instr)
-        elif terminators and terminators[0].opcode != "G_INVOKE_REGION_START" and instr.description:
-            context.report(
-                "bad-control-flow", instr, "opcode", f"only a terminator can follow {terminators[0].opcode}"
-            )
+def _check_order(context: Context, block: MachineBasicBlock, content: BlockContent) -> list[int]:
+    """Gives the positions of its terminators. A bundle is one if any of its members is."""
+    opcodes = [each.opcode for each in content.instructions]
+    phis = [position for position, opcode in enumerate(opcodes) if opcode in PHIS]
+    for position in (position for rank, position in enumerate(phis) if position != rank):
+        message = "a PHI must stand before the block's other instructions"
+        context.report("bad-phi", block.instructions[position], "opcode", message)
+    terminators = [position for position, opcode in enumerate(opcodes) if opcode in context.terminators]
+    if content.bundled:
+        instrs = block.instructions
+        terminators = sorted({instrs.index(instrs[each].bundle()[0]) for each in terminators})
+    is_tail = not terminators or len(opcodes) - terminators[0] == len(terminators)
+    if not is_tail and (first := opcodes[terminators[0]]) != "G_INVOKE_REGION_START":
+        later = block.instructions[terminators[0] :]
+        strays = [each for each in later if not each.bundled and each.is_terminator is False]
+        message, fix = f"only a terminator can follow {first}", _moving_on(strays) if strays else None
+        for instr in strays:
+            context.report("bad-control-flow", instr, "opcode", message, fix=fix)
     return terminators
 
 
+def _moving_on(strays: list[MachineInstr]) -> Fix | None:
+    """llc puts CFI after a packet that branches. The start of the next block has the same address."""
+    block, function = strays[0].block, strays[0].function
+    assert block and function
+    position = function.blocks.index(block) + 1
+    if position == len(function.blocks) or block.instructions[-len(strays) :] != strays:
+        return None
+    following = function.blocks[position]
+    if any(each.opcode != "CFI_INSTRUCTION" for each in strays) or following.section != block.section:
+        return None
+
+    def move() -> None:
+        if due := [each for each in strays if each.block is block]:
+            for instr in due:
+                instr.erase()
+            following.instructions[:0] = due
+
+    return Fix("move it to the start of the next block", move)
+
+
+def _is_analysed(
+    context: Context, content: BlockContent, terminators: list[int], understood: set[str]
+) -> bool:
+    """Whether the target's analyzeBranch is sure to understand how the block ends."""
+    instrs = content.instructions
+    last = next((n for n in reversed(range(len(instrs))) if instrs[n].opcode not in DEBUG_OPCODES), None)
+    if (terminators and last != terminators[-1]) or last in content.bundled:
+        return False
+    for position in terminators:
+        operands = instrs[position].operands
+        if instrs[position].opcode not in understood or position + 1 in content.bundled:
+            return False
+        if [type(each) for each in operands].count(BlockRef) != 1:
+            return False
+        if any(type(each) is RegisterOperand and each.is_undef for each in operands):
+            return False
+    return [instrs[each].opcode in context.barriers for each in terminators] in (
+        [],
+        [True],
+        [False],
+        [False, True],
+    )
+
+
 def _check_branches(
-    context: Context, graph: Graph, refs: list[BlockRef], node: int, terminators: list[MachineInstr]
+    context: Context,
+    block: MachineBasicBlock,
+    branches: dict[int, Instruction],
+    successors: list[int],
+    following: int | None,
 ) -> None:
-    block, understood = graph.blocks[node], context.target.conventions.analysed_branches
-    if not understood or not all(
-        re.fullmatch(understood, each.opcode) and not each.bundle()[1:] for each in terminators
-    ):
-        return
-    if [bool(each.is_barrier) for each in terminators] not in ([], [True], [False], [False, True]):
-        return
-    last = next((each for each in reversed(block.instructions) if not each.is_debug), None)
-    if (terminators and last is not terminators[-1]) or (last and last.bundled):
-        return
+    """`branches` go by their position, and blocks by their number."""
     report = partial(context.report, "bad-control-flow")
-    successors = {refs[each] for each in graph.successors[node]}
-    following = refs[node + 1] if node + 1 < len(refs) else None
-    explained = set() if terminators and terminators[-1].is_barrier else {following}
-    for branch in terminators:
-        targets = [each for each in branch.content.operands if isinstance(each, BlockRef)]
-        if len(targets) != 1 or any(
-            isinstance(each, RegisterOperand) and each.is_undef for each in branch.content.operands
-        ):
-            return
-        explained.add(targets[0])
-        if targets[0] not in successors:
-            report(branch, targets[0], f"{targets[0]} is not among the block's successors")
-    if terminators and not terminators[-1].is_barrier and following not in successors:
-        where = (
-            f"to {following}, which is not among its successors"
-            if following
-            else "past the end of the function"
-        )
-        report(terminators[-1], "opcode", f"the block may fall through {where}")
-    for extra in successors - explained:
-        if context.function.resolve(extra).label.flags.isdisjoint(
-            ("landing-pad", "inlineasm-br-indirect-target")
-        ):
-            listed = next((each.block for each in block.successors or () if each.block == extra), "label")
-            report(
-                block,
-                listed,
-                f"{extra} is a successor, but the block neither branches nor falls through to it",
-            )
+    unexplained, falls_through = set(successors), True
+    for position, branch in branches.items():
+        [target] = [each for each in branch.operands if type(each) is BlockRef]
+        unexplained.discard(target.number)
+        falls_through = branch.opcode not in context.barriers
+        if target.number not in successors:
+            report(block.instructions[position], target, f"{target} is not among the block's successors")
+    if branches and falls_through and following not in successors:
+        where = "past the end of the function"
+        if following is not None:
+            where = f"to {BlockRef(following)}, which is not among its successors"
+        report(block.instructions[max(branches)], "opcode", f"the block may fall through {where}")
+    for number in sorted(unexplained - {following} if falls_through else unexplained):
+        if ENTERED_FROM_OUTSIDE.isdisjoint((extra := context.function.block(number)).label.flags):
+            listed = next((each.block for each in block.successors or () if each.block == extra.ref), "label")
+            message = f"{extra.ref} is a successor, but the block neither branches nor falls through to it"
+            report(block, listed, message)
 
 
 def _check_phis(
-    context: Context, block: MachineBasicBlock, predecessors: dict[BlockRef, bool], is_reached: bool
+    context: Context, block: MachineBasicBlock, predecessors: dict[int, bool], is_reached: bool
 ) -> None:
-    """`predecessors` says of each whether it can be reached."""
+    """`predecessors` says for each block's number whether it can be reached."""
     report = partial(context.report, "bad-phi")
-    for phi in block.instructions:
-        if phi.opcode not in PHIS:
-            break
+    for phi in takewhile(lambda instr: instr.opcode in PHIS, block.instructions):
         defined, *operands = phi.content.operands or (None,)
-        values, sources = operands[::2], operands[1::2]
+        values = [each for each in operands[::2] if type(each) is RegisterOperand]
+        sources = [each.number for each in operands[1::2] if type(each) is BlockRef]
         if not (isinstance(defined, RegisterOperand) and isinstance(defined.register, VirtualRegister)):
             report(phi, 0, "a PHI must define a virtual register")
-        elif len(values) != len(sources) or not all(
-            isinstance(a, RegisterOperand) and isinstance(b, BlockRef)
-            for a, b in zip(values, sources, strict=True)
-        ):
+        elif not len(operands) == 2 * len(values) == 2 * len(sources):
             report(phi, "instruction", "a PHI takes pairs of a register and a block")
-        elif strangers := [each for each in sources if each not in predecessors]:
-            report(phi, strangers[0], f"{strangers[0]} is not a predecessor of this block")
+        elif strangers := [rank for rank, each in enumerate(sources) if each not in predecessors]:
+            stranger = operands[2 * strangers[0] + 1]
+            report(phi, stranger, f"{stranger} is not a predecessor of this block")
         elif is_reached and (missing := predecessors.keys() - sources):
-            report(phi, "opcode", f"this PHI has no value for the predecessor {min(map(str, missing))}")
-        elif flagged := [each for each in (*phi.defs, *phi.uses) if _is_unfit_for_phi(each)]:
-            report(phi, flagged[0], "a PHI's operand cannot be implicit, tied, internal or early-clobber")
+            report(phi, "opcode", f"this PHI has no value for the predecessor {BlockRef(min(missing))}")
+        elif flagged := next(filter(_is_unfit_for_phi, (defined, *values)), None):
+            report(phi, flagged, "a PHI's operand cannot be implicit, tied, internal or early-clobber")
         elif not context.function.tracks_reg_liveness and any(
-            predecessors[source] and not value.is_undef
-            for value, source in zip(phi.uses, named_blocks(phi), strict=True)
+            predecessors[source] and not value.is_undef for value, source in zip(values, sources, strict=True)
         ):
             report(phi, "opcode", "a PHI needs 'tracksRegLiveness: true', or its values are not live out")
 
@@ -137,17 +179,15 @@ def _is_unfit_for_phi(operand: RegisterOperand) -> bool:
     return has_flag or operand.is_implicit or operand.tied_to is not None
 
 
-def _check_indirect_edges(
-    context: Context, block: MachineBasicBlock, successors: list[MachineBasicBlock]
-) -> None:
-    report = partial(context.report, "bad-control-flow")
-    if len(set(filter(is_pad, successors))) > 1:
-        header = context.ir.header(context.function.name)
-        if (_ONE_PAD_EACH.search(header) or "personality" not in header) and not context.mentions("sjlj"):
-            report(block, "label", "only with funclets can a block go to several landing pads")
-    for instr in block.instructions if context.has_asm_goto else ():
-        for ref in named_blocks(instr) if instr.opcode == ASM_GOTO else ():
-            if all(each.ref != ref for each in successors):
-                report(instr, ref, f"{ref} is not among the block's successors")
-    if (taken := block.ir_block_address_taken) and not context.may_take_addresses:
-        report(block, taken, f"no blockaddress takes the address of {taken}")
+def _check_several_pads(context: Context, block: MachineBasicBlock) -> None:
+    header = context.ir.header(context.function.name)
+    if (_ONE_PAD_EACH.search(header) or "personality" not in header) and not context.mentions("sjlj"):
+        message = "only with funclets can a block go to several landing pads"
+        context.report("bad-control-flow", block, "label", message)
+
+
+def _check_asm_targets(context: Context, block: MachineBasicBlock, successors: list[int]) -> None:
+    for instr in (each for each in block.instructions if each.opcode == ASM_GOTO):
+        for ref in named_blocks(instr):
+            if ref.number not in successors:
+                context.report("bad-control-flow", instr, ref, f"{ref} is not among the block's successors")

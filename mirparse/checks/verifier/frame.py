@@ -5,13 +5,13 @@ from functools import partial
 from mirparse.analysis.call_frames import call_frame_faults, frame_instructions
 from mirparse.analysis.graph import depth_first, graph_of
 from mirparse.checks.verifier.context import Context
-from mirparse.core import MachineInstr
+from mirparse.core import MachineFunction, MachineInstr
 from mirparse.diagnostics import Fix
 
 
 def check_frame(context: Context) -> None:
-    blocks = context.function.blocks
-    if context.has_call_frames or (context.target_has_call_frames and any(b.call_frame_size for b in blocks)):
+    states_a_size = any(block.label.call_frame_size for block in context.inventory.blocks)
+    if context.frame_opcodes or (states_a_size and context.target_has_call_frames):
         _check_call_frames(context)
     _check_stack_protector(context)
 
@@ -19,7 +19,13 @@ def check_frame(context: Context) -> None:
 def _check_call_frames(context: Context) -> None:
     function, graph = context.function, graph_of(context.function)
     report = partial(context.report, "bad-call-frame")
-    if not (context.is_ssa or function.frame_info.adjusts_stack):
+    pseudos = [
+        block.instructions[position]
+        for block, content in zip(graph.blocks, context.inventory.blocks, strict=True)
+        for position, each in enumerate(content.instructions)
+        if each.opcode in context.frame_opcodes and position not in content.bundled
+    ]
+    if not (function.frame_info.adjusts_stack or _is_ssa(function)):
         reached = (graph.blocks[node] for node, _ in depth_first(graph.successors, 0, set()))
         if instr := next(
             (each for block in reached for each in frame_instructions(block.instructions)), None
@@ -27,12 +33,16 @@ def _check_call_frames(context: Context) -> None:
             state = partial(setattr, function.frame_info, "adjusts_stack", True)
             message = "a call frame outside SSA form needs 'adjustsStack: true'"
             report(instr, "opcode", message, fix=Fix("state it", state, span=function.span()))
-    for node, message, size in call_frame_faults(graph.blocks, graph.successors):
+    for node, message, size in call_frame_faults(graph.blocks, graph.successors, pseudos):
         if isinstance(node, MachineInstr):
             report(node, "opcode", message)
         else:
             fix = Fix("state it", partial(setattr, node, "call_frame_size", size)) if size else None
             report(node, "label", message, fix=fix)
+
+
+def _is_ssa(function: MachineFunction) -> bool:
+    return function.is_ssa or (function.is_ssa is None and function.computed_properties()["isSSA"])
 
 
 def _check_stack_protector(context: Context) -> None:

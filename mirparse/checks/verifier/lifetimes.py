@@ -3,32 +3,48 @@
 import re
 from collections import deque
 from collections.abc import Iterator
-from functools import cached_property, partial
-from itertools import pairwise
+from functools import partial
+from itertools import pairwise, takewhile
 
 from mirparse.analysis.graph import graph_of
-from mirparse.analysis.liveins import ENTERED_FROM_OUTSIDE, may_have_phis
+from mirparse.analysis.liveins import ENTERED_FROM_OUTSIDE
 from mirparse.checks.verifier.context import Context
 from mirparse.checks.verifier.needs import Name, Read, Summary, unmet_needs
-from mirparse.core import MachineBasicBlock, MachineInstr
+from mirparse.core import BlockContent, MachineBasicBlock, MachineInstr
 from mirparse.diagnostics import Fix
 from mirparse.values.base import amended
 from mirparse.values.operands import BlockRef
 from mirparse.values.registers import (
+    NO_REGISTER,
     CustomRegisterMask,
     PhysicalRegister,
+    Register,
     RegisterMask,
     RegisterOperand,
     VirtualRegister,
 )
-from mirparse.values.statements import PHIS
+from mirparse.values.statements import DEBUG_OPCODES, PHIS
 
 _MASKS = (RegisterMask, CustomRegisterMask)
-_NOT_READ = frozenset({"undef", "internal"})
 
 
 def check_lifetimes(context: Context) -> None:
     _Lifetimes(context).check()
+
+
+def _set_flag(instr: MachineInstr, position: int, flag: str, is_set: bool) -> None:
+    operand = instr.operands[position]
+    assert isinstance(operand, RegisterOperand)
+    instr.operands[position] = amended(
+        operand, flags=operand.flags | {flag} if is_set else operand.flags - {flag}
+    )
+
+
+def _unkilling(instr: MachineInstr, position: int) -> Fix:
+    """The flag is only a hint, so it is always right to leave it out."""
+    return Fix(
+        "remove that 'killed'", partial(_set_flag, instr, position, "killed", False), span=instr.span()
+    )
 
 
 class _Lifetimes:
@@ -37,7 +53,10 @@ class _Lifetimes:
         self.graph, self.conventions = graph_of(self.function), context.target.conventions
         self.parts = self.file.subregisters
         self.reserved = self._reserved()
+        self.always_readable = {NO_REGISTER.name, *(self.reserved or ())}
         self.pristine = self._pristine()
+        self.defined = {each.register.name for each in context.inventory.virtual_operands if each.is_def}
+        self.has_phis = not context.inventory.opcodes.isdisjoint(PHIS)
 
     def _reserved(self) -> frozenset[str] | None:
         """Those that may be; None if any may."""
@@ -82,97 +101,91 @@ class _Lifetimes:
             .difference(*(self.parts(each.name) for each in saved if each))
         )
 
-    @cached_property
-    def defined(self) -> set[Name]:
-        operands = (
-            each
-            for block in self.graph.blocks
-            for instr in block.instructions
-            for each in instr.content.operands
-        )
-        return {
-            each.register.name
-            for each in operands
-            if type(each) is RegisterOperand and each.is_def and type(each.register) is VirtualRegister
-        }
-
     def check(self) -> None:
-        summaries = list(map(self._walk, self.graph.blocks))
+        summaries = list(map(self._walk, self.graph.blocks, self.context.inventory.blocks))
         self._follow_virtual(summaries)
         self._check_liveins(summaries)
 
-    def _walk(self, block: MachineBasicBlock) -> Summary:
-        summary, target, parts = Summary(), self.context.target, self.parts
-        physical = summary.physical = set(self.pristine).union(
-            *(parts(each.register.name) for each in block.liveins)
-        )
-        bundles: list[list[MachineInstr]] = []
-        for instr in block.instructions:
-            if instr.bundled:
-                bundles[-1].append(instr)
-            else:
-                bundles.append([instr])
-        for bundle in bundles:
-            ended: list[tuple[RegisterOperand, Read]] = []
-            begun: list[RegisterOperand] = []
-            masks = []
-            for instr in bundle:
-                for position, operand in enumerate(() if instr.is_debug else instr.content.operands):
-                    if type(operand) is not RegisterOperand:
-                        if type(operand) in _MASKS and (kept := target.preserved_by(operand)) is not None:
-                            masks.append(kept)
+    def _walk(self, block: MachineBasicBlock, content: BlockContent) -> Summary:
+        summary, parts = Summary(), self.parts
+        live, physical = summary.live, summary.physical
+        physical.update(self.pristine, *[parts(each.register.name) for each in content.liveins])
+        joined = set(content.bundled)
+        # A bundle's reads all come first, then what ends, and then what begins.
+        ended: list[tuple[RegisterOperand, MachineInstr, int]] = []
+        masks: list[frozenset[str]] = []
+        begun: list[Register] = []
+        for following, (instr, said) in enumerate(
+            zip(block.instructions, content.instructions, strict=True), 1
+        ):
+            for position, operand in enumerate(() if said.opcode in DEBUG_OPCODES else said.operands):
+                if type(operand) is not RegisterOperand:
+                    if (
+                        type(operand) in _MASKS
+                        and (kept := self.context.target.preserved_by(operand)) is not None
+                    ):
+                        masks.append(kept)
+                    continue
+                register, flags = operand.register, operand.flags
+                if operand.is_def:
+                    if "dead" in flags:
+                        ended.append((operand, instr, position))
+                    else:
+                        begun.append(register)
+                    if not operand.subregister:
                         continue
-                    if (operand.subregister or not operand.is_def) and _NOT_READ.isdisjoint(operand.flags):
-                        self._read(summary, instr, position, operand)
-                        if "killed" in operand.flags and instr.opcode not in PHIS:
-                            ended.append((operand, (instr, position)))
-                    if operand.is_def:
-                        if "dead" in operand.flags:
-                            ended.append((operand, (instr, position)))
-                        else:
-                            begun.append(operand)
-            for operand, place in ended:
-                if type(operand.register) is PhysicalRegister:
-                    physical -= parts(operand.register.name)
-                else:
-                    summary.live.discard(operand.register.name)
-                    if not operand.is_def:
-                        summary.killed[operand.register.name] = place
-            for kept in masks:
-                physical &= kept
-            for operand in begun:
-                if type(operand.register) is PhysicalRegister:
-                    physical |= parts(operand.register.name)
-                else:
-                    summary.live.add(operand.register.name)
+                if flags:
+                    if "undef" in flags or "internal" in flags:
+                        continue
+                    if "killed" in flags and said.opcode not in PHIS:
+                        ended.append((operand, instr, position))
+                if type(register) is VirtualRegister:
+                    if register.name not in live:
+                        self._read_virtual(summary, instr, position, register)
+                elif register.name not in physical and register.name not in self.always_readable:
+                    self._read_physical(summary, instr, position, str(register.name))
+            if following not in joined:
+                self._finish_bundle(summary, ended, masks, begun)
         return summary
 
-    def _read(self, summary: Summary, instr: MachineInstr, position: int, operand: RegisterOperand) -> None:
-        register, report = operand.register, self.context.report
-        if isinstance(register, PhysicalRegister):
-            name = register.name
-            if name in summary.physical or name == "noreg" or self.reserved is None or name in self.reserved:
-                return
-            if not self._counts_as_defined(summary, instr, name):
-                report(
-                    "undefined-register",
-                    instr,
-                    position,
-                    f"{register} is read, but is neither defined nor live-in here",
-                    fix=self._toc_fix(instr, position, name),
-                )
-        elif register.name in summary.live:
-            return
-        elif register.name not in self.defined:
-            report("undefined-register", instr, position, f"{register} is read, but has no def")
+    def _finish_bundle(
+        self,
+        summary: Summary,
+        ended: list[tuple[RegisterOperand, MachineInstr, int]],
+        masks: list[frozenset[str]],
+        begun: list[Register],
+    ) -> None:
+        """Empties the three lists."""
+        while ended:
+            operand, instr, position = ended.pop()
+            if type(operand.register) is PhysicalRegister:
+                summary.physical -= self.parts(operand.register.name)
+            else:
+                summary.live.discard(operand.register.name)
+                if not operand.is_def:
+                    summary.killed[operand.register.name] = instr, position
+        while masks:
+            summary.physical &= masks.pop()
+        while begun:
+            if type(register := begun.pop()) is PhysicalRegister:
+                summary.physical |= self.parts(register.name)
+            else:
+                summary.live.add(register.name)
+
+    def _read_physical(self, summary: Summary, instr: MachineInstr, position: int, name: str) -> None:
+        if self.reserved is not None and not self._counts_as_defined(summary, instr, name):
+            message = f"${name} is read, but is neither defined nor live-in here"
+            fix = self._toc_fix(instr, position, name)
+            self.context.report("undefined-register", instr, position, message, fix=fix)
+
+    def _read_virtual(self, summary: Summary, instr: MachineInstr, position: int, register: Register) -> None:
+        if register.name not in self.defined:
+            self.context.report("undefined-register", instr, position, f"{register} is read, but has no def")
         elif register.name in summary.killed:
-            line = summary.killed[register.name][0].line
-            report(
-                "killed-register",
-                instr,
-                position,
-                f"{register} is read after it was killed{f' on line {line}' * bool(line)}",
-            )
+            killing = summary.killed[register.name]
+            line = killing[0].line
+            message = f"{register} is read after it was killed{f' on line {line}' * bool(line)}"
+            self.context.report("killed-register", instr, position, message, fix=_unkilling(*killing))
         elif instr.opcode not in PHIS:
             summary.wanted.setdefault(register.name, (instr, position))
 
@@ -188,17 +201,10 @@ class _Lifetimes:
         return any({*target.units(name)} <= {*target.units(each)} for each in names - {name})
 
     def _toc_fix(self, instr: MachineInstr, position: int, name: str) -> Fix | None:
-        def mark(position: int) -> None:
-            operand = instr.operands[position]
-            assert isinstance(operand, RegisterOperand)
-            instr.operands[position] = amended(operand, flags=operand.flags | {"undef"})
-
-        is_toc = name in self.conventions.toc_pointer and self._forgets_its_toc()
-        return (
-            Fix("mark it 'undef'", partial(mark, position), f"that ${name} is reserved for the TOC pointer")
-            if is_toc
-            else None
-        )
+        if not (name in self.conventions.toc_pointer and self._forgets_its_toc()):
+            return None
+        mark = partial(_set_flag, instr, position, "undef", True)
+        return Fix("mark it 'undef'", mark, f"that ${name} is reserved for the TOC pointer")
 
     def _follow_virtual(self, summaries: list[Summary]) -> None:
         """Reports what is needed at the end of a block that killed it, or of an entry block that lacks it."""
@@ -209,14 +215,15 @@ class _Lifetimes:
             read, killing = self._read_after(node, name, summaries), summaries[node].killed.get(name)
             if killing:
                 where = f", on line {read[0].line}" * bool(read[0].line)
-                report("killed-register", *killing, f"%{name} is killed here, but is read later{where}")
+                message = f"%{name} is killed here, but is read later{where}"
+                report("killed-register", *killing, message, fix=_unkilling(*killing))
             else:
                 report("undefined-register", *read, f"%{name} is not defined on every path to here")
 
     def _phi_reads(self) -> Iterator[tuple[int, Name, Read]]:
         """Each with the block at whose end it happens."""
-        for block in self.graph.blocks if not self.context.properties["noPhis"] else ():
-            for phi in (instr for instr in block.instructions if instr.opcode in PHIS):
+        for block in self.graph.blocks if self.has_phis else ():
+            for phi in takewhile(lambda instr: instr.opcode in PHIS, block.instructions):
                 for position, (value, ref) in enumerate(pairwise(phi.content.operands)):
                     source = self.function.lookup(ref) if isinstance(ref, BlockRef) else None
                     if isinstance(source, MachineBasicBlock) and isinstance(value, RegisterOperand):
@@ -241,10 +248,10 @@ class _Lifetimes:
     def _check_liveins(self, summaries: list[Summary]) -> None:
         context, graph = self.context, self.graph
         target, report = context.target, partial(context.report, "bad-live-in")
-        has_phis = may_have_phis(self.function)
-        for node, block in enumerate(graph.blocks):
-            is_entered_from_outside = not node or bool(block.label.flags & ENTERED_FROM_OUTSIDE)
-            for livein in block.liveins if self.reserved is not None else ():
+        has_phis = self.has_phis or self.function.no_phis is False
+        for node, (block, content) in enumerate(zip(graph.blocks, context.inventory.blocks, strict=True)):
+            is_entered_from_outside = not node or bool(content.label.flags & ENTERED_FROM_OUTSIDE)
+            for livein in content.liveins if self.reserved is not None else ():
                 name = livein.register.name
                 if name in (self.reserved or ()) or name not in target.registers:
                     continue

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from mirparse.checks.inventory import Inventory
 from mirparse.checks.verifier.context import Complaint, Context
 from mirparse.checks.verifier.generic import generic_complaints
 from mirparse.checks.verifier.special import SPECIAL_RULES, is_implicit
@@ -34,13 +33,16 @@ class Operands:
     def __init__(self, context: Context) -> None:
         self.context = context
         self._sound: set[object] = set()
+        self._numbers: dict[object, int] = {}  # of each form, as a number is quicker to compare
+        self._forms: dict[int, int] = {}  # by the id of an instruction or an operand
 
-    def check(self, inventory: Inventory) -> None:
+    def check(self) -> None:
         function = self.function = self.context.function
-        self._outlines: dict[int, object] = {}
-        for instrs in inventory.instructions.values():
-            if (outline := self._outline(instrs[0].content)) in self._sound:
+        inventory = self.context.inventory
+        for key, outline in self._outlines():
+            if outline in self._sound:
                 continue
+            instrs = inventory.instructions[key]
             complaints = [
                 (each, next(self._complaints(each, each.description), None))
                 for each in instrs
@@ -49,50 +51,48 @@ class Operands:
             for instr, complaint in complaints:
                 if complaint:
                     self.context.report("bad-operand", instr, *complaint)
+            is_sound = not any(complaint for _, complaint in complaints)
             # A bundle's head may have the memory operands of its members.
-            if outline and not any(complaint or each.bundle()[1:] for each, complaint in complaints):
+            is_typical = not (
+                instrs[0].opcode.startswith(_JUDGED_BY_VALUE) or any(each.bundle()[1:] for each in instrs)
+            )
+            if is_sound and is_typical:
                 self._sound.add(outline)
         if "!dbg" in self.context.ir.header(function.name):
             self._check_numbers()
 
-    def _outline(self, content: Instruction) -> object:
-        """All that the rules look at, so that each such instruction is judged once; or None."""
-        if content.opcode.startswith(_JUDGED_BY_VALUE):
-            return None
-        known = self._outlines
-        operands = [
-            known.get(id(each)) or known.setdefault(id(each), self._operand_outline(each))
-            for each in content.operands
-        ]
-        accesses = [(each.is_load, each.is_store) for each in content.memory_operands]
-        return (
-            content.opcode,
-            content.flags,
-            bool(content.attributes.debug_instr_number),
-            *operands,
-            *accesses,
-        )
+    def _outlines(self) -> Iterator[tuple[int, object]]:
+        """Each instruction with all that the rules look at, so that those that are alike are judged once."""
+        function, inventory = self.function, self.context.inventory
+        stage = self._number((function.selected, function.reg_bank_selected))
+        for key in set(inventory.contents).difference(self._forms):
+            self._forms[key] = self._number(self._form(inventory.contents[key]))
+        facts = {id(each): id(self.context.facts(each)) for each in inventory.virtual_operands}.get
+        for key, content in inventory.contents.items():
+            yield key, (stage, self._forms[key], *map(facts, map(id, content.operands)))
 
-    def _operand_outline(self, operand: Operand) -> object:
-        if type(operand) is not RegisterOperand:
-            return type(operand)
-        its_class, bank, its_type = self.context.facts(operand)
-        stage = None if its_class else (bank, self.function.selected, self.function.reg_bank_selected)
-        what = (
-            operand.register.name
-            if type(operand.register) is PhysicalRegister
-            else its_class and its_class.number
-        )
-        return (
-            operand.is_def,
-            operand.is_implicit,
-            operand.flags,
-            operand.subregister,
-            operand.tied_to,
-            what,
-            its_type,
-            stage,
-        )
+    def _form(self, content: Instruction) -> object:
+        """What of its outline is the same in every function."""
+        operands = [self._forms.get(id(each)) or self._operand_form(each) for each in content.operands]
+        accesses = [(each.is_load, each.is_store) for each in content.memory_operands]
+        return content.opcode, content.flags, not content.attributes.debug_instr_number, *operands, *accesses
+
+    def _operand_form(self, operand: Operand) -> int:
+        form: object = type(operand)
+        if type(operand) is RegisterOperand:
+            name = operand.register.name if type(operand.register) is PhysicalRegister else None
+            form = (
+                operand.is_def,
+                operand.is_implicit,
+                operand.flags,
+                operand.subregister,
+                operand.tied_to,
+                name,
+            )
+        return self._forms.setdefault(id(operand), self._number(form))
+
+    def _number(self, form: object) -> int:
+        return self._numbers.setdefault(form, len(self._numbers) + 1)
 
     def _check_numbers(self) -> None:
         numbers: set[int] = set()
