@@ -179,13 +179,14 @@ def test_an_implicit_operand_that_has_all_the_units_counts_as_a_def():
 def test_many_registers_across_many_blocks():
     def work(count):
         defs = "".join(f"%{n}:gr32 = MOV32ri 1 | " for n in range(count))
-        uses = "".join(f"bb.{n + 1}: | $eax = COPY %{n} | " for n in range(count))
-        return text_of(f"{defs}$eax = COPY killed %{count - 1} | {uses}RET 0")
+        back = "JCC_1 %bb.{}, 4, implicit undef $eflags"
+        uses = "".join(f"bb.{n + 1}: | $eax = COPY %{n} | {back.format(n or 1)} | " for n in range(count))
+        return text_of(f"{defs}$eax = COPY killed %{count - 1} | {uses}bb.{count + 1}:")
 
     small, large = (calls_made(lambda: m.check(work(count), llvm=22)) for count in (100, 1000))  # noqa: B023
     assert large < 12 * small
     [error] = m.check(work(5000), llvm=22)
-    assert error.message == "%4999 is killed here, but is read later, on line 15007"
+    assert error.message == "%4999 is killed here, but is read later, on line 20006"
 
 
 def test_tables():

@@ -75,7 +75,8 @@ def long_ranges(count: int) -> str:
     """As many registers as blocks, each live across them all."""
     defs = (f"    %{n}:gr32 = MOV32ri {n}\n" for n in range(count))
     jumps = (f"    JMP_1 %bb.{n}\n  bb.{n}:\n" for n in range(1, count))
-    return function([*defs, *jumps, *(f"    $eax = COPY %{n}\n" for n in range(count))])
+    uses = (f"    $eax = COPY %{n}\n" for n in range(count))
+    return function([*defs, *jumps, *uses], "tracksRegLiveness: true\n")
 
 
 def joined_comments(count: int) -> str:

@@ -1,7 +1,7 @@
 """Reads of registers that are undefined, killed, or not defined on every path."""
 
 import re
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise, takewhile
@@ -211,9 +211,15 @@ class _Lifetimes:
         graph, report = self.graph, self.context.report
         for node, name, read in self._phi_reads():
             summaries[node].wanted_at_end.setdefault(name, read)
-        for node, name in unmet_needs(graph, summaries):
-            read, killing = self._read_after(node, name, summaries), summaries[node].killed.get(name)
-            if killing:
+        if not (unmet := list(unmet_needs(graph, summaries))):
+            return
+        reads = defaultdict(list)
+        for summary in summaries:
+            for name, read in (*summary.wanted.items(), *summary.wanted_at_end.items()):
+                reads[name].append(read)
+        for node, name in unmet:
+            read = self._read_after(node, name, summaries) if reads[name][1:] else reads[name][0]
+            if killing := summaries[node].killed.get(name):
                 where = f", on line {read[0].line}" * bool(read[0].line)
                 message = f"%{name} is killed here, but is read later{where}"
                 report("killed-register", *killing, message, fix=_unkilling(*killing))

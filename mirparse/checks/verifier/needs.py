@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from heapq import heapify, heappop, heappush
+from heapq import heappop, heappush
 
 from mirparse.analysis.graph import Graph, depth_first
 from mirparse.core import MachineInstr
@@ -42,12 +42,15 @@ def unmet_needs(graph: Graph, summaries: list[Summary]) -> Iterator[tuple[int, N
         masks(each.wanted for each in summaries),
         masks(each.wanted_at_end for each in summaries),
     )
-    depth = {node: rank for rank, (node, _) in enumerate(depth_first(graph.successors, 0, set()))}
+    ranks, seen = [0] * len(summaries), set[int]()
+    order = (node for root in range(len(ranks)) for node, _ in depth_first(graph.successors, root, seen))
+    for rank, node in enumerate(order):
+        ranks[node] = rank
     for batch, first in enumerate(range(0, len(names), _BATCH)):
         for node, mask in at_start[batch].items():
             for source in graph.predecessors[node]:
                 at_end[batch][source] |= mask
-        for node, mask in _needed_from_outside(graph, depth, at_end[batch], live[batch]).items():
+        for node, mask in _needed_from_outside(graph, ranks, at_end[batch], live[batch]).items():
             unmet = mask & killed[batch][node] if node else mask
             while unmet:
                 bit = unmet.bit_length() - 1
@@ -55,17 +58,22 @@ def unmet_needs(graph: Graph, summaries: list[Summary]) -> Iterator[tuple[int, N
                 yield node, names[first + bit]
 
 
-def _needed_from_outside(graph: Graph, depth: dict[int, int], arriving: Masks, live: Masks) -> Masks:
-    """What each block must pass on without defining it. Taking the deepest first, most are visited once."""
+def _needed_from_outside(graph: Graph, ranks: list[int], arriving: Masks, live: Masks) -> Masks:
+    """What each block must pass on without defining it.
+
+    It sweeps up and down the ranks in turn, so that a chain of edges costs one sweep whichever way it runs.
+    """
     needed: Masks = defaultdict(int)
-    pending = [(-depth.get(node, len(depth) + node), node) for node in arriving]
-    heapify(pending)
-    while pending:
-        _, node = heappop(pending)
-        if new := arriving.pop(node) & ~live[node] & ~needed[node]:
-            needed[node] |= new
-            for source in graph.predecessors[node]:
-                if source not in arriving:
-                    heappush(pending, (-depth.get(source, len(depth) + source), source))
-                arriving[source] |= new
+    direction = -1
+    while arriving:
+        sweep = sorted((direction * ranks[node], node) for node in arriving)
+        while sweep:
+            place, node = heappop(sweep)
+            if new := arriving.pop(node) & ~live[node] & ~needed[node]:
+                needed[node] |= new
+                for source in graph.predecessors[node]:
+                    if source not in arriving and direction * ranks[source] > place:
+                        heappush(sweep, (direction * ranks[source], source))
+                    arriving[source] |= new
+        direction = -direction
     return needed
