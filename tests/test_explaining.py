@@ -33,6 +33,7 @@ def lines(text):
         ("CALL64r $rdi, csr_64, implicit-def $eax | KILL $eax", "from #0"),
         ("$rsp = COPY $rdi | CALL64r $rdi, csr_64 | KILL $rsp", "from #0"),
         ("KILL $rip", None),
+        ("$rsp = COPY $rdi | KILL implicit $rsp", None),
         ("$eax = COPY $edi | KILL undef $eax", None),
         ("$eax = COPY $edi | $eax_of_a_fork = COPY $edi | KILL $eax", None),
         ("$eax = COPY $edi | BUNDLE implicit-def $eax { | $eax = COPY $esi | KILL $eax | }", "from #0"),

@@ -71,7 +71,7 @@ def test_four_threads_see_the_same_function():
 
 
 SEVERAL = "".join(
-    f"---\n# about {name}\nname: {name}\nbody: |\n  bb.0:\n    {line}\n...\n"
+    f"---\n# above\nname: {name if line == 'NOOP' else repr(name)}\nbody: |\n  bb.0:\n    {line}\n...\n"
     for name, line in (("a", "= ="), ("b", "NOOP"), ("c", "NOOP"), ("d", "= ="))
 )
 

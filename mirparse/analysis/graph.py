@@ -44,22 +44,6 @@ def depth_first(successors: Sequence[Sequence[int]], root: int, seen: set[int]) 
             pending += [(each, node) for each in reversed(successors[node]) if each not in seen]
 
 
-def reverse_postorder(successors: Sequence[Sequence[int]]) -> list[int]:
-    """Every node, and each before its successors, but for the edges that close a loop."""
-    order: list[int] = []
-    seen: set[int] = set()
-    pending = [(node, False) for node in reversed(range(len(successors)))]
-    while pending:
-        node, is_finished = pending.pop()
-        if is_finished:
-            order.append(node)
-        elif node not in seen:
-            seen.add(node)
-            pending.append((node, True))
-            pending += [(each, False) for each in successors[node] if each not in seen]
-    return order[::-1]
-
-
 def post_order(successors: Sequence[Sequence[int]]) -> list[int]:
     """Every node, reachable or not, after its successors wherever no cycle forbids that."""
     order: list[int] = []

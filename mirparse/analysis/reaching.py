@@ -1,10 +1,11 @@
 """Which defs reach each use of a register, virtual or physical."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Literal, NamedTuple
 
-from mirparse.analysis.graph import graph_of, reverse_postorder
+from mirparse.analysis.graph import graph_of, post_order
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
 from mirparse.values.operands import BlockRef, Operand
 from mirparse.values.registers import (
@@ -28,16 +29,10 @@ _CALLER, _UNWINDER = Source("caller"), Source("unwinder")
 # What is written at once: a physical register's unit, or a virtual register or one of its lanes, as text.
 _Part = int | str
 _Parts = tuple[_Part, ...]
-
-
-class _OpenRead(NamedTuple):
-    """A use of which some parts come from outside its block."""
-
-    instr: MachineInstr
-    position: int
-    node: int
-    parts: _Parts
-    sources: tuple[Source, ...]  # of the other parts
+_Writes = dict[_Part, Source]
+# A use of which some parts come from outside: its instruction, position and block, those parts, and the
+# sources of the others.
+_OpenRead = tuple[MachineInstr, int, int, _Parts, set[Source | None]]
 
 
 class _Accesses:
@@ -105,8 +100,11 @@ class _Accesses:
             return
         names.difference_update(target.conventions.zero_registers)
         units = {name: tuple(target.units(name)) for name in names}
+        stack_pointers = target.conventions.stack_pointers
         for operand in operands:
-            self._add(operand, units.get(str(operand.register.name), ()))
+            name = str(operand.register.name)
+            if operand.is_def or not (operand.is_implicit and name in stack_pointers):
+                self._add(operand, units.get(name, ()))
         self.reserved.update(*map(units.__getitem__, names & target.register_file.always_reserved))
         used = set(chain(*units.values())) - self.reserved
         for mask in masks:
@@ -118,12 +116,13 @@ class ReachingDefs:
     """The classic analysis, with a bit for each def that is the last of its part in a block.
 
     The members of a bundle act at once, but for their `internal` uses. An unknown mask stops no def.
+    Nothing is said of an implicit use of the stack pointer, which every call has.
     """
 
     def __init__(self, function: MachineFunction) -> None:
         self._function = function
         self._graph = graph_of(function)
-        self._found: dict[MachineInstr, dict[int, tuple[Source, ...]]] = {}
+        self._found = defaultdict[MachineInstr, dict[int, tuple[Source, ...]]](dict)
         self._open: list[_OpenRead] = []
         contents = (instr.content for block in self._graph.blocks for instr in block.instructions)
         operands = list(chain.from_iterable(content.operands for content in contents))
@@ -138,34 +137,34 @@ class ReachingDefs:
         """By the position of each use for which it is known. Defs are in layout order."""
         return self._found.get(instr, {})
 
-    def _scan(self, node: int, block: MachineBasicBlock) -> dict[_Part, Source]:
+    def _scan(self, node: int, block: MachineBasicBlock) -> _Writes:
         """Answers what can be answered within a block, and gives the last write of each part."""
         reads, writes, clobbers = self._accesses.reads, self._accesses.writes, self._accesses.clobbers
-        last: dict[_Part, Source] = dict.fromkeys(self._from_unwinder(node), _UNWINDER)
-        in_bundle: dict[_Part, Source] = {}
+        last: _Writes = dict.fromkeys(self._from_unwinder(node), _UNWINDER)
+        in_bundle: _Writes = {}
         for instr in block.instructions:
             if in_bundle and not instr.bundled:
                 last.update(in_bundle)
-                in_bundle = {}
+                in_bundle.clear()
             content = instr.content
             written: _Parts = ()
             clobbered: _Parts = ()
-            for position, key in enumerate(map(id, content.operands)):
-                if key in reads:
-                    if content.opcode in PHIS:
-                        self._note_phi_read(instr, position, reads[key])
-                    elif in_bundle and "internal" in getattr(content.operands[position], "flags", ()):
-                        self._read(instr, position, node, reads[key], last | in_bundle)
-                    else:
-                        self._read(instr, position, node, reads[key], last)
-                elif key in writes:
+            for position, operand in enumerate(content.operands):
+                if (key := id(operand)) in writes:
                     written += writes[key]
-                elif key in clobbers:
-                    clobbered = clobbers[key]
+                elif key not in reads:
+                    clobbered = clobbers.get(key, clobbered)
+                elif content.opcode in PHIS:
+                    self._note_phi_read(instr, position, reads[key])
+                else:
+                    is_internal = in_bundle and "internal" in getattr(operand, "flags", ())
+                    self._read(instr, position, node, reads[key], last | in_bundle if is_internal else last)
             if clobbered:
                 in_bundle.update(dict.fromkeys(clobbered, Source("clobber", instr)))
             if written:
-                in_bundle.update(dict.fromkeys(written, Source("def", instr)))
+                source = Source("def", instr)
+                for part in written:
+                    in_bundle[part] = source
         return last | in_bundle
 
     def _note_phi_read(self, instr: MachineInstr, position: int, parts: _Parts) -> None:
@@ -188,21 +187,22 @@ class ReachingDefs:
             clobbered = next(filter(None, map(self._accesses.clobbers.get, map(id, operands))), ())
             yield from units.intersection(clobbered)
 
-    def _read(
-        self, instr: MachineInstr, position: int, node: int, parts: _Parts, last: dict[_Part, Source]
-    ) -> None:
-        inside = {last[part] for part in parts if part in last}
-        if outside := tuple(part for part in parts if part not in last):
-            self._open.append(_OpenRead(instr, position, node, outside, tuple(inside)))
+    def _read(self, instr: MachineInstr, position: int, node: int, parts: _Parts, last: _Writes) -> None:
+        inside = set(map(last.get, parts))
+        if None in inside:
+            outside = parts if len(inside) == 1 else tuple([part for part in parts if part not in last])
+            self._open.append((instr, position, node, outside, inside))
         else:
             self._answer(instr, position, inside)
 
-    def _answer(self, instr: MachineInstr, position: int, sources: set[Source]) -> None:
-        ordered = sorted(sources, key=self._order) if len(sources) > 1 else sources
-        self._found.setdefault(instr, {})[position] = tuple(ordered)
+    def _answer(self, instr: MachineInstr, position: int, found: set[Source | None]) -> None:
+        sources = tuple(filter(None, found))
+        self._found[instr][position] = (
+            sources if len(sources) < 2 else tuple(sorted(sources, key=self._order))
+        )
 
-    def _close_reads(self, last_writes: list[dict[_Part, Source]]) -> None:
-        wanted = {part for read in self._open for part in read.parts}
+    def _close_reads(self, last_writes: list[_Writes]) -> None:
+        wanted = {part for _, _, _, parts, _ in self._open for part in parts}
         from_caller = [part for part in wanted - self._accesses.reserved if isinstance(part, int)]
         sources = [_CALLER] * len(from_caller)  # by their bits
         bits_of: dict[_Part, int] = dict.fromkeys(wanted, 0)
@@ -219,9 +219,9 @@ class ReachingDefs:
         reaching = self._solve(at_entry, generated, killed)
         for instr, position, node, parts, inside in self._open:
             bits = reaching[node] & sum(map(bits_of.__getitem__, parts))
-            found = {*inside, *map(sources.__getitem__, _set_bits(bits))}
-            if found or isinstance(parts[0], str):
-                self._answer(instr, position, found)
+            inside.update(map(sources.__getitem__, _set_bits(bits)))
+            if any(inside) or isinstance(parts[0], str):
+                self._answer(instr, position, inside)
 
     def _order(self, source: Source) -> tuple[tuple[int, int], str]:
         return self._function.position(source.instr) if source.instr else (-1, -1), source.kind
@@ -230,7 +230,7 @@ class ReachingDefs:
         """The defs that reach the start of each block."""
         successors = self._graph.successors
         reaching = [at_entry, *[0] * len(successors)]
-        order = reverse_postorder(successors)
+        order = post_order(successors)[::-1]
         is_pending = [True] * len(successors)
         while any(is_pending):
             for node in order:

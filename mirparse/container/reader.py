@@ -16,7 +16,7 @@ _GAP = re.compile(r"[ \t\n]*+(?>(?:#[^\n]*+[ \t\n]*+)*)")
 _REST_OF_LINE = re.compile(r"[ \t]*+(?:#[^\n]*+)?(?:\n|\Z)")
 _MARKER = re.compile(r"(?<![^\n\ufeff])(?:---|\.\.\.)(?![^ \t\n])")
 _MARKER_LINE = re.compile(r"\n(?:---|\.\.\.)(?![^ \t\n])")
-_NAMED_DOCUMENT = re.compile(rf"---{_GAP.pattern}(?<=\n)name: ++([\w.$][\w.$-]*+)(?=[ \t]*+\n(?![ \t]))")
+_NAMED_DOCUMENT = re.compile(rf"---{_GAP.pattern}(?<=\n)name: ++('?)([\w.$][\w.$-]*+)\1[ \t]*+\n(?![ \t])")
 _WORD_KEY = re.compile(r"([A-Za-z][\w-]*+): ++(?=[\w'|])")
 _DASH = re.compile(r"-(?![^ \t\n])")
 _QUOTED = re.compile(r"""'(?>(?:[^']++|'')*)'|"(?>(?:[^"\\]++|\\[\s\S])*)\"""")
@@ -62,8 +62,8 @@ class Reader:
                 return
             elif text.startswith(("%YAML", "%TAG"), opening):
                 pos = text.find("\n", pos) % (len(text) + 1)
-            elif is_wanted and (head := _NAMED_DOCUMENT.match(text, pos)) and not is_wanted(head[1]):
-                following = _MARKER_LINE.search(text, head.end())
+            elif is_wanted and (head := _NAMED_DOCUMENT.match(text, pos)) and not is_wanted(head[2]):
+                following = _MARKER_LINE.search(text, head.end() - 1)
                 pos = following.start() + 1 if following else len(text)
             else:
                 try:

@@ -23,12 +23,15 @@ def meanings(instr: "MachineInstr", target: Target | None) -> dict[int, str]:
     content = instr.content
     if target is None or (opcode := target.opcode(content.opcode)) is None:
         return {}
-    if content.opcode in INLINE_ASM or content.subregister_index_positions():
+    if "shared" in opcode.properties:
+        if not (content.opcode in INLINE_ASM or content.subregister_index_positions()):
+            return {}
         pairs = enumerate(zip(content.operands, symbolic_operands(instr, target), strict=True))
         return {position: named.text for position, (operand, named) in pairs if named is not operand}
-    if not (meanings_of(target).families(opcode) and _has_each_in_place(content.operands, opcode)):
+    decoders = meanings_of(target)
+    if not (decoders.families(opcode) and _has_each_in_place(content.operands, opcode)):
         return {}
-    return meanings_of(target).of(opcode, content.operands, lambda: _cpus(instr))
+    return decoders.of(opcode, content.operands, lambda: _cpus(instr))
 
 
 def _has_each_in_place(operands: tuple[Operand, ...], opcode: Opcode) -> bool:

@@ -14,6 +14,7 @@ class Conventions(NamedTuple):
     jump_table_kind: str = "block-address"
     # Registers
     base_pointer: str = ""  # reserved only where the stack moves
+    stack_pointers: tuple[str, ...] = ()  # which calls and their frames mention as a matter of course
     zero_registers: tuple[str, ...] = ()  # what is written to them is lost
     also_reserved: tuple[str, ...] = ()  # by some functions, though by none that the tables were made from
     reserves_tuples_with_parts: bool = False
@@ -45,6 +46,7 @@ CONVENTIONS = {
         jumps=_always("JMP_1 {}"),
         analysed_branches="JMP_1|JCC_1",
         base_pointer="rbx",
+        stack_pointers=("rsp", "esp", "ssp"),
         narrow_triples=r"i\d86|x86(?![-_]64)",
         usual_layout_triples="x86[-_]64",
         narrower_copies_below=0,
@@ -56,6 +58,7 @@ CONVENTIONS = {
         jumps=_always("B {}"),
         analysed_branches="B|Bcc|[CT]BN?Z[WX]",
         base_pointer="x19",
+        stack_pointers=("sp",),
         zero_registers=("wzr", "xzr"),
         usual_layout_triples="(aarch64|arm64)(?!_32)",
         narrower_copies_below=0,
@@ -65,6 +68,7 @@ CONVENTIONS = {
         "riscv64",
         jumps=_always("PseudoBR {}"),
         analysed_branches="PseudoBR|B(EQ|NE|LTU?|GEU?)",
+        stack_pointers=("x2",),
         zero_registers=("x0", "x0_h", "x0_w", "x0_pair"),
         usual_layout_triples="riscv64",
         banks_have_fixed_sizes=False,
@@ -90,6 +94,7 @@ CONVENTIONS = {
         jumps=(("t", "tB {}, 14, $noreg"), ("", "B {}")),
         analysed_branches="(t2?)?B(cc)?",
         jump_table_kind="inline",
+        stack_pointers=("sp",),
         usual_layout_triples=".",
     ),
     "PowerPC": Conventions(

@@ -1,9 +1,11 @@
 """The model as JSON. docs/json.md describes the schema."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import fields
 from functools import cache
+from json.encoder import encode_basestring_ascii as _quoted
+from operator import attrgetter
 from typing import Any
 
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr, Module
@@ -11,13 +13,16 @@ from mirparse.diagnostics import Diagnostic, Location
 from mirparse.logs.snapshot import Snapshot
 from mirparse.values.base import Value
 from mirparse.values.floats import FloatImmediate
-from mirparse.values.statements import Instruction
+from mirparse.values.registers import VirtualRegister
+from mirparse.values.statements import NO_ATTRIBUTES, Instruction
 
 SCHEMA_VERSION = 1
 
 _FROM_DUMPS = ("slot_index", "source_position", "complaints")
-_MOST_REMEMBERED = 1 << 14
+_MOST_REMEMBERED = 1 << 16
+_CONSTANTS = {None: "null", False: "false", True: "true"}
 
+_from_dump = attrgetter(*_FROM_DUMPS)
 _dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -48,7 +53,8 @@ def json_pieces(
                 "complaints": [each._asdict() for each in snapshot.complaints],
             }
             encoded = _extended(encoded, "snapshot", _dumps(facts))
-        yield "," * bool(position) + encoded
+        yield "," * bool(position)
+        yield encoded
     yield f'],"comments":{_array(_comments(module, encoder))}}}\n'
 
 
@@ -66,7 +72,7 @@ def _comments(module: Module, encoder: "_Encoder") -> Iterator[str]:
     for comment in module.comments():
         location = comment.location
         encoded = _dumps({"text": comment.text, "line": _line(location), "own_line": comment.has_own_line})
-        if location and (directive := directives.get(location)):
+        if directives and location and (directive := directives.get(location)):
             facts = {
                 **{"prefix": directive.prefix, "kind": directive.kind, "pattern": directive.pattern},
                 "function": directive.function and directive.function.name,
@@ -104,90 +110,110 @@ def diagnostics_json(filename: str, diagnostics: Iterable[Diagnostic], **facts: 
 
 
 class _Encoder:
+    """Joins texts, as values repeat: each is encoded once, and a call of the json module costs too much."""
+
     def __init__(self) -> None:
-        self.encoded: dict[int, tuple[Value, str]] = {}  # holds each value, so that its id stays its own
+        self.encoded: dict[int, str] = {}
+        self.values: list[Value] = []  # so that each one's id stays its own
 
     def function(self, function: MachineFunction) -> str:
-        infos = {register: function.register_info(register) for register in function.virtual_registers()}
-        facts = {
-            "name": function.name,
-            "line": _line(function.location),
-            "keys": function.to_tree(),
-            "virtual_registers": [
-                {
-                    "name": register.name,
-                    "class_or_bank": info.class_or_bank,
-                    "type": _plain(info.type),
-                    "is_bank": info.is_bank,
-                }
-                for register, info in infos.items()
-            ],
-        }
-        return _extended(_dumps(facts), "blocks", _array(map(self.block, function.blocks)))
+        facts = {"name": function.name, "line": _line(function.location), "keys": function.to_tree()}
+        registers = [self.register(function, each) for each in function.virtual_registers()]
+        blocks = ",".join(map(self.block, function.blocks))
+        return f'{_dumps(facts)[:-1]},"virtual_registers":{_array(registers)},"blocks":[{blocks}]}}'
+
+    def register(self, function: MachineFunction, register: VirtualRegister) -> str:
+        its_class, its_type, is_bank = map(self.any, function.register_info(register))
+        name = self.any(register.name)
+        return f'{{"name":{name},"class_or_bank":{its_class},"type":{its_type},"is_bank":{is_bank}}}'
 
     def block(self, block: MachineBasicBlock) -> str:
-        facts = {
-            **_fields(block.label),
-            "line": _line(block.location),
-            "liveins": _plain(tuple(block.liveins)),
-            "successors": None if block.successors is None else _plain(tuple(block.successors)),
-            "edges": [
-                {
-                    "target": edge.target.number,
-                    "probability": edge.probability,
-                    "inferred": edge.inferred,
-                    "certain": edge.certain,
-                }
-                for edge in block.out_edges()
-            ],
-        }
-        return _extended(_dumps(facts), "instructions", _array(map(self.instruction, block.instructions)))
+        successors, instructions = block.successors, ",".join(map(self.instruction, block.instructions))
+        edges = [
+            f'{{"target":{target.number},"probability":{probability!r},'
+            f'"inferred":{_CONSTANTS[inferred]},"certain":{_CONSTANTS[certain]}}}'
+            for _, target, probability, inferred, certain in block.out_edges()
+        ]
+        return (
+            f'{{{self.fields(block.label)},"line":{self.any(_line(block.location))},'
+            f'"liveins":{self.any(tuple(block.liveins))},'
+            f'"successors":{self.any(None if successors is None else tuple(successors))},'
+            f'"edges":{_array(edges)},"instructions":[{instructions}]}}'
+        )
 
     def instruction(self, instr: MachineInstr) -> str:
-        facts: dict[str, object] = {
-            "line": instr.line,
-            "bundled": instr.bundled,
-            "comment": instr.comment or None,
-            "comments_above": instr.comments_above,
-        }
-        facts |= {name: fact for name in _FROM_DUMPS if (fact := getattr(instr, name))}
+        content, comment, above = instr.content, instr.comment, instr.comments_above
+        rare: dict[str, object] = {}
+        if any(from_dump := _from_dump(instr)):
+            rare = {name: fact for name, fact in zip(_FROM_DUMPS, from_dump, strict=True) if fact}
+        more = f",{_dumps(rare)[1:-1]}" if rare else ""
         if meanings := instr.meanings():
-            facts["meanings"] = [{"position": at, "text": text} for at, text in meanings.items()]
-        return f"{self.shared(instr.content)[:-1]},{_dumps(facts)[1:]}"
-
-    def shared(self, value: Value) -> str:
-        if id(value) not in self.encoded:
-            if len(self.encoded) >= _MOST_REMEMBERED:
-                self.encoded.clear()
-            text = self.content(value) if isinstance(value, Instruction) else _dumps(_plain(value))
-            self.encoded[id(value)] = value, text
-        return self.encoded[id(value)][1]
+            listed = [f'{{"position":{at},"text":{_quoted(text)}}}' for at, text in meanings.items()]
+            more += f',"meanings":{_array(listed)}'
+        return (
+            f"{{{self.encoded.get(id(content)) or self.remember(content, self.content(content))},"
+            f'"line":{instr.line or "null"},"bundled":{_CONSTANTS[instr.bundled]},'
+            f'"comment":{_quoted(comment) if comment else "null"},'
+            f'"comments_above":{_dumps(above) if above else "[]"}{more}}}'
+        )
 
     def content(self, content: Instruction) -> str:
-        attributes = {word.replace("-", "_"): _plain(held) for word, held in content.attributes.present()}
-        encoded = _dumps({"opcode": content.opcode, "flags": sorted(content.flags), "attributes": attributes})
-        encoded = _extended(encoded, "operands", _array(map(self.shared, content.operands)))
-        return _extended(encoded, "memory_operands", _array(map(self.shared, content.memory_operands)))
+        """Without the braces."""
+        stated = () if content.attributes is NO_ATTRIBUTES else content.attributes.present()
+        attributes = ",".join([f'"{word.replace("-", "_")}":{self.any(held)}' for word, held in stated])
+        return (
+            f'"opcode":{_quoted(content.opcode)},"flags":{self.any(content.flags)},"attributes":{{{attributes}}},'
+            f'"operands":{self.any(content.operands)},"memory_operands":{self.any(content.memory_operands)}'
+        )
+
+    def any(self, held: object) -> str:
+        if held is None or held is False or held is True:
+            return _CONSTANTS[held]
+        if type(held) is str:
+            return _quoted(held)
+        if type(held) is int:
+            return str(held)
+        if isinstance(held, Value):
+            return self.encoded.get(id(held)) or self.remember(held, self.value(held))
+        if isinstance(held, tuple):
+            known = self.encoded.get
+            return f"[{','.join([known(id(each)) or self.any(each) for each in held])}]" if held else "[]"
+        if isinstance(held, frozenset):
+            return self.any(tuple(sorted(held)))
+        return _dumps(held)
+
+    def value(self, value: Value) -> str:
+        members = self.fields(value)
+        return f'{{"node":"{type(value).__name__}","text":{_quoted(value.text)},{members}}}'
+
+    def fields(self, value: Value) -> str:
+        if type(value) is FloatImmediate:
+            spelled = {"bits": hex(value.bits), "value": repr(value.value)}
+            return _dumps({name: getattr(value, name) for name in _field_names(FloatImmediate)} | spelled)[
+                1:-1
+            ]
+        form, read = _layout(type(value))  # type: ignore[arg-type]
+        return form % tuple(map(self.any, read(value)))
+
+    def remember(self, value: Value, text: str) -> str:
+        if len(self.values) >= _MOST_REMEMBERED:
+            self.encoded.clear()
+            self.values.clear()
+        self.encoded[id(value)] = text
+        self.values.append(value)
+        return text
 
 
-def _plain(held: object) -> Any:
-    if isinstance(held, Value):
-        named = {"node": type(held).__name__, "text": held.text, **_fields(held)}
-        if isinstance(held, FloatImmediate):
-            named |= {"bits": hex(held.bits), "value": repr(held.value)}
-        return named
-    if isinstance(held, tuple):
-        return list(map(_plain, held))
-    return sorted(held) if isinstance(held, frozenset) else held
-
-
-def _fields(value: Value) -> dict[str, Any]:
-    return {name: _plain(getattr(value, name)) for name in _field_names(type(value))}  # type: ignore[arg-type]
+def _field_names(cls: type[Value]) -> list[str]:
+    return [field.name for field in fields(cls) if field.repr]
 
 
 @cache
-def _field_names(cls: Any) -> list[str]:
-    return [field.name for field in fields(cls) if field.repr]
+def _layout(cls: Any) -> tuple[str, Callable[[Value], tuple[object, ...]]]:
+    """A format for the members of a kind of value, and what reads their fields."""
+    names = _field_names(cls)
+    read = attrgetter(*names)
+    return ",".join(f'"{name}":%s' for name in names), read if names[1:] else lambda value: (read(value),)
 
 
 def _line(location: Location | None) -> int | None:

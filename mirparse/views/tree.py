@@ -33,6 +33,7 @@ class FunctionTree:
         self.function = function
         self.loops = loops(function)
         self.explainer = Explainer(function)
+        self.places = {instr: place_of(instr) for block in function.blocks for instr in block.instructions}
         self.registers = function.virtual_registers()
         self.pressure = PressureBranches(function, bool(self.registers))
         self.out_edges = {block: block.out_edges() for block in function.blocks}
@@ -78,26 +79,28 @@ class FunctionTree:
                 yield Branch("section", key, inline(held))
 
     @cached_property
-    def _ranges(self) -> dict[VirtualRegister, list[str]]:
-        found = defaultdict[VirtualRegister, list[str]](list)
+    def _ranges(self) -> dict[int | str, list[str]]:
+        """By the register's name."""
+        found, places = defaultdict[int | str, list[str]](list), self.places
         for register, first, start, last, end in liveness(self.function).stretches():
-            found[register].append(f"{_point(first, start, 'start')} to {_point(last, end, 'end')}")
+            since = places[start] if start else f"the start of bb.{first.number}"
+            until = places[end] if end else f"the end of bb.{last.number}"
+            found[register.name].append(f"{since} to {until}")
         return found
 
     def _register(self, register: VirtualRegister, entry: dict[str, Tree]) -> Branch:
-        rest = inline({key: held for key, held in entry.items() if key != "class"})
-        ranges = self._ranges.get(register, [])
-        more = [f"{len(ranges) - _MOST_RANGES} more"] * (len(ranges) > _MOST_RANGES)
-        live = f"live from {' and '.join([*ranges[:_MOST_RANGES], *more])}" * bool(ranges)
-        return Branch(
-            "register", register.text, ", ".join(filter(None, [*self._facts(register), rest, live]))
-        )
-
-    def _facts(self, register: VirtualRegister) -> list[str]:
         name, type, is_bank = self.function.register_info(register)
         what = "bank" if is_bank else "class or bank" if is_bank is None and type else "class"
-        stated = "generic" if name == "_" else f"{what} {name}" if name else "no class"
-        return [stated, f"type {type}"] if type else [stated]
+        facts = ["generic" if name == "_" else f"{what} {name}" if name else "no class"]
+        if type:
+            facts.append(f"type {type}")
+        entry.pop("class", None)
+        if entry:
+            facts.append(inline(entry))
+        if ranges := self._ranges.get(register.name):
+            more = [f"{len(ranges) - _MOST_RANGES} more"] * (len(ranges) > _MOST_RANGES)
+            facts.append(f"live from {' and '.join(ranges[:_MOST_RANGES] + more)}")
+        return Branch("register", register.text, ", ".join(facts))
 
     def _block(self, block: MachineBasicBlock) -> Branch:
         children = []
@@ -115,26 +118,23 @@ class FunctionTree:
         return Branch("block", block.label.spelled_id(), ", ".join(remarks), children)
 
     def _instruction(self, instr: MachineInstr) -> Branch:
-        children = list(map(_operand, self.explainer.operands(instr)))
-        line, slot, position = instr.line, instr.slot_index, instr.source_position
-        remarks = [
-            line and f"line {line}",
-            slot and f"slot {slot}",
-            position,
-            instr.bundled and "bundled with the one above",
-        ]
-        if instr.complaints:
-            children = [*(Branch("error", "bad machine code", each) for each in instr.complaints), *children]
-        return Branch("instruction", str(instr), ", ".join(filter(None, remarks)), children)  # type: ignore[arg-type]
+        children = [Branch("error", "bad machine code", each) for each in instr.complaints]
+        children += map(self._operand, self.explainer.operands(instr))
+        place = self.places[instr]
+        remarks = [place] if place.startswith("line") else []
+        if slot := instr.slot_index:
+            remarks.append(f"slot {slot}")
+        if position := instr.source_position:
+            remarks.append(position)
+        if instr.bundled:
+            remarks.append("bundled with the one above")
+        return Branch("instruction", instr.content.text, ", ".join(remarks), children)
 
-
-def _point(block: MachineBasicBlock, instr: MachineInstr | None, edge: str) -> str:
-    return place_of(instr) if instr else f"the {edge} of bb.{block.number}"
-
-
-def _operand(facts: Facts) -> Branch:
-    place = " ".join(str(each) for each in (facts.position, facts.name) if each not in (None, ""))
-    return Branch(facts.kind, f"{place}: {facts.text}" if place else facts.text, facts.remark())
+    def _operand(self, facts: Facts) -> Branch:
+        position, kind, text, name, _, _ = facts
+        if position is not None:
+            text = f"{position} {name}: {text}" if name else f"{position}: {text}"
+        return Branch(kind, text, facts.remark(self.places.__getitem__))
 
 
 def _edge(edge: Edge, end: int) -> str:

@@ -97,7 +97,10 @@ class _ModuleReader:
         self.errors.add(Phase.KEYS, error.diagnostic.within(self.source))
 
     def _trivia(self, start: int, end: int, kind: re.Pattern[str] = comments.IN_YAML) -> Trivia:
-        return comments.split(self.source.text[start:end], kind, self.source, start)
+        text = self.source.text[start:end]
+        if kind is comments.IN_YAML and "#" not in text:  # skipped functions may make it long
+            return text
+        return comments.split(text, kind, self.source, start)
 
     def _read_parts(self) -> SplitModule:
         text, markers = self.source.text, list(_PART.finditer(self.source.text))
