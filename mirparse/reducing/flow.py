@@ -9,7 +9,7 @@ from mirparse.analysis.graph import depth_first, graph_of
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
 from mirparse.reducing.instructions import erase_all, is_flow, state_successors, with_partners
 from mirparse.reducing.undefined import reads_mended
-from mirparse.values.base import Value, amended
+from mirparse.values.base import amended
 from mirparse.values.operands import BlockRef
 from mirparse.values.statements import PHIS
 
@@ -68,7 +68,7 @@ def _delete(function: MachineFunction, going: set[MachineBasicBlock]) -> None:
     """What went to one of them goes to the next block that stays. If there is none, it goes nowhere."""
     if not going:
         return
-    heirs: dict[Value, BlockRef | None] = {}
+    heirs: dict[BlockRef, BlockRef | None] = {}
     heir = None
     for block in reversed(function.blocks):
         if block in going:
@@ -91,7 +91,11 @@ def _delete(function: MachineFunction, going: set[MachineBasicBlock]) -> None:
         _mend_phis(block)
     for table in function.jump_table.entries:
         table.blocks = [each for each in table.blocks if heirs.get(each, each)]
-    function.rewrite(lambda value: heirs.get(value) or value if isinstance(value, BlockRef) else value)
+    _retarget(function, heirs)
+
+
+def _retarget(function: MachineFunction, heirs: dict[BlockRef, BlockRef | None]) -> None:
+    function.rewrite(lambda value: (heirs.get(value) or value) if isinstance(value, BlockRef) else value)
 
 
 def blocks(function: MachineFunction) -> list[MachineBasicBlock]:
@@ -163,16 +167,18 @@ def seams(function: MachineFunction) -> Iterator[Edge]:
 
 
 def merge_blocks(function: MachineFunction, chosen: list[Edge]) -> None:
+    heirs: dict[BlockRef, BlockRef | None] = {}
     with _flow_mended(function):
-        for first, second in reversed(chosen):
-            _erase_branches(first)
+        for before, _ in chosen:
+            _erase_branches(before)
+        for before, second in chosen:
+            first = function.resolve(heirs.get(before.ref) or before.ref)
+            heirs[second.ref] = first.ref
             for phi in _phis(second):
                 phi.content = amended(phi.content, opcode="COPY", operands=phi.content.operands[:2])
             moved = list(second.instructions)
             second.instructions.clear()
             first.instructions.extend(moved)
             first.successors = second.successors
-            for phi in (phi for block in _targets(second) for phi in _phis(block)):
-                phi.operands = [first.ref if each == second.ref else each for each in phi.operands]
-            second.successors = []
             second.erase()
+        _retarget(function, heirs)

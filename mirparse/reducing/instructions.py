@@ -188,7 +188,8 @@ def pass_on_reads(function: MachineFunction, chosen: list[MachineInstr]) -> None
                     passed |= dict.fromkeys(each for each in _inputs(instr) if each not in made)
                     made |= {each.register for each in instr.defs}
                 elif passed and _takes_implicit_operands(instr):
-                    new = [each for each in passed if each not in _inputs(instr)]
+                    own = set(_inputs(instr))
+                    new = [each for each in passed if each not in own]
                     instr.operands.extend(RegisterOperand(each, is_implicit=True) for each in new)
                     passed.clear()
         erase_all(going)
