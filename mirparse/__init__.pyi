@@ -46,6 +46,7 @@ from .diagnostics import MirError as MirError
 from .lit.errors import UpdateError as UpdateError
 from .lit.updating import update_checks as update_checks
 from .logs.converting import to_module as to_module
+from .logs.following import follow as follow
 from .logs.parting import Parting as Parting
 from .logs.parting import partings as partings
 from .logs.snapshot import Snapshot as Snapshot

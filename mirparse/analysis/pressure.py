@@ -22,7 +22,12 @@ class Peak(NamedTuple):
 
 
 def peaks(function: MachineFunction, *, most_named: int | None = None) -> dict[MachineBasicBlock, list[Peak]]:
-    """For each block, the highest first. `most_named` cuts each `live` short, to save time and memory."""
+    """For each block, the highest first. `most_named` cuts each `live` short, to save time and memory.
+
+    An excerpt has none, as it does not show what is live through it.
+    """
+    if function.is_excerpt:
+        return {block: [] for block in function.blocks}
     analysis = liveness(function)
     class_of = analysis.class_of
     live: defaultdict[str, dict[Key, VirtualRegister]] = defaultdict(dict)

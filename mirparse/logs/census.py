@@ -78,7 +78,7 @@ class CensusTaker:
     def __init__(self) -> None:
         self.first_spill_slot: int | None = None
         self.is_estimated = False  # as the log starts after the allocator
-        self._is_allocating = False
+        self._has_guessed = self._is_allocating = False
 
     def take(self, code: str, properties: list[str], pass_name: str | None) -> Census:
         label = code.find("\nbb.")
@@ -98,7 +98,8 @@ class CensusTaker:
             if properties and "TracksLiveness" in properties:
                 others |= stores.keys() ^ loads.keys()
             self.first_spill_slot = max(others, default=-1) + 1
-            self.is_estimated = True
+            self._has_guessed = True
+        self.is_estimated |= self._has_guessed and bool(stores or loads)
         spills, reloads = (
             sum(count for slot, count in accesses.items() if slot >= self.first_spill_slot)
             for accesses in (stores, loads)

@@ -22,10 +22,11 @@ _OTHER_STATEMENT = re.compile(
 _MAY_BE_MIR = re.compile(r"[%$}]|bb\.\d|(?:[a-z-]+ )*(?:[%$]|\w*[A-Z_])|successors:|liveins:")
 
 _FENCE = re.compile(r"[ \t]*(?:```|~~~)")
-_UNIT = re.compile(r"[ \t]*(SU\(\d+\)|ExitSU|EntrySU)(?: \[[^\]]*\])?:(?![ \t]*(?:Data|Anti|Out|Ord) )")
+_UNIT = re.compile(r"[ \t]*(SU\(\d+\))(?: \[[^\]]*\])?:(?![ \t]*(?:Data|Anti|Out|Ord) )")
 _REGION = re.compile(r"[ \t]*(\S+):%bb\.(\d{1,9})(?: \S*)?\s*")
 _FINAL_SCHEDULE = re.compile(r"[ \t]*\*\*\* Final schedule")
-_REPEATS_A_UNIT = re.compile(r"SU\(|^[ \t]*(?:From|To):")
+# Lines that repeat a unit, or show the instruction that bounds the region.
+_ABOUT_THE_REGION = re.compile(r"SU\(|^[ \t]*(?:From|To|ExitSU|EntrySU):")
 _SCHEDULER = "MI Scheduling"
 
 Evidence = Literal["sure", "possible", "none"]
@@ -165,7 +166,7 @@ class ExcerptFinder:
             self.open.heads.add(unit[1])
             self.open.lines[number] = code
         else:
-            return bool(_REPEATS_A_UNIT.search(line))
+            return bool(_ABOUT_THE_REGION.search(line))
         return True
 
     def _start_region(self, point: PassRun) -> None:

@@ -45,6 +45,8 @@ _COMPARING = "--context --ignore"
 
 # Where the flags of several are given, the first mode wins if it takes the others.
 MODES = (
+    Mode("follow", "look", (Flag("--follow REGISTER", "the passes that changed it, and where it ends"),),
+         "--passes --function --json -o"),
     Mode("passes", "look", (Flag("--passes", "a log's timeline: which pass changed what"),),
          f"{_VIEWING} --find --rank --diffs --json {_COMPARING}"),
     Mode("find", "look", (Flag("--find PATTERN", "list the instructions that match, as grep does"),),
