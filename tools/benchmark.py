@@ -198,6 +198,13 @@ def main(folder: Path) -> None:
     loop = [sys.executable, "-c", f"for line in open({str(log)!r}): pass"]
     report("--passes", *measure([MIRPARSE, log, "--passes"], loop, rounds=2))
 
+    print("Over llc's writing the log of one large function")
+    subprocess.run(["llvm-stress-22", "-seed=7", "-size=1500", "-o", ir := folder / "stress.ll"], check=True)
+    write = ["llc-22", "-mtriple=x86_64", ir, "-print-changed", "-o", os.devnull]
+    with (log := folder / "stress.log").open("w") as stream:
+        subprocess.run(list(map(str, write)), stderr=stream, check=True)
+    report("--passes --diffs", *measure([MIRPARSE, log, "--passes", "--diffs"], write, rounds=3))
+
     print("Over llc, where nothing repeats")
     distinct = written(distinct_instructions, 100_000)
     report(
