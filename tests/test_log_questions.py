@@ -76,7 +76,9 @@ def logged(source, *flags, target="x86_64-linux"):
 
 
 @needs("clang-22")
-@pytest.mark.parametrize("style", ["-print-after-all", "-print-changed", "-print-changed=diff"])
+@pytest.mark.parametrize(
+    "style", ["-print-after-all", "-print-changed", "-print-changed=diff", "-print-before-all"]
+)
 def test_the_pass_that_was_turned_off_is_blamed(style):
     source = read(CORPUS / "sources/mixed.c")
     old, new = logged(source, "-print-after-all"), logged(source, style, "-disable-block-placement")

@@ -8,7 +8,7 @@ from mirparse.comparing import Change, diff
 from mirparse.core import MachineFunction
 from mirparse.logs.pipeline import PassRun, Pipeline
 from mirparse.logs.snapshot import Snapshot
-from mirparse.logs.timeline import History, histories, maker_of, pass_label
+from mirparse.logs.timeline import History, histories, pass_label
 
 Compare = Callable[[MachineFunction, MachineFunction], list[Change]]
 Side = Literal["old", "new"]
@@ -148,8 +148,9 @@ class _Pair:
         old, new = self._snapshots(point)  # without their models, so that partings can be kept
         if changes is None:
             return Parting(old, new, [], "not compared")
-        blamed = old if point.only_in == "old" else new
-        maker = maker_of(blamed.pipeline, blamed.position)
+        maker = self.passes[0][point.old] if point.only_in == "old" else self.passes[1][point.new]
+        if maker.when == "before":  # which passes ran since the dump before is unknown
+            return Parting(old, new, changes, is_certain=False)
         return Parting(old, new, changes, "differs", maker.name, maker.run, point.only_in, point.is_certain)
 
     def _early_end(self, last: _Point) -> Parting | None:
@@ -217,7 +218,11 @@ def _starts_a_pipeline(point: PassRun) -> bool:
 def _whole_passes(history: History) -> list[PassRun]:
     """A dump that was cut off would differ from anything, so it is left out unless it is the only one."""
     last = history.snapshot(-1)
-    return history.pipeline.passes[: last.position if last.is_cut_off and last.position else None]
+    passes = history.pipeline.passes[: last.position if last.is_cut_off and last.position else None]
+    if len(passes) >= _WHOLE_PIPELINE and all(each.when == "before" for each in passes):
+        # In -print-before-all, each dump is also the one after the pass before.
+        return [PassRun(), *(each._replace(when="after") for each in passes[:-1])]
+    return passes
 
 
 def _shared_passes(old: list[PassRun], new: list[PassRun]) -> list[alignment.Pair]:
