@@ -1,7 +1,12 @@
 """--update-checks, with llc and FileCheck as the judges."""
 
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
 import pytest
-from support import CHECKED, command, mir, needs, passes, read
+from support import CHECKED, command, mir, needs, read, toy_build
 
 import mirparse as m
 
@@ -12,11 +17,34 @@ BODY = "liveins: $edi\n; why\n%5:gr32 = COPY $edi\n%6:gr32 = COPY %5\n%7:gr32 = 
 KEYS = "tracksRegLiveness: true"
 
 
-def updated(text):
-    module = m.parse(text)
+def lit_passes(text, suffix):
+    lit = shutil.which("lit-22") or pytest.skip("lit-22 is not installed")
+    programs = Path(shutil.which("llc-22")).resolve().parent
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "lit.cfg.py").write_text(
+            f"import lit.formats\nconfig.name, config.test_format = 't', lit.formats.ShTest()\n"
+            f"config.suffixes, config.environment['PATH'] = [{suffix!r}], {str(programs)!r}\n"
+        )
+        Path(folder, f"t{suffix}").write_bytes(text.encode())
+        return subprocess.run([lit, "-v", "-j1", folder], check=False).returncode == 0
+
+
+def updated(text, suffix=".mir"):
+    """The new text, which must pass, and which a second run must leave alone."""
+    module = m.parse_partial(text)[0]
     assert m.update_checks(module, "llc-22") == []
-    assert passes(str(module))
-    return str(module)
+    once = str(module)
+    assert lit_passes(once, suffix)
+    assert (m.update_checks(module, "llc-22"), str(module)) == ([], once)
+    return once
+
+
+def patterns(text, prefix="CHECK"):
+    return [each.pattern for each in m.parse_partial(text)[0].directives() if each.prefix == prefix]
+
+
+def with_arguments(arguments):
+    return NOTE.replace("\n", f" UTC_ARGS: {arguments}\n")
 
 
 def test_one_block():
@@ -30,7 +58,6 @@ def test_one_block():
 """
     text = updated(CHECKED + mir(BODY, KEYS))
     assert text == NOTE + CHECKED + mir(BODY.replace("; why\n", "; why\n" + checks), KEYS)
-    assert updated(text) == text
     assert updated(text.replace("\n", "\r\n")) == text.replace("\n", "\r\n")
 
 
@@ -39,7 +66,7 @@ def test_runs_share_a_prefix_where_they_agree():
     runs = run.format("none", "KEPT") + run.format("dead-mi-elimination", "GONE")
     text = updated(runs + mir(BODY, KEYS) + mir("bb.0:\nbb.1:\n  RET 0").replace("name: f", "name: g"))
     labels = [each.prefix for each in m.parse(text).directives() if each.kind == "LABEL"]
-    assert (labels, text.count("    ;\n"), updated(text)) == (["KEPT", "GONE", "ALL"], 1, text)
+    assert (labels, text.count("    ;\n")) == (["KEPT", "GONE", "ALL"], 1)
     assert "body: |\n  ; ALL-LABEL: name: g\n  ; ALL: bb.0:\n" in text
 
 
@@ -55,6 +82,110 @@ def test_braces_in_the_output_are_not_taken_for_a_regex():
     assert "{{[{][{]}}" in updated(CHECKED + mir('INLINEASM &"{{a}} [[b]]", 1'))
 
 
+RUN = "# RUN: llc -mtriple=x86_64 -run-pass={} -o - %s {}| FileCheck %s --check-prefixes={}\n"
+TO_A_FILE = "# RUN: llc -mtriple=x86_64 -run-pass=none -o %t %s\n# RUN: FileCheck %s < %t\n"
+
+
+def test_a_prefix_of_a_run_that_is_not_made_is_off_limits():
+    runs = NOTE + TO_A_FILE + RUN.format("none", "", "CHECK,OWN")
+    second = mir("; OWN: stale\nNOOP").replace("name: f", "name: g")
+    text = updated(runs + mir("; CHECK-LABEL: name: f\n; CHECK: NO{{..}}\nNOOP") + second)
+    assert (patterns(text), patterns(text, "OWN")) == (["name: f", "NO{{..}}"], ["name: g", "NOOP"])
+
+
+def test_directives_for_standard_error_stay():
+    runs = NOTE + CHECKED + RUN.format("none", "-debug-pass=Arguments 2>&1 ", "ERR")
+    text = updated(runs + mir("; ERR: Pass Arguments:\nNOOP"))
+    assert (patterns(text, "ERR"), patterns(text)) == (["Pass Arguments:"], ["name: f", "NOOP"])
+
+
+def test_a_prefix_that_loses_its_last_directive_gets_one_that_matches_anything():
+    runs = NOTE + RUN.format("none", "", "ALL,A") + RUN.format("none", "", "ALL,B")
+    text = updated(runs + mir("; A: NOOP\n; B: NOOP\nNOOP"))
+    assert text.endswith("below this line:\n# A: {{.*}}\n# B: {{.*}}\n")
+
+
+def test_directives_that_hold_stay_where_the_runs_disagree():
+    runs = NOTE + CHECKED + CHECKED.replace("none", "dead-mi-elimination")
+    module = m.parse(text := runs + mir("; CHECK: RET64\n%0:gr32 = MOV32ri 1\nRET64", KEYS))
+    assert [each.code for each in m.update_checks(module, "llc-22")] == ["no-checks"]
+    assert str(module) == text
+
+
+def test_a_directive_that_stays_and_fails_gets_a_warning():
+    module = m.parse(NOTE + CHECKED + "# CHECK: nowhere\n" + mir("NOOP"))
+    [warning] = m.update_checks(module, "llc-22")
+    assert (warning.code, warning.span.location.line) == ("stale-directive", 3)
+    assert "; CHECK: NOOP" in str(module)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "checks"),
+    [
+        ('--filter "COPY %" --version 6', ["[[COPY:%[0-9]+]]:gr32 = COPY %0"]),
+        ("--filter-out=COPY --filter-out MOV", ["liveins: $edi"]),
+        ("--filter-out-after 'COPY .edi'", ["liveins: $edi", "[[COPY:%[0-9]+]]:gr32 = COPY $edi"]),
+    ],
+)
+def test_filters(arguments, checks):
+    text = updated(with_arguments(arguments) + CHECKED + mir(BODY, KEYS))
+    assert (patterns(text), "-NEXT" in text) == (["name: f", *checks], False)
+
+
+def test_the_fixed_stack():
+    keys = "fixedStack:\n  - { id: 0, size: 4, alignment: 4 }"
+    text = updated(with_arguments("--print-fixed-stack") + CHECKED + mir("NOOP", keys))
+    assert patterns(text)[1] == "fixedStack:"
+    assert patterns(text)[2].startswith("- { id: 0,")
+    assert "; CHECK: NOOP" in text
+
+
+def test_a_disabled_function_is_left_alone():
+    f, g, h = (mir("; CHECK: NO{{..}}\nNOOP").replace("name: f", f"name: {name}") for name in "fgh")
+    text = updated(f"{NOTE}{CHECKED}{f}# UTC_ARGS: --disable\n{g}# UTC_ARGS: --enable\n{h}")
+    assert patterns(text) == ["name: f", "NOOP", "NO{{..}}", "name: h", "NOOP"]
+
+
+@pytest.mark.parametrize("checks", ["%t/{0}.mir", "%s --check-prefix={0}"])
+def test_split_file(checks):
+    run = "# RUN: llc -mtriple=x86_64 -run-pass=none -o - %t/{0}.mir | FileCheck " + checks + "\n"
+    parts = f"#--- A.mir\n{mir('NOOP')}#--- B.mir\n{mir('RET64')}"
+    text = updated("# RUN: split-file %s %t\n" + run.format("A") + run.format("B") + parts)
+    assert [each.pattern for each in m.parse(text).directives()] == ["name: f", "NOOP", "name: f", "RET64"]
+
+
+IR_RUN = "; RUN: llc -mtriple=x86_64 -stop-after=finalize-isel < %s | FileCheck %s\n"
+IR_CHECKS = "  ; CHECK-LABEL: name: f\n  ; CHECK: bb.0 (%ir-block.0):\n  ; CHECK-NEXT:   RET 0\n"
+
+
+def test_an_ir_test():
+    note, function = NOTE.replace("#", ";"), "define void @f() {{\n  ; why\n{}  ret void\n}}\n"
+    text = updated(IR_RUN + function.format(""), ".ll")
+    assert text == note + IR_RUN + function.format(IR_CHECKS)
+    assert updated(text.replace("RET 0", "stale").replace("\n", "\r\n"), ".ll") == text.replace("\n", "\r\n")
+
+
+def test_an_ir_test_keeps_its_assembly_and_a_function_may_stand_on_one_line():
+    run = "; RUN: llc -mtriple=x86_64 < %s | FileCheck %s --check-prefix=ASM\n; ASM: retq\n"
+    text = updated(NOTE.replace("#", ";") + IR_RUN + run + "define void @f() { ret void }", ".ll")
+    assert text.endswith(f"; ASM: retq\ndefine void @f() {{ ret void\n{IR_CHECKS}}}")
+
+
+def test_an_ir_test_that_split_file_cuts_up():
+    run = IR_RUN.replace("%s", "%t/{0}.ll")
+    parts = "".join(f";--- {name}.ll\ndefine void @f() {{\n  ret void\n}}\n" for name in "ab")
+    text = updated("; RUN: split-file %s %t\n" + run.format("a") + run.format("b") + parts, ".ll")
+    assert text.count(IR_CHECKS) == 2
+
+
+def test_a_build_gives_its_llc(tmp_path):
+    (path := tmp_path / "t.mir").write_text(CHECKED + mir("NOOP"))
+    build = toy_build(tmp_path)
+    assert "+    ; CHECK: NOOP" in command(path, "--update-checks", "--llvm", build).out
+    (build / "bin/llc").unlink()
+    assert "has no program bin/llc" in command(path, "--update-checks", "--llvm", build).err
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -63,6 +194,19 @@ def test_braces_in_the_output_are_not_taken_for_a_regex():
         (NOTE + CHECKED + mir("; CHECK: NOOP\nNOPE"), "llc failed with status 1: error: line "),
         (CHECKED.replace("llc", "llc -load=x.so") + mir("NOOP"), "load other code"),
         (CHECKED.replace("llc", "llc -pass-remarks-output=../x") + mir("NOOP"), "outside the test"),
+        (with_arguments("--new") + CHECKED + mir("NOOP"), "'--new', which mirparse does not know"),
+        (with_arguments("--filter (") + CHECKED + mir("NOOP"), "cannot be read"),
+        ("# NOTE: Do not autogenerate\n" + CHECKED + mir("NOOP"), "Do not autogenerate"),
+        (NOTE + CHECKED + TO_A_FILE + mir("; CHECK: NOOP\nNOOP"), "each of its prefixes also checks"),
+        (NOTE + CHECKED + "# CHECK: NOOP\n" + mir("NOOP"), "'CHECK: NOOP' would fail"),
+        (
+            NOTE
+            + CHECKED
+            + TO_A_FILE.replace("%s <", "%s --check-prefix=A <")
+            + "# A-NOT: [[@LINE+5]]\n"
+            + mir("NOOP"),
+            "would move the line",
+        ),
         (CHECKED.replace("llc", "touch x; llc") + mir("NOOP"), "no RUN line of the form"),
     ],
 )
