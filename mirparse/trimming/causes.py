@@ -28,7 +28,6 @@ _BLOCK_NUMBER = re.compile(r"^%?bb\.\d+")  # a pass may change it, but not the n
 _SOME_BLOCK_NAME = re.compile(r"(?:bb\.\d+|bb\.\{\{[^}]*\}\}|\[\[\w+\]\])\.(?=\{\{|$)")  # but not which
 _NUMBERED_IN_IR = re.compile(r"%ir(?:-block)?\.\d+")
 _NUMBERED_NODE = re.compile(r"!\d+")
-_NODES = re.compile(r"(?m)^\s*!\d+(?=\s*=)")
 
 
 def causes_in_run_lines(module: Module, readers: Readers) -> Iterator[Cause]:
@@ -54,8 +53,7 @@ def causes_in_directives(
     shown = [_SOME_BLOCK_NAME] * any(word.startswith("bb.") for word in gone)
     shown += [_SHOWS_DEBUG_INFORMATION] * _has_debug_information(before)
     shown += [_NUMBERED_IN_IR] * renumbers
-    # llc numbers the nodes anew when it prints.
-    shown += [_NUMBERED_NODE] * (_NODES.findall(before.ir or "") != _NODES.findall(after.ir or ""))
+    shown += [_NUMBERED_NODE] * (_nodes(before) != _nodes(after))
     for directive in directives:
         named = [word for word in _WORD.findall(directive.pattern) if _BLOCK_NUMBER.sub("bb", word) in gone]
         named += [word for regex in shown for word in regex.findall(directive.pattern)]
@@ -67,6 +65,11 @@ def causes_in_directives(
 
 def _has_debug_information(module: Module) -> bool:
     return "!DICompileUnit" in (module.ir or "")
+
+
+def _nodes(module: Module) -> list[str]:
+    """In the order of first mention. llc numbers them anew when it prints, so all can move if one does."""
+    return list(dict.fromkeys(_NUMBERED_NODE.findall(without_comments(module.ir or ""))))
 
 
 def _words(module: Module) -> set[str]:

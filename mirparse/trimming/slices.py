@@ -1,11 +1,11 @@
 """The part of an IR function's code that machine passes can read."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import count
 
 from mirparse.ir.code import CALLS, TERMINATORS, IRCode, IRCodeBlock, IRInstruction, renumbered
-from mirparse.ir.entities import NAME, Entity, attachments, without_debug_attachments
+from mirparse.ir.entities import NAME, Entity, attachments, references, without_debug_attachments
 from mirparse.values.names import IRName, spell_name
 
 _DERIVES_POINTER = ("getelementptr", "bitcast", "addrspacecast", "phi", "select")
@@ -19,17 +19,18 @@ _NEVER_CAPTURES = re.compile(r"@llvm\.(?:dbg|lifetime)\.")
 class Slice:
     """Alias analysis follows a memory operand's value back to its sources, so all of those stay.
 
-    `roots` are the values that the machine function names. The code is put in one block, unless something
-    needs the blocks.
+    `roots` are the values that the machine function names, and `nodes` its metadata. The code is put in one
+    block, unless something needs the blocks.
     """
 
-    def __init__(self, function: Entity, roots: set[IRName], reads_blocks: bool) -> None:
+    def __init__(self, function: Entity, roots: set[IRName], nodes: set[str], reads_blocks: bool) -> None:
         self.function, self._roots = function, roots
         self._code = code = IRCode(function)
         self._all = code.instructions()
         self._defs = {instr.result: instr for instr in self._all if instr.result is not None}
         self._kept: set[int] = set()  # by `id`, since two instructions can be spelled alike
         self._keep(self._defs[name] for name in roots if name in self._defs)
+        self._keep(self._first_uses(nodes))
         # A block's address counts as taken only while something uses it.
         self._keep(instr for instr in self._all if "blockaddress(" in instr.text)
         if self._kept:
@@ -66,6 +67,14 @@ class Slice:
             if id(instr := pending.pop()) not in self._kept:
                 self._kept.add(id(instr))
                 pending += [self._defs[name] for name in instr.operands() if name in self._defs]
+
+    def _first_uses(self, nodes: set[str]) -> Iterator[IRInstruction]:
+        """llc numbers a node by its first use in the IR, and may print one with no use as an address."""
+        unseen = set(nodes)
+        for instr in self._all:
+            if unseen and "!" in instr.text and (used := unseen & references(instr.text)):
+                unseen -= used
+                yield instr
 
     def _captures(self) -> list[IRInstruction]:
         """Where a local object's address escapes. Without these, no unknown pointer could point to it."""

@@ -2,7 +2,7 @@
 
 import re
 
-from mirparse.core import Module
+from mirparse.core import MachineFunction, Module
 from mirparse.ir.entities import (
     Entity,
     block_addresses,
@@ -18,6 +18,7 @@ from mirparse.trimming.needs import needs_of
 from mirparse.trimming.readers import Readers, commands
 from mirparse.trimming.slices import Slice
 from mirparse.values.memory import IRValue
+from mirparse.values.metadata import MetadataRef
 from mirparse.values.names import IRName, quote_if_odd, spell_name
 from mirparse.values.operands import BlockAddress, IRBlock
 
@@ -51,19 +52,24 @@ def taken_addresses(module: Module, readers: Readers) -> list[BlockAddress]:
 
 def slices_of(module: Module, readers: Readers, taken: list[BlockAddress]) -> dict[str, Slice]:
     """One for each function that a test defines. llc also runs on those that have no machine function."""
-    roots: dict[str, set[IRName]] = {}
-    with_blocks = {key("@", each.function) for each in taken}
-    for function in module.functions if readers.is_test else ():
-        values = (each.name for each in function.walk() if isinstance(each, IRValue))
-        named = {name for name in values if isinstance(name, str | int)}
-        roots[key("@", function.name)] = named | {slot.name for slot in function.stack if slot.name}
-        if readers.walk_blocks and sum(bool(block.name or block.ir_block) for block in function.blocks) > 1:
-            with_blocks.add(key("@", function.name))
-    return {
-        each.name: Slice(each, roots.get(each.name, set()), each.name in with_blocks)
-        for each in (entities(module.ir or "") if readers.is_test else ())
-        if each.kind == "define"
-    }
+    if not readers.is_test:
+        return {}
+    functions = {key("@", function.name): function for function in module.functions}
+    with_addresses = {key("@", each.function) for each in taken}
+    slices = {}
+    for entity in (each for each in entities(module.ir or "") if each.kind == "define"):
+        function = functions.get(entity.name) or MachineFunction("")
+        accesses = (each for instr in function.instructions() for each in instr.memory_operands)
+        values = {value for each in accesses for value in each.walk()}
+        roots = {each.name for each in values if isinstance(each, IRValue) and isinstance(each.name, IRName)}
+        named_blocks = sum(bool(block.name or block.ir_block) for block in function.blocks)
+        slices[entity.name] = Slice(
+            entity,
+            roots | {slot.name for slot in function.stack if slot.name},
+            {each.text for each in values if isinstance(each, MetadataRef)},
+            entity.name in with_addresses or (readers.walk_blocks and named_blocks > 1),
+        )
+    return slices
 
 
 class Stub:
