@@ -82,6 +82,18 @@ def test_braces_in_the_output_are_not_taken_for_a_regex():
     assert "{{[{][{]}}" in updated(CHECKED + mir('INLINEASM &"{{a}} [[b]]", 1'))
 
 
+def test_an_address_that_llc_prints_is_matched_by_a_regex():
+    ir = "--- |\n  define void @f() { ret void }\n  !0 = !{i32 0, i32 2}\n...\n"
+    load = "$eax = MOV32rm $rdi, 1, $noreg, 0, $noreg :: (load (s32), !range !0)"
+    assert "!range <0x{{[0-9a-f]+}}>" in updated(CHECKED + ir + mir(load))
+
+
+def test_a_line_refers_to_no_more_of_its_own_variables_than_filecheck_allows():
+    defs = ", ".join(f"%{number}:gr32" for number in range(10))
+    text = updated(CHECKED + mir(f"{defs} = KILL undef %8, undef %9"))
+    assert patterns(text)[-1].endswith("KILL undef [[KILL8]], undef {{%[0-9]+}}")
+
+
 RUN = "# RUN: llc -mtriple=x86_64 -run-pass={} -o - %s {}| FileCheck %s --check-prefixes={}\n"
 TO_A_FILE = "# RUN: llc -mtriple=x86_64 -run-pass=none -o %t %s\n# RUN: FileCheck %s < %t\n"
 

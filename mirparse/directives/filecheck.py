@@ -10,6 +10,7 @@ from mirparse.directives.pieces import Format as NumberFormat
 from mirparse.directives.pieces import Number, Piece, Variables, pieces_of, squeezed
 from mirparse.run_lines import Command
 
+MOST_BACK_REFERENCES = 9  # a pattern can use only its first nine definitions itself
 _NEEDS_A_LINE_ABOVE = ("NEXT", "SAME", "EMPTY")
 
 
@@ -82,6 +83,8 @@ def regex_of(pieces: Sequence[Piece], variables: Variables, squeeze: bool = True
         elif piece.regex is not None:
             parts.append(f"({squeezed(piece.regex) if squeeze else piece.regex})")
         elif not piece.is_numeric and piece.uses[0] in groups:
+            if piece.uses[0] in list(groups)[MOST_BACK_REFERENCES:]:
+                raise ValueError("FileCheck refuses this back reference")
             parts.append(rf"(\{groups[piece.uses[0]]})")
         else:
             parts.append(f"({re.escape(piece.spelled(variables))})")

@@ -6,10 +6,12 @@ from string import digits
 from typing import NamedTuple
 
 from mirparse.core import MachineFunction, MachineInstr, unparse
+from mirparse.directives.filecheck import MOST_BACK_REFERENCES
 from mirparse.directives.pieces import escaped
 from mirparse.lit.settings import Settings
 from mirparse.values.base import Value, amended
 from mirparse.values.holes import RegisterHole
+from mirparse.values.operands import Placeholder
 from mirparse.values.registers import RegisterOperand, VirtualRegister
 from mirparse.values.statements import INSTRUCTION_FLAGS
 
@@ -20,7 +22,8 @@ _SHORT_NAMES = {
 }
 # After any other flag the script left a def unnamed until version 6, and tests are to come out the same.
 _EARLY_FLAGS = frozenset([*INSTRUCTION_FLAGS[: INSTRUCTION_FLAGS.index("nomerge") + 1], "disjoint"])
-_OPEN, _CLOSE = "\ue000", "\ue001"  # stand for `[[` and `]]` until the text's own are escaped
+# These characters stand for our brackets until the text's own are escaped.
+_BRACKETS = str.maketrans({"\ue000": "[[", "\ue001": "]]", "\ue002": "{{", "\ue003": "}}"})
 
 
 class Assertions(NamedTuple):
@@ -72,12 +75,14 @@ def _body(function: MachineFunction, lines: list[str], settings: Settings) -> tu
     names: dict[Value, str] = {}
     taken = Counter[str]()
 
+    out_of_reach: set[Value] = set()  # of the instruction at hand
+
     def named(value: Value) -> Value:
-        return (
-            RegisterHole(f"{_OPEN}{names[value]}{_CLOSE}")
-            if type(value) is VirtualRegister and value in names
-            else value
-        )
+        if type(value) is Placeholder and value.spelling.startswith("<0x"):  # it differs from run to run
+            return amended(value, spelling=f"<0x{_regex('[0-9a-f]+')}>")
+        if type(value) is not VirtualRegister or value not in names:
+            return value
+        return RegisterHole(_regex("%[0-9]+") if value in out_of_reach else _variable(names[value]))
 
     first = function.blocks[0].location if function.blocks else None
     start = stop = first.line - 1 if first else 0
@@ -93,8 +98,9 @@ def _body(function: MachineFunction, lines: list[str], settings: Settings) -> tu
                 base = _base_name(instr.opcode)
                 names[operand.register] = f"{base}{taken[base] or ''}"
                 taken[base] += 1
+        out_of_reach = {each.register for each in defs[MOST_BACK_REFERENCES:]}
         defining = (
-            amended(each, register=RegisterHole(f"{_OPEN}{names[each.register]}:%[0-9]+{_CLOSE}"))
+            amended(each, register=RegisterHole(_variable(f"{names[each.register]}:%[0-9]+")))
             for each in defs
         )
         instr.content = amended(content, operands=(*defining, *content.operands[len(defs) :])).rewrite(named)
@@ -102,7 +108,15 @@ def _body(function: MachineFunction, lines: list[str], settings: Settings) -> tu
     body = [line for line in compress(body, shown) if line.strip() or not settings.filters]
     while body and not body[-1].strip():
         body.pop()
-    return tuple(escaped(line).replace(_OPEN, "[[").replace(_CLOSE, "]]") for line in body)
+    return tuple(escaped(line).translate(_BRACKETS) for line in body)
+
+
+def _variable(text: str) -> str:
+    return f"\ue000{text}\ue001"
+
+
+def _regex(text: str) -> str:
+    return f"\ue002{text}\ue003"
 
 
 def _named_defs(instr: MachineInstr, version: int) -> list[RegisterOperand]:
