@@ -4,12 +4,12 @@ from .analysis.dominators import dominators as dominators
 from .analysis.dominators import post_dominators as post_dominators
 from .analysis.editing import redirect_edge as redirect_edge
 from .analysis.editing import remove_edge as remove_edge
-from .analysis.editing import split_block as split_block
 from .analysis.liveins import recompute_liveins as recompute_liveins
 from .analysis.liveness import liveness as liveness
 from .analysis.loops import Loop as Loop
 from .analysis.loops import loops as loops
 from .analysis.pressure import peaks as peaks
+from .analysis.splitting import split_block as split_block
 from .checks import check as check
 from .checks.fixing import fix as fix
 from .comparing import Change as Change

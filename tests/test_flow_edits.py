@@ -226,6 +226,12 @@ def test_flags_and_liveins_follow_a_new_edge():
     assert [str(each) for each in f.block(1).liveins] == ["$edi"]
 
 
+def test_a_register_that_a_block_only_fails_to_list_is_not_taken_for_reserved():
+    body = "bb.0: | liveins: $rbx | NOOP | $rax = COPY $rbx | bb.1: | bb.2: | liveins: $rbx | RET 0, $rbx"
+    f = edited(lambda a, *_: m.split_block(a.instructions[1]), body)
+    assert [str(each) for each in f.block(3).liveins] == ["$rbx"]
+
+
 def test_a_phi_cannot_take_two_values_from_one_block():
     body = (
         "bb.0: | liveins: $eflags | %0:gr32 = MOV32ri 0 | %1:gr32 = MOV32ri 1"

@@ -59,12 +59,18 @@ def to_list(function: MachineFunction, live: Iterable[Register]) -> list[Physica
 def _reserved(function: MachineFunction) -> set[str]:
     """Of the registers that may be reserved, those that are: some block reads them without listing them."""
     assert function.target and function.module
-    graph, live = graph_of(function), liveness(function)
+    graph, live, parts = graph_of(function), liveness(function), function.target.register_file.subregisters
     possible = function.target.register_file.may_be_reserved(function.module.triple or "")
     found: set[str] = set()
     for node, block in enumerate(graph.blocks):
         if node == 0 or graph.predecessors[node]:
-            found |= possible.intersection(each.name for each in live.live_in(block)) - _listed(block)
+            read = {
+                part
+                for instr in block.instructions
+                for use in instr.uses
+                for part in parts(use.register.text)
+            }
+            found |= possible.intersection(read, (each.name for each in live.live_in(block))) - _listed(block)
     return found
 
 
