@@ -10,7 +10,7 @@ from assembling import assembly, instruction, module
 from support import command, function, mir, needs, toy_build
 
 import mirparse as m
-from mirparse.targets.meanings import meanings_of
+from mirparse.targets.meanings import Site, meanings_of
 
 SAMPLE = 1 << 30 if os.environ.get("MEANINGS_EVERY") else 12
 X86, A64, RV = (
@@ -266,3 +266,14 @@ def test_the_modes_show_meanings():
         "instructions"
     ]
     assert select["meanings"] == [{"position": 3, "text": "lt"}] and "meanings" not in leave
+
+
+@pytest.mark.parametrize("triple", ["x86_64", "aarch64", "arm", "riscv64", "amdgcn", "powerpc64", "s390x"])
+def test_no_number_in_no_place_trips_a_decoder(triple):
+    target, dice = m.find_target(triple), random.Random(0)
+    numbers = [*range(-2, 70), *(dice.getrandbits(dice.randrange(64)) * dice.choice((1, -1)) for _ in BYTE)]
+    opcode = target.opcode("COPY")
+    for family in meanings_of(target).all:
+        for number in numbers:
+            site = Site(number, opcode, [m.Immediate(number)], 0, dice.choice(["", "gfx900", "gfx1250"]))
+            assert isinstance(family.decode(site), str | None)

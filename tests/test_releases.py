@@ -1,9 +1,12 @@
 """LLVM 22's tables assert nothing about a text that may be from another release."""
 
+import shutil
+
 import pytest
-from support import mir
+from support import mir, run_llc
 
 import mirparse as m
+from mirparse.targets.llvm import LLVM
 
 
 def last(body, triple, llvm=None):
@@ -43,3 +46,32 @@ def test_a_number_in_inline_assembly_is_a_class_only_if_the_register_has_it():
 def test_an_unknown_mask_may_clobber_any_register(mask, count):
     call = last(f"CALL64r $rax, {mask}", "x86_64")
     assert len(call.function.defs("$rbx", overlapping=True)) == count
+
+
+def shuffle(of, to, mask):
+    return mir(f"%0:_({of}) = G_IMPLICIT_DEF\n%1:_({to}) = G_SHUFFLE_VECTOR %0, %0, shufflemask({mask})")
+
+
+EMPTY_FEATURE = (
+    '--- |\n  define void @f() #0 { ret void }\n  attributes #0 = { "target-features"="+sse2," }\n...\n'
+)
+
+
+@pytest.mark.parametrize("release", [14, 19, 22])
+@pytest.mark.parametrize(
+    "text",
+    [
+        mir("$eax = MOV32rm $rdi, 1, $noreg, 4, $noreg :: (load (s32) from unknown-address + 4, align 8)"),
+        EMPTY_FEATURE + mir("NOOP"),
+        shuffle("<2 x s32>", "s32", "1"),
+        shuffle("s32", "<2 x s32>", "0, 1"),
+        shuffle("s32", "<2 x s32>", "0, 2"),
+    ],
+)
+def test_a_form_is_an_error_just_where_that_release_refuses_it(text, release):
+    if not shutil.which(f"llc-{release}"):
+        pytest.skip(f"llc-{release} is not installed")
+    llvm = LLVM()  # 22's tables will do for these
+    llvm.release = release
+    done = run_llc(text, "-mtriple=x86_64", "-run-pass=none", release=release)
+    assert bool(m.check(text, llvm=llvm, triple="x86_64")) == bool(done.returncode)

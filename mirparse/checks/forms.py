@@ -58,6 +58,7 @@ WORDS = {
 REPEATED_KEY = until(16)
 SUBSTITUTION_WITHOUT_SUBREG = until(12)
 EMPTY_FEATURE = until(21)
+SCALAR_SHUFFLES = until(21)  # in which a scalar counts as a vector of one
 ASM_WORDS = FLOAT_SPELLINGS = since(TRUNK)
 
 
@@ -125,13 +126,13 @@ FORMS: tuple[Form[Any], ...] = (
     Form(BlockRef, NEVER, "the name '{.name}' here", lambda ref: _is_odd(ref.name), _without_name),
     Form(MCSymbol, NEVER, "this symbol's name without quotes", lambda s: s.raw and _is_odd(s.name),
          lambda s: amended(s, raw=False)),
-    Form(ShuffleMask, until(21), "a shuffle mask of one element", lambda mask: len(mask.lanes) == 1),
+    Form(ShuffleMask, SCALAR_SHUFFLES, "a shuffle mask of one element", lambda mask: len(mask.lanes) == 1),
     Form(CFIDirective, NEVER, "a label in a CFI directive", lambda cfi: cfi.label,
          lambda cfi: amended(cfi, label=None), "the label {.label}"),
     Form(MetadataDefinition, since(TRUNK), "this kind of machine metadata",
          lambda definition: not _is_plain_tuple(definition.node)),
 
-    Form(MemoryOperand, until(18), "'align {0.align}' at offset {0.offset}; use 'basealign'",
+    Form(MemoryOperand, until(14), "'align {0.align}' at offset {0.offset}; use 'basealign'",
          lambda m: m.align and m.offset % m.align, lambda m: amended(m, align=None, base_align=m.align)),
     Form(MemoryOperand, NEVER, "an offset with no address",
          lambda m: isinstance(m.pointer, PseudoSource) and m.pointer.is_omitted,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mirparse.checks.forms import SCALAR_SHUFFLES
 from mirparse.checks.verifier.context import Complaint, Context
 from mirparse.checks.verifier.signatures import SIGNATURES
 from mirparse.checks.verifier.typed import (
@@ -20,7 +21,7 @@ from mirparse.values.memory import MemoryOperand
 from mirparse.values.operands import Intrinsic, TypedImmediate
 from mirparse.values.registers import NO_REGISTER, PhysicalRegister, RegisterOperand
 from mirparse.values.statements import Instruction
-from mirparse.values.types import PointerType, VectorType
+from mirparse.values.types import PointerType, ScalarType, VectorType
 
 _RULES = RuleTable(VECTOR_RULES)
 _PLAIN_ADDRESS_SPACES = range(7)  # in the later ones, an offset may be narrower than its pointer
@@ -45,6 +46,10 @@ def generic_complaints(context: Context, content: Instruction, description: Opco
         first = firsts.setdefault(variable, position)
         if types[first] != types[position]:
             yield position, f"operand {position} of {name} must be {types[first]}, as operand {first} is"
+    if name == "G_SHUFFLE_VECTOR" and context.module.llvm and context.module.llvm.release in SCALAR_SHUFFLES:
+        types = [
+            VectorType(1, each) if isinstance(each, ScalarType | PointerType) else each for each in types
+        ]
     for position, want in enumerate(SIGNATURES.get(name, ())):
         if not want.is_met(operands[position], types[position]):
             instead = f", not {types[position]}" if types[position] else ""

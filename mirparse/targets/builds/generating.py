@@ -47,7 +47,7 @@ def target_tables(source: TargetSource, tblgen: TableGen) -> Generated:
 
     # With no logging set up, a warning is printed on standard error.
     logging.getLogger("mirparse").warning(
-        "generating the tables of %s from %s; this is done once, and can take a minute",
+        "generating the tables of %s from %s; this is done once, and can take minutes",
         source.name,
         tblgen.build,
     )

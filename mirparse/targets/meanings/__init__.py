@@ -28,16 +28,21 @@ class Site(NamedTuple):
     def bits(self, low: int, count: int) -> int:
         return self.value >> low & (1 << count) - 1
 
+    def _neighbour(self, distance: int) -> Operand | None:
+        """A fork may use a type in another place than LLVM does, so there may be none."""
+        position = self.position + distance
+        return self.operands[position] if 0 <= position < len(self.operands) else None
+
     def number(self, distance: int) -> int | None:
         """The value of a neighbour, if that is an immediate."""
-        operand = self.operands[self.position + distance]
+        operand = self._neighbour(distance)
         return operand.value if type(operand) is Immediate else None
 
     def spelled(self, distance: int) -> str:
         """A neighbour's text, without a register's flags, class and type."""
-        operand = self.operands[self.position + distance]
+        operand = self._neighbour(distance)
         if type(operand) is not RegisterOperand:
-            return operand.text
+            return operand.text if operand else ""
         return f"{operand.register}.{operand.subregister}" if operand.subregister else operand.register.text
 
     def is_in(self, opcodes: str) -> bool:

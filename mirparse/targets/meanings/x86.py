@@ -31,8 +31,10 @@ def _comparison(site: Site) -> str | None:
     return _float_comparison(site) if site.value < 8 or site.is_in("V.*") else None
 
 
-def _address(site: Site) -> str:
+def _address(site: Site) -> str | None:
     base, scale, index, offset, segment = map(site.spelled, range(5))
+    if not segment:
+        return None
     terms = [base] if base != "$noreg" else []
     if index != "$noreg":
         terms.append(index if scale == "1" else f"{scale}*{index}")
