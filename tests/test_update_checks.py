@@ -118,10 +118,11 @@ def test_a_prefix_that_loses_its_last_directive_gets_one_that_matches_anything()
 
 
 def test_directives_that_hold_stay_where_the_runs_disagree():
-    runs = NOTE + CHECKED + CHECKED.replace("none", "dead-mi-elimination")
-    module = m.parse(text := runs + mir("; CHECK: RET64\n%0:gr32 = MOV32ri 1\nRET64", KEYS))
+    runs = NOTE + CHECKED + CHECKED.replace("none", "dead-mi-elimination") + RUN.format("none", "", "OWN")
+    module = m.parse(runs + mir("; CHECK: RET64\n; OWN: stale\n%0:gr32 = MOV32ri 1\nRET64", KEYS))
     assert [each.code for each in m.update_checks(module, "llc-22")] == ["no-checks"]
-    assert str(module) == text
+    assert (patterns(str(module)), patterns(str(module), "OWN")[0]) == (["RET64"], "name: f")
+    assert lit_passes(str(module), ".mir")
 
 
 def test_a_directive_that_stays_and_fails_gets_a_warning():

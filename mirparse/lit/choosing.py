@@ -2,11 +2,12 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from functools import cached_property
 from itertools import chain
 
 from mirparse.core import Directive, MachineFunction, parse
 from mirparse.diagnostics import Diagnostic, MirError
+from mirparse.directives.filecheck import Check
 from mirparse.directives.pieces import squeezed
 from mirparse.lit.assertions import Assertions
 from mirparse.lit.errors import UpdateError
@@ -20,14 +21,17 @@ class _Writer:
     """A run whose assertions are ours to write, under one of its `prefixes`."""
 
     def __init__(self, test: Test, observed: Observed, prefixes: list[str]) -> None:
-        self.run, self.prefixes = observed.run, prefixes
-        self.failures = set(observed.outcome.failures)
+        self._observed, self.run, self.prefixes = observed, observed.run, prefixes
         self.labels: dict[str, list[Directive]] = {}
         for each in test.directives_of(self.run):
             if each.kind == "LABEL" and each.function:
                 self.labels.setdefault(each.function.name, []).append(each)
         self._lines = observed.output.mir.split("\n")
         self._functions = {function.name: function for function in _functions(observed.output.mir)}
+
+    @cached_property
+    def failures(self) -> set[Check]:
+        return set(self._observed.outcome.failures)
 
     def covers(self, site: Site) -> bool:
         files = (self.run.input, self.run.checks)
@@ -43,7 +47,7 @@ class Choice:
         self._lines = [each.line or 0 for each in test.directives]
         sites = sites_of(test.module)
         ours = [each for each in observed if not self._checks_messages(each, sites)]
-        made = {each.index_in_test for each in ours}
+        made = {each.index for each in ours}
         others = [run for index, run in enumerate(test.runs) if index not in made]
         shares = Counter(prefix for each in ours for prefix in each.run.prefixes)
         self._writers = [
@@ -53,7 +57,7 @@ class Choice:
         ]
         if not self._writers:
             raise UpdateError("each of its prefixes also checks something other than the MIR that llc prints")
-        self.warnings: list[Diagnostic] = []
+        self.warnings: dict[tuple[int, str], Diagnostic] = {}  # each once, though several runs give it
         self.replacements = {
             index: replacement
             for index, site in enumerate(sites)
@@ -70,9 +74,11 @@ class Choice:
 
     def _checks_messages(self, observed: Observed, sites: list[Site]) -> bool:
         """Whether a directive that would be replaced matches in standard error."""
+        if not observed.output.messages:
+            return False
         end, matches = len(squeezed(observed.output.messages)), observed.outcome.matches
         within = (each for site in sites for each in self._directives_in(site))
-        return bool(end) and any(match.start < end for each in within for match in matches.get(each, ()))
+        return any(match.start < end for each in within for match in matches.get(each, ()))
 
     def _replacement(self, site: Site, settings: Settings) -> Replacement | None:
         """None if the function is left as it is."""
@@ -83,22 +89,18 @@ class Choice:
         old = {each for each in self._directives_in(site) if each.prefix in prefixes}
         printed = {each: each.assertions(site, settings) for each in writers}
         # Where a label stays, its run checks the function already, and would not find a second label.
-        labelled = [each for each in writers if not old.issuperset(each.labels.get(site.name, ()))]
-        chosen: dict[str, Assertions] = {}
-        for writer in writers:
-            if writer in labelled or not chosen.keys().isdisjoint(writer.prefixes):
-                continue
-            if prefix := next(_agreed(writer, printed, labelled, chosen), None):
-                chosen[prefix] = printed[writer]
-                continue
+        keeping = {each for each in writers if not old.issuperset(each.labels.get(site.name, ()))}
+        for writer in _chosen(printed, keeping)[1]:
             its = {each for each in old if each.prefix in writer.prefixes}
-            holds = bool(its) and its.isdisjoint(writer.failures)
+            holds = bool(its) and all(its.isdisjoint(each.failures) for each in writers)
+            keeping |= {writer} if holds else set()
             which = "the checks stay as they are" if holds else "no checks"
             message = f"{which} for {', '.join(writer.prefixes)}, as the runs that share them disagree here"
-            self.warnings.append(Diagnostic("no-checks", message, site.span, "warning"))
-            if holds:
-                return None
-        old -= {each for each in old for writer in labelled if each.prefix in writer.prefixes}
+            self.warnings[site.span.start, message] = Diagnostic("no-checks", message, site.span, "warning")
+        while kept := {each.prefix for each in old} & {name for each in keeping for name in each.prefixes}:
+            old = {each for each in old if each.prefix not in kept}
+            keeping |= {each for each in writers if not kept.isdisjoint(each.prefixes)}
+        chosen = _chosen(printed, keeping)[0]
         groups = ([";", *each.comments(prefix, site.omits_label)] for prefix, each in chosen.items())
         return Replacement(frozenset(each.comment.text for each in old), [*chain(*groups)][1:])
 
@@ -108,18 +110,24 @@ def _not_shared(run: Run, others: list[Run]) -> list[str]:
     return [prefix for prefix in run.prefixes if prefix not in taken]
 
 
-def _agreed(
-    writer: _Writer,
-    printed: dict[_Writer, Assertions],
-    labelled: list[_Writer],
-    chosen: dict[str, Assertions],
-) -> Iterator[str]:
-    """Its prefixes whose runs all print the same, and have no assertions for the function yet."""
-    for prefix in writer.prefixes:
-        sharing = [each for each in printed if prefix in each.prefixes]
-        are_free = all(each not in labelled and chosen.keys().isdisjoint(each.prefixes) for each in sharing)
-        if are_free and all(printed[each] == printed[writer] for each in sharing):
-            yield prefix
+def _chosen(
+    printed: dict[_Writer, Assertions], keeping: set[_Writer]
+) -> tuple[dict[str, Assertions], list[_Writer]]:
+    """The assertions by prefix, and the runs that get none. Those in `keeping` have theirs already.
+
+    A run takes the first of its prefixes whose runs all print the same and have no assertions yet.
+    """
+    chosen: dict[str, Assertions] = {}
+    served, left = set(keeping), []
+    for writer, assertions in printed.items():
+        for prefix in writer.prefixes if writer not in served else ():
+            sharing = {each for each in printed if prefix in each.prefixes}
+            if served.isdisjoint(sharing) and all(printed[each] == assertions for each in sharing):
+                chosen[prefix] = assertions
+                served |= sharing
+                break
+        left += [writer] * (writer not in served)
+    return chosen, left
 
 
 def _functions(output: str) -> list[MachineFunction]:

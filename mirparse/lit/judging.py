@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 from mirparse.core import Directive, Module
 from mirparse.diagnostics import LINE, Diagnostic
@@ -40,27 +41,37 @@ class Test:
         return check(self.directives_of(run), output.text, Options.of(run.filecheck))
 
 
-class Observed(NamedTuple):
-    """A run that was made, with its index among the test's."""
+@dataclass
+class Observed:
+    """A run of the test that was made."""
 
-    index_in_test: int
-    run: Run
+    test: Test
+    index: int  # among the test's runs
     output: Output
-    outcome: Outcome  # of the directives before the update
+
+    @property
+    def run(self) -> Run:
+        return self.test.runs[self.index]
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        """Of the directives before the update."""
+        return self.test.outcome(self.run, self.output)
 
 
 def judge(before: Test, after: Test, observed: Iterable[Observed]) -> list[Diagnostic]:
     """UpdateError if the update would break something. Gives a warning for what it leaves broken."""
     _require_same_lines_named(before, after)
     warnings: dict[str, Diagnostic] = {}
-    for index, old_run, output, outcome in observed:
-        run = after.runs[index]
+    for made in observed:
+        old_run, run = made.run, after.runs[made.index]
         if lost := [*{*after.unused_prefixes(run)} - {*before.unused_prefixes(old_run)}]:
             raise UpdateError(f"the prefix {min(lost)} would have no directive left, which FileCheck refuses")
         if before.directives_of(old_run) and not after.directives_of(run):
             raise UpdateError(f"no directive would be left for {', '.join(run.prefixes)}")
-        had_failed = {_spelled(each): each for each in outcome.failures}
-        for failure in (outcome if after is before else after.outcome(run, output)).failures:
+        failures = (made.outcome if after is before else after.outcome(run, made.output)).failures
+        had_failed = {_spelled(each): each for each in made.outcome.failures} if failures else {}
+        for failure in failures:
             if (old := had_failed.get(text := _spelled(failure))) is None:
                 raise UpdateError(f"with the new assertions, '{text}' would fail")
             place = old.comment.span() if isinstance(old, Directive) else before.module.span()

@@ -44,7 +44,7 @@ def update_checks(module: Module, llc: str, *, timeout: float = limits.LLC_SECON
     if fillers:
         placing.add_below(trial, fillers)
         after = Test(_read_again(trial))
-    warnings = choice.warnings + judge(before, after, observed)
+    warnings = [*choice.warnings.values(), *judge(before, after, observed)]
     if after is not before:
         edit(module)
         if fillers:
@@ -86,7 +86,7 @@ def _observed(test: Test, llc: str, timeout: float) -> list[Observed]:
                 os.path.abspath(program), run, test.files, "ir" if is_ir else "mir", folder, timeout
             )
             if output.mir.startswith("---"):
-                observed.append(Observed(index, run, output, test.outcome(run, output)))
+                observed.append(Observed(test, index, output))
     if not observed:
         raise UpdateError("llc printed no MIR")
     return observed
@@ -97,7 +97,7 @@ def _fillers(before: Test, after: Test, observed: list[Observed]) -> list[str]:
     unused = {
         prefix
         for each in observed
-        if after.directives_of(run := after.runs[each.index_in_test]) and not after.files.parts
+        if after.directives_of(run := after.runs[each.index]) and not after.files.parts
         for prefix in after.unused_prefixes(run)
         if not before.directives or prefix not in before.unused_prefixes(each.run)
     }
