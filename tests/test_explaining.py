@@ -1,7 +1,7 @@
 """What --dump says of operands."""
 
 import pytest
-from support import function
+from support import command, function
 
 from mirparse.views.explaining import Explainer
 
@@ -92,3 +92,9 @@ def test_nothing_reaches_a_zero_register():
 )
 def test_the_class_that_an_opcode_takes_is_told_only_to_a_register_that_lacks_it(use, remark):
     assert said(f"$ecx = MOV32rr {use}").get(1) == remark
+
+
+def test_an_excerpt_does_not_show_its_inputs():
+    pasted = b"  %3:gr32 = COPY %1:gr32\n  $eax = ADD32rr $eax, %3:gr32, implicit-def $eflags\n"
+    shown = command("-", "--dump", "--triple", "x86_64", input=pasted).out
+    assert shown.count("from outside the excerpt") == 2 and "2: %3  from line 1" in shown

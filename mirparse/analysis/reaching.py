@@ -18,13 +18,16 @@ from mirparse.values.statements import PHIS
 
 
 class Source(NamedTuple):
-    """Where a register's value may come from. A 'clobber' is a call whose mask does not preserve it."""
+    """Where a register's value may come from.
 
-    kind: Literal["def", "clobber", "caller", "unwinder"]
+    A 'clobber' is a call whose mask does not preserve it, and 'outside' is what an excerpt does not show.
+    """
+
+    kind: Literal["def", "clobber", "caller", "unwinder", "outside"]
     instr: MachineInstr | None = None
 
 
-_CALLER, _UNWINDER = Source("caller"), Source("unwinder")
+_CALLER, _UNWINDER, _OUTSIDE = Source("caller"), Source("unwinder"), Source("outside")
 
 # What is written at once: a physical register's unit, or a virtual register or one of its lanes, as text.
 _Part = int | str
@@ -203,11 +206,12 @@ class ReachingDefs:
 
     def _close_reads(self, last_writes: list[_Writes]) -> None:
         wanted = {part for _, _, _, parts, _ in self._open for part in parts}
-        from_caller = [part for part in wanted - self._accesses.reserved if isinstance(part, int)]
-        sources = [_CALLER] * len(from_caller)  # by their bits
+        is_excerpt = self._function.is_excerpt
+        inputs = [part for part in wanted - self._accesses.reserved if is_excerpt or isinstance(part, int)]
+        sources = [_OUTSIDE if is_excerpt else _CALLER] * len(inputs)  # by their bits
         bits_of: dict[_Part, int] = dict.fromkeys(wanted, 0)
-        bits_of.update({part: 1 << bit for bit, part in enumerate(from_caller)})
-        at_entry = (1 << len(from_caller)) - 1
+        bits_of.update({part: 1 << bit for bit, part in enumerate(inputs)})
+        at_entry = (1 << len(inputs)) - 1
         generated = []
         for last in last_writes:
             first = len(sources)

@@ -54,7 +54,7 @@ class Facts(NamedTuple):
 def _origin(source: Source, place_of: Callable[[MachineInstr], str]) -> str:
     kind, instr = source
     if instr is None:
-        return f"the {kind}"
+        return "outside the excerpt" if kind == "outside" else f"the {kind}"
     return place_of(instr) if kind == "def" else f"a clobber at {place_of(instr)}"
 
 
