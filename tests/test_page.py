@@ -169,7 +169,7 @@ def check_facts(data, listing, function):
     explainer = Explainer(function)
     for instr in function.instructions():
         index = listing["numbers"].index(instr.line)
-        notes, sources = data["facts"][listing["facts"][index]], listing["sources"].get(str(index), {})
+        notes, sources = data["facts"][listing["facts"][index]], listing["sources"][index] or {}
         told = {}
         for position in range(len(instr.operands)):
             source = listing["source_remarks"][sources[str(position)]] if str(position) in sources else ""

@@ -24,7 +24,7 @@ class FactsTable:
         self.notes = Numbering[tuple[str, ...]]()  # for each operand, and then each memory operand
         self.notes[()]  # 0 is for the lines that have no operands
         self.names: dict[str, dict[str, Value]] = {}  # what the instruction with this text names
-        self.known: dict[tuple[Hashable, ...], int] = {}
+        self.known: dict[Hashable, int] = {}
 
 
 class Teller:
@@ -45,14 +45,18 @@ class Teller:
         for name in names:
             if name not in self._meanings:
                 self._meanings[name] = self._meaning(names[name])
-        key = text, *map(self._meanings.__getitem__, names)
-        if key not in table.known:
-            table.known[key] = table.notes[self._explain(instr)]
-        return table.known[key]
+        key = (text, *map(self._meanings.__getitem__, names)) if names else text
+        if (number := table.known.get(key)) is None:
+            number = table.known[key] = table.notes[self._explain(instr)]
+        return number
 
-    def sources(self, instr: MachineInstr) -> dict[int, int]:
-        """For each use's position, an index into `source_remarks`."""
-        return {position: self._sources[each] for position, each in self._reaching.of(instr).items()}
+    def sources(self, instrs: list[MachineInstr]) -> list[dict[int, int] | None]:
+        """For the position of each use of each, an index into `source_remarks`."""
+        numbers = self._sources
+        return [
+            {position: numbers[each] for position, each in found.items()} if found else None
+            for found in map(self._reaching.of, instrs)
+        ]
 
     def source_remarks(self) -> list[str]:
         return [Facts(None, "register", "", sources=each).remark() for each in self._sources]

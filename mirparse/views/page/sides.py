@@ -65,7 +65,7 @@ class _Side:
         """The diff spells a line with the new side's names, and the listing with its own."""
         compared = marked_words(self.changes[index].text, other.text)
         own = self.listing.text(index).split(" ")
-        if len(own) == len(compared):
+        if len(own) == len(compared) or not any(differs for _, differs in compared):
             return [position for position, (_, differs) in enumerate(compared) if differs]
         places = alignment.counterparts([_stem(word) for word, _ in compared], list(map(_stem, own)))
         return [position for position, place in enumerate(places) if place is not None and compared[place][1]]

@@ -31,25 +31,29 @@ class Tables:
         self.target: Target | None = None
         self._numbers: dict[str, int] = {}
 
-    def instruction(self, instruction: Instruction, margin: str, end: str = "") -> int:
-        """The number of its line."""
-        text = margin + instruction.text + end
-        if text not in self._numbers:
-            self._add(text, instruction_tokens(instruction, margin, end))
-            if copy := _as_mir(instruction, end):
-                self.copies[self._numbers[text]] = margin + copy
-        return self._numbers[text]
+    def instructions(self, instructions: list[Instruction], margin: str, end: str) -> list[int]:
+        """The number of each one's line."""
+        numbers = self._numbers
+        return [
+            numbers[text]
+            if (text := f"{margin}{each.text}{end}") in numbers
+            else self._add_instruction(each, margin, end)
+            for each in instructions
+        ]
+
+    def _add_instruction(self, instruction: Instruction, margin: str, end: str) -> int:
+        number = self.line(f"{margin}{instruction.text}{end}", instruction_tokens(instruction, margin, end))
+        if copy := _as_mir(instruction, end):
+            self.copies[number] = margin + copy
+        return number
 
     def line(self, text: str, tokens: Iterable[Token]) -> int:
-        """The number of another line. The tokens spell its text, and are read only if that is new."""
+        """The number of a line. The tokens spell its text, and are read only if that is new."""
         if text not in self._numbers:
-            self._add(text, tokens)
+            self._numbers[text] = len(self.lines)
+            self.lines.append(list(map(self.tokens.__getitem__, tokens)))
+            self.texts.append(text)
         return self._numbers[text]
-
-    def _add(self, text: str, tokens: Iterable[Token]) -> None:
-        self._numbers[text] = len(self.lines)
-        self.lines.append(list(map(self.tokens.__getitem__, tokens)))
-        self.texts.append(text)
 
     def data(self) -> dict[str, object]:
         return {
