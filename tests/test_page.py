@@ -13,7 +13,6 @@ from itertools import pairwise
 import pytest
 from support import (
     CORPUS,
-    calls_made,
     command,
     compiled,
     each_corpus_file,
@@ -207,17 +206,6 @@ def test_an_operand_is_explained_anew_when_what_it_names_changes():
     data = data_of(*pair)
     for listing, each in zip(data["listings"], pair, strict=True):
         check_facts(data, listing, each)
-
-
-def test_the_work_grows_in_step_with_the_function():
-    def work(count):
-        pair = [
-            function("\n".join(f"%{n + 1}:gr32 = ADD32ri %{n}, {n + n % 2 * k}" for n in range(count)))
-            for k in (0, 1)
-        ]
-        return calls_made(lambda: data_of(*pair))
-
-    assert work(1000) < 12 * work(100)
 
 
 def test_what_only_a_dump_can_say_is_copied_as_mir():

@@ -5,7 +5,7 @@ import shutil
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from support import CORPUS, command, compiled, from_ir, function, llc, mir, needs, read
+from support import CORPUS, command, compiled, from_ir, function, llc, mir, needs, read, run_llc
 
 import mirparse as m
 
@@ -221,6 +221,15 @@ def test_diagnostics_stand_on_their_lines(visit):
     )
     expect(page.locator(".cell", has_text="liveins:").locator(".error")).to_contain_text("nope")
     expect(page.locator("#preface .error")).to_contain_text(re.compile("line 4: .*wobble"))
+
+
+@needs("llc-22")
+@pytest.mark.parametrize("mode", ["--dump", "--passes"])
+def test_the_verifiers_report_leads_to_its_line(visit, mode):
+    refused = run_llc(mir("RET 0, $ecx", "tracksRegLiveness: true"), "-mtriple=x86_64", "-run-pass=none")
+    page = visit(refused.stderr.decode(), mode)
+    page.locator("#overview .error a").first.click()
+    expect(page.locator(".cell", has_text="RET 0").locator(".error")).to_contain_text("undefined physical")
 
 
 @needs("llc-22")
