@@ -68,13 +68,12 @@ class Directive:
 
     @property
     def _start(self) -> int:
-        rest = self.comment.text[self._head[1] + len(self._head[0]) :]
-        return len(self.comment.text) - len(rest.lstrip(" \t"))
+        return len(self.comment.text) - len(self.pattern)
 
     @property
     def pattern(self) -> str:
         """What follows the colon."""
-        return self.comment.text[self._start :]
+        return self.comment.text[self._head[1] + len(self._head[0]) :].lstrip(" \t")
 
     @pattern.setter
     def pattern(self, pattern: str) -> None:
@@ -268,27 +267,21 @@ def directives_in(
     has_note, generated_prefix = False, None
     for comment, home in comments:
         text = comment.text
-        has_note = has_note or (not found and _NOTE in text)
-        if (match := head.search(text)) and not (
-            match.start() > 3 and _DISARMED.search(text, 0, match.start())
-        ):
-            directive = Directive(module, comment, match, home)
-            named = (
-                _function_named(module, directive.pattern) if "name:" in text or match[2] == "LABEL" else None
-            )
-            is_in_body = home is not None and text.startswith(";")
-            labelled = named or (labelled if not is_in_body or labelled is home else None)
-            directive.function = labelled or home
-            # The script writes a group of lines for each prefix, which starts with the function's name.
-            if (
-                has_note
-                and text[0] == ";"
-                and directive.kind == "LABEL"
-                and directive.pattern.startswith("name: ")
-            ):
+        match = head.search(text)
+        if not match or (match.start() > 3 and _DISARMED.search(text, 0, match.start())):
+            has_note = has_note or _NOTE in text
+            continue
+        directive, is_in_body = Directive(module, comment, match, home), text[0] == ";"
+        if is_in_body and home is not None and labelled is not home:
+            labelled = None
+        if "name:" in text or match[2] == "LABEL":
+            is_name = directive.pattern.startswith("name:")
+            labelled = _function_named(module, directive.pattern) or (None if is_name else labelled)
+            if has_note and is_name and is_in_body:  # the script starts each group of lines so
                 generated_prefix = directive.prefix
-            directive.is_generated = directive.prefix == generated_prefix and text[0] == ";"
-            found.append(directive)
+        directive.function = labelled or home
+        directive.is_generated = is_in_body and directive.prefix == generated_prefix
+        found.append(directive)
     _link(*found)
     return iter(found)
 

@@ -1,5 +1,7 @@
 """A `.ll` test, whose MIR stands only in its directives."""
 
+import re
+
 from mirparse import run_lines
 from mirparse.core.function import MachineFunction
 from mirparse.core.ir_text import IRText
@@ -7,16 +9,19 @@ from mirparse.core.module import Module
 from mirparse.diagnostics import Source, Span
 from mirparse.run_lines import RunLine
 
+_DEFINITION = re.compile(r'(?m)^[ \t]*define [^@\n]*@("[^"]*"|[\w.$-]+)')
+
 
 class IRTest(Module):
     """Its `ir` is the whole file, and it has no functions. A directive's `function` has only a name."""
 
-    __slots__ = ("_stand_ins",)
+    __slots__ = ("_defined", "_stand_ins")
 
     def __init__(self, source: Source) -> None:
         super().__init__()
         self._written.source = source
         self._ir = IRText(source.text, Span(source, 0, len(source.text)))
+        self._defined = {name.strip('"') for name in _DEFINITION.findall(source.text)}
         self._stand_ins: dict[str, MachineFunction] = {}
 
     @property
@@ -30,7 +35,7 @@ class IRTest(Module):
         return list(self._found["run_lines"])
 
     def _labelled(self, name: str) -> MachineFunction | None:
-        if name not in self._stand_ins:
+        if name not in self._stand_ins and name in self._defined:
             self._stand_ins[name] = MachineFunction(name)
             self._stand_ins[name]._owner = self._functions  # which gives it the target
-        return self._stand_ins[name]
+        return self._stand_ins.get(name)

@@ -1,59 +1,145 @@
-"""A test as it was before an edit, with each directive's ties."""
+"""A test as it was before an edit.
 
-from collections.abc import Hashable
+Most edits leave most functions alone. So each is kept as text, and is read again, printed as llc would
+and matched only if something asks. Ask nothing until the bodies are edited, and ask `has_changed` before
+any directive is.
+"""
+
+from collections.abc import Hashable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
-from mirparse.core import Module, parse_partial
+from mirparse.core import MachineFunction, Module, parse_partial
 from mirparse.directives.changes import FunctionChange
-from mirparse.directives.printout import Printout, nodes_of
+from mirparse.directives.pieces import squeezed
+from mirparse.directives.printed import Line, PrintedFunction
 from mirparse.directives.ties import Run, Stated, Tie, Verdict, runs_with_mir, verdict
 
 
-class Baseline:
-    """Most edits leave most files alone, so it keeps only the text, and reads that again if it is needed.
+def _nodes(function: MachineFunction) -> Iterator[object]:
+    yield function
+    for block in function.blocks:
+        yield block
+        yield from block.instructions
 
-    Ask it nothing until the bodies are edited, and ask `has_changed` before any directive is.
-    """
 
-    def __init__(self, module: Module) -> None:
-        self._edited = module
-        self.stated = list(map(Stated.of, module.directives()))
-        self.text = str(module) if self.stated else ""
-        self.runs = runs_with_mir(module.run_lines)
-        self._nodes = list(nodes_of(module)) if self.stated else []
+class Printout(NamedTuple):
+    before: list[Line]
+    after: list[Line]
+    change: FunctionChange | None = None  # if the two differ
+
+
+class FunctionBaseline:
+    def __init__(self, function: MachineFunction, module: Module) -> None:
+        self.function, self._module = function, module
+        self.name, self._text, self.nodes = function.name, str(function), list(_nodes(function))
+        self._triple = (function.module or module).triple
+        self._printed: dict[bool, Printout] = {}
 
     @cached_property
     def has_changed(self) -> bool:
-        return bool(self.stated) and str(self._edited) != self.text
+        return self.function not in self._module.functions or str(self.function) != self._text
 
     @cached_property
-    def module(self) -> Module:
+    def _copy(self) -> MachineFunction:
+        old = parse_partial(self._text, llvm=self._module.llvm)[0]
+        old.triple = self._triple
+        return old.functions[0]
+
+    def printed(self, is_simplified: bool) -> Printout:
+        if is_simplified not in self._printed:
+            self._printed[is_simplified] = self._print(is_simplified)
+        return self._printed[is_simplified]
+
+    def _print(self, is_simplified: bool) -> Printout:
         if not self.has_changed:
-            return self._edited
-        old = parse_partial(self.text, llvm=self._edited.llvm)[0]
-        for part, edited in zip(old.parts, self._edited.parts, strict=False):
-            part.triple = edited.triple
-        return old
+            lines = PrintedFunction(self.function, is_simplified).lines
+            return Printout(lines, lines)
+        was = PrintedFunction(
+            self._copy, is_simplified, dict(zip(_nodes(self._copy), self.nodes, strict=False))
+        )
+        is_there = self.function in self._module.functions
+        now = PrintedFunction(self.function, is_simplified, earlier=was.habits) if is_there else None
+        after = now.lines if now else []
+        is_same = [line.text for line in after] == [line.text for line in was.lines]
+        return Printout(was.lines, after, None if is_same else FunctionChange(was, now))
 
-    @cached_property
-    def printouts(self) -> dict[Run, Printout]:
-        """Empty for a test with no bodies."""
-        runs = self.runs if self._nodes else []
-        twins = dict(zip(nodes_of(self.module), self._nodes, strict=False))
-        styles = {run.is_simplified for run in runs}
-        by_style = {style: Printout(self.module, self._edited, twins, style) for style in styles}
-        return {run: by_style[run.is_simplified] for run in runs}
 
-    @cached_property
-    def changes(self) -> dict[object, FunctionChange]:
-        """By function."""
-        return next((each.changes for each in self.printouts.values()), {})
+class Section:
+    """Directives that can be matched apart from the rest, and the functions that they check."""
+
+    def __init__(self, functions: list[FunctionBaseline], stated: list[Stated], runs: list[Run]) -> None:
+        self.functions, self.stated = functions, stated
+        prefixes = {each.prefix for each in stated}
+        self.runs = [run for run in runs if not prefixes.isdisjoint(run.prefixes)]
+        self.ir = Printout([], [])  # only if the edit changed it
+
+    def lines(self, run: Run, *, after: bool) -> list[Line]:
+        printouts = [self.ir, *(each.printed(run.is_simplified) for each in self.functions)]
+        return [line for each in printouts for line in (each.after if after else each.before)]
 
     @cached_property
     def verdicts(self) -> dict[Run, Verdict]:
-        return {run: verdict(run, self.stated, each.before) for run, each in self.printouts.items()}
+        return {run: verdict(run, self.stated, self.lines(run, after=False)) for run in self.runs}
 
     @cached_property
     def ties(self) -> dict[Hashable, list[Tie]]:
         """By a directive's identity, from the first run that ties it."""
         return {key: tied for each in reversed(self.verdicts.values()) for key, tied in each.ties.items()}
+
+
+class Baseline:
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self.directives = list(module.directives())
+        self.stated = list(map(Stated.of, self.directives))
+        self.runs = runs_with_mir(module.run_lines)
+        functions = module.functions if self.stated else ()
+        self.functions = {function: FunctionBaseline(function, module) for function in functions}
+        self.contents = [
+            instr.content for each in functions for block in each.blocks for instr in block.instructions
+        ]
+        self._around = self._text_around()
+        self._ir_after: str | None = None
+        is_of_errors = any(each.must_fail for line in module.run_lines for each in line.commands)
+        self.text = str(module) if is_of_errors else None  # such a test gives places in itself
+
+    def _text_around(self) -> tuple[str | None, str, str] | None:
+        return (self._module.ir, self._module.header, self._module.footer) if self.stated else None
+
+    @cached_property
+    def has_changed(self) -> bool:
+        changed = [each.has_changed for each in self.functions.values()]
+        is_reordered = bool(self.stated) and list(self._module.functions) != list(self.functions)
+        self._ir_after = self._module.ir if self.stated else None
+        return any(changed) or is_reordered or self._text_around() != self._around
+
+    @cached_property
+    def sections(self) -> dict[Hashable, Section]:
+        """By a directive's identity. There is one for each function, if each one's directives name it first."""
+        if not (self.functions and self._around):
+            return {}
+        groups: dict[MachineFunction | None, list[Stated]] = {}
+        prefixes = {prefix for run in self.runs for prefix in run.prefixes}
+        for directive, stated in zip(self.directives, self.stated, strict=True):
+            if stated.prefix in prefixes:
+                groups.setdefault(directive.function, []).append(stated)
+        are_labelled = all(key and self.functions[key].name in own[0].pattern for key, own in groups.items())
+        if not are_labelled or self._ir_after != self._around[0]:
+            sections = [Section(list(self.functions.values()), self.stated, self.runs)]
+            if self._ir_after != self._around[0]:
+                sections[0].ir = Printout(_ir_lines(self._around[0]), _ir_lines(self._ir_after))
+        else:
+            sections = [Section([self.functions[key]], own, self.runs) for key, own in groups.items() if key]
+        return {stated.identity: section for section in sections for stated in section.stated}
+
+    def change_of(self, function: MachineFunction | None) -> FunctionChange | None:
+        old = self.functions.get(function) if function else None
+        return (
+            old.printed(self.runs[0].is_simplified).change if old and old.has_changed and self.runs else None
+        )
+
+
+def _ir_lines(ir: str | None) -> list[Line]:
+    lines = (squeezed(f" {line}") for line in (ir or "").split("\n"))
+    return [Line(None, "ir", line) for line in lines if not line.startswith(" ;")]

@@ -17,19 +17,18 @@ def _count(content: Instruction) -> int:
 class OperandCounts:
     """How many operands each opcode is known to take.
 
-    The bodies tell, and so do those of the test's `patterns` that show their end, and a named LLVM's tables.
+    The bodies' `contents` tell, as do the `patterns` that show their end, and a named LLVM's tables.
     """
 
-    def __init__(self, module: Module, patterns: list[str]) -> None:
-        self._module, self._patterns = module, patterns
+    def __init__(self, module: Module, contents: list[Instruction], patterns: list[str]) -> None:
+        self._module, self._contents, self._patterns = module, contents, patterns
         self._known: dict[str, int | None] = {}
 
     @cached_property
     def _in_bodies(self) -> dict[str, int]:
         most: dict[str, int] = {}
-        for function in self._module.functions:
-            for instr in function.instructions():
-                most[instr.opcode] = max(most.get(instr.opcode, 0), _count(instr.content))
+        for content in self._contents:
+            most[content.opcode] = max(most.get(content.opcode, 0), _count(content))
         return most
 
     def _of(self, opcode: str) -> int | None:

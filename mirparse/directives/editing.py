@@ -5,16 +5,16 @@ from contextlib import contextmanager
 from functools import cached_property
 from itertools import zip_longest
 
-from mirparse.core import Directive, MachineInstr, Module
+from mirparse.core import Directive, MachineInstr, Module, parse_partial
 from mirparse.diagnostics import Diagnostic
-from mirparse.directives.baseline import Baseline
+from mirparse.directives.baseline import Baseline, Section
 from mirparse.directives.counting import OperandCounts
 from mirparse.directives.doubts import Doubts
 from mirparse.directives.following import Follower
 from mirparse.directives.mentions import mention
 from mirparse.directives.numbering import renumber_untied
 from mirparse.directives.positions import follow_positions, has_position
-from mirparse.directives.ties import Stated, identity, verdict
+from mirparse.directives.ties import Stated, Tie, identity, verdict
 from mirparse.directives.variables import FreshNames, define_before_use, history_of
 from mirparse.run_lines import check_runs
 
@@ -41,8 +41,8 @@ class EditedTest:
     @cached_property
     def _current(self) -> dict[Hashable, Directive]:
         """The directives once the bodies are edited."""
-        is_test = self.has_changed or self._before.stated
-        return {identity(each): each for each in self.module.directives()} if is_test else {}
+        listed = self.module.directives() if self.has_changed else self._before.directives
+        return {identity(each): each for each in listed}
 
     @cached_property
     def directives(self) -> list[Directive]:
@@ -52,14 +52,20 @@ class EditedTest:
 
     @cached_property
     def counts(self) -> OperandCounts:
-        return OperandCounts(self._before.module, [each.pattern for each in self._before.stated])
+        return OperandCounts(
+            self.module, self._before.contents, [each.pattern for each in self._before.stated]
+        )
 
     def is_tied(self, directive: Directive) -> bool:
         """Whether it matched a line of the bodies. It then follows that line by itself."""
-        return identity(directive) in self._before.ties
+        return bool(self._ties(directive))
+
+    def _ties(self, directive: Directive) -> list[Tie]:
+        section = self._before.sections.get(key := identity(directive))
+        return section.ties.get(key, []) if section else []
 
     def tied_instruction(self, directive: Directive) -> MachineInstr | None:
-        nodes = (tie.line.node for tie in self._before.ties.get(identity(directive), ()))
+        nodes = (tie.line.node for tie in self._ties(directive))
         return next((node for node in nodes if isinstance(node, MachineInstr)), None)
 
     def _unedited(self) -> Iterator[Directive]:
@@ -100,14 +106,20 @@ class EditedTest:
         """Warn of untied directives that may describe what a pass makes of a changed line."""
         if not self.has_changed:
             return
-        untied: dict[object, list[Directive]] = {}
-        for directive in filter(lambda each: not self.is_tied(each), self._unedited()):
-            untied.setdefault(directive.function, []).append(directive)
-        for function, change in self._before.changes.items():
-            own = [*untied.get(function, ()), *untied.get(None, ())]
-            for word, is_opcode in dict.fromkeys(change.words()) if own else ():
-                if of_instructions or not is_opcode:
-                    self.doubt_mentions(own, word, f"where '{change.old.function.name}' was edited")
+        unedited: dict[object, list[Directive]] = {}
+        for directive in self._unedited():
+            unedited.setdefault(directive.function, []).append(directive)
+        for function, old in self._before.functions.items():
+            if old.has_changed and (change := self._before.change_of(function)):
+                untied = [
+                    each
+                    for key in (function, None)
+                    for each in unedited.get(key, ())
+                    if not self.is_tied(each)
+                ]
+                for word, is_opcode in dict.fromkeys(change.words()) if untied else ():
+                    if of_instructions or not is_opcode:
+                        self.doubt_mentions(untied, word, f"where '{old.name}' was edited")
         for run in check_runs(self.module.run_lines):
             prefixes = run.filecheck.prefixes
             if run.output == "other" and any(each.prefix in prefixes for each in self._before.stated):
@@ -119,42 +131,51 @@ class EditedTest:
     def finish(self) -> list[Diagnostic]:
         """Make tied directives follow, match again, and give the warnings."""
         unedited = set(map(identity, self._unedited()))
-        if self.has_changed or len(unedited) < len(self._before.stated):
-            self._follow_ties(self._current.keys() - unedited)
-            self._renumber_untied()
-            self._follow_positions()
-            final = {
-                identity(each): self._current.get(identity(each), each) for each in self.module.directives()
-            }
-            self._define_variables(final)
-            self._match_again(final)
-            self._doubt_lost_notes(final)
+        edited = {each.identity for each in self._before.stated} - unedited
+        if not (self.has_changed or edited):
+            return self._doubts.warnings()
+        sections = [
+            section
+            for section in dict.fromkeys(self._before.sections.values())
+            if section.ir.before or any(each.has_changed for each in section.functions)
+        ]
+        for section in sections:
+            self._follow_ties(section, edited)
+        self._renumber_untied()
+        self._follow_positions()
+        final = {identity(each): self._current.get(identity(each), each) for each in self.module.directives()}
+        self._define_variables(final)
+        self._match_again(final, {*sections, *filter(None, map(self._before.sections.get, edited))})
+        self._doubt_lost_notes(final)
         return self._doubts.warnings()
 
-    def _follow_ties(self, done: set[Hashable]) -> None:
-        for run, printout in self._before.printouts.items():
-            followers = {key: Follower(run, each, self.names, done) for key, each in printout.changes.items()}
-            own = [each for each in self._before.stated if each.prefix in run.prefixes and each.kind != "NOT"]
-            ties = self._before.verdicts[run].ties
+    def _follow_ties(self, section: Section, done: set[Hashable]) -> None:
+        for run, (ties, _, _) in section.verdicts.items():
+            followers: dict[object, Follower] = {}  # by node
+            for old in section.functions:
+                if change := old.printed(run.is_simplified).change:
+                    followers |= dict.fromkeys(old.nodes, Follower(run, change, self.names, done))
+            own = [each for each in section.stated if each.prefix in run.prefixes and each.kind != "NOT"]
             for stated, below in zip_longest(own, own[1:]) if followers else ():
                 tied, directive = ties.get(stated.identity), self._current.get(stated.identity)
-                follower = tied and followers.get(printout.homes.get(tied[0].line.node))
+                follower = tied and followers.get(tied[0].line.node)
                 if tied and follower and directive and directive.comment.text:
                     is_next_untied = bool(below and below.kind == "NEXT" and below.identity not in ties)
                     follower.follow(directive, stated, tied, is_next_untied)
 
     def _renumber_untied(self) -> None:
         for directive in self.directives:
-            change = self._before.changes.get(directive.function)
-            is_untied = directive.comment.text and not self.is_tied(directive)
+            change = self._before.change_of(directive.function)
+            is_untied = (
+                change and change.shifts_numbers and directive.comment.text and not self.is_tied(directive)
+            )
             if change and is_untied and (gone := renumber_untied(directive, change)):
                 self.doubt(directive, f"it mentions {gone}, which is gone")
 
     def _follow_positions(self) -> None:
-        is_of_errors = any(each.must_fail for line in self.module.run_lines for each in line.commands)
-        if not (is_of_errors and self.has_changed):
+        if not (self._before.text and self.has_changed):
             return
-        olds = zip(self._before.stated, self._before.module.directives(), strict=False)
+        olds = zip(self._before.stated, parse_partial(self._before.text)[0].directives(), strict=False)
         pointing = [
             (self._current.get(stated.identity), old.line or 0) for stated, old in olds if has_position(old)
         ]
@@ -168,10 +189,20 @@ class EditedTest:
             for directive, name in define_before_use(history, self.names.given):
                 self.doubt(directive, f"the definition of {name} is gone")
 
-    def _match_again(self, final: dict[Hashable, Directive]) -> None:
-        stated = list(map(Stated.of, final.values())) if self._before.printouts else []
-        for run, printout in self._before.printouts.items():
-            before, after = self._before.verdicts[run], verdict(run, stated, printout.after)
+    def _match_again(self, final: dict[Hashable, Directive], sections: set[Section]) -> None:
+        members: dict[Section, list[Stated]] = {section: [] for section in sections}
+        homes: dict[object, Section] = {
+            key: each for each in sections for key in (None, *(old.function for old in each.functions))
+        }
+        for key, directive in final.items():  # a new directive belongs with the others of its function
+            section = self._before.sections.get(key) or homes.get(directive.function)
+            if section in members:
+                members[section].append(Stated.of(directive))
+        for section, run in ((each, run) for each in sections for run in each.runs):
+            before, after = (
+                section.verdicts[run],
+                verdict(run, members[section], section.lines(run, after=True)),
+            )
             for key in final.keys() & before.passed - after.passed:
                 self.doubt(
                     final[key], f"it {'now' if final[key].kind == 'NOT' else 'no longer'} matches the body"

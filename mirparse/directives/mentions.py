@@ -10,9 +10,19 @@ def glob_regex(glob: str) -> re.Pattern[str]:
     return re.compile("(.*)".join(map(re.escape, re.split(r"\*+", glob))))
 
 
+@lru_cache(256)
+def _start_regex(glob: str) -> re.Pattern[str]:
+    """The text before any `*`, or a start of it that a regex goes on from."""
+    literal = glob.partition("*")[0]
+    starts = [f"{literal[:count]}{{{{" for count in range(3, len(literal))]
+    return re.compile("|".join(map(re.escape, [literal, *starts])))
+
+
 def may_mention(text: str, glob: str) -> bool:
-    """A quick test that spares most text the full one. A word may end in a regex, so its start is enough."""
-    return glob[:3].partition("*")[0] in text
+    """A quick test that spares most text the full one."""
+    if glob.startswith("*"):
+        return max(glob.split("*"), key=len) in text
+    return bool(_start_regex(glob).search(text))
 
 
 def mention(pattern: str, glob: str) -> str | None:

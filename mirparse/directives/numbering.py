@@ -9,8 +9,6 @@ from mirparse.directives.respelling import GONE, is_virtual
 
 def renumber_untied(directive: Directive, change: FunctionChange) -> str | None:
     """Gives a register or a block that it names and that is gone, if there is one. It is then left alone."""
-    if not change.shifts_numbers:
-        return None
     pattern = ""
     for piece in pieces_of(directive.pattern, directive.is_literal):
         for token in tokens_of(piece.text) if piece.is_literal else [piece.text]:

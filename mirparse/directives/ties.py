@@ -20,7 +20,7 @@ class Stated(NamedTuple):
     kind: str
     pattern: str
     is_literal: bool
-    line: int | None  # only if the pattern needs it
+    line: int | None  # only if the pattern has `@LINE`
 
     @classmethod
     def of(cls, directive: Directive) -> "Stated":

@@ -115,20 +115,26 @@ def rename(module: Module, names: Mapping[str, str]) -> list[Diagnostic]:
     """
     renamer = _Renamer(names)
     words = [*(old for _, old in renamer.names), *map(str, renamer.types)]
-    text = str(module)
-    # Inline assembly spells a class in capitals.
-    if not any(may_mention(text, word) or may_mention(text, word.upper()) for word in words):
+    # Inline assembly spells a class in capitals, and a type may have any spaces within it.
+    hints = {each for word in words for each in (word, word.upper())}
+    hints = {hint.rpartition(" ")[2].rstrip(">") for hint in hints}
+
+    def may_concern(text: str) -> bool:
+        return any(may_mention(text, hint) for hint in hints)
+
+    # Printing is the dearer test, and only an edit could make it say otherwise.
+    if not (may_concern(module.original_text or "") or may_concern(str(module))):
         return []
     test = EditedTest(module)
     for function in module.functions:
-        function.rewrite(renamer)
+        instrs = (instr for instr in function.instructions() if may_concern(instr.content.text))
+        for node in (*function.records(), *function.blocks, *instrs):
+            node.rewrite(renamer, deep=False)
         for entry in function.registers:
             if (new := renamer.name(entry.class_or_bank)) != entry.class_or_bank:
                 entry.class_or_bank = new
     for directive in test.directives:
-        text = directive.pattern
-        concerns = any(may_mention(text, word) or may_mention(text, word.upper()) for word in words)
-        if concerns and not test.is_tied(directive):
+        if may_concern(directive.comment.text) and not test.is_tied(directive):
             directive.rewrite(renamer)
             for word in words:
                 if found := _left_behind(directive, word, names.values()):

@@ -1,6 +1,7 @@
 """Reads the pattern of a FileCheck directive."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from mirparse.diagnostics import MirError
@@ -39,6 +40,7 @@ class SpelledInstruction(NamedTuple):
         return self.before + patch_instruction(line, new, line.opens_bundle, line.comment) + self.after
 
 
+@lru_cache(1 << 14)
 def spelled_instruction(pattern: str) -> SpelledInstruction | None:
     """FileCheck matches part of a line, so the instruction may lack its start or its end."""
     tokens, spans = CHECK.lexer.tokens(pattern), CHECK.lexer.spans(pattern)
