@@ -247,6 +247,24 @@ def test_debug_information_that_is_needed_stays():
     assert len(str(result).splitlines()) < 25
 
 
+@needs("llc-22")
+def test_an_unnamed_ir_value_that_is_needed_stays():
+    def is_interesting(text):
+        return b"(load (s32) from %ir." in run_llc(text).stdout
+
+    ir = "define i32 @f(ptr %0) {\n    %2 = load ptr, ptr %0\n    %3 = load ptr, ptr %2\n    ret i32 0\n  }"
+    body = mir("$eax = MOV32rm $rdi, 1, $noreg, 0, $noreg :: (load (s32) from %ir.3)")
+    result = m.reduce(m.parse(f'--- |\n  target triple = "x86_64"\n  {ir}\n...\n{body}'), is_interesting)
+    assert result.ir.count("load") == 1 and "%v3 = load ptr, ptr poison" in result.ir
+    assert "from %ir.v3" in str(result)
+
+
+def test_an_instruction_is_not_traded_for_several_placeholders():
+    body = "NOOP implicit-def %0:gr32, implicit-def %1:gr32\nRET 0, implicit %0, implicit %1"
+    result = m.reduce(m.parse(mir(body, TRACKED, "x86_64")), lambda text: "implicit %0, implicit %1" in text)
+    assert len(code(result)) == 3
+
+
 def test_an_unreliable_predicate():
     answers = iter([True])
     with pytest.raises(m.NotInteresting, match="not reliable"):

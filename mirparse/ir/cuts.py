@@ -1,7 +1,7 @@
 """Pieces of the IR's text without which it may still be valid. Only LLVM can say whether it is."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from mirparse.ir.entities import Entity, entities
@@ -9,13 +9,16 @@ from mirparse.ir.entities import Entity, entities
 _NAME = r'(?:"[^"]*+"|[-\w.$]++)'
 _TERMINATORS = "ret|br|switch|indirectbr|invoke|callbr|resume|unreachable|catchswitch|catchret|cleanupret"
 _LOCAL = re.compile(rf'(%{_NAME})|"[^"]*+"')
+_NUMBERED = re.compile(r'(?m)"[^"]*+"|((?<=%)\d++|^\d++(?=:))')
 # With the lines that continue it, as those of a `switch`, an `invoke` and a `landingpad` do.
 _INSTRUCTION = re.compile(
     rf"(?m)^[ \t]++(?:(?P<result>%{_NAME}) = )?(?P<code>[#\w].*+"
     r"(?:(?<=\[)[^\]]*+\].*+|(?:\n[ \t]++(?:to|cleanup|catch|filter)\b.*+)*))\n"
 )
+_PARAMETER = re.compile(rf" (%{_NAME})[,)]")
 _SEAM = re.compile(rf"(?m)^[ \t]++unreachable\n\s*+{_NAME}:.*+\n")
 _ATTACHMENT = re.compile(r",? ![A-Za-z][\w.]*+ !\d++")
+_GROUP = re.compile(r" #\d++")
 _FIELD = re.compile(r', (?:\w++: )?(?:"[^"]*+"|[^,(){}"]|\([^()]*+\))+')
 _TYPES = (
     r"void|ptr|i\d+|half|bfloat|float|double|fp128|x86_fp80|ppc_fp128|metadata|token|label|x|vscale|addrspace"
@@ -30,15 +33,31 @@ class TextCut(NamedTuple):
     start: int
     end: int
     replacement: str = ""
-    result: str = ""  # a value that goes with it, whose uses become `poison`
+    values: Sequence[str] = ()  # that go with it, and whose uses become `poison`
 
 
 def without(ir: str, cuts: list[TextCut]) -> str:
     """The cuts must be in order."""
     ends = [0, *(cut.end for cut in cuts)]
     pieces = [ir[end : cut.start] + cut.replacement for end, cut in zip(ends, cuts, strict=False)]
-    text, gone = "".join(pieces) + ir[ends[-1] :], {cut.result for cut in cuts if cut.result}
+    text, gone = "".join(pieces) + ir[ends[-1] :], {each for cut in cuts for each in cut.values}
     return _LOCAL.sub(lambda match: "poison" if match[1] in gone else match[0], text) if gone else text
+
+
+def name_of_number(number: int | str) -> str:
+    return f"v{number}"
+
+
+def with_names(ir: str) -> str:
+    """Each numbered value and block gets a name. LLVM counts them anew, so a cut would change the numbers."""
+    cuts = []
+    for start, entity in _placed(ir, "define"):
+        header, body = entity.text[: entity.body_start + 1], entity.text[entity.body_start + 1 :]
+        if body.startswith("\n ") and _NUMBERED.search(body):  # the entry block's number stands nowhere
+            body = f"\n{sum(each[1:].isdigit() for each in _LOCAL.findall(header))}:{body}"
+        named = _NUMBERED.sub(lambda match: name_of_number(match[1]) if match[1] else match[0], header + body)
+        cuts.append(TextCut(start, start + len(entity.text), named))
+    return without(ir, cuts)
 
 
 def _placed(ir: str, *kinds: str) -> Iterator[tuple[int, Entity]]:
@@ -65,7 +84,8 @@ def signatures(ir: str) -> Iterator[TextCut]:
         if name := re.search(f"@{_NAME}", entity.text):
             header = entity.header or entity.text.rstrip()
             attached = "".join(_ATTACHMENT.findall(entity.header))
-            yield TextCut(start, start + len(header), f"{entity.kind} void {name[0]}(){attached}")
+            plain = f"{entity.kind} void {name[0]}(){attached}"
+            yield TextCut(start, start + len(header), plain, _PARAMETER.findall(header))
 
 
 def module_lines(ir: str) -> Iterator[TextCut]:
@@ -87,7 +107,12 @@ def instructions(ir: str) -> Iterator[TextCut]:
             ends_block = re.match(rf"(?:{_TERMINATORS})\b", match["code"])
             if match["code"] != "unreachable":
                 replacement = "  unreachable\n" if ends_block else ""
-                yield TextCut(start + match.start(), start + match.end(), replacement, match["result"] or "")
+                yield TextCut(
+                    start + match.start(),
+                    start + match.end(),
+                    replacement,
+                    [match["result"]] * bool(match["result"]),
+                )
 
 
 def labels(ir: str) -> Iterator[TextCut]:
@@ -99,6 +124,8 @@ def attributes(ir: str) -> Iterator[TextCut]:
     for start, entity in _placed(ir, "define", "declare", "attributes"):
         skipped = entity.text.find("{") if entity.kind == "attributes" else 0
         yield from _matches(_ATTRIBUTE, start + skipped, (entity.header or entity.text)[skipped:])
+        if entity.kind == "define":
+            yield from _matches(_GROUP, start + entity.body_start, entity.text[entity.body_start :])
 
 
 def metadata_fields(ir: str) -> Iterator[TextCut]:

@@ -19,8 +19,8 @@ class Size(NamedTuple):
     functions: int
     blocks: int
     edges: int
-    operations: int  # the instructions other than IMPLICIT_DEF
     instructions: int
+    operations: int  # those other than IMPLICIT_DEF
     characters: int
 
 
@@ -67,7 +67,7 @@ def _size(module: Module, text: str) -> Size:
         len(module.functions),
         len(blocks),
         sum(len(block.out_edges()) for block in blocks),
-        opcodes.total() - sum(opcodes[each] for each in _PLACEHOLDERS),
         opcodes.total(),
+        opcodes.total() - sum(opcodes[each] for each in _PLACEHOLDERS),
         len(text),
     )

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import BinaryIO, NamedTuple
 
@@ -32,6 +33,13 @@ class Runner:
 
     def run(self, command: list[str], text: str) -> Run:
         """OSError if it cannot start."""
+        # In the main thread, Ctrl-C could come after a process has started and before it is noted.
+        thread = ThreadPoolExecutor(1)
+        run = thread.submit(self._run, command, text)
+        thread.shutdown(wait=False)
+        return run.result()
+
+    def _run(self, command: list[str], text: str) -> Run:
         # The output goes to a file, as a pipe would stay open for as long as any child of the command.
         with tempfile.TemporaryDirectory(prefix="mirparse-") as folder, tempfile.TemporaryFile() as output:
             path = os.path.join(folder, self.filename)

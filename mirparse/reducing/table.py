@@ -11,6 +11,9 @@ from mirparse.reducing.reduction import Cut, Reduction, in_functions, make_cuts
 from mirparse.trimming.drop_ir import drop_ir
 from mirparse.trimming.extract import drop_unused_ir, extract
 from mirparse.trimming.simplify import simplify
+from mirparse.values.base import Value, amended
+from mirparse.values.memory import IRValue
+from mirparse.values.operands import IRBlock
 
 
 def _functions(module: Module) -> list[MachineFunction]:
@@ -35,11 +38,22 @@ def _at_once(name: str, edit: Callable[[Module], None]) -> Reduction[Cut]:
 
 
 def _in_ir(name: str, find: Callable[[str], Iterator[cuts.TextCut]]) -> Reduction[cuts.TextCut]:
+    def sites(module: Module) -> Iterator[cuts.TextCut]:
+        return find(cuts.with_names(module.ir or ""))
+
     def remove(module: Module, chosen: list[cuts.TextCut]) -> None:
-        module.ir = cuts.without(module.ir or "", chosen)
+        module.ir = cuts.without(cuts.with_names(module.ir or ""), chosen)
+        for function in module.functions:
+            function.rewrite(_named)
         drop_unused_ir(module)
 
-    return Reduction(name, lambda module: find(module.ir or ""), remove)
+    return Reduction(name, sites, remove)
+
+
+def _named(value: Value) -> Value:
+    if isinstance(value, IRValue | IRBlock) and isinstance(value.name, int):
+        return amended(value, name=cuts.name_of_number(value.name))
+    return value
 
 
 REDUCTIONS: tuple[Reduction[Any], ...] = (
