@@ -66,6 +66,12 @@ def looks_like_mir(text: str) -> bool:
     return bool(_OTHER_STATEMENT.search(f"\n{text}"))
 
 
+def _without_ir(text: str) -> str:
+    """The IR's functions are much of a log, and are slow to search."""
+    first, *definitions = text.split("\ndefine ")
+    return first + "".join(each[max(each.find("\n}\n"), 0) :] for each in definitions)
+
+
 @dataclass
 class Excerpt:
     name: str = "snippet"
@@ -96,7 +102,7 @@ class ExcerptFinder:
 
     def find(self, text: str, first_line: int, has_dumps: bool) -> Iterator[Excerpt]:
         """Among dumps, passes print loose instructions all the time, so only fenced ones are snippets."""
-        if has_dumps and not ("```" in text or "~~~" in text or looks_like_mir(text)):
+        if has_dumps and not ("```" in text or "~~~" in text or looks_like_mir(_without_ir(text))):
             return
         is_trace = bool(re.search(r"SU\(\d+\)[^\n:]*:", text))
         lines = [f"{line}\n" for line in text.split("\n")]
