@@ -114,10 +114,12 @@ def test_debug_instructions_and_stack_temporaries_are_not_counted():
 
 
 @needs("clang-22")
-def test_a_file_from_a_dump_with_exception_labels_compiles_on():
-    log = clang_log("int g(); int f() { try { return g(); } catch (int e) { return e; } }", "-xc++")
-    made = command("-", "--pass", "prologepilog", "--canonical", input=log.encode()).out
-    llc = ["llc-22", "-x", "mir", "-start-after=prologepilog", "-filetype=obj", "-o", "/dev/null"]
+@pytest.mark.parametrize("stage", ["finalize-isel", "prologepilog"])
+def test_a_file_from_a_dump_with_exception_labels_compiles_on(stage):
+    source = "int g(); int f(int n) { while (n--) try { g(); } catch (int e) { return e; } return 0; }"
+    log = clang_log(source, "-xc++")
+    made = command("-", "--pass", stage, "--canonical", input=log.encode()).out
+    llc = ["llc-22", "-x", "mir", f"-start-after={stage}", "-filetype=obj", "-o", "/dev/null"]
     assert made.count("EH_LABEL") == 3
     assert subprocess.run(llc, input=made, capture_output=True, text=True, check=False).stderr == ""
 

@@ -30,6 +30,8 @@ from mirparse.values.registers import CustomRegisterMask, RegisterOperand, Short
 from mirparse.values.statements import INLINE_ASM
 
 _HEX_FLOATS = {"0xH": "half", "0xR": "bfloat", "0xK": "x86_fp80", "0xL": "fp128", "0xM": "ppc_fp128"}
+_PERSONALITY = "__gxx_personality_v0"
+_THREAD_LOCAL_FLAG = re.compile(r"tls|tlvp|tpoff|tprel")
 _ALWAYS_LACKING = (
     "the IR, and so attributes, calling conventions and IR values; frameInfo; machineFunctionInfo"
 )
@@ -48,6 +50,8 @@ def to_module(functions: Iterable[MachineFunction]) -> tuple[Module, list[str]]:
         )
     lacks += _name_apart(module)
     module.ir = _stub(module)
+    if any(map(_has_landing_pad, module.functions)):
+        lacks.append(f"the personality function, taken as '{_PERSONALITY}', and which calls each pad covers")
     if "declare" in module.ir or " = external" in module.ir:
         lacks.append("the types of globals, which are all declared as functions or bytes")
     if triple:
@@ -190,30 +194,42 @@ def _typed(constant: Constant) -> str:
     )
 
 
+def _has_landing_pad(function: MachineFunction) -> bool:
+    return any("landing-pad" in block.flags for block in function.blocks)
+
+
 def _stub(module: Module) -> str:
     defined = {function.name for function in module.functions}
     called: dict[str | int, bool] = {}
     blocks: dict[object, dict[str, None]] = {}
+    thread_local: set[str | int] = set()
     for function in module.functions:
+        called |= {_PERSONALITY: True} if _has_landing_pad(function) else {}
         for constant in function.constants:
             called |= dict.fromkeys(re.findall(r"@([\w.$-]+)", constant.value), False)
         for instr in function.instructions():
             for value in instr.walk():
                 if isinstance(value, GlobalAddress):
                     called[value.name] = called.get(value.name, False) or bool(instr.is_call)
+                    if any(map(_THREAD_LOCAL_FLAG.search, value.target_flags)):
+                        thread_local.add(value.name)
                 elif isinstance(value, BlockAddress):
                     blocks.setdefault(value.function, {})[
                         f" {quote_if_odd(str(value.block.name))}: unreachable"
                     ] = None
     lines = [
-        f"declare void @{spell_name(name)}()" if is_called else f"@{spell_name(name)} = external global i8"
+        f"declare void @{spell_name(name)}()"
+        if is_called and name not in thread_local
+        else f"@{spell_name(name)} = external{' thread_local' * (name in thread_local)} global i8"
         for name, is_called in sorted(
             called.items(), key=lambda pair: pair[0] if isinstance(pair[0], int) else -1
         )
         if name not in defined
     ]
     lines += [
-        f"define void @{spell_name(each.name)}() {{ unreachable{''.join(blocks.get(each.name, ()))} }}"
+        f"define void @{spell_name(each.name)}()"
+        + f" personality ptr @{_PERSONALITY}" * _has_landing_pad(each)
+        + f" {{ unreachable{''.join(blocks.get(each.name, ()))} }}"
         for each in module.functions
     ]
     stated = [f"target triple = {quote(module.triple)}"] if module.triple else []
