@@ -118,3 +118,14 @@ def test_a_function_by_its_name_in_the_source(symbol, name):
     assert [each.name for each in m.parse(command("-", "--function", name, input=file).out).functions] == [
         symbol
     ]
+
+
+def test_a_log_with_two_targets():
+    def dump(name, line):
+        return f"# Machine code for function {name}: IsSSA\n\nbb.0:\n  {line}\n# End machine code for function {name}.\n"
+
+    text = dump("a", "%0:gr32 = MOV32r0\n  RET64 implicit %0") + dump(
+        "b", "%0:gpr32 = MOVi32imm 1\n  RET_ReallyLR implicit %0"
+    )
+    shown = command("-", "--dump", input=text.encode()).out
+    assert "gr32 1 of 13 to 31" in shown and "gpr32 1 of 28 to 31" in shown

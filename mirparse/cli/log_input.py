@@ -89,9 +89,14 @@ class LogInput:
         chosen = self.chosen() if self.job.options.pass_name else self.last_of_each()
         snapshots = {function: snapshot for snapshot, function in self.functions(chosen)}
         triple = next((each.module.triple for each in snapshots if each.module and each.module.triple), None)
+        module = Module(triple=triple, llvm=self.job.options.llvm)
         for function in snapshots:
-            function.erase()
-        return Module(snapshots, triple=triple, llvm=self.job.options.llvm), snapshots
+            if function.target in (None, module.target):
+                function.erase()
+                module.functions.append(function)
+            else:  # it stays in its own module, which has its target
+                module.functions.append(function.copy())
+        return module, snapshots
 
     def outcome(self, outcome: Outcome) -> Outcome:
         # Making the output parses the snapshots, and so finds their faults.
