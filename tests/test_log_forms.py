@@ -122,7 +122,8 @@ def test_a_function_by_its_name_in_the_source(symbol, name):
 
 def test_a_log_with_two_targets():
     def dump(name, line):
-        return f"# Machine code for function {name}: IsSSA\n\nbb.0:\n  {line}\n# End machine code for function {name}.\n"
+        start = f"# Machine code for function {name}: IsSSA\n\nbb.0:\n"
+        return f"{start}  {line}\n# End machine code for function {name}.\n"
 
     text = dump("a", "%0:gr32 = MOV32r0\n  RET64 implicit %0") + dump(
         "b", "%0:gpr32 = MOVi32imm 1\n  RET_ReallyLR implicit %0"

@@ -44,8 +44,9 @@ def is_physical(key: Key) -> bool:
 class Effects:
     """Without the target, a register overlaps only itself, and masks and partial defs write nothing."""
 
-    def __init__(self, function: MachineFunction) -> None:
+    def __init__(self, function: MachineFunction, physical: bool) -> None:
         self.function = function
+        self.physical = physical  # whether those registers count
         self.target = function.target
         self._single: dict[int, tuple[Instruction, Effect]] = {}  # by the id of a shared instruction
         self._classes: dict[Key, str | None] = {}
@@ -75,7 +76,7 @@ class Effects:
     @cached_property
     def restored(self) -> Lanes:
         """The callee-saved registers that are live at a return."""
-        slots = [*self.function.fixed_stack, *self.function.stack]
+        slots = [*self.function.fixed_stack, *self.function.stack] if self.physical else []
         saved = (slot["callee-saved-register"] for slot in slots if slot["callee-saved-restored"])
         return {key: ALL_LANES for register in saved if register for key in self.parts(register.name)}
 
@@ -122,6 +123,11 @@ class Effects:
         reads: Lanes = {}
         survivors = NO_EFFECT.survivors
         for operand in content.operands:
+            if not (
+                self.physical
+                or (type(operand) is RegisterOperand and type(operand.register) is VirtualRegister)
+            ):
+                continue
             if type(operand) is not RegisterOperand:
                 if type(operand) is not Immediate and self.target:
                     kept = self.target.preserved_by(operand)
@@ -141,6 +147,8 @@ class Effects:
                 )
             elif is_read:
                 reads[name] = reads.get(name, 0) | (self.lanes(operand) & self._all_lanes(name))
+        if not (writes or reads or survivors or is_phi):
+            return NO_EFFECT
         return Effect(writes, reads, survivors, tuple(self._phi_inputs(content)) if is_phi else ())
 
     def _all_lanes(self, register: Key) -> int:
@@ -156,6 +164,7 @@ def merged(first: Lanes, second: Lanes) -> Lanes:
 
 def in_sequence(effects: list[Effect]) -> Effect:
     """The one effect of several that follow one another."""
+    effects = [effect for effect in effects if effect is not NO_EFFECT]
     if len(effects) < 2:
         return effects[0] if effects else NO_EFFECT
     writes: Lanes = {}

@@ -2,10 +2,10 @@
 
 from collections import Counter, UserDict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
-from mirparse.analysis.effects import Effect, Key, Lanes, is_physical, key_of, step_back
+from mirparse.analysis.effects import NO_EFFECT, Effect, Key, Lanes, is_physical, key_of, step_back
 from mirparse.analysis.segments import PHYSICAL, Live, Segment, Segments, bucket_of
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
 from mirparse.values.registers import PhysicalRegister, Register, VirtualRegister
@@ -89,8 +89,8 @@ class Liveness:
     live there. The members of a bundle act at once.
     """
 
-    def __init__(self, function: MachineFunction) -> None:
-        self._segments = Segments(function)
+    def __init__(self, function: MachineFunction, physical: bool = True) -> None:
+        self._segments = Segments(function, physical)
         self._turns: dict[MachineBasicBlock, list[Turn]] | None = None
 
     def update(self, edited: list[MachineInstr]) -> bool:
@@ -199,6 +199,8 @@ def _turns_in(segment: Segment) -> list[Turn]:
     keys = (key for key in segment.effect.writes | segment.effect.reads if not is_physical(key))
     live = {key: lanes for key in keys if (lanes := after.get(bucket_of(key), {}).get(key))}
     for instr, effect in reversed(segment.bundles):
+        if effect is NO_EFFECT:
+            continue
         born, dead = [], []
         for key, was in step_back(live, effect).items():
             if is_physical(key):
@@ -212,5 +214,9 @@ def _turns_in(segment: Segment) -> list[Turn]:
     return turns[::-1]
 
 
-def liveness(function: MachineFunction) -> Liveness:
-    return function.derived(Liveness, Liveness.update)
+_of_virtual_registers = partial(Liveness, physical=False)
+
+
+def liveness(function: MachineFunction, *, physical: bool = True) -> Liveness:
+    """Leaving out the physical registers is quicker, and changes no range and no pressure."""
+    return function.derived(Liveness if physical else _of_virtual_registers, Liveness.update)

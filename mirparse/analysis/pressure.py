@@ -28,7 +28,7 @@ def peaks(function: MachineFunction, *, most_named: int | None = None) -> dict[M
     """
     if function.is_excerpt:
         return {block: [] for block in function.blocks}
-    analysis = liveness(function)
+    analysis = liveness(function, physical=False)
     class_of = analysis.class_of
     live: defaultdict[str, dict[Key, VirtualRegister]] = defaultdict(dict)
     sizes: dict[str, tuple[int | None, int | None]] = {}

@@ -55,6 +55,9 @@ class Segment:
         """Works out what is live before it from what is live after it. True if that changed."""
         self.after = after = _union([each.before for each in self.successors])
         effect, old = self.effect, self.before
+        if effect is NO_EFFECT:
+            self.before = after
+            return after != old
         numbers = {*map(bucket_of, [*effect.writes, *effect.reads]), *[PHYSICAL] * bool(effect.survivors)}
         live: Lanes = {}
         for number in numbers & after.keys():
@@ -93,10 +96,10 @@ def _union(sets: list[Live]) -> Live:
 
 
 class Segments:
-    def __init__(self, function: MachineFunction) -> None:
+    def __init__(self, function: MachineFunction, physical: bool) -> None:
         self.function = function
         self.graph = graph = graph_of(function)
-        self.effects = Effects(function)
+        self.effects = Effects(function, physical)
         self.first = {block: Segment(block, list(block.instructions)) for block in graph.blocks}
         self.exit = {block: Segment(block, []) for block in graph.blocks}
         self.home: dict[MachineInstr, Segment] = {}
@@ -143,7 +146,9 @@ class Segments:
         return filter(None, map(self.function.blocks.get, {number for number, _, _ in effect.phi_inputs}))
 
     def _exit_effect(self, block: MachineBasicBlock) -> Effect:
-        returns = block.instructions and block.instructions[-1].bundle()[0].is_return
+        returns = (
+            self.effects.restored and block.instructions and block.instructions[-1].bundle()[0].is_return
+        )
         reads = dict(self.effects.restored) if returns else {}
         for segment in self._phis[block]:
             for number, key, lanes in segment.effect.phi_inputs:
