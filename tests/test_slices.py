@@ -81,10 +81,13 @@ def test_only_the_pointers_and_their_escapes_stay():
 
 
 @needs("llc-22")
-def test_a_node_keeps_the_use_that_gives_it_its_number():
-    ir = "define i64 @f(ptr %p) {\n%v = load i64, ptr %p, !range !0\nret i64 %v\n}\n!0 = !{i64 0, i64 2}"
-    body = "; CHECK: !range !0\n$x0 = LDRXui undef $x0, 0 :: (load (s64) from %ir.p, !range !0)"
-    assert passes(str(dropped(with_ir(ir, body))))
+@pytest.mark.parametrize(
+    ("kind", "node", "use"),
+    [("range", "i64 0, i64 2", " :: (load (s64), !range !0)"), ("pcsections", '!"a"', ", pcsections !0")],
+)
+def test_a_node_keeps_the_use_that_gives_it_its_number(kind, node, use):
+    ir = f"define i64 @f(ptr %p) {{\n%v = load i64, ptr %p, !{kind} !0\nret i64 %v\n}}\n!0 = !{{{node}}}"
+    assert passes(str(dropped(with_ir(ir, f"; CHECK: {kind} !0\n$x0 = LDRXui undef $x0, 0{use}"))))
 
 
 LOOP = """

@@ -20,7 +20,8 @@ _SHORT_NAMES = {
     **{"UNMERGE_VALUES": "UV", "INTRINSIC": "INT", "INTRINSIC_W_SIDE_EFFECTS": "INT"},
     **{"INSERT_VECTOR_ELT": "IVEC", "EXTRACT_VECTOR_ELT": "EVEC", "SHUFFLE_VECTOR": "SHUF"},
 }
-# After any other flag the script left a def unnamed until version 6, and tests are to come out the same.
+# After any other flag the script left a def unnamed, and tests are to come out as it wrote them. LLVM 22's
+# script knows every flag, and `--version 6` and the flag `inbounds` both came with that release.
 _EARLY_FLAGS = frozenset([*INSTRUCTION_FLAGS[: INSTRUCTION_FLAGS.index("nomerge") + 1], "disjoint"])
 # These characters stand for our brackets until the text's own are escaped.
 _BRACKETS = str.maketrans({"\ue000": "[[", "\ue001": "]]", "\ue002": "{{", "\ue003": "}}"})
@@ -128,7 +129,8 @@ def _named_defs(instr: MachineInstr, version: int) -> list[RegisterOperand]:
         for each in defs
     )
     is_opcode_known = instr.opcode[0].isupper() or instr.opcode[0] == "t"
-    are_flags_known = version >= 6 or instr.content.flags <= _EARLY_FLAGS
+    flags = instr.content.flags
+    are_flags_known = flags <= _EARLY_FLAGS or version >= 6 or "inbounds" in flags
     return defs if are_plain and is_opcode_known and are_flags_known else []
 
 

@@ -28,6 +28,7 @@ _BLOCK_NUMBER = re.compile(r"^%?bb\.\d+")  # a pass may change it, but not the n
 _SOME_BLOCK_NAME = re.compile(r"(?:bb\.\d+|bb\.\{\{[^}]*\}\}|\[\[\w+\]\])\.(?=\{\{|$)")  # but not which
 _NUMBERED_IN_IR = re.compile(r"%ir(?:-block)?\.\d+")
 _NUMBERED_NODE = re.compile(r"!\d+")
+_USE_OF_NODE = re.compile(r"!\d++(?!\s*=)")
 
 
 def causes_in_run_lines(module: Module, readers: Readers) -> Iterator[Cause]:
@@ -68,8 +69,8 @@ def _has_debug_information(module: Module) -> bool:
 
 
 def _nodes(module: Module) -> list[str]:
-    """In the order of first mention. llc numbers them anew when it prints, so all can move if one does."""
-    return list(dict.fromkeys(_NUMBERED_NODE.findall(without_comments(module.ir or ""))))
+    """In the order of first use. llc numbers them anew when it prints, so all can move if one does."""
+    return list(dict.fromkeys(_USE_OF_NODE.findall(without_comments(module.ir or ""))))
 
 
 def _words(module: Module) -> set[str]:

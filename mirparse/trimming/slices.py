@@ -72,7 +72,9 @@ class Slice:
         """llc numbers a node by its first use in the IR, and may print one with no use as an address."""
         unseen = set(nodes)
         for instr in self._all:
-            if unseen and "!" in instr.text and (used := unseen & references(instr.text)):
+            if not unseen or "!" not in instr.text or "@llvm.dbg." in instr.text:
+                continue
+            if used := unseen & references(without_debug_attachments(instr.text)):
                 unseen -= used
                 yield instr
 

@@ -59,8 +59,7 @@ def slices_of(module: Module, readers: Readers, taken: list[BlockAddress]) -> di
     slices = {}
     for entity in (each for each in entities(module.ir or "") if each.kind == "define"):
         function = functions.get(entity.name) or MachineFunction("")
-        accesses = (each for instr in function.instructions() for each in instr.memory_operands)
-        values = {value for each in accesses for value in each.walk()}
+        values = {each for instr in function.instructions() if not instr.is_debug for each in instr.walk()}
         roots = {each.name for each in values if isinstance(each, IRValue) and isinstance(each.name, IRName)}
         named_blocks = sum(bool(block.name or block.ir_block) for block in function.blocks)
         slices[entity.name] = Slice(
