@@ -21,7 +21,7 @@ def without_defaults(record: Record, leaving_out: Container[str] = ()) -> dict[s
         if key is None:
             tree[name] = held
             continue
-        if isinstance(record, MachineFunction) and name == "machineFunctionInfo":
+        if name == "machineFunctionInfo" and isinstance(record, MachineFunction):
             held = _beyond(held, record.target.function_info_defaults if held and record.target else {})
         if isinstance(held, Record):
             held = encoded = without_defaults(held)

@@ -50,8 +50,8 @@ def _drop_restated_registers(function: MachineFunction, has_directives: bool) ->
     restated = {
         operand.register.name
         for block in function.blocks
-        for instr in block.content.instructions
-        for operand in instr.operands
+        for instr in block.instructions
+        for operand in instr.content.operands
         if type(operand) is RegisterOperand and operand.class_or_bank
     }
     entries = list(function.registers)
@@ -70,7 +70,10 @@ def _says_more(entry: Mapping[str, object], restated: set[int | str]) -> bool:
 
 
 def _successors_are_inferable(block: MachineBasicBlock, has_directives: bool) -> bool:
-    if (listed := block.successors) is None or len(set(scaled_weights(stated := listed[:]))) > 1:
+    if (listed := block.successors) is None:
+        return False
+    stated = listed[:]
+    if len(stated) > 1 and len(set(scaled_weights(stated))) > 1:
         return False
     # llc rounds an inferred third down, and a stated one up.
     if has_directives and len(stated).bit_count() > 1:
