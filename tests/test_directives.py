@@ -247,6 +247,45 @@ def test_a_directive_that_shows_its_end_is_evidence_for_others():
     assert edited(OF_A_PASS, checks, "RET64", DROP)[:2] == ([": LOAD $b", ": LOAD $c, implicit $d"], [])
 
 
+SPLIT = "?d = MOV32ri ?n => ?t:gr32 = MOV32ri ?n; ?d = NOT32r ?t"
+
+
+@needs("llc-22")
+def test_what_the_pass_deletes_gets_no_directive():
+    header = NOTE + CHECKED.replace("none", "dead-mi-elimination")
+    checks = ["-LABEL: name: f", ": [[A:%[0-9]+]]:gr32 = MOV32ri 2", "-NEXT: RET 0, [[A]]"]
+    now, warned, before, after = edited(
+        header, checks, "%0:gr32 = MOV32ri 1\n%1:gr32 = MOV32ri 2\nRET 0, %1", SPLIT
+    )
+    assert (len(now), warned) == (4, []) and passes(before) and passes(after)
+
+
+@pytest.mark.parametrize("kind", ["", "-DAG"])
+def test_an_operand_that_moves_to_a_new_instruction_is_still_checked(kind):
+    rule = "?d = MOV32ri ?n => ?d = MOV32ri 0; ?d = ADD32ri ?d, ?n, implicit-def $eflags"
+    assert edited(OF_A_PASS, [f"{kind}: $eax = MOV32ri 2"], "$eax = MOV32ri 2", rule)[:2] == (
+        [f"{kind}: $eax = MOV32ri 0", f"{kind}: $eax = ADD32ri $eax, 2"],
+        [],
+    )
+
+
+def test_a_new_line_gets_a_directive_in_each_run():
+    header = CHECKED + CHECKED.replace("%s\n", "%s --check-prefix=CHECKB\n")
+    now = edited(header, [": A", "-NEXT: C", "B: A", "B-NEXT: C"], "A\nC", "A => A; B")[0]
+    assert now == [": A", "-NEXT: B", "-NEXT: C", "B: A", "B-NEXT: B", "B-NEXT: C"]
+
+
+def test_a_label_means_the_part_that_its_run_reads():
+    runs = "# RUN: split-file %s %t\n# RUN: llc -run-pass=a %t/b.mir -o - | FileCheck %s\n# CHECK: name: f\n"
+    module = m.parse(f"{runs}#--- a.mir\n{mir('A')}#--- b.mir\n{mir('B')}")
+    assert next(module.directives()).function is module.parts[1].functions[0]
+
+
+def test_a_line_number_in_a_test_of_an_error_follows():
+    header = "# RUN: not llc -run-pass=none %s 2>&1 | FileCheck %s\n"
+    assert edited(header, [": 8:{{[0-9]+}}: bad"], "A\nB", "A =>")[:2] == ([": 7:{{[0-9]+}}: bad"], [])
+
+
 def test_numbers_follow_in_what_a_pass_makes():
     body = "%0:gr32 = IMPLICIT_DEF\n%1:gr32 = MOV32ri 0"
     checks = [": %2:gr32 = MOV32r0", ": COPY %1", ": COPY %0"]
@@ -260,6 +299,9 @@ def test_numbers_follow_in_what_a_pass_makes():
     ("checks", "body", "edit", "warned"),
     [
         ([": A [[#N:]]", ": B [[#N+1]]"], "A 1\nB 2", "A ?x => C", [1]),
+        (["-NOT: = INC32", ": A"], "$a = INC32r\nA", "INC32r => DEC32r", [0]),
+        (["-COUNT-2: B", "-NEXT: C"], "B 1\nB 2\nC", "B ?n => B 0; B ?n", [0]),
+        ([": A"], "A", "A =>", [-5]),
         ([": A", ": B"], "A\nB", by_script(lambda f: f.blocks[0].instructions.reverse()), [1]),
         ([": A", "-NOT: C 1", ": D"], "A\nB 1\nD", "B ?x => C ?x", [1]),
         (
@@ -281,6 +323,7 @@ def test_what_cannot_follow_gets_a_warning(checks, body, edit, warned):
     [
         CHECKED.replace("%s\n", "%s --implicit-check-not=B\n"),
         CHECKED.replace("%s\n", "%s -DOP=A\n"),
+        CHECKED.replace("FileCheck %s", "grep A"),
         CHECKED.replace("-run-pass=none", "-start-before=greedy"),
     ],
 )

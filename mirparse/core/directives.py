@@ -32,7 +32,8 @@ _UNSEEN_DEF = RegisterOperand(RegisterHole("{{.*}}"), is_def=True)
 class Directive:
     """A comment that FileCheck reads. `Module.directives()` lists them.
 
-    `function` is the one that the last LABEL of its prefix names, or else the one that it stands in.
+    `function` is the one that the last LABEL of its prefix names, or else the one that it stands in,
+    or else the file's only one.
     """
 
     def __init__(
@@ -153,6 +154,8 @@ class Directive:
 
     def insert_before(self, pattern: str) -> "Directive":
         """A new directive for the line above this one's."""
+        if self.kind not in ("", "NEXT", "DAG"):
+            raise ValueError("nothing can be put above this directive for certain")
         new = self._sibling(self.comment.insert_before, self.kind, pattern)
         self.kind = self.kind or "NEXT"
         _link(self._above, new, self)
@@ -165,7 +168,7 @@ class Directive:
         return new
 
     def _sibling(self, insert: Callable[[str], Comment], kind: str, pattern: str) -> "Directive":
-        if self.kind not in ("", "NEXT", "DAG") or self.is_literal:
+        if self.kind == "NOT" or self.is_literal:
             raise ValueError("nothing can be put beside this directive for certain")
         (head, start), text = self._head, self.comment.text
         gap = text[start + len(head) : self._start]
@@ -264,6 +267,7 @@ def directives_in(
     head = re.compile(rf"(?<![\w-])({'|'.join(map(re.escape, prefixes))}){_KINDS}")
     found: list[Directive] = []
     labelled: MachineFunction | None = None
+    only = module.functions[0] if len(module.functions) == 1 else None
     has_note, generated_prefix = False, None
     for comment, home in comments:
         text = comment.text
@@ -276,16 +280,25 @@ def directives_in(
             labelled = None
         if "name:" in text or match[2] == "LABEL":
             is_name = directive.pattern.startswith("name:")
-            labelled = _function_named(module, directive.pattern) or (None if is_name else labelled)
+            labelled = _function_named(module, directive, home) or (None if is_name else labelled)
             if has_note and is_name and is_in_body:  # the script starts each group of lines so
                 generated_prefix = directive.prefix
-        directive.function = labelled or home
+        directive.function = labelled or home or only
         directive.is_generated = is_in_body and directive.prefix == generated_prefix
         found.append(directive)
     _link(*found)
     return iter(found)
 
 
-def _function_named(module: "Module", pattern: str) -> MachineFunction | None:
-    words = re.sub(r"\{\{.*?\}\}", " ", pattern).replace("name:", " ").split()
-    return module._labelled(words[-1].strip("'\":")) if words else None
+def _function_named(
+    module: "Module", directive: Directive, home: MachineFunction | None
+) -> MachineFunction | None:
+    words = re.sub(r"\{\{.*?\}\}", " ", directive.pattern).replace("name:", " ").split()
+    name = words[-1].strip("'\":") if words else None
+    return (
+        None
+        if name is None
+        else home
+        if home and home.name == name
+        else module._labelled(name, directive.prefix)
+    )

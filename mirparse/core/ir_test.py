@@ -34,7 +34,7 @@ class IRTest(Module):
             self._found["run_lines"] = run_lines.read_run_lines(self.ir or "")
         return list(self._found["run_lines"])
 
-    def _labelled(self, name: str) -> MachineFunction | None:
+    def _labelled(self, name: str, prefix: str) -> MachineFunction | None:
         if name not in self._stand_ins and name in self._defined:
             self._stand_ins[name] = MachineFunction(name)
             self._stand_ins[name]._owner = self._functions  # which gives it the target

@@ -172,7 +172,7 @@ class Module:
         """Those that the RUN lines give to FileCheck."""
         return list(dict.fromkeys(prefix for line in self.run_lines for prefix in line.prefixes))
 
-    def _labelled(self, name: str) -> MachineFunction | None:
+    def _labelled(self, name: str, prefix: str) -> MachineFunction | None:
         """The function that a directive means by this name."""
         return self._functions.get(name)
 

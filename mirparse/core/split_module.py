@@ -6,6 +6,7 @@ from mirparse.core import comments
 from mirparse.core.comments import Comment, Trivia
 from mirparse.core.function import MachineFunction
 from mirparse.core.module import FunctionList, Module
+from mirparse.run_lines import commands_reading
 
 
 class SplitModule(Module):
@@ -32,6 +33,12 @@ class SplitModule(Module):
         self._given_triple = triple
         for part in self._parts:
             part.triple = triple
+
+    def _labelled(self, name: str, prefix: str) -> MachineFunction | None:
+        """Parts may use the same name, so one that a run with the prefix reads comes first."""
+        lines = [line for line in self.run_lines if prefix in line.prefixes]
+        read = (part for part in self._parts if part._part and commands_reading(lines, part._part[1]))
+        return next(filter(None, (part.functions.get(name) for part in read)), self.functions.get(name))
 
     def _comments(self) -> Iterator[tuple[Comment, MachineFunction | None]]:
         yield from ((comment, None) for comment in comments.comments_in(self._header, self))

@@ -116,7 +116,7 @@ class Baseline:
 
     @cached_property
     def sections(self) -> dict[Hashable, Section]:
-        """By a directive's identity. There is one for each function, if each one's directives name it first."""
+        """By a directive's identity. Each function has one, if its directives start with its name."""
         if not (self.functions and self._around):
             return {}
         groups: dict[MachineFunction | None, list[Stated]] = {}
@@ -125,7 +125,7 @@ class Baseline:
             if stated.prefix in prefixes:
                 groups.setdefault(directive.function, []).append(stated)
         are_labelled = all(key and self.functions[key].name in own[0].pattern for key, own in groups.items())
-        if not are_labelled or self._ir_after != self._around[0]:
+        if not (are_labelled or len(self.functions) == 1) or self._ir_after != self._around[0]:
             sections = [Section(list(self.functions.values()), self.stated, self.runs)]
             if self._ir_after != self._around[0]:
                 sections[0].ir = Printout(_ir_lines(self._around[0]), _ir_lines(self._ir_after))

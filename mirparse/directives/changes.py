@@ -8,10 +8,6 @@ from mirparse.directives.printed import Line, PrintedFunction, tokens_of
 from mirparse.directives.respelling import GONE
 
 
-def _key(line: Line) -> Hashable:
-    return line.node, line.role
-
-
 def _kind(line: Line) -> Hashable:
     """A line that went and one that came in its place count as one if they are of a kind."""
     return line.role if isinstance(line.role, str) else line.text.lstrip(" -{").partition(":")[0]
@@ -27,7 +23,7 @@ class FunctionChange:
         self.numbers = {printed: numbers.get(name, printed + GONE) for name, printed in old.numbers.items()}
         self.added_registers = new.register_count - old.register_count if new else 0
         self.shifts_numbers = bool(self.added_registers) or any(a != b for a, b in self.numbers.items())
-        old_keys, new_keys = list(map(_key, old.lines)), list(map(_key, self.lines))
+        old_keys, new_keys = [line.key for line in old.lines], [line.key for line in self.lines]
         self._places = {key: index for index, key in enumerate(new_keys)}
         self._added = set(range(len(new_keys))).difference(map(self._places.get, old_keys))
         for removed, added in alignment.gaps(
@@ -36,18 +32,17 @@ class FunctionChange:
             gone = [old.lines[x] for x in removed if old_keys[x] not in self._places]
             came = [y for y in added if y in self._added]
             for x, y in alignment.matches(list(map(_kind, gone)), [_kind(self.lines[y]) for y in came]):
-                self._places[_key(gone[x])] = came[y]
+                self._places[gone[x].key] = came[y]
                 self._added.remove(came[y])
 
     def place(self, line: Line) -> int | None:
         """The index of what an old line became; None if it is gone."""
-        return self._places.get(_key(line))
+        return self._places.get(line.key)
 
-    def take_added(self, index: int, step: int) -> list[Line]:
-        """The new lines directly above or below this one. Each is given only once."""
+    def added_beside(self, index: int, step: int) -> list[Line]:
+        """The new lines directly above or below this one, from the top."""
         found = []
         while (index := index + step) in self._added:
-            self._added.remove(index)
             found.append(self.lines[index])
         return found[::step]
 
@@ -57,17 +52,18 @@ class FunctionChange:
             place = self.place(line)
             now = None if place is None else tokens_of(self.lines[place].text)
             was = [self.numbers.get(token, token) for token in tokens_of(line.text)]
-            if was != now or (line.sections and place and place - 1 in self._added):
+            if was != now or (line.role == "instruction" and place and place - 1 in self._added):
                 yield from _words(line, was, now)
         for index in self._added:
-            yield from () if self.lines[index].sections else _words(self.lines[index], [], None)
+            line = self.lines[index]
+            yield from () if line.role == "instruction" else _words(line, [], None)
 
 
 def _words(line: Line, was: list[str], now: list[str] | None) -> Iterator[tuple[str, bool]]:
     if line.sections:
-        yield line.sections.opcode[0], True
-    elif line.role in ("label", "successors", "liveins"):
-        yield "bb" if line.role == "label" else str(line.role), False
+        yield line.sections.opcode[0], line.role == "instruction"
+    elif line.role == "label":
+        yield "bb", False
     elif isinstance(line.node, MachineFunction):
         fields = ("".join(now or ()).split(","), "".join(was).split(",") if was else line.text.split(","))
         for field in fields[1]:

@@ -30,11 +30,21 @@ class Doubts:
         self._add(why, f"this run may now fail: {why}", next(found, self._module.span()))
 
     def of_options(self, glob: str) -> None:
-        """Where `--implicit-check-not` or `-D` has the word."""
+        """Where a RUN line gives the word to FileCheck, grep or the like."""
+        commands = (
+            each for line in self._module.run_lines for each in line.commands if "llc" not in each.name
+        )
+        for command in commands:
+            for argument in (each for each in command.arguments if "check-prefix" not in each):
+                if word := mention(argument.removeprefix("-D"), glob):
+                    self.of_run(word, f"it gives {command.name} a pattern with {word}")
+
+    def of_unused_prefixes(self, before: set[str], after: set[str]) -> None:
         for run in check_runs(self._module.run_lines):
-            for argument in run.filecheck.arguments:
-                if "check-prefix" not in argument and (word := mention(argument.removeprefix("-D"), glob)):
-                    self.of_run(word, f"it gives FileCheck a pattern with {word}")
+            prefixes = run.filecheck.prefixes
+            if after.isdisjoint(prefixes) or not run.filecheck.has("allow-unused-prefixes"):
+                for prefix in (each for each in prefixes if each in before - after):
+                    self.of_run(prefix, f"no directive with the prefix {prefix} is left")
 
     def of_unread_text(self, glob: str) -> None:
         for span in _unread_spans(self._module):

@@ -10,10 +10,12 @@ from mirparse.diagnostics import Diagnostic
 from mirparse.directives.baseline import Baseline, Section
 from mirparse.directives.counting import OperandCounts
 from mirparse.directives.doubts import Doubts
-from mirparse.directives.following import Follower
+from mirparse.directives.following import Follower, Progress
 from mirparse.directives.mentions import mention
 from mirparse.directives.numbering import renumber_untied
 from mirparse.directives.positions import follow_positions, has_position
+from mirparse.directives.printed import tokens_of
+from mirparse.directives.respelling import is_virtual
 from mirparse.directives.ties import Stated, Tie, identity, verdict
 from mirparse.directives.variables import FreshNames, define_before_use, history_of
 from mirparse.run_lines import check_runs
@@ -31,6 +33,7 @@ class EditedTest:
         self._before = Baseline(module)
         self._doubts = Doubts(module)
         self.doubt = self._doubts.of_directive
+        self.owners: dict[object, object] = {}  # for each new instruction, the one that it was made for
         self.names = FreshNames(each.pattern for each in self._before.stated)
 
     @property
@@ -102,6 +105,15 @@ class EditedTest:
         self._doubts.of_options(glob)
         self._doubts.of_unread_text(glob)
 
+    def doubt_cut_opcode(self, old: str, new: str) -> None:
+        """Warn where a directive ends in the start of an opcode that goes, as in `CHECK-NOT: = INC32`."""
+        for each in self.directives if not old.islower() else ():
+            word = each.pattern.rpartition(" ")[2]
+            if len(word) > 2 and word != old and old.startswith(word) and not new.startswith(word):
+                target = (each.function or self.module).target
+                if each.kind == "NOT" or not (self.is_tied(each) or (target and target.opcode(word))):
+                    self.doubt(each, f"{word} is the start of {old}")
+
     def doubt_changed_lines(self, of_instructions: bool) -> None:
         """Warn of untied directives that may describe what a pass makes of a changed line."""
         if not self.has_changed:
@@ -139,32 +151,44 @@ class EditedTest:
             for section in dict.fromkeys(self._before.sections.values())
             if section.ir.before or any(each.has_changed for each in section.functions)
         ]
+        progress = Progress(self.names, self.owners, edited)
         for section in sections:
-            self._follow_ties(section, edited)
+            self._follow_ties(section, progress)
         self._renumber_untied()
         self._follow_positions()
         final = {identity(each): self._current.get(identity(each), each) for each in self.module.directives()}
         self._define_variables(final)
-        self._match_again(final, {*sections, *filter(None, map(self._before.sections.get, edited))})
+        self._match_again(final, {*sections, *filter(None, map(self._before.sections.get, edited))}, progress)
+        self._doubts.of_unused_prefixes(
+            {each.prefix for each in self._before.stated}, {each.prefix for each in final.values()}
+        )
         self._doubt_lost_notes(final)
         return self._doubts.warnings()
 
-    def _follow_ties(self, section: Section, done: set[Hashable]) -> None:
+    def _follow_ties(self, section: Section, progress: Progress) -> None:
         for run, (ties, _, _) in section.verdicts.items():
             followers: dict[object, Follower] = {}  # by node
             for old in section.functions:
                 if change := old.printed(run.is_simplified).change:
-                    followers |= dict.fromkeys(old.nodes, Follower(run, change, self.names, done))
+                    followers |= dict.fromkeys(old.nodes, Follower(run, change, progress))
             own = [each for each in section.stated if each.prefix in run.prefixes and each.kind != "NOT"]
             for stated, below in zip_longest(own, own[1:]) if followers else ():
                 tied, directive = ties.get(stated.identity), self._current.get(stated.identity)
                 follower = tied and followers.get(tied[0].line.node)
                 if tied and follower and directive and directive.comment.text:
-                    is_next_untied = bool(below and below.kind == "NEXT" and below.identity not in ties)
-                    follower.follow(directive, stated, tied, is_next_untied)
+                    follower.follow(directive, stated, tied, below)
 
     def _renumber_untied(self) -> None:
+        changes = filter(None, map(self._before.change_of, self._before.functions))
+        if not any(each.shifts_numbers for each in changes):
+            return
         for directive in self.directives:
+            if not (directive.function or self.is_tied(directive)) and any(
+                map(is_virtual, tokens_of(directive.pattern))
+            ):
+                self.doubt(
+                    directive, "registers are numbered anew, and no label says which function it checks"
+                )
             change = self._before.change_of(directive.function)
             is_untied = (
                 change and change.shifts_numbers and directive.comment.text and not self.is_tied(directive)
@@ -189,7 +213,9 @@ class EditedTest:
             for directive, name in define_before_use(history, self.names.given):
                 self.doubt(directive, f"the definition of {name} is gone")
 
-    def _match_again(self, final: dict[Hashable, Directive], sections: set[Section]) -> None:
+    def _match_again(
+        self, final: dict[Hashable, Directive], sections: set[Section], progress: Progress
+    ) -> None:
         members: dict[Section, list[Stated]] = {section: [] for section in sections}
         homes: dict[object, Section] = {
             key: each for each in sections for key in (None, *(old.function for old in each.functions))
@@ -207,6 +233,16 @@ class EditedTest:
                 self.doubt(
                     final[key], f"it {'now' if final[key].kind == 'NOT' else 'no longer'} matches the body"
                 )
+            for each in members[section]:
+                if (
+                    each.identity in progress.added
+                    and each.prefix in run.prefixes
+                    and each.identity not in after.passed
+                ):
+                    self.doubt(
+                        progress.added[each.identity],
+                        "the one that was put beside it does not match the body",
+                    )
             for pattern in after.broken_options - before.broken_options:
                 self._doubts.of_run(pattern, f"'{pattern}' is no longer absent from the body")
 

@@ -1,6 +1,6 @@
 """Makes tied directives follow their lines: respelled, erased, or joined by new ones."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 
@@ -9,43 +9,72 @@ from mirparse.directives.changes import FunctionChange
 from mirparse.directives.pieces import Number, escaped, fit, pieces_of
 from mirparse.directives.printed import Line, tokens_of
 from mirparse.directives.respelling import LineChange, Respelled, is_virtual, respelled
-from mirparse.directives.ties import Run, Stated, Tie
+from mirparse.directives.ties import Run, Stated, Tie, identity
 from mirparse.directives.variables import FreshNames
 
 
-class Follower:
-    """Goes through one run's directives for one function, in order. `done` is shared by all runs."""
+class Progress:
+    """What the followers of all runs share."""
 
-    def __init__(self, run: Run, change: FunctionChange, names: FreshNames, done: set[Hashable]) -> None:
-        self.run, self.change, self.names, self.done = run, change, names, done
+    def __init__(self, names: FreshNames, owners: Mapping[object, object], edited: set[Hashable]) -> None:
+        self.names = names
+        self.owners = owners  # for each new instruction, the one that it was made for, if that is known
+        self.edited = edited  # the identities of directives that are not to be edited again
+        self.checked: set[Hashable] = set()  # each new line's key, with a prefix that checks it
+        self.added: dict[Hashable, Directive] = {}  # by each new directive's identity, the one beside it
+
+
+class Follower:
+    """Goes through one run's directives for one function, in order."""
+
+    def __init__(self, run: Run, change: FunctionChange, progress: Progress) -> None:
+        self.run, self.change, self.progress = run, change, progress
         self.scope: dict[str, str | Number] = {}  # the variables, as they are after the edit
 
-    def follow(self, directive: Directive, stated: Stated, ties: list[Tie], is_next_untied: bool) -> None:
-        """`is_next_untied` tells that a NEXT follows it which is tied to nothing."""
+    def follow(self, directive: Directive, stated: Stated, ties: list[Tie], below: Stated | None) -> None:
+        """`below` is the run's next directive."""
         places = [self.change.place(tie.line) for tie in ties]
         alive = [(tie, place) for tie, place in zip(ties, places, strict=True) if place is not None]
-        may_edit = stated.identity not in self.done
-        if may_edit and alive and (directive.kind == "NEXT" or directive.is_generated):
-            with suppress(ValueError):  # matching again will tell
-                for line in self.change.take_added(alive[0][1], -1):
-                    directive.insert_before(self._pattern_for(line, stated))
+        may_edit, next_kind = stated.identity not in self.progress.edited, below.kind if below else ""
+        if may_edit and alive and directive.kind in ("", "NEXT", "DAG"):
+            self._add(directive, stated, alive[0][1], -1, is_needed=directive.kind == "NEXT")
         results = [self._respelled(directive, stated, tie, self.change.lines[place]) for tie, place in alive]
         patterns = {each.pattern if each else stated.pattern for each in results}
         if not may_edit:
             return
-        self.done.add(stated.identity)
+        self.progress.edited.add(stated.identity)
         if patterns <= {""}:
-            if directive.kind != "LABEL" or self.change.lines == []:
+            if directive.kind != "LABEL" or not self.change.lines:
                 directive.erase()
             return
         if len(patterns) == 1 and patterns != {stated.pattern}:
             directive.pattern = patterns.pop()
         if len(alive) < len(ties):
             directive.kind = f"COUNT-{len(alive)}"
-        if is_next_untied or (directive.is_generated and not directive.kind.endswith("LABEL")):
-            with suppress(ValueError):
-                for line in self.change.take_added(alive[-1][1], 1):
-                    directive = directive.insert_after(self._pattern_for(line, stated))
+        if next_kind != "SAME" and (directive.kind != "LABEL" or next_kind == "NEXT"):
+            self._add(directive, stated, alive[-1][1], 1, is_needed=next_kind == "NEXT")
+
+    def _add(self, directive: Directive, stated: Stated, place: int, step: int, is_needed: bool) -> None:
+        """Directives for the new lines on one side of its own. `is_needed` tells that a NEXT spans them."""
+        node, anchor = self.change.lines[place].node, directive
+        is_adjacent = is_needed or directive.is_generated
+        shows_operands = len(stated.pattern.split()) > 1
+        for line in self.change.added_beside(place, step):
+            # A pass may delete what was made for another instruction, so only that one's directive adds it.
+            owner = self.progress.owners.get(line.node)
+            is_own = owner is node and shows_operands
+            is_wanted = is_own or (is_adjacent and (owner in (node, None) or self.run.prints_input))
+            if not is_wanted or any((each, line.key) in self.progress.checked for each in self.run.prefixes):
+                continue
+            with suppress(ValueError):  # matching again will tell
+                kind, is_whole = directive.kind, self.run.prints_input or directive.shows_line_end
+                pattern = self._pattern_for(line, stated, is_whole)
+                new = directive.insert_before(pattern) if step < 0 else anchor.insert_after(pattern)
+                if not is_adjacent and kind in ("", "SAME"):  # a pass may put other lines between them
+                    directive.kind, new.kind = kind, ""
+                anchor = new
+                self.progress.checked.add((directive.prefix, line.key))
+                self.progress.added[identity(new)] = directive
 
     def _respelled(self, directive: Directive, stated: Stated, tie: Tie, line: Line) -> Respelled | None:
         pieces, numbers = pieces_of(stated.pattern, stated.is_literal), self.change.numbers
@@ -84,14 +113,18 @@ class Follower:
             map(_is_register, self.scope.values())
         )
 
-    def _pattern_for(self, line: Line, like: Stated) -> str:
-        return "".join(self._spelled_line(line, like)) or "{{  $}}"
+    def _pattern_for(self, line: Line, like: Stated, is_whole: bool) -> str:
+        """Unless it `is_whole` it ends with the explicit operands, as a pass may change what follows."""
+        text, parts = line.text, line.sections
+        if parts and not is_whole and (rest := parts.tail or parts.memory):
+            text = text[: text.index(f" {rest[0]}")].removesuffix(" ::").rstrip(",")
+        return "".join(self._spelled_line(line._replace(text=text), like)) or "{{  $}}"
 
     def _spelled_line(self, line: Line, like: Stated) -> Iterator[str]:
         defs = {token for item in line.sections.defs for token in tokens_of(item)} if line.sections else set()
         for token in tokens_of(line.text.strip()):
             if line.sections and token in defs and self._spell(like, token) == "%{{[0-9]+}}":
-                name = self.names.take(line.sections.opcode[0])
+                name = self.progress.names.take(line.sections.opcode[0])
                 self.scope[name] = token
                 yield f"[[{name}:%[0-9]+]]"
             else:

@@ -9,7 +9,8 @@ from mirparse.diagnostics import LINE
 from mirparse.directives.printed import tokens_of
 
 _RELATIVE = r"\[\[#?@LINE *(?P<distance>[+-] *\d+)\]\]"
-_ABSOLUTE = r"(?<=mir:|..>:|.\}\}:)(?P<line>[1-9]\d*)(?=:\d+: )"  # after the file's name, or a regex for it
+# At the start, or after the file's name or a regex for it.
+_ABSOLUTE = r"(?:^:?|(?<=mir:|..>:|.\}\}:))(?P<line>[1-9]\d*)(?=:(?:\d+:|\{\{))"
 _POSITION = re.compile(rf"(?:{_RELATIVE}|{_ABSOLUTE})(?::(?P<column>\d+))?")
 
 

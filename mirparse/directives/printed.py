@@ -23,7 +23,7 @@ from mirparse.values.types import ScalarType
 
 
 class Sections(NamedTuple):
-    """The items of an instruction's line, without what separates them."""
+    """The items of an instruction's line, or of a block's list, without what separates them."""
 
     defs: list[str]
     flags: list[str]
@@ -38,6 +38,10 @@ class Line(NamedTuple):
     role: Hashable  # which of the node's lines it is
     text: str  # with its spaces squeezed, as FileCheck sees it
     sections: Sections | None = None
+
+    @property
+    def key(self) -> Hashable:
+        return self.node, self.role
 
 
 def tokens_of(text: str) -> list[str]:
@@ -124,7 +128,8 @@ class PrintedFunction:
         lists = {"successors": self._successors(block), "liveins": list(block.liveins) or None}
         for name, items in lists.items():
             if items is not None:
-                yield self._line(block, name, f" {name}: {', '.join(map(self._text, items))}".rstrip())
+                parts = Sections([], [], [name], list(map(self._text, items)), [], [])
+                yield self._line(block, name, f" {name}: {', '.join(parts.explicit)}".rstrip(), parts)
         instrs, head = list(block.instructions), None
         if instrs and any(items is not None for items in lists.values()):
             yield self._line(block, "gap", " ")

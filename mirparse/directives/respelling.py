@@ -195,7 +195,10 @@ def respelled(
         is_tied_to_register = (
             len(was) == 1 and is_virtual(was[0]) and any(each.defines for each in unit_pieces)
         )
-        if (now == was or not is_tied_to_register) and (found := fit(unit_pieces, "".join(now), known)):
+        has_variable = len(now) == 1 and is_virtual(now[0]) and spell(now[0]).startswith("[[")
+        if (now == was or not (is_tied_to_register or has_variable)) and (
+            found := fit(unit_pieces, "".join(now), known)
+        ):
             known.update(found.variables)
             pattern += spelled(range(done, place.start)) + unit.pattern
             done = place.stop

@@ -141,6 +141,7 @@ def rename(module: Module, names: Mapping[str, str]) -> list[Diagnostic]:
                     test.doubt(directive, f"it has '{found}' where that may not be MIR")
     for word in words:
         test.doubt_what_is_not_read(word)
+        test.doubt_cut_opcode(word, names.get(word, ""))
     return test.finish()
 
 

@@ -31,10 +31,12 @@ def rewrite(module: Module, *rules: str) -> list[Diagnostic]:
     if not (_may_concern(parsed, module.original_text or "") or _may_concern(parsed, str(module))):
         return []
     test = EditedTest(module)
-    warnings = [each for function in module.functions for each in _rewrite_body(function, parsed)]
+    warnings = [each for function in module.functions for each in _rewrite_body(test, function, parsed)]
     _rewrite_directives(test, parsed)
     for rule in parsed:
         test.doubt_what_is_not_read(rule.old.opcode)
+        if rule.new:
+            test.doubt_cut_opcode(rule.old.opcode, rule.new[main_index(rule, rule.old.opcode)].opcode)
     test.doubt_changed_lines(of_instructions=False)
     return sorted(warnings + test.finish(), key=lambda each: each.line)
 
@@ -48,7 +50,7 @@ def _matched(rule: Rule, content: Instruction, around: Surroundings) -> Bindings
     return bindings if bindings and takes_added_operands(rule, content, bindings, around) else None
 
 
-def _rewrite_body(function: MachineFunction, rules: list[Rule]) -> Iterator[Diagnostic]:
+def _rewrite_body(test: EditedTest, function: MachineFunction, rules: list[Rule]) -> Iterator[Diagnostic]:
     around = Surroundings.in_body(function)
     matched = []  # all are matched before any is changed, so that no rule sees the work of another
     for instr in with_opcode(function, *(rule.old.opcode for rule in rules)):
@@ -65,10 +67,11 @@ def _rewrite_body(function: MachineFunction, rules: list[Rule]) -> Iterator[Diag
             break
     for instr, rule, bindings in matched:
         try:
-            _replace(instr, rule, bindings, around, lambda _: function.new_register())
+            made = _replace(instr, rule, bindings, around, lambda _: function.new_register())
         except NoResult as error:
             yield Diagnostic("not-rewritten", f"not rewritten, as {error}", instr.span(), "warning")
             continue
+        test.owners |= dict.fromkeys(made, instr)
         for register, _ in _borrowed(
             rule, bindings
         ):  # it is now read later than where it may have been killed

@@ -1,6 +1,6 @@
 """Runs a script's edits, and makes the directives follow."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from mirparse.core import Directive, MachineInstr, Module
 from mirparse.diagnostics import Diagnostic
@@ -35,10 +35,14 @@ def apply(
 def _edit_instructions(module: Module, edit: EditInstruction) -> list[Diagnostic]:
     test, opcodes = EditedTest(module), set[str]()
     for function in module.functions:
+        known = set(function.instructions())
         for instr in function.instructions():
-            old = instr.content
+            old, block = instr.content, instr.block
+            count = len(block.instructions) if block else 0
             edit(instr)
             opcodes.update([old.opcode] * (instr.content != old or instr.function is None))
+            if block and instr.block is block and len(block.instructions) > count:
+                test.owners |= dict.fromkeys(_new_neighbours(instr, known), instr)
     unjudged = []
     for position, directive in enumerate(test.directives):
         if not directive.comment.text or (test.has_changed and test.is_tied(directive)):
@@ -60,6 +64,18 @@ def _edit_instructions(module: Module, edit: EditInstruction) -> list[Diagnostic
         test.doubt_what_is_not_read(opcode)
     test.doubt_changed_lines(of_instructions=False)
     return test.finish()
+
+
+def _new_neighbours(instr: MachineInstr, known: set[MachineInstr]) -> Iterator[MachineInstr]:
+    """Those that are not yet `known`, which they then are."""
+    assert instr.block
+    instrs = instr.block.instructions
+    for step in (-1, 1):
+        index = instrs.index(instr) + step
+        while 0 <= index < len(instrs) and instrs[index] not in known:
+            known.add(instrs[index])
+            yield instrs[index]
+            index += step
 
 
 def _edit_directive(directive: Directive, instr: MachineInstr, is_whole: bool, edit: EditInstruction) -> None:
