@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple, Protocol
 
 from mirparse.directives.pieces import Format as NumberFormat
-from mirparse.directives.pieces import Number, Piece, Variables, pieces_of, squeezed
+from mirparse.directives.pieces import Number, Piece, Variables, pieces_of
+from mirparse.directives.searching import Searcher
 from mirparse.run_lines import Command
 
 MOST_BACK_REFERENCES = 9  # a pattern can use only its first nine definitions itself
+_start = attrgetter("start")
 _NEEDS_A_LINE_ABOVE = ("NEXT", "SAME", "EMPTY")
 
 
@@ -70,37 +72,13 @@ class Outcome(NamedTuple):
 def check(checks: Sequence[Check], text: str, options: Options) -> Outcome:
     """FileCheck stops at a directive that fails. This goes on from the last match, and takes a NEXT or a
     SAME after a failure as a plain directive. Offsets are into the squeezed text."""
-    return _Matcher(text if options.strict_whitespace else squeezed(text), options).run(checks)
-
-
-def regex_of(pieces: Sequence[Piece], variables: Variables, squeeze: bool = True) -> str:
-    """With a group for each piece that is not literal, and so for each odd index."""
-    groups: dict[str, int] = {}
-    parts = []
-    for index, piece in enumerate(pieces):
-        if piece.is_literal:
-            parts.append(re.escape(squeezed(piece.text) if squeeze else piece.text))
-        elif piece.regex is not None:
-            parts.append(f"({squeezed(piece.regex) if squeeze else piece.regex})")
-        elif not piece.is_numeric and piece.uses[0] in groups:
-            if piece.uses[0] in list(groups)[MOST_BACK_REFERENCES:]:
-                raise ValueError("FileCheck refuses this back reference")
-            parts.append(rf"(\{groups[piece.uses[0]]})")
-        else:
-            parts.append(f"({re.escape(piece.spelled(variables))})")
-        if piece.defines and not piece.is_numeric:
-            groups[piece.defines] = index // 2 + 1
-    return "".join(parts)
-
-
-@lru_cache(1 << 12)
-def _compiled(regex: str, ignore_case: bool) -> re.Pattern[str]:
-    return re.compile(regex, re.MULTILINE | re.IGNORECASE * ignore_case)
+    return _Matcher(text, options).run(checks)
 
 
 class _Matcher:
     def __init__(self, text: str, options: Options) -> None:
-        self.text, self.options = text, options
+        self.searcher = Searcher(text, squeeze=not options.strict_whitespace, ignore_case=options.ignore_case)
+        self.text, self.options = self.searcher.text, options
         self.outcome = Outcome({}, [])
         self.variables: dict[str, str | Number] = {}
         for definition in options.definitions:
@@ -135,36 +113,34 @@ class _Matcher:
             self.variables.pop(piece.defines, None)
 
     def _region(self, checks: list[Check], position: int, end: int, is_lost: bool) -> None:
+        if is_lost:  # its label was not found, so whatever they matched would be another function's
+            for each in checks:
+                self._note(each, None)
+            return
         nots: list[Check] = [*self.options.implicit_nots]
         is_after_miss = False
-        for is_dag, group in groupby(checks, lambda each: each.kind == "DAG"):
-            for members in [list(group)] if is_dag else ([each] for each in group):
-                if is_lost:  # its label was not found, so whatever it matched would be another function's
-                    for each in members:
-                        self._note(each, None)
-                elif members[0].kind == "NOT":
-                    nots += members
-                elif found := (
-                    self._dag(members, position, end)
-                    if is_dag
-                    else self._one(members[0], position, end, is_after_miss)
-                ):
-                    self._absent(nots, position, found[0].start)
-                    position, is_after_miss = found[-1].end, False
-                    nots = [] if is_dag else [*self.options.implicit_nots]
-                else:
-                    is_after_miss = True
-        if not is_lost:
-            self._absent(nots, position, end)
+        for step in _steps(checks):
+            if step[0].kind == "NOT":
+                nots += step
+                continue
+            is_dag = step[0].kind == "DAG"
+            found = (
+                self._dag(step, position, end) if is_dag else self._one(step[0], position, end, is_after_miss)
+            )
+            is_after_miss = not found
+            if found:
+                self._absent(nots, position, found[0].start)
+                position, nots = found[-1].end, [] if is_dag else [*self.options.implicit_nots]
+        self._absent(nots, position, end)
 
     def _one(self, check: Check, position: int, end: int, is_plain: bool) -> list[Match] | None:
-        kind, found, before = check.kind, list[Match](), self.variables
+        kind, found = check.kind, list[Match]()
         for _ in range(int(kind[6:]) if kind.startswith("COUNT-") else 1):
             if not (match := self._search(check, found[-1].end if found else position, end)):
                 found = []
                 break
             found.append(match)
-            before.update(match.variables)
+            self.variables.update(match.variables)
         is_bound = found and kind in _NEEDS_A_LINE_ABOVE and not is_plain
         if is_bound and self.text.count("\n", position, found[0].start) != (kind != "SAME"):
             found = []
@@ -176,16 +152,14 @@ class _Matcher:
         taken: list[Match] = []
         for each in checks:
             match = self._search(each, position, end)
-            for other in (
-                sorted(taken, key=lambda one: one.start) if not self.options.allow_dag_overlap else ()
-            ):
+            for other in () if self.options.allow_dag_overlap else sorted(taken, key=_start):
                 if match and other.start < match.end and match.start < other.end:
                     match = self._search(each, other.end, end)
             self._note(each, [match] if match else None)
             if match:
                 taken.append(match)
                 self.variables.update(match.variables)
-        return [min(taken, key=lambda one: one.start), max(taken, key=lambda one: one.end)] if taken else []
+        return [min(taken, key=_start), max(taken, key=lambda one: one.end)] if taken else []
 
     def _absent(self, nots: list[Check], start: int, end: int) -> None:
         for each in nots:
@@ -197,9 +171,9 @@ class _Matcher:
 
     def _search(self, check: Check, start: int, end: int) -> Match | None:
         if check.kind == "EMPTY":
-            at = self.text.find("\n\n", start, end + 1) + 1 or (
-                end if self.text.endswith("\n", start, end) and end == len(self.text) else 0
-            )
+            at = self.text.find("\n\n", start, end + 1) + 1
+            if not at and end == len(self.text) and self.text.endswith("\n", start):
+                at = end
             return Match(at, at, {}) if at else None
         pieces = pieces_of(check.pattern, check.is_literal)
         if "@LINE" in check.pattern:
@@ -207,57 +181,20 @@ class _Matcher:
         try:
             found = {name: self.variables[name] for name in _free_variables(pieces)}
             is_whole_line = self.options.match_full_lines and check.kind != "NOT"
-            if located := self._locate(pieces, found, start, end, is_whole_line):
-                for piece, text in zip((each for each in pieces if each.defines), located[2], strict=True):
+            if located := self.searcher.search(pieces, found, start, end, is_whole_line):
+                for piece, text in zip(
+                    (each for each in pieces if each.defines), located.defined, strict=True
+                ):
                     found[piece.defines] = piece.value(text, found)
         except (KeyError, ValueError, re.error):  # FileCheck fails on an undefined variable or a bad regex
             return None
-        return Match(located[0], located[1], found) if located else None
+        return Match(located.start, located.end, found) if located else None
 
-    def _locate(
-        self, pieces: list[Piece], variables: Variables, start: int, end: int, is_whole_line: bool
-    ) -> tuple[int, int, list[str]] | None:
-        """Where the pattern first matches, and the text of each variable that it defines."""
-        text, options = self.text, self.options
-        squeeze = not options.strict_whitespace
-        # Compiling a regex for each directive would cost more than all else. Most end in a long literal,
-        # so that is looked for, and only the short head before it needs a regex, which many share.
-        head = max(
-            (index + 1 for index, piece in enumerate(pieces) if piece.regex is not None or piece.defines),
-            default=0,
-        )
-        own = {piece.defines for piece in pieces[:head]}
-        is_simple = (
-            not (is_whole_line or options.ignore_case)
-            and all(
-                each.regex is None or not set(".^$|\\").intersection(each.regex) for each in pieces[:head]
-            )
-            and own.isdisjoint(name for each in pieces[head:] for name in each.uses)
-        )
-        tail = (
-            "".join(each.text if each.is_literal else each.spelled(variables) for each in pieces[head:])
-            if is_simple
-            else ""
-        )
-        if tail := squeezed(tail) if squeeze else tail:
-            pattern = _compiled(rf"{regex_of(pieces[:head], variables, squeeze)}\Z", False)
-            at = start - 1
-            while (at := text.find(tail, at + 1, end)) >= 0:
-                if match := pattern.search(text, max(start, text.rfind("\n", 0, at) + 1), at):
-                    return match.start(), at + len(tail), _defined(pieces, match)
-            return None
-        literal = max((each.text for each in pieces[::2]), key=len)
-        if not options.ignore_case and text.find(squeezed(literal) if squeeze else literal, start, end) < 0:
-            return None
-        regex = regex_of(pieces, variables, squeeze)
-        if is_whole_line:
-            regex = f"^{' *' * squeeze}{regex}{' *' * squeeze}$"
-        # To FileCheck, `^` also matches where the last match ended.
-        offset = start * ("^" in regex)
-        match = _compiled(regex, options.ignore_case).search(
-            text[offset:end] if offset else text, start - offset, end - offset
-        )
-        return match and (match.start() + offset, match.end() + offset, _defined(pieces, match))
+
+def _steps(checks: list[Check]) -> Iterator[list[Check]]:
+    """Each by itself, but a run of DAGs together."""
+    for is_dag, group in groupby(checks, lambda each: each.kind == "DAG"):
+        yield from [list(group)] if is_dag else ([each] for each in group)
 
 
 def _free_variables(pieces: list[Piece]) -> Iterator[str]:
@@ -266,7 +203,3 @@ def _free_variables(pieces: list[Piece]) -> Iterator[str]:
     for piece in pieces[1::2]:
         yield from (name for name in piece.uses if name not in own)
         own.add(piece.defines)
-
-
-def _defined(pieces: list[Piece], match: re.Match[str]) -> list[str]:
-    return [match[number] for number, piece in enumerate(pieces[1::2], 1) if piece.defines]
