@@ -11,7 +11,6 @@ from mirparse.directives.pieces import Number, Piece, Variables, pieces_of
 from mirparse.directives.searching import Searcher
 from mirparse.run_lines import Command
 
-MOST_BACK_REFERENCES = 9  # a pattern can use only its first nine definitions itself
 _start = attrgetter("start")
 _NEEDS_A_LINE_ABOVE = ("NEXT", "SAME", "EMPTY")
 
@@ -194,7 +193,8 @@ class _Matcher:
 def _steps(checks: list[Check]) -> Iterator[list[Check]]:
     """Each by itself, but a run of DAGs together."""
     for is_dag, group in groupby(checks, lambda each: each.kind == "DAG"):
-        yield from [list(group)] if is_dag else ([each] for each in group)
+        members = list(group)
+        yield from [members] if is_dag else ([each] for each in members)
 
 
 def _free_variables(pieces: list[Piece]) -> Iterator[str]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from mirparse.directives.pieces import Piece, Variables, squeezed
 
+MOST_BACK_REFERENCES = 9  # a pattern can use only its first nine definitions itself
 _NOT_SIMPLE = frozenset(".^$|\\")  # a regex with one of these may depend on where it starts or ends
 
 
@@ -66,6 +67,8 @@ class Searcher:
             elif piece.regex is not None:
                 parts.append(f"({self._spaced(piece.regex)})")
             elif not piece.is_numeric and piece.uses[0] in groups:
+                if piece.uses[0] in list(groups)[MOST_BACK_REFERENCES:]:
+                    raise ValueError("too many back references")
                 parts.append(rf"(\{groups[piece.uses[0]]})")
             else:
                 parts.append(f"({re.escape(piece.spelled(variables))})")

@@ -6,8 +6,8 @@ from string import digits
 from typing import NamedTuple
 
 from mirparse.core import MachineFunction, MachineInstr, unparse
-from mirparse.directives.filecheck import MOST_BACK_REFERENCES
 from mirparse.directives.pieces import escaped
+from mirparse.directives.searching import MOST_BACK_REFERENCES
 from mirparse.lit.settings import Settings
 from mirparse.values.base import Value, amended
 from mirparse.values.holes import RegisterHole
