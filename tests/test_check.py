@@ -229,3 +229,20 @@ def test_functions_with_no_name_are_the_unnamed_definitions_in_order():
 
     assert (codes("pq"), codes("pp"), codes("pqq")) == ([], ["missing-from-ir"], ["missing-from-ir"])
     assert codes("pq", llvm=22, triple="x86_64") == ["too-new"] * 2
+
+
+def test_a_fix_on_another_line_has_a_diagnostic_of_its_own():
+    body = "$eax = MOV32r0\n%0:gr32 = MOV32ri 1\n$ecx = COPY killed %0\nkilled $edx = COPY %0"
+    found = m.check(mir(body, "tracksRegLiveness: true", "x86_64"), llvm=22)
+    assert {each.code: [edit.line for edit in each.fix.edits] for each in found} == {
+        "missing-implicit-operand": [7],
+        "too-old": [10],
+        "killed-register": [9],
+    }
+
+
+def test_a_former_name_leads_to_its_heir_and_not_to_a_near_one():
+    [found] = m.check(
+        mir("PseudoCALL target-flags(riscv-plt) &g, implicit-def $x1", triple="riscv64"), llvm=22
+    )
+    assert found.message.endswith("use --rename riscv-plt=riscv-call")

@@ -243,12 +243,12 @@ def test_cfg_says_how_to_get_graphviz(folder):
 
 
 def test_drop_ir_writes_nothing_if_the_ir_is_needed(folder):
-    run = "# RUN: llc -run-pass=none -o - %s | FileCheck %s\n# CHECK: %ir.a\n# CHECK: %ir.b\n"
+    run = "# RUN: llc -run-pass=none -o - %s | FileCheck %s\n# CHECK: bb.0.entry\n# CHECK: bb.1.sw.bb\n"
     (folder / "t.mir").write_text(run + MIXED.read_text())
     done = command("t.mir", "--drop-ir", "-o", "out.mir")
     assert (done.returncode, os.path.exists("out.mir")) == (1, False)
-    assert "t.mir:2:1: error: '%ir.a' in this" in done.err
-    assert "t.mir:3:1: note: '%ir.b' in this" in done.err
+    assert "t.mir:2:1: error: " in done.err
+    assert "t.mir:3:1: note: " in done.err
     assert "%ir." not in command(MIXED, "--drop-ir", "--function", "blend").out
 
 

@@ -340,7 +340,7 @@ def test_the_run_line_passes_whatever_the_text_and_the_status(tmp_path, ending, 
     ("arguments", "status", "message"),
     [
         (["--reduce", "false"], 1, "not interesting: the command gave exit status 1"),
-        (["--reduce", "echo hello", "--expect", "bye"], 1, "did not print 'bye'; its last line was: hello"),
+        (["--reduce", "echo hello", "--expect", "bye"], 1, "did not print 'bye'; it said: hello"),
         (["--reduce", "./absent"], 1, "cannot run './absent': no such file"),
         (["--reduce", "./in.mir"], 1, "make it executable"),
         (["--reduce", "sh -c 'sleep 30'", "--timeout", "0.1"], 1, "ran past the limit of 0.1 seconds"),

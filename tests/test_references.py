@@ -220,6 +220,22 @@ def test_the_bounds_of_a_signed_number():
     ],
 )
 def test_each_property_of_an_opcode(question, opcode):
-    assert [
-        getattr(each, question) for each in function(f"{opcode}\nCOPY\nNEW", triple="x86_64").instructions()
-    ] == [True, False, None]
+    [found] = m.parse(mir(f"{opcode}\nCOPY\nNEW", triple="x86_64"), llvm=22).functions
+    assert [getattr(each, question) for each in found.instructions()] == [True, False, None]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda f: setattr(f.block(1), "number", 7),
+        lambda f: setattr(f.block(1), "name", "x"),
+        lambda f: setattr(f.stack[0], "id", 7),
+        lambda f: setattr(f.stack[0], "name", "x"),
+    ],
+)
+def test_what_an_unread_line_names_is_not_relabelled(edit):
+    text = mir("bb.0:\n  A %bb.1,, %stack.0\n  B %bb.1, %stack.0\nbb.1:", "stack: [{ id: 0, size: 4 }]")
+    module = m.parse_partial(text)[0]
+    with pytest.raises(LookupError):
+        edit(module.functions[0])
+    assert str(module) == text

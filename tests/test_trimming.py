@@ -173,3 +173,12 @@ def test_a_table_of_computed_gotos_is_kept_with_its_blocks():
     assert "indirectbr" not in stubbed
     whole, cut = (re.findall(r"(?m)^\t(?:[a-z]\w+|\.quad.*)", assembly(each)) for each in (text, stubbed))
     assert whole == cut
+
+
+@needs("clang-22")
+def test_a_loop_keeps_its_metadata_without_its_debug_locations():
+    source = "void e(int); void f(int *p, int n) { for (int i = 0; i < n; i++) e(p[i]); }"
+    text = from_ir(compiled(source, "x86_64-linux", "-g"), "-stop-before=peephole-opt")[0]
+    m.drop_ir(module := m.parse("# RUN: llc -run-pass=peephole-opt -o - %s | FileCheck %s\n" + text))
+    assert "llvm.loop.mustprogress" in module.ir and "!DI" not in module.ir
+    assert "name:" in llc(str(module))

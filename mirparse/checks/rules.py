@@ -39,7 +39,8 @@ class Report:
             return
         if diagnostic.fix:
             self.fixes.append((diagnostic, node))
-        if node not in self._faulty and self._counts[severity] < limits.PROBLEMS:
+        mends_another_line = diagnostic.fix and diagnostic.fix.span
+        if (node not in self._faulty or mends_another_line) and self._counts[severity] < limits.PROBLEMS:
             self._counts[severity] += 1
             self._shown.append(diagnostic)
             if severity == "error" and isinstance(node, MachineInstr):
@@ -198,4 +199,9 @@ class Rules:
 
 def replacing(node: Node, old: Value, new: Value, drops: str = "") -> Fix:
     change = Replacement(type(old), old.as_written, new)
-    return Fix(f"write '{new.as_written}'", lambda: node.rewrite(change, deep=False), drops, change)
+    return Fix(
+        f"write '{new.as_written.removeprefix('def ')}'",
+        lambda: node.rewrite(change, deep=False),
+        drops,
+        change,
+    )

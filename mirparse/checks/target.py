@@ -46,7 +46,9 @@ class TargetRules(Rules):
         if name in known:
             return None
         advice = self.suggest(name, known, sigil, what)
-        if (close := self.log.suggester.closest(name, known, what)) and what in _RENAMABLE:
+        if (heir := dict(self.target.conventions.former_names).get(name)) in known:
+            advice = f"; it has become '{sigil}{heir}', so use --rename {name}={heir}"
+        elif (close := self.log.suggester.closest(name, known, what)) and what in _RENAMABLE:
             advice += f" If so, use --rename {name}={close}"
         return f"{self.target.name} has no {what} '{sigil}{name}'{advice}"
 

@@ -14,8 +14,7 @@ _EXAMPLES = {
     "look": """\
   mirparse f.mir --dump --function main        look at one function
   mirparse tests/ --find 'G_ZEXT (G_TRUNC ?x)'
-  mirparse llc.log --passes                    see which pass did what
-  mirparse llc.log --passes -o llc.html        the same, as a page for a browser""",
+  mirparse llc.log --passes                    see which pass did what""",
     "test": """\
   mirparse tests/ --check --llvm 22 --fix -i   mend what llc 22 would refuse""",
     "edit": """\

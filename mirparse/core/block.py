@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Generic, NamedTuple, Self, TypeVar, cast
 
 from mirparse import core
-from mirparse.core import comments, flow
+from mirparse.core import comments, flow, rewriting
 from mirparse.core.comments import Comment
 from mirparse.core.instruction import MachineInstr
 from mirparse.core.instruction_list import InstructionList
@@ -98,6 +98,8 @@ class MachineBasicBlock(Node):
             return
         _valid(label)
         function, name = self.function, self._label.ir_name
+        if function and label.ir_name != name:
+            rewriting.require_readable(function, [self.ref])
         if function and label.number != self.number:
             function.renumber_blocks({self.number: label.number})
         with self._changing():

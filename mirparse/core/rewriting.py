@@ -101,6 +101,12 @@ def _retarget(function: "MachineFunction", moves: Mapping[str, int]) -> None:
     rewrite_mentions(function, moves, change)
 
 
+def require_readable(function: "MachineFunction", refs: Iterable[Value]) -> None:
+    """LookupError if a line that could not be read names one, as it could not follow an edit."""
+    if function.is_partial:
+        _nodes_naming(function, [str(referent(ref)) for ref in refs])
+
+
 def _require_no_capture(function: "MachineFunction", refs: Iterable[Value]) -> None:
     for name in _mentioned(function, [str(referent(ref)) for ref in refs]):
         raise ValueError(f"{name} is gone but still mentioned, and those mentions would come to name another")
@@ -114,6 +120,7 @@ def renumber_blocks(function: "MachineFunction", numbers: Mapping[int, int]) -> 
     for new in fresh:
         if not isinstance(new, int) or not 0 <= new < 1 << 32:
             raise ValueError(f"{new!r} cannot be a block's number")
+    require_readable(function, map(BlockRef, blocks))
     _require_no_capture(function, map(BlockRef, fresh))
     with function.blocks._rekeying(blocks.values()):
         for old, block in blocks.items():
@@ -133,6 +140,8 @@ def renumber_blocks(function: "MachineFunction", numbers: Mapping[int, int]) -> 
 
 def relabel(function: "MachineFunction", record: Any, key: str, held: object) -> None:
     """Assign the id or the name of a stack object, a constant, a jump table or a register's entry."""
+    if "id" in record._keys and held != record._keys.get(key):
+        require_readable(function, [record.ref])
     if key == "name":
         name = record["name"]
         record._store(key, held)

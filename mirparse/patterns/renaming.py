@@ -167,12 +167,10 @@ def renumber(module: Module) -> None:
         registers = function.virtual_registers()
         if not keeps_llcs_order:
             live = (each.virtual_register for each in function.liveins)
-            in_body = (
-                each
-                for block in function.blocks
-                for each in block.walk()
-                if isinstance(each, VirtualRegister)
-            )
+            contents = (each for block in function.blocks for each in block.content.instructions)
+            operands = (each for content in contents for each in content.operands)
+            named = {each.register.text: each.register for each in operands if type(each) is RegisterOperand}
+            in_body = (each for each in named.values() if type(each) is VirtualRegister)
             registers = list(dict.fromkeys([*filter(None, live), *in_body, *registers]))
         numbered = (each for each in registers if isinstance(each.name, int))
         function.rename_registers({old: VirtualRegister(new) for new, old in enumerate(numbered)})

@@ -18,7 +18,7 @@ class Run(NamedTuple):
     status: int  # negative for a signal
     has_timed_out: bool
     is_interesting: bool
-    last_line: str  # of its output
+    last_line: str  # of its output; the last that names an error, if one does
 
 
 class Runner:
@@ -100,4 +100,5 @@ def _holds(output: BinaryIO, text: str) -> bool:
 
 def _last_line(output: BinaryIO) -> str:
     output.seek(max(output.seek(0, os.SEEK_END) - _TAIL, 0))
-    return output.read().decode(errors="replace").strip().rpartition("\n")[2]
+    lines = output.read().decode(errors="replace").strip().split("\n")
+    return next((line for line in reversed(lines) if "error" in line.lower()), lines[-1])

@@ -34,6 +34,8 @@ def reduce(
     With several `jobs`, the predicate is called from that many threads, and the result is the same.
     `on_progress` is called at the start and after each verdict.
     """
+    if not isinstance(module, Module):
+        raise TypeError(f"expected a Module, not {type(module).__name__}; parse the text first")
     if module.parts != [module]:
         raise ValueError("this file holds several; cut it up with split-file, and reduce one part")
     editor, text = Editor(module), str(module)

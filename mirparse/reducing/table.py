@@ -8,7 +8,7 @@ from mirparse.core import MachineFunction, Module
 from mirparse.ir import cuts
 from mirparse.reducing import details, flow, instructions, keys
 from mirparse.reducing.reduction import Cut, Reduction, in_functions, make_cuts
-from mirparse.trimming.drop_ir import drop_ir
+from mirparse.trimming.drop_ir import drop_ir, remove_ir
 from mirparse.trimming.extract import drop_unused_ir, extract
 from mirparse.trimming.simplify import simplify
 from mirparse.values.base import Value, amended
@@ -86,6 +86,7 @@ REDUCTIONS: tuple[Reduction[Any], ...] = (
     in_functions("stack objects and other records", keys.unused_records, make_cuts),
     in_functions("keys", keys.keys, make_cuts),
     Reduction("globals", details.globals_in_operands, details.cut_globals),
+    _at_once("the stub of the IR", remove_ir),  # where drop_ir took too much with it
     _at_once("unused IR", drop_unused_ir),
     *(_in_ir(name, find) for name, find in cuts.KINDS.items()),
 )

@@ -32,6 +32,8 @@ class Conventions(NamedTuple):
     return_address_bytes: int = 0  # that a call pushes
     stack_grows_up: bool = False
     reads_signatures: bool = False  # after instruction selection too
+    # Other releases
+    former_names: tuple[tuple[str, str], ...] = ()  # what earlier releases print, and what it has become
 
 
 def _always(jump: str) -> tuple[tuple[str, str], ...]:
@@ -66,6 +68,7 @@ CONVENTIONS = {
     "RISCV": Conventions(
         "riscv(32|64)(be)?",
         "riscv64",
+        former_names=(("riscv-plt", "riscv-call"),),
         jumps=_always("PseudoBR {}"),
         analysed_branches="PseudoBR|B(EQ|NE|LTU?|GEU?)",
         stack_pointers=("x2",),

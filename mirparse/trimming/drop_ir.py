@@ -1,7 +1,7 @@
 """Removes the IR module, but for a stub with what code generation reads."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from mirparse.core import DEBUG_KEYS, Directive, MachineFunction, Module
@@ -59,8 +59,13 @@ def _drop(module: Module, readers: Readers) -> None:
     stub = _stripped(module, readers)
     if stub.is_needed():
         module.ir = stub.text()
-        return
-    lines = [f"#{comment.lstrip(';')}" for comment in stub.comments()]
+    else:
+        remove_ir(module, stub.comments())
+
+
+def remove_ir(module: Module, comments: Iterable[str] = ()) -> None:
+    """These `comments` of the IR go to the header, and so does the triple if no RUN line is there."""
+    lines = [f"#{comment.lstrip(';')}" for comment in comments]
     if module.triple and not module.run_lines:
         lines.insert(0, f"# RUN: llc -mtriple={module.triple} -run-pass=none -o - %s")
     newline = LINE_BREAK.search(str(module))

@@ -23,6 +23,7 @@ from mirparse.values.names import IRName, quote_if_odd, spell_name
 from mirparse.values.operands import BlockAddress, IRBlock
 
 _READ_BY_NO_PASS = re.compile(r'"(?:Debug Info Version|Dwarf Version|CodeView|wchar_size|debug-info-[\w-]+)"')
+_ELEMENT = re.compile(r", (!\d+)(?=[,}])")
 _LISTS_THAT_PASSES_READ = ("!llvm.module.flags", "!nvvm.annotations", "!amdgpu.pal.metadata.msgpack")
 # A function like the stand-in that llc makes, but for a signature that only instruction selection reads.
 _PLAIN_HEADER = re.compile(
@@ -79,6 +80,9 @@ class Stub:
     ) -> None:
         self.module, self.readers, self.slices = module, readers, slices
         self.originals = entities(module.ir or "")
+        self.locations = {
+            each.name for each in self.originals if each.kind == "!" and "!DILocation(" in each.text
+        }
         self.tests = comments_of_the_test(module)
         self.staying = {key("@", function.name) for function in module.functions}
         self.blocks: dict[str, list[str]] = {}
@@ -117,6 +121,9 @@ class Stub:
                 n for n in re.findall(r"!\d+", entity.text) if not _READ_BY_NO_PASS.search(texts.get(n, ""))
             ]
             return entity._replace(text=f"{entity.name} = !{{{', '.join(flags)}}}\n" * bool(flags))
+        if self.readers.is_test and entity.kind == "!":  # a loop's node lists where it starts and ends
+            text = _ELEMENT.sub(lambda each: "" if each[1] in self.locations else each[0], entity.text)
+            return entity._replace(text=without_debug_attachments(text))
         if self.readers.is_test:
             return entity._replace(text=without_debug_attachments(entity.text))
         entity = as_needed_by(self.staying if "blockaddress(" in entity.text else set(), entity)

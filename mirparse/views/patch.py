@@ -14,11 +14,10 @@ def unified_diff(old_text: str, new_text: str, path: str) -> Iterator[str]:
     """The lines of the diff. Those of the files keep their own line endings."""
     old, new = _LINE.findall(old_text), _LINE.findall(new_text)
     hunks: list[list[tuple[range, range]]] = []
-    for removed, added in alignment.gaps(alignment.matches(old, new), len(old), len(new)):
-        if removed or added:
-            if not hunks or removed.start - hunks[-1][-1][0].stop > 2 * _CONTEXT:
-                hunks.append([])
-            hunks[-1].append((removed, added))
+    for removed, added in alignment.differences(alignment.matches(old, new), len(old), len(new)):
+        if not hunks or removed.start - hunks[-1][-1][0].stop > 2 * _CONTEXT:
+            hunks.append([])
+        hunks[-1].append((removed, added))
     if hunks:
         yield from (f"--- {_spelled('a/' + path)}\n", f"+++ {_spelled('b/' + path)}\n")
     for hunk in hunks:

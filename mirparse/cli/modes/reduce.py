@@ -130,7 +130,7 @@ class _Reduction:
             ending += f" and did not print '{self.options.expect}'"
         else:
             ending += ", and 0 means interesting; to keep an error or a crash, give its message with --expect"
-        return f": the command {ending}" + f"; its last line was: {last_line}" * bool(last_line)
+        return f": the command {ending}" + f"; it said: {last_line}" * bool(last_line)
 
 
 def _hint(program: str, error: OSError) -> str:

@@ -53,6 +53,8 @@ def parse_partial(
 
     So may be the functions whose names `only` refuses, which saves the time to read them.
     """
+    if not isinstance(text, str):
+        raise TypeError(f"expected MIR text, not {type(text).__name__}")
     reader = _ModuleReader(Source(text, filename), only)
     with collector_paused():
         module = reader.read()
