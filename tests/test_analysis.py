@@ -1,7 +1,7 @@
 """The questions that passes ask, and the target tables behind them."""
 
 import pytest
-from support import CORPUS, function, llc, needs, read, run_llc
+from support import CORPUS, function, llc, mir, needs, read, run_llc
 
 import mirparse as m
 from mirparse.targets.conventions import CONVENTIONS
@@ -39,12 +39,20 @@ def test_overlapping_registers():
 
 
 def test_opcode_properties():
-    body = 'CALL64r\nRET64\nMOV32rm\nNOVEL\nINLINEASM &"", 16\nBUNDLE {\n  MOV32mr\n}'
+    address = "$rdi, 1, $noreg, 0, $noreg"
+    body = f'CALL64r $rax\nRET64\n$eax = MOV32rm {address}\nNOVEL\nINLINEASM &"", 16\n'
+    body += f"BUNDLE {{\n  MOV32mr {address}, $eax\n}}"
     call, ret, load, novel, asm, bundle, _ = function(body, triple="x86_64").instructions()
     assert (call.is_call, ret.is_call, ret.is_terminator, ret.is_barrier) == (True, False, True, True)
     assert (load.may_load, load.may_store, asm.may_store, asm.may_load) == (True, False, True, False)
     assert (bundle.may_store, novel.is_call) == (True, None)
-    assert [instr.is_call for instr in function("CALL64r").instructions()] == [None]
+    assert [instr.is_call for instr in function("CALL64r $rax").instructions()] == [None]
+
+
+@pytest.mark.parametrize(("llvm", "is_call"), [(None, None), (22, True)])
+def test_operands_that_do_not_fit_need_a_known_release(llvm, is_call):
+    [call] = m.parse(mir("CALL64r", triple="x86_64"), llvm=llvm).functions[0].instructions()
+    assert call.is_call is is_call
 
 
 BRANCHES = "bb.0:\n  JCC_1 %bb.2, 4\nbb.1:\n  JMP_1 %bb.0\n  DBG_VALUE\nbb.2:\n  PHI %bb.1"
