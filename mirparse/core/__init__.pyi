@@ -13,6 +13,7 @@ from .keys import Either as Either
 from .keys import Record as Record
 from .keys import RecordList as RecordList
 from .kinds import Choice as Choice
+from .magic_numbers import meanings_vary as meanings_vary
 from .mentions import Mention as Mention
 from .module import Module as Module
 from .printing.saving import checked_text as checked_text

@@ -257,6 +257,11 @@ class MachineBasicBlock(Node):
     def location(self) -> Location | None:
         return self._written.header[0].written.location if self._written.header else None
 
+    @property
+    def line(self) -> int | None:
+        """The line of `location`, which is quicker to ask for."""
+        return self._written.header[0].written.line_number if self._written.header else None
+
     def span(self, part: Part | None = None) -> Span:
         """Where its label stood, or a part of its label or lists."""
         found = span_in([each.written for each in self._written.header], part)

@@ -248,10 +248,10 @@ class MachineInstr(Node):
     @property
     def comments_above(self) -> list[str]:
         """The text of the comment lines between this and the statement before it."""
-        block, text = self.block, comments.spelled(self._above)
-        if block and block._written.lead and block.instructions[0] is self:
+        block, text = self.block, comments.spelled(self._above) if self._above else ""
+        if block is not None and block._instructions._items[0] is self:
             text = comments.spelled(block._written.lead) + text
-        return comments.comment_texts(text) if text else []
+        return comments.comment_texts(text) if text.strip() else []
 
     def add_comment(self, text: str, *, indent: int | None = None) -> Comment:
         """A new comment line directly above."""
@@ -300,8 +300,7 @@ class MachineInstr(Node):
     @property
     def line(self) -> int | None:
         """The line of `location`, which is quicker to ask for."""
-        written = self._written
-        return written and written.source and written.source.line_number(written.offset)
+        return self._written and self._written.line_number
 
     @property
     def slot_index(self) -> int | None:
@@ -311,8 +310,9 @@ class MachineInstr(Node):
     @property
     def source_position(self) -> str | None:
         """Where a debug log says that it comes from, such as 'a.c:1:2'."""
-        comment = self._written.line.comment if isinstance(self._written, DumpedLine) else ""
-        return comment.lstrip("; ").partition("line no:")[0].strip() or None
+        if not isinstance(self._written, DumpedLine):
+            return None
+        return self._written.line.comment.lstrip("; ").partition("line no:")[0].strip() or None
 
     @property
     def complaints(self) -> tuple[str, ...]:

@@ -13,19 +13,19 @@ from mirparse.targets.meanings import meanings_of
 from mirparse.values.asm import as_words, group_flags
 from mirparse.values.operands import Immediate, Operand, SubregisterIndex
 from mirparse.values.registers import PhysicalRegister, RegisterOperand
-from mirparse.values.statements import INLINE_ASM
+from mirparse.values.statements import INLINE_ASM, SUBREGISTER_INDICES
 
 if TYPE_CHECKING:
     from mirparse.core.instruction import MachineInstr
+
+_SYMBOLIC = {*INLINE_ASM, *SUBREGISTER_INDICES}  # the opcodes whose numbers have names in MIR
 
 
 def meanings(instr: "MachineInstr", target: Target | None) -> dict[int, str]:
     content = instr.content
     if target is None or (opcode := target.opcode(content.opcode)) is None:
         return {}
-    if "shared" in opcode.properties:
-        if not (content.opcode in INLINE_ASM or content.subregister_index_positions()):
-            return {}
+    if content.opcode in _SYMBOLIC:
         pairs = enumerate(zip(content.operands, symbolic_operands(instr, target), strict=True))
         return {position: named.text for position, (operand, named) in pairs if named is not operand}
     decoders = meanings_of(target)
@@ -34,8 +34,19 @@ def meanings(instr: "MachineInstr", target: Target | None) -> dict[int, str]:
     return decoders.of(opcode, content.operands, lambda: _cpus(instr))
 
 
+def meanings_vary(name: str, target: Target | None) -> bool:
+    """Whether an opcode's meanings can differ between functions: by their CPUs, or by a register's class."""
+    if target is None or name in _SYMBOLIC:
+        return True
+    opcode = target.opcode(name)
+    return opcode is not None and any(
+        each.needs_cpu for each in meanings_of(target).families(opcode).values()
+    )
+
+
 def _has_each_in_place(operands: tuple[Operand, ...], opcode: Opcode) -> bool:
-    explicit = [each for each in operands[: opcode.operand_count] if not getattr(each, "is_implicit", False)]
+    first = operands[: opcode.operand_count]
+    explicit = [each for each in first if not (type(each) is RegisterOperand and each.is_implicit)]
     return len(explicit) == opcode.operand_count and opcode.fits(operands)
 
 

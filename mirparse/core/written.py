@@ -37,6 +37,10 @@ class WrittenLine(NamedTuple):
         return self.source and self.source.locate(self.offset + len(self.margin), self.end)
 
     @property
+    def line_number(self) -> int | None:
+        return self.source and self.source.line_number(self.offset)
+
+    @property
     def comment_place(self) -> tuple[Source, int] | None:
         found = self.line.text.rfind(self.line.comment)
         return self.source and (self.source, self.offset + (found if found >= 0 else len(self.margin)))

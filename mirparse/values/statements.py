@@ -71,6 +71,14 @@ class Attributes(Value):
 
 NO_ATTRIBUTES = Attributes()
 
+# By opcode, the operands that are subregister indices.
+SUBREGISTER_INDICES = {
+    "REG_SEQUENCE": slice(2, None, 2),
+    "INSERT_SUBREG": slice(3, 4),
+    "SUBREG_TO_REG": slice(3, 4),
+    "EXTRACT_SUBREG": slice(2, 3),
+}
+
 
 @value
 class Instruction(Value):
@@ -93,11 +101,7 @@ class Instruction(Value):
 
     def subregister_index_positions(self) -> range:
         """Where an integer stands for a subregister index."""
-        count = len(self.operands)
-        if self.opcode == "REG_SEQUENCE":
-            return range(2, count, 2)
-        first = {"INSERT_SUBREG": 3, "SUBREG_TO_REG": 3, "EXTRACT_SUBREG": 2}.get(self.opcode, count)
-        return range(first, min(first + 1, count))
+        return range(len(self.operands))[SUBREGISTER_INDICES.get(self.opcode, slice(0))]
 
     def _spell(self) -> str:
         text = self.opcode

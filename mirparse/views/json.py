@@ -3,14 +3,15 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import fields
-from functools import cache
+from functools import cache, partial
 from json.encoder import encode_basestring_ascii as _quoted
 from operator import attrgetter
 from typing import Any
 
-from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr, Module
-from mirparse.diagnostics import Diagnostic, Location
+from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr, Module, meanings_vary
+from mirparse.diagnostics import NO_SOURCE, Diagnostic, Location
 from mirparse.logs.snapshot import Snapshot
+from mirparse.targets import Target
 from mirparse.values.base import Value
 from mirparse.values.floats import FloatImmediate
 from mirparse.values.registers import VirtualRegister
@@ -21,8 +22,8 @@ SCHEMA_VERSION = 1
 _FROM_DUMPS = ("slot_index", "source_position", "complaints")
 _MOST_REMEMBERED = 1 << 16
 _CONSTANTS = {None: "null", False: "false", True: "true"}
+_CONSTANTS_BY_ID = {id(held): text for held, text in [*_CONSTANTS.items(), ((), "[]")]}
 
-_from_dump = attrgetter(*_FROM_DUMPS)
 _dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -43,9 +44,9 @@ def json_pieces(
         for part in module.parts
     ]
     yield _dumps(head | ({} if module.parts == [module] else {"parts": parts}))[:-1] + ',"functions":['
-    encoder = _Encoder()
+    encoder_for = cache(_Encoder)
     for position, function in enumerate(functions):
-        encoded = encoder.function(function)
+        encoded = encoder_for(function.target).function(function)
         if snapshot := snapshots.get(function):
             facts = {
                 **{"pass": snapshot.pass_name, "title": snapshot.title, "when": snapshot.when},
@@ -55,7 +56,7 @@ def json_pieces(
             encoded = _extended(encoded, "snapshot", _dumps(facts))
         yield "," * bool(position)
         yield encoded
-    yield f'],"comments":{_array(_comments(module, encoder))}}}\n'
+    yield f'],"comments":{_array(_comments(module))}}}\n'
 
 
 def _extended(encoded: str, key: str, member: str) -> str:
@@ -67,12 +68,15 @@ def _array(items: Iterable[str]) -> str:
     return f"[{','.join(items)}]"
 
 
-def _comments(module: Module, encoder: "_Encoder") -> Iterator[str]:
-    directives = {each.location: each for each in module.directives() if each.location}
+def _comments(module: Module) -> Iterator[str]:
+    encoder = _Encoder()
+    directives = {each.comment.span(): each for each in module.directives() if each.location}
     for comment in module.comments():
-        location = comment.location
-        encoded = _dumps({"text": comment.text, "line": _line(location), "own_line": comment.has_own_line})
-        if directives and location and (directive := directives.get(location)):
+        source, start, _ = span = comment.span()
+        line = "null" if source is NO_SOURCE else source.line_number(start)
+        own_line = _CONSTANTS[comment.has_own_line]
+        encoded = f'{{"text":{_quoted(comment.text)},"line":{line},"own_line":{own_line}}}'
+        if directives and (directive := directives.get(span)):
             facts = {
                 **{"prefix": directive.prefix, "kind": directive.kind, "pattern": directive.pattern},
                 "function": directive.function and directive.function.name,
@@ -110,76 +114,92 @@ def diagnostics_json(filename: str, diagnostics: Iterable[Diagnostic], **facts: 
 
 
 class _Encoder:
-    """Joins texts, as values repeat: each is encoded once, and a call of the json module costs too much."""
+    """Joins texts: most of a model repeats, so each distinct part of it is encoded once."""
 
-    def __init__(self) -> None:
-        self.encoded: dict[int, str] = {}
-        self.values: list[Value] = []  # so that each one's id stays its own
+    def __init__(self, target: Target | None = None) -> None:
+        """`target` is that of all the instructions that it will be given, if that is known."""
+        self.meanings_vary = cache(partial(meanings_vary, target=target))
+        self.encoded = dict(_CONSTANTS_BY_ID)  # by the id of a value
+        self.contents: dict[int, tuple[str, str | None]] = {}  # each with its meanings, if those are fixed
+        self.infos: dict[object, str] = {}
+        self.alive: list[object] = []  # so that each one's id stays its own
 
     def function(self, function: MachineFunction) -> str:
         facts = {"name": function.name, "line": _line(function.location), "keys": function.to_tree()}
         registers = [self.register(function, each) for each in function.virtual_registers()]
-        blocks = ",".join(map(self.block, function.blocks))
+        blocks = ",".join([self.block(each) for each in function.blocks])
         return f'{_dumps(facts)[:-1]},"virtual_registers":{_array(registers)},"blocks":[{blocks}]}}'
 
     def register(self, function: MachineFunction, register: VirtualRegister) -> str:
-        its_class, its_type, is_bank = map(self.any, function.register_info(register))
-        name = self.any(register.name)
-        return f'{{"name":{name},"class_or_bank":{its_class},"type":{its_type},"is_bank":{is_bank}}}'
+        info = function.register_info(register)
+        if (members := self.infos.get(info)) is None:
+            its_class, its_type, is_bank = self.each(info)
+            members = self.infos[info] = f'"class_or_bank":{its_class},"type":{its_type},"is_bank":{is_bank}'
+        return f'{{"name":{self.any(register.name)},{members}}}'
 
     def block(self, block: MachineBasicBlock) -> str:
-        successors, instructions = block.successors, ",".join(map(self.instruction, block.instructions))
+        label, successors, liveins, _, _ = block.content
+        instructions = ",".join([self.instruction(each) for each in block.instructions])
         edges = [
-            f'{{"target":{target.number},"probability":{probability!r},'
+            f'{{"target":{target.label.number},"probability":{probability!r},'
             f'"inferred":{_CONSTANTS[inferred]},"certain":{_CONSTANTS[certain]}}}'
             for _, target, probability, inferred, certain in block.out_edges()
         ]
         return (
-            f'{{{self.fields(block.label)},"line":{self.any(_line(block.location))},'
-            f'"liveins":{self.any(tuple(block.liveins))},'
-            f'"successors":{self.any(None if successors is None else tuple(successors))},'
+            f"{{{self.encoded.get(id(label)) or self.remember(label, self.fields(label))},"
+            f'"line":{block.line or "null"},"liveins":{self.any(liveins)},'
+            f'"successors":{self.any(successors)},'
             f'"edges":{_array(edges)},"instructions":[{instructions}]}}'
         )
 
     def instruction(self, instr: MachineInstr) -> str:
-        content, comment, above = instr.content, instr.comment, instr.comments_above
-        rare: dict[str, object] = {}
-        if any(from_dump := _from_dump(instr)):
-            rare = {name: fact for name, fact in zip(_FROM_DUMPS, from_dump, strict=True) if fact}
-        more = f",{_dumps(rare)[1:-1]}" if rare else ""
-        if meanings := instr.meanings():
-            listed = [f'{{"position":{at},"text":{_quoted(text)}}}' for at, text in meanings.items()]
-            more += f',"meanings":{_array(listed)}'
+        content, meanings = self.contents.get(id(instr.content)) or self.remember_content(instr)
+        comment, above = instr.comment, instr.comments_above
         return (
-            f"{{{self.encoded.get(id(content)) or self.remember(content, self.content(content))},"
-            f'"line":{instr.line or "null"},"bundled":{_CONSTANTS[instr.bundled]},'
+            f'{{{content},"line":{instr.line or "null"},"bundled":{_CONSTANTS[instr.bundled]},'
             f'"comment":{_quoted(comment) if comment else "null"},'
-            f'"comments_above":{_dumps(above) if above else "[]"}{more}}}'
+            f'"comments_above":{_dumps(above) if above else "[]"}'
+            f"{_from_dump(instr) if instr.slot_index or instr.source_position or instr.complaints else ''}"
+            f"{_meanings(instr) if meanings is None else meanings}}}"
         )
+
+    def remember_content(self, instr: MachineInstr) -> tuple[str, str | None]:
+        content = instr.content
+        encoded = self.content(content), None if self.meanings_vary(content.opcode) else _meanings(instr)
+        self.keep(content)
+        self.contents[id(content)] = encoded
+        return encoded
 
     def content(self, content: Instruction) -> str:
         """Without the braces."""
-        stated = () if content.attributes is NO_ATTRIBUTES else content.attributes.present()
-        attributes = ",".join([f'"{word.replace("-", "_")}":{self.any(held)}' for word, held in stated])
+        attributes = ""
+        if content.attributes is not NO_ATTRIBUTES:
+            stated = content.attributes.present()
+            attributes = ",".join([f'"{word.replace("-", "_")}":{self.any(held)}' for word, held in stated])
+        flags = self.any(content.flags) if content.flags else "[]"
+        accesses = ",".join(self.each(content.memory_operands)) if content.memory_operands else ""
         return (
-            f'"opcode":{_quoted(content.opcode)},"flags":{self.any(content.flags)},"attributes":{{{attributes}}},'
-            f'"operands":{self.any(content.operands)},"memory_operands":{self.any(content.memory_operands)}'
+            f'"opcode":{_quoted(content.opcode)},"flags":{flags},"attributes":{{{attributes}}},'
+            f'"operands":[{",".join(self.each(content.operands))}],"memory_operands":[{accesses}]'
         )
 
+    def each(self, items: Iterable[object]) -> list[str]:
+        known = self.encoded.get
+        return [known(id(item)) or self.any(item) for item in items]
+
     def any(self, held: object) -> str:
-        if held is None or held is False or held is True:
-            return _CONSTANTS[held]
-        if type(held) is str:
-            return _quoted(held)
         if type(held) is int:
             return str(held)
+        if type(held) is str:
+            return _quoted(held)
+        if known := self.encoded.get(id(held)):
+            return known
         if isinstance(held, Value):
-            return self.encoded.get(id(held)) or self.remember(held, self.value(held))
+            return self.remember(held, self.value(held))
         if isinstance(held, tuple):
-            known = self.encoded.get
-            return f"[{','.join([known(id(each)) or self.any(each) for each in held])}]" if held else "[]"
+            return _array(self.each(held))
         if isinstance(held, frozenset):
-            return self.any(tuple(sorted(held)))
+            return self.remember(held, _array(self.each(sorted(held))))
         return _dumps(held)
 
     def value(self, value: Value) -> str:
@@ -188,20 +208,36 @@ class _Encoder:
 
     def fields(self, value: Value) -> str:
         if type(value) is FloatImmediate:
-            spelled = {"bits": hex(value.bits), "value": repr(value.value)}
-            return _dumps({name: getattr(value, name) for name in _field_names(FloatImmediate)} | spelled)[
-                1:-1
-            ]
+            plain = {name: getattr(value, name) for name in _field_names(FloatImmediate)}
+            return _dumps(plain | {"bits": hex(value.bits), "value": repr(value.value)})[1:-1]
         form, read = _layout(type(value))  # type: ignore[arg-type]
-        return form % tuple(map(self.any, read(value)))
+        return form % tuple(self.each(read(value)))
 
-    def remember(self, value: Value, text: str) -> str:
-        if len(self.values) >= _MOST_REMEMBERED:
-            self.encoded.clear()
-            self.values.clear()
-        self.encoded[id(value)] = text
-        self.values.append(value)
+    def remember(self, held: object, text: str) -> str:
+        self.keep(held)
+        self.encoded[id(held)] = text
         return text
+
+    def keep(self, held: object) -> None:
+        if len(self.alive) >= _MOST_REMEMBERED:
+            self.alive.clear()
+            self.contents.clear()
+            self.encoded.clear()
+            self.encoded |= _CONSTANTS_BY_ID
+        self.alive.append(held)
+
+
+def _from_dump(instr: MachineInstr) -> str:
+    """The members that only a log has, each after a comma."""
+    return "".join(f',"{name}":{_dumps(fact)}' for name in _FROM_DUMPS if (fact := getattr(instr, name)))
+
+
+def _meanings(instr: MachineInstr) -> str:
+    """That member after a comma, if it has any."""
+    if not (meanings := instr.meanings()):
+        return ""
+    listed = [f'{{"position":{position},"text":{_quoted(text)}}}' for position, text in meanings.items()]
+    return f',"meanings":{_array(listed)}'
 
 
 def _field_names(cls: type[Value]) -> list[str]:
