@@ -12,7 +12,7 @@ _LINE_END = r"([ \t]*+(?:\r?\n|\r))?"
 IN_BODY = re.compile(rf"([ \t]*+)(;[^\r\n]*(?<![ \t])|/\*[\s\S]*?\*/){_LINE_END}")
 IN_YAML = re.compile(rf"([ \t]*+)(#[^\r\n]*(?<![ \t])){_LINE_END}")
 # Code is matched in long runs, as a search would stop at each of its spaces.
-IN_IR = re.compile(rf'[^";]*[^"; \t]|"[^"\n]*+"|([ \t]*+)(;[^\r\n]*(?<![ \t])){_LINE_END}")
+IN_IR = re.compile(rf'[^";]*[^"; \t]|"[^"\n]*+"|([ \t]*+)(;[^\r\n]*(?<![ \t])){_LINE_END}')
 BETWEEN_PARTS = re.compile(rf"(?m)^([ \t]*+)((?:[#;]|//)(?!--- )[^\r\n]*(?<![ \t])){_LINE_END}")
 
 _PIECE = re.compile(r"(?s);[^\r\n]*|/\*.*?\*/|\}(?:[ \t]*;[^\r\n]*)?")
