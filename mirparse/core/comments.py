@@ -177,7 +177,7 @@ def split(
 def joined(*runs: Trivia) -> Trivia:
     if all(isinstance(run, str) for run in runs):
         return "".join(map(spelled, runs))
-    return tuple(piece for run in runs for piece in ((run,) if isinstance(run, str) else run) if piece)
+    return sum(((run,) if isinstance(run, str) else run for run in runs if run), ())
 
 
 def appended(trivia: Trivia, text: str, margin: str, newline: str) -> tuple[Trivia, Comment]:

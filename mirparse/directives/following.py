@@ -6,7 +6,7 @@ from functools import partial
 
 from mirparse.core import Directive
 from mirparse.directives.changes import FunctionChange
-from mirparse.directives.pieces import Number, escaped, fit, pieces_of
+from mirparse.directives.pieces import Number, Variables, escaped, fit, pieces_of
 from mirparse.directives.printed import Line, tokens_of
 from mirparse.directives.respelling import LineChange, Respelled, is_virtual, respelled
 from mirparse.directives.ties import Run, Stated, Tie, identity
@@ -30,6 +30,7 @@ class Follower:
     def __init__(self, run: Run, change: FunctionChange, progress: Progress) -> None:
         self.run, self.change, self.progress = run, change, progress
         self.scope: dict[str, str | Number] = {}  # the variables, as they are after the edit
+        self._names: dict[str, str] = {}  # the last variable that was given each register
 
     def follow(self, directive: Directive, stated: Stated, ties: list[Tie], below: Stated | None) -> None:
         """`below` is the run's next directive."""
@@ -85,7 +86,7 @@ class Follower:
         }
         variables |= {name: self.scope[name] for name in variables if name in self.scope and name not in own}
         if line.text == tie.line.text and variables == tie.variables:
-            self.scope.update(variables)
+            self._define(variables)
             return None
         shows_line_end = (
             self.run.prints_input or self.run.options.match_full_lines or directive.shows_line_end
@@ -94,24 +95,29 @@ class Follower:
         new = respelled(pieces, tie, LineChange(tie.line, line, numbers), variables, spell, shows_line_end)
         for name in own:
             self.scope.pop(name, None)
-        if new and (
-            found := fit(pieces_of(new.pattern, stated.is_literal), new.text, self.scope | variables)
-        ):
-            self.scope.update(found.variables)
+        if new and not stated.is_literal:
+            new_pieces = pieces_of(new.pattern)
+            used = {name: self.scope[name] for each in new_pieces for name in each.uses if name in self.scope}
+            if found := fit(new_pieces, new.text, used | variables):
+                self._define(found.variables)
         return new
 
     def _spell(self, like: Stated, token: str) -> str:
         """A register by its variable if it has one, and by its number only where directives use those."""
         if not is_virtual(token):
             return escaped(token)
-        if name := next((name for name, held in reversed(self.scope.items()) if held == token), None):
+        if (name := self._names.get(token)) and self.scope.get(name) == token:
             return f"[[{name}]]"
         return token if self._uses_numbers(like) else "%{{[0-9]+}}"
 
     def _uses_numbers(self, like: Stated) -> bool:
-        return any(map(is_virtual, tokens_of(like.pattern))) and not any(
-            map(_is_register, self.scope.values())
-        )
+        return not self._names and any(map(is_virtual, tokens_of(like.pattern)))
+
+    def _define(self, variables: Variables) -> None:
+        self.scope.update(variables)
+        self._names |= {
+            held: name for name, held in variables.items() if isinstance(held, str) and is_virtual(held)
+        }
 
     def _pattern_for(self, line: Line, like: Stated, is_whole: bool) -> str:
         """Unless it `is_whole` it ends with the explicit operands, as a pass may change what follows."""
@@ -125,11 +131,7 @@ class Follower:
         for token in tokens_of(line.text.strip()):
             if line.sections and token in defs and self._spell(like, token) == "%{{[0-9]+}}":
                 name = self.progress.names.take(line.sections.opcode[0])
-                self.scope[name] = token
+                self._define({name: token})
                 yield f"[[{name}:%[0-9]+]]"
             else:
                 yield self._spell(like, token)
-
-
-def _is_register(held: str | Number) -> bool:
-    return isinstance(held, str) and is_virtual(held or " ")

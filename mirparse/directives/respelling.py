@@ -206,7 +206,7 @@ def respelled(
 
 
 def is_virtual(token: str) -> bool:
-    return token[0] == "%" and token[1:].isdigit()
+    return token[:1] == "%" and token[1:].isdigit()
 
 
 def _places(units: list[_Unit], change: LineChange, window: range) -> list[tuple[_Unit, range]]:

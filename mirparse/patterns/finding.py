@@ -6,7 +6,7 @@ from typing import Any, Literal, overload
 
 from mirparse.core import Directive, MachineFunction, MachineInstr, Module
 from mirparse.directives.mentions import glob_regex
-from mirparse.patterns.in_directives import surroundings
+from mirparse.patterns.in_directives import Definitions
 from mirparse.patterns.matching import Surroundings, match
 from mirparse.patterns.reading import read_pattern, require_names
 
@@ -43,10 +43,11 @@ def find_directives(module: Module, pattern: str, *, holes: bool = False) -> Ite
     """The directives that spell a matching instruction."""
     wanted, directives = read_pattern(pattern), list(module.directives())
     require_names(module.llvm, wanted)
+    definitions = Definitions(module, directives)
     word = max(wanted.opcode.split("*"), key=len)  # looking for it spares most directives a parse
     for position, directive in enumerate(directives):
         instr = directive.instruction if word in directive.comment.text else None
-        if instr and (bindings := match(wanted, instr.content, surroundings(module, directives, position))):
+        if instr and (bindings := match(wanted, instr.content, definitions.around(position))):
             yield (directive, bindings.by_name()) if holes else directive
 
 

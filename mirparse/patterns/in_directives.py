@@ -1,6 +1,9 @@
 """Matches and edits a directive that is tied to nothing, and may hide a part of its instruction."""
 
+import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import takewhile
 
 from mirparse.core import Directive, MachineInstr, Module
@@ -21,24 +24,43 @@ from mirparse.values.operands import Intrinsic, Operand
 from mirparse.values.registers import PhysicalRegister, Register, RegisterOperand
 from mirparse.values.statements import Instruction
 
+_WORD = re.compile(r"\w+")
 
-def surroundings(module: Module, directives: Sequence[Directive], position: int) -> Surroundings:
-    """A register's definition is the nearest directive above that defines it, since the last LABEL."""
-    own = directives[position]
 
-    def definition(register: Register) -> MachineInstr | None:
-        name = str(identity(register) if isinstance(register, RegisterHole) else register)
-        for earlier in (directives[index] for index in range(position - 1, -1, -1)):
-            if earlier.prefix != own.prefix:
-                continue
-            if earlier.kind == "LABEL":
-                break
-            instr = earlier.instruction if name in earlier.pattern else None
-            if instr and any(identity(each.register) == identity(register) for each in instr.defs):
-                return instr
-        return None
+class Definitions:
+    """Where directives define registers. A register's is the nearest above, since the last LABEL."""
 
-    return Surroundings(definition, lambda: (own.function or module).target)
+    def __init__(self, module: Module, directives: Sequence[Directive]) -> None:
+        self._module, self._directives = module, directives
+
+    @cached_property
+    def _places(self) -> dict[tuple[str, str], list[int]]:
+        """By prefix and by each word left of an `=`, which spares most directives a parse; '' for a LABEL."""
+        places: dict[tuple[str, str], list[int]] = {}
+        for position, each in enumerate(self._directives):
+            defs, equals, _ = each.pattern.partition("=")
+            for word in [""] if each.kind == "LABEL" else _WORD.findall(defs) if equals else ():
+                places.setdefault((each.prefix, word), []).append(position)
+        return places
+
+    def around(self, position: int) -> Surroundings:
+        own = self._directives[position]
+
+        def above(word: str) -> Iterator[int]:
+            places = self._places.get((own.prefix, word), [])
+            return (places[index] for index in reversed(range(bisect_left(places, position))))
+
+        def definition(register: Register) -> MachineInstr | None:
+            label, word = next(above(""), -1), _WORD.search(register.text)
+            if isinstance(identity(register), int):  # a regex, which names no one register
+                return None
+            for place in takewhile(label.__lt__, above(word[0])) if word else ():
+                instr = self._directives[place].instruction
+                if instr and any(identity(each.register) == identity(register) for each in instr.defs):
+                    return instr
+            return None
+
+        return Surroundings(definition, lambda: (own.function or self._module).target)
 
 
 def may_match(pattern: Instruction, directive: Directive, is_whole: bool, around: Surroundings) -> bool:

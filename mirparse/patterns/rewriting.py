@@ -9,7 +9,7 @@ from mirparse.directives.editing import EditedTest, Uncertain
 from mirparse.directives.mentions import glob_regex, may_mention, mention
 from mirparse.patterns.bindings import Bindings, identity
 from mirparse.patterns.finding import with_opcode
-from mirparse.patterns.in_directives import may_match, restate, surroundings
+from mirparse.patterns.in_directives import Definitions, may_match, restate
 from mirparse.patterns.matching import REST, Surroundings, hole_name, match, parts_of
 from mirparse.patterns.reading import Rule, read_rule, require_names
 from mirparse.patterns.replacing import NoResult, Replacer, kept_alive, main_index, takes_added_operands
@@ -161,11 +161,12 @@ def _restate_everywhere(function: MachineFunction, operand: RegisterOperand) -> 
 def _rewrite_directives(test: EditedTest, rules: list[Rule]) -> None:
     """Those that are tied to nothing, and so describe what a pass makes."""
     matched: list[tuple[Directive, Rule, Bindings, Surroundings]] = []
+    definitions = Definitions(test.module, test.directives)
     for position, directive in enumerate(test.directives):
         concerned = [(rule, word) for rule in rules if (word := mention(directive.pattern, rule.old.opcode))]
         if not concerned or test.is_tied(directive):
             continue
-        around, instr = surroundings(test.module, test.directives, position), directive.instruction
+        around, instr = definitions.around(position), directive.instruction
         for rule, word in concerned:
             if not instr:
                 if rule.new or directive.kind != "NOT":  # what is deleted is still absent

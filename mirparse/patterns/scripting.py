@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from mirparse.core import Directive, MachineInstr, Module
 from mirparse.diagnostics import Diagnostic
 from mirparse.directives.editing import EditedTest, Uncertain
-from mirparse.patterns.in_directives import restate, surroundings
+from mirparse.patterns.in_directives import Definitions, restate
 from mirparse.patterns.matching import parts_of
 from mirparse.values.holes import hides_operands
 
@@ -43,7 +43,7 @@ def _edit_instructions(module: Module, edit: EditInstruction) -> list[Diagnostic
             opcodes.update([old.opcode] * (instr.content != old or instr.function is None))
             if block and instr.block is block and len(block.instructions) > count:
                 test.owners |= dict.fromkeys(_new_neighbours(instr, known), instr)
-    unjudged = []
+    unjudged, definitions = [], Definitions(module, test.directives)
     for position, directive in enumerate(test.directives):
         if not directive.comment.text or (test.has_changed and test.is_tied(directive)):
             continue
@@ -54,7 +54,7 @@ def _edit_instructions(module: Module, edit: EditInstruction) -> list[Diagnostic
                 old = shown.content
                 _edit_directive(directive, shown, is_whole, edit)
                 if directive.comment.text and shown.content != old:
-                    restate(shown, [old], surroundings(module, test.directives, position))
+                    restate(shown, [old], definitions.around(position))
         if opcode and directive.pattern != pattern:
             opcodes.add(opcode)
         elif not is_whole:
