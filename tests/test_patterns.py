@@ -164,6 +164,8 @@ def test_a_nested_hole_stops_at_a_clobber(between, is_safe):
         ),
         ("LOAD* ..., cache:=?_ => LOAD* ...", ["$r0 = LOAD32 $r1, 8", "$r0 = LOAD32_ABS 64"]),
         ("LOAD* ..., addr.offset:=8 => LOAD* ..., addr.offset:=0", ["$r0 = LOAD32 $r1, 0, 1"]),
+        ("LOAD32 ..., dst:=?d => LOAD32 ..., dst:=?d", []),
+        ("LOAD32 ..., dst:=?_ => LOAD32 ..., dst:=$r2", ["$r2 = LOAD32 $r1, 8, 1"]),
         ("LOAD* ... => LOAD* ..., cache:=7", ["$d0 = LOAD64 $r1, 16, 7"]),
     ],
 )
@@ -172,6 +174,12 @@ def test_operands_by_name(rule, lines, toy):
     module = m.parse(text, llvm=m.load_llvm(toy))
     assert m.rewrite(module, rule) == []
     assert [line[1:].strip() for line in changed_lines(text, str(module)) if line[0] == "+"] == lines
+
+
+def test_a_misspelled_operand_name_is_refused(toy):
+    module = m.parse(mir("$r0 = LOAD32 $r1, 8, 1", triple="toy"), llvm=m.load_llvm(toy))
+    with pytest.raises(m.MirError, match="LOAD32 has no operand 'cach'; did you mean 'cache'"):
+        m.rewrite(module, "LOAD32 ..., cache:=?c => LOAD32 ..., cach:=5")
 
 
 def test_find_gives_what_each_hole_bound(tmp_path):

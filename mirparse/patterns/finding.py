@@ -22,8 +22,7 @@ def find(
 def find(node: Module | MachineFunction, pattern: str, *, holes: bool = False) -> Iterator[Any]:
     """The instructions in bodies that match, in order; with `holes`, each with what its holes bound."""
     wanted = read_pattern(pattern)
-    module = node if isinstance(node, Module) else node.module
-    require_names(module.llvm if module else None, wanted)
+    require_names(node if isinstance(node, Module) else node.module, wanted)
     return (
         (instr, bindings.by_name()) if holes else instr
         for function in (node.functions if isinstance(node, Module) else [node])
@@ -42,7 +41,7 @@ def find_directives(
 def find_directives(module: Module, pattern: str, *, holes: bool = False) -> Iterator[Any]:
     """The directives that spell a matching instruction."""
     wanted, directives = read_pattern(pattern), list(module.directives())
-    require_names(module.llvm, wanted)
+    require_names(module, wanted)
     definitions = Definitions(module, directives)
     word = max(wanted.opcode.split("*"), key=len)  # looking for it spares most directives a parse
     for position, directive in enumerate(directives):

@@ -4,8 +4,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from mirparse.arithmetic import expression
+from mirparse.core import Module
 from mirparse.diagnostics import MirError, Source, invalid
+from mirparse.directives.mentions import glob_regex
+from mirparse.suggestions import did_you_mean
 from mirparse.syntax.parser import PATTERN, Outline
+from mirparse.targets import Target
 from mirparse.targets.llvm import LLVM
 from mirparse.values.holes import NamedOperand
 from mirparse.values.statements import Instruction
@@ -46,7 +50,7 @@ def read_rule(text: str) -> Rule:
     return Rule(old.instruction, tuple(each.instruction for each in new))
 
 
-def require_names(llvm: LLVM | None, *patterns: Instruction) -> None:
+def require_build(llvm: LLVM | None, *patterns: Instruction) -> None:
     """MirError if a pattern names an operand, which only a build's tables can place."""
     for named in (
         each for pattern in patterns for each in pattern.operands if isinstance(each, NamedOperand)
@@ -55,6 +59,25 @@ def require_names(llvm: LLVM | None, *patterns: Instruction) -> None:
             message = (
                 f"only a build of LLVM knows which operand '{named.name}' is; name one with --llvm BUILD"
             )
+            raise refused(invalid(message, 0, len(named.name)), named.text)
+
+
+def require_names(module: Module | None, *patterns: Instruction) -> None:
+    """Likewise if it names an operand that none of its opcodes has, as it could never match."""
+    require_build(module.llvm if module else None, *patterns)
+    for pattern in patterns:
+        if module and module.llvm and module.llvm.folder and module.target:
+            _require_known_names(module.target, pattern)
+
+
+@lru_cache(256)
+def _require_known_names(target: Target, pattern: Instruction) -> None:
+    for named in (each for each in pattern.operands if isinstance(each, NamedOperand)):
+        opcodes = map(target.opcode, filter(glob_regex(pattern.opcode).fullmatch, target.opcodes))
+        known = {info.name for each in opcodes if each for info in each.operands}
+        if known and named.name not in known:
+            advice = did_you_mean(named.name, known) or f"; there are {', '.join(sorted(known))}"
+            message = f"{pattern.opcode} has no operand '{named.name}'{advice}"
             raise refused(invalid(message, 0, len(named.name)), named.text)
 
 

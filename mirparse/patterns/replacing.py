@@ -10,7 +10,7 @@ from mirparse.patterns.bindings import Bindings, identity
 from mirparse.patterns.matching import NO_ACCESS, REST, Surroundings, hole_name, parts_of, stated_fields
 from mirparse.patterns.reading import Rule, formula_text
 from mirparse.values.base import Value, amended
-from mirparse.values.holes import Formula, OperandHole, TypeHole
+from mirparse.values.holes import Formula, NamedOperand, OperandHole, TypeHole
 from mirparse.values.memory import MemoryOperand
 from mirparse.values.operands import FlaggedImmediate, Immediate, Intrinsic, Operand, TypedImmediate
 from mirparse.values.registers import RegisterOperand
@@ -101,13 +101,21 @@ class Replacer:
     def _with_named(self, operands: list[Operand], new: Instruction, opcode: str) -> list[Operand]:
         """A name on both sides sets its operand. One only on the old side drops it, and else it is added."""
         old_names = {each.name for each in parts_of(self.rule.old).named}
-        values = {each.name: self._operand(each.operand) for each in parts_of(new).named}
 
         def place(opcode: str, name: str) -> int:
             description = self.around.described(opcode)
             assert description
             return description.positions(name)[0]
 
+        def value(named: NamedOperand) -> Operand:
+            wanted, owner = named.operand, self.content.opcode if named.name in old_names else opcode
+            description = self.around.described(owner)
+            is_def = description and place(owner, named.name) < description.def_count
+            return self._operand(
+                amended(wanted, is_def=True) if is_def and isinstance(wanted, RegisterOperand) else wanted
+            )
+
+        values = {each.name: value(each) for each in parts_of(new).named}
         for position, name in sorted(
             ((place(self.content.opcode, name), name) for name in old_names), reverse=True
         ):

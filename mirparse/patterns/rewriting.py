@@ -26,7 +26,7 @@ def rewrite(module: Module, *rules: str) -> list[Diagnostic]:
     """
     parsed = list(map(read_rule, rules))
     for rule in parsed:
-        require_names(module.llvm, rule.old, *rule.new)
+        require_names(module, rule.old, *rule.new)
     # Printing is the dearer test, and only an edit could make it say otherwise.
     if not (_may_concern(parsed, module.original_text or "") or _may_concern(parsed, str(module))):
         return []

@@ -56,7 +56,7 @@ MODES = (
          f"{_VIEWING} --compact"),
     Mode("diff", "look", (Flag("--diff NEW", "what changed from PATH to NEW, whatever the numbering"),),
          f"{_VIEWING} --json {_COMPARING}", faults_are_trouble=True),
-    Mode("check", "test", (Flag("--check", "report every problem; with --llvm, all that its llc refuses"),),
+    Mode("check", "test", (Flag("--check", "report every problem; with --llvm, also its verifier's rules"),),
          "--fix --as-folder --ignore --json -o -i"),
     Mode("roundtrip", "test", (Flag("--roundtrip", "test that each file prints back"),), "--json -o"),
     Mode("edit", "edit", (

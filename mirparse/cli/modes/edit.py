@@ -7,7 +7,7 @@ from mirparse.cli.arguments import Options
 from mirparse.cli.job import FileError, Job, Outcome
 from mirparse.cli.script import load_script, run_script
 from mirparse.diagnostics import MirError
-from mirparse.patterns.reading import read_rule, require_names
+from mirparse.patterns.reading import read_rule, require_build
 from mirparse.patterns.renaming import read_renaming, rename, renumber
 from mirparse.patterns.rewriting import rewrite
 
@@ -16,7 +16,7 @@ finish, failure = edits.summary, edits.failure
 
 def prepare(options: Options) -> None:
     for rule in map(read_rule, options.rules or ()):
-        require_names(options.llvm, rule.old, *rule.new)
+        require_build(options.llvm, rule.old, *rule.new)
     options.names = dict(map(read_renaming, options.renamings or ()))
     if options.apply:
         options.script = os.path.abspath(options.apply)

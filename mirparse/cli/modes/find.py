@@ -9,14 +9,14 @@ from mirparse.cli.job import Job, Outcome, Summary, Tally, name_of
 from mirparse.cli.log_input import LogInput
 from mirparse.core import MachineInstr, Module, unparse
 from mirparse.patterns.finding import find, find_directives
-from mirparse.patterns.reading import read_pattern, require_names
+from mirparse.patterns.reading import read_pattern, require_build
 from mirparse.views.json import instruction_json, json_line
 
 Match = tuple[int, str, MachineInstr, dict[str, Any]]  # its line and text, and facts for --json
 
 
 def prepare(options: Options) -> None:
-    require_names(options.llvm, read_pattern(options.find))
+    require_build(options.llvm, read_pattern(options.find))
 
 
 def run(job: Job, path: str) -> Outcome:
