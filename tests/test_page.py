@@ -269,6 +269,25 @@ def test_a_dump_that_cannot_be_read_costs_only_its_own_screen(tmp_path):
     assert "cannot read the dump" in read(tmp_path / "a.html")
 
 
+@pytest.mark.parametrize(
+    "mode",
+    [["--passes"], ["--dump"], ["--diff", LOG], ["--diff", LOOPS]],
+    ids=["passes", "dump", "logs", "file"],
+)
+def test_the_page_tells_of_skipped_lines(mode, tmp_path):
+    (log := tmp_path / "a.log").write_text("%1:gr32 = COPY $eax\n%2:gr32 = ADD32rr %1, ((\nRET 0, $eax\n")
+    warning = "a.log:2:1: warning: this looks like MIR, but was skipped"
+    assert warning in command(log, *mode, "-o", tmp_path / "a.html").err
+    assert f"{warning}<code>%2:gr32 = ADD32rr %1, ((</code>" in read(tmp_path / "a.html")
+
+
+@pytest.mark.parametrize("mode", ["--passes", "--dump"])
+def test_the_page_tells_once_of_a_dump_that_cannot_be_read(mode, tmp_path):
+    (log := tmp_path / "a.log").write_text(read(LOG).replace("%28:gr32 = COPY %27", "%28:gr32 = COPY ,, ="))
+    command(log, mode, "--pass", "greedy", "-o", tmp_path / "a.html")
+    assert read(tmp_path / "a.html").count("a.log:176:") == 1
+
+
 def test_diff_keeps_its_exit_status_and_says_when_nothing_differs(tmp_path):
     page = tmp_path / "a.html"
     assert command(LOOPS, "--diff", CORPUS / "llc22/x86-loops-prologepilog.mir", "-o", page).returncode == 1

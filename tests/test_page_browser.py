@@ -152,10 +152,121 @@ def test_the_far_end_of_a_long_function_is_reached_and_marked(visit):
     expect(page.locator("#code .cell")).to_have_count(len(body) + 2)  # with the caption and the label
 
 
-def test_an_address_that_names_nothing_shows_the_list(visit):
-    expect(
-        visit(LOG, "--passes", address="#function=gone&pass=x&line=y").locator("#overview")
-    ).to_be_visible()
+def wrapping_change():
+    """Two files that differ now and then, with lines so long that they wrap."""
+    uses = ", ".join(f"implicit $r{n}" for n in range(8, 16))
+    old, new = (
+        [f"$eax = MOV32ri {n + k * 9000 * (n % 20 == 0)}, {uses}" for n in range(900)] for k in (0, 1)
+    )
+    return mir("\n".join(old)), "--diff", mir("\n".join(new))
+
+
+def settled_top(page, cell):
+    page.evaluate("async () => { for (let n = 0; n < 20; n++) await new Promise(requestAnimationFrame) }")
+    return cell.bounding_box()["y"]
+
+
+@pytest.mark.parametrize(("number", "width"), [(45, 1280), (445, 1280), (455, 1280), (665, 500)])
+def test_unfolding_keeps_the_chosen_line_in_its_place(visit, number, width):
+    page = visit(*wrapping_change())
+    page.set_viewport_size({"width": width, "height": 700})
+    page.goto(f"{page.url}#function=f&line={number}")
+    expect_here(page, number)
+    top = settled_top(page, line(page, number))
+    for _ in range(3):
+        page.keyboard.press("w")
+        assert settled_top(page, line(page, number)) == pytest.approx(top, abs=2)
+        expect_here(page, number)
+
+
+def test_unfolding_keeps_the_place_that_was_scrolled_to(visit):
+    page = visit(*wrapping_change(), address="#function=f&line=45")
+    line(page, 604).evaluate("cell => cell.scrollIntoView()")
+    top = settled_top(page, line(page, 604))
+    for _ in range(2):
+        page.keyboard.press("w")
+        assert settled_top(page, line(page, 604)) == pytest.approx(top, abs=2)
+
+
+def log_of(*symbols):
+    """The passes `second` and `third,2` change nothing."""
+    return "".join(
+        f"# *** IR Dump After The {name.title()} ({name}) ***:\n"
+        f"# Machine code for function {symbol}: IsSSA\n\n"
+        f"bb.0:\n  RET {value}\n\n# End machine code for function {symbol}.\n\n"
+        for symbol in symbols
+        for name, value in (("first", 1), ("second", 1), ("third", 2), ("third", 2), ("last", 3))
+    )
+
+
+CPP_LOG = log_of("_ZN3app3hotEPli", "_ZN3app4coldEi", "_ZN3app4coldEl")
+
+
+@pytest.mark.parametrize(
+    ("address", "title", "notice"),
+    [
+        ("function=app::hot", "first", None),
+        ("function=app::hot(long*,int)&pass=The Third", "third", None),
+        ("function=app::cold(long)&pass=last,1", "last", None),
+        ("function=app::hot&line=21", "third", None),
+        ("function=app::hot&pass=second", "first", "'second' changed nothing. Shown instead: first, "),
+        ("function=app::hot&pass=third,2", "third", "Run 2 of 'third' changed nothing. Shown instead: third"),
+        (
+            "function=app::hot&pass=third,3",
+            "first",
+            "no pass 'third,3' for this function. Shown instead: first",
+        ),
+        ("function=app::hot&pass=last&line=5", "last", "Line 5 is not in this code"),
+        ("function=app::hot&pas=last", "first", "'pas', which this page does not know"),
+    ],
+)
+def test_an_address_shows_what_it_names_or_says_what_it_shows(visit, address, title, notice):
+    page = visit(CPP_LOG, "--passes", address=f"#{address}")
+    expect(page.locator("#screen-title")).to_have_text(title)
+    expect(page.locator("#notices p")).to_contain_text([notice] if notice else [])
+
+
+@pytest.mark.parametrize(
+    ("address", "count", "notice"),
+    [
+        ("function=gone&pass=x&line=y", 3, "no function 'gone'"),
+        ("function=app::cold", 2, "2 functions are named 'app::cold'"),
+        ("pass=third", 3, "names no function"),
+        ("sort=weight", 3, "no column 'weight'"),
+    ],
+)
+def test_an_address_that_leads_to_the_list_says_why(visit, address, count, notice):
+    page = visit(CPP_LOG, "--passes", address=f"#{address}")
+    expect(page.locator("#notices")).to_contain_text(notice)
+    expect(page.locator("tbody a")).to_have_count(count)
+    page.keyboard.press("u")
+    expect(page.locator("#notices")).to_be_empty()
+    expect(page.locator("tbody a")).to_have_count(3)
+
+
+def test_the_keys_go_on_from_what_is_shown_instead(visit):
+    page = visit(CPP_LOG, "--passes", address="#function=app::hot&pass=third,2")
+    expect(page.locator("#name")).to_contain_text("hot")
+    page.keyboard.press("]")
+    expect(page.locator("#name")).to_contain_text("cold(int)")
+    expect(page.locator("#notices")).to_contain_text("changed nothing")
+    page.keyboard.press("j")
+    expect(page.locator("#screen-title")).to_have_text("last")
+    expect(page.locator("#notices")).to_be_empty()
+
+
+def test_a_pass_that_the_options_left_out_is_not_said_to_change_nothing(visit):
+    page = visit(log_of("f"), "--passes", "--pass", "last", address="#pass=third")
+    expect(page.locator("#notices")).to_contain_text("'third' is not on this page. Shown instead: last.")
+
+
+def test_skipped_lines_of_the_log_are_told_of_on_every_screen(visit):
+    skipped = f"%2:gr32 = ADD32rr %1, (( {MARKUP}"
+    page = visit(f"%1:gr32 = COPY $eax\n{skipped}\nRET 0, $eax\n", "--passes", address="#function=snippet")
+    expect(page.locator("#code")).to_be_visible()
+    page.get_by_role("link", name="Parts of the log were not read").click()
+    expect(page.locator("#overview .warning code")).to_have_text(skipped)
+    expect(page.locator("#overview .warning")).to_be_visible()
 
 
 def test_a_register_is_marked_and_its_mentions_are_visited(visit):

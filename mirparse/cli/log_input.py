@@ -23,13 +23,13 @@ class LogInput:
         gc.set_threshold(_OBJECTS_PER_COLLECTION, 2, 2)
         gc.enable()
         self.chunks = logs.text_chunks(stream, head, name_of(path))
-        self.messages: dict[str, None] = {}  # each once, in order
+        self.messages: dict[str, Diagnostic] = {}  # each once, in order
         self.faults = 0
         self.pipelines: set[logs.Pipeline] = set()  # of the functions that --function names
 
     def report(self, diagnostic: Diagnostic) -> None:
         self.faults += diagnostic.severity == "error"
-        self.messages[self.job.err.diagnostic(diagnostic)] = None
+        self.messages[self.job.err.diagnostic(diagnostic)] = diagnostic
 
     def all(self) -> "Iterator[logs.Snapshot]":
         """Those of the functions that --function names."""

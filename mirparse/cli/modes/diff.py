@@ -69,9 +69,14 @@ def _differences(job: Job, path: str, first: Module | LogInput, second: Module |
         shown = page.diff_page(
             (name_of(path), name_of(job.options.diff)), old, new, changes, job.options.ignore
         )
-        return Outcome(path, "changed" if changes else "passed", [page.to_html(shown, job.options.context)])
+        return Outcome(path, "changed" if changes else "passed", [_html(job, shown, first, second)])
     lines = _json_by_function(path, changes) if job.options.json else _lines(job, path, changes)
     return Outcome(path, "changed", lines) if changes else Outcome(path)
+
+
+def _html(job: Job, shown: "page.Page", *inputs: Module | LogInput) -> str:
+    reports = [each for log in inputs if isinstance(log, LogInput) for each in log.messages.values()]
+    return page.to_html(shown, job.options.context, reports)
 
 
 def _as_module(given: Module | LogInput) -> Module:
@@ -91,7 +96,7 @@ def _partings(job: Job, path: str, old: LogInput, new: LogInput) -> Outcome:
     outcome = Outcome(path)
     if job.options.writes_page:
         shown = page.blame_page((name_of(path), name_of(job.options.diff)), found, job.options.ignore)
-        outcome = Outcome(path, "changed" if found else "passed", [page.to_html(shown, job.options.context)])
+        outcome = Outcome(path, "changed" if found else "passed", [_html(job, shown, old, new)])
     elif found:
         lines = [_json(path, each) for each in found] if job.options.json else _blame_lines(job, path, found)
         outcome = Outcome(path, "changed", list(lines))

@@ -16,7 +16,8 @@ def run(job: Job, path: str) -> Outcome:
         return Outcome(path, "skipped")
     if job.options.writes_page:
         shown = page.dump_page(name_of(path), view.module, view.functions, view.snapshots)
-        return view.outcome(path, [page.to_html(shown)])
+        reports = view.log.messages.values() if view.log else ()
+        return view.outcome(path, [page.to_html(shown, reports=reports)])
     return view.outcome(path, _lines(job, path, view))
 
 

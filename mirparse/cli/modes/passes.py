@@ -43,7 +43,7 @@ def run(job: Job, path: str) -> Outcome:
         ranked = ranking(functions, options.rank or "size")
         steps = ((each, _steps_for_page(log, each)) for each in ranked)
         shown = page.passes_page(name_of(path), steps, options.ignore)
-        html = page.to_html(shown, options.context)
+        html = page.to_html(shown, options.context, log.messages.values())
         return log.outcome(Outcome(path, output=[html], counts=(("rows", len(shown.entries)),)))
     if options.rank:
         ranked = ranking(functions, options.rank)

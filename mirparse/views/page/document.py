@@ -1,7 +1,7 @@
 """Writes a page out as HTML."""
 
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from importlib.resources import files
 from typing import Literal, NamedTuple
@@ -9,12 +9,23 @@ from typing import Literal, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from mirparse.diagnostics import printable
-from mirparse.views.page.entry import Entry, unique
+from mirparse.diagnostics import Diagnostic, printable
+from mirparse.views.page.entry import Entry, unique, unreadable
 from mirparse.views.page.listing import Note
 
 _PACKAGE = "mirparse.views.page"
-_SCRIPTS = ("basics", "overview", "sidebar", "side", "sheet", "preface", "marking", "copying", "main")
+_SCRIPTS = (
+    "basics",
+    "address",
+    "overview",
+    "sidebar",
+    "side",
+    "sheet",
+    "preface",
+    "marking",
+    "copying",
+    "main",
+)
 _CONTEXT = 3
 
 
@@ -28,8 +39,9 @@ class Page(NamedTuple):
     causes: Sequence[tuple[str, int]] = ()  # of two logs: each with the number of its functions
 
 
-def to_html(page: Page, context: int | None = None) -> str:
-    """`context` is how many lines stay unfolded around each change."""
+def to_html(page: Page, context: int | None = None, reports: Iterable[Diagnostic] = ()) -> str:
+    """`context` is how many lines stay unfolded around each change, and `reports` are from reading a log."""
+    told = {fault for entry in page.entries for _, note in entry.faults for fault in note.parts}
     static = files(_PACKAGE) / "static"
     script = "\n".join((static / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
     environment = Environment(
@@ -42,6 +54,7 @@ def to_html(page: Page, context: int | None = None) -> str:
     )
     return environment.get_template("page.html").render(
         page=page,
+        reports=[each for each in reports if unreadable(each) not in told],
         keys=unique(entry.symbol for entry in page.entries),
         causes=[(printable(cause), count) for cause, count in page.causes],
         context=_CONTEXT if context is None else context,

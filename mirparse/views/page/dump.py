@@ -14,7 +14,7 @@ from mirparse.logs.timeline import pass_label
 from mirparse.views.branch import Branch
 from mirparse.views.page import graph
 from mirparse.views.page.document import Page
-from mirparse.views.page.entry import Packer, Screen
+from mirparse.views.page.entry import Packer, Pass, Screen
 from mirparse.views.page.listing import BUNDLE_END, LABEL, LIVEINS, SUCCESSORS, Listing, Note
 from mirparse.views.page.tokens import Token
 from mirparse.views.tree import FunctionTree, module_heading
@@ -38,6 +38,8 @@ def dump_page(
     for group in groups.values():
         packer = Packer()
         for function in group:
+            if function in snapshots:
+                packer.passes.append(Pass(snapshots[function].point, len(packer.screens)))
             dump = _FunctionDump(function, packer.listing(function))
             packer.add(dump.screen(snapshots.get(function), by_function[function], graphs[function]))
         label = snapshots[function].pipeline.label if function in snapshots else demangled(function.name)

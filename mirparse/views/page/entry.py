@@ -11,8 +11,9 @@ from typing import NamedTuple
 from mirparse.comparing import Change
 from mirparse.core import MachineFunction
 from mirparse.demangling import demangled, spellings
-from mirparse.diagnostics import printable
+from mirparse.diagnostics import Diagnostic, printable
 from mirparse.logs.census import Census
+from mirparse.logs.pipeline import PassRun
 from mirparse.logs.snapshot import Snapshot
 from mirparse.views.branch import Branch
 from mirparse.views.page.facts import FactsTable
@@ -53,10 +54,26 @@ class Screen:
 
     def tell_faults(self, snapshot: Snapshot) -> None:
         if error := snapshot.error:
-            self.faults.append(Note("error", [f"cannot read the dump: {error.location}: {error.message}"]))
+            self.faults.append(Note("error", [unreadable(error)]))
         if snapshot.is_cut_off:
             self.faults.append(Note("warning", [f"the dump at line {snapshot.line} is cut off"]))
         self.faults += [Note("error", [f"{each.kind}: {each.message}"]) for each in snapshot.complaints]
+
+
+def unreadable(error: Diagnostic) -> str:
+    return f"cannot read the dump: {error.location}: {error.message}"
+
+
+class Pass(NamedTuple):
+    """One run of a pass on the function, so that an address can name it even if it has no screen."""
+
+    point: PassRun
+    screen: int | None  # the one that shows the code after it, if the page has that
+    is_change: bool = True
+
+    def data(self) -> dict[str, object]:
+        point, screen, is_change = self
+        return {"names": (point.id, point.title), "run": point.run, "screen": screen, "is_change": is_change}
 
 
 class Entry(NamedTuple):
@@ -66,6 +83,11 @@ class Entry(NamedTuple):
     data: str  # JSON, deflated, in base64: nothing in it can be taken for markup
     faults: Sequence[tuple[str, Note]]  # each with the key of its screen
     cause: str
+
+    @property
+    def names(self) -> list[str]:
+        """What --function takes for it, without spaces."""
+        return sorted({printable(each).replace(" ", "") for each in spellings(self.symbol)})
 
     @property
     def short_name(self) -> str:
@@ -91,6 +113,7 @@ class Packer:
 
     def __init__(self) -> None:
         self.screens: list[Screen] = []
+        self.passes: list[Pass] = []
         self._tables, self._facts = Tables(), FactsTable()
         self._latest: dict[MachineFunction, Listing] = {}
 
@@ -109,6 +132,7 @@ class Packer:
         listings = Numbering[Listing]()
         data = {"screens": [_screen_data(screen, key, listings) for key, screen in screens]}
         data["listings"] = [each.data() for each in listings]
+        data["passes"] = [each.data() for each in self.passes]
         text = json.dumps(
             {**data, "facts": list(self._facts.notes), **self._tables.data()},
             separators=(",", ":"),

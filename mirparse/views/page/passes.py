@@ -1,11 +1,11 @@
 """The page of `--passes`: what each pass did to each function."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from mirparse.logs.census import Census
-from mirparse.logs.timeline import History, Step
+from mirparse.logs.timeline import History, Step, maker_of
 from mirparse.views.page.document import Page, counted
-from mirparse.views.page.entry import Packer, Screen
+from mirparse.views.page.entry import Packer, Pass, Screen
 
 _COLUMNS = ("passes", "growth", *Census._fields)
 
@@ -17,15 +17,26 @@ def passes_page(
     entries = []
     for history, steps in functions:
         packer = Packer()
+        screens = {}  # by the index of the step
         for step in steps:
+            screens[history.index_at(step.snapshot.position)] = len(packer.screens)
             screen = packer.add(_screen(packer, step, ignore))
             if history.spills_are_estimated:
                 screen.remark += " · spills are estimated: no dump is from before register allocation"
         if packer.screens:
+            packer.passes += _passes(history, screens)
             figures = len(packer.screens), history.growth, *history.census
             entries.append(packer.entry(history.name, history.label, figures))
     summary = f"{counted(len(entries), 'function')}, and the passes that changed each"
     return Page("passes", filename, summary if entries else "No pass fits.", _COLUMNS, entries)
+
+
+def _passes(history: History, screens: dict[int, int]) -> Iterator[Pass]:
+    before = -1
+    for position in range(len(history.pipeline.passes)):
+        step = history.index_at(position)
+        yield Pass(maker_of(history.pipeline, position), screens.get(step), step != before)
+        before = step
 
 
 def _screen(packer: Packer, step: Step, ignore: Collection[str]) -> Screen:

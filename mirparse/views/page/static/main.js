@@ -8,21 +8,21 @@ let unpacked = { entry: null, data: null };
 async function showPlace() {
   const address = location.hash;
   const place = currentPlace();
-  // A page of one function opens on it, unless the list has more to tell.
-  const isAlone = !address && entries.length === 1 && !document.querySelector("#overview .note");
-  const entry = entries.find((each) => each.key === place.function) ?? (isAlone ? entries[0] : null);
+  const notices = [];
+  checkKeys(place, notices);
+  const entry = findEntry(place, notices);
   $("tip").hidden = true;
-  if (!entry) return showOverview(place);
+  if (!entry) return showOverview(place, notices);
   if (unpacked.entry !== entry) unpacked = { entry, data: unpack(entry.number) };
   const data = await unpacked.data;
   if (address !== location.hash) return; // it has changed meanwhile
 
+  const screen = findScreen(data, place, notices);
+  const line = findLine(data, screen, place, notices);
+  showNotices(notices);
   if (entry !== shownEntry) showFunction(entry, data);
-  const screen = data.screens.find((each) => each.key === place.pass) ?? data.screens[0];
   if (screen !== sheet?.screen) showScreen(entry, data, screen);
-  const side = sheet.side(place.side);
-  const index = side && place.line ? side.listing.numbers.indexOf(Number(place.line)) : -1;
-  if (index >= 0) sheet.reveal(side, index);
+  if (line) sheet.reveal(sheet.side(line.name), line.index);
   else $("sheet").scrollTop = 0;
 }
 
@@ -31,7 +31,7 @@ function dropSheet() {
   sheet = null;
 }
 
-function showOverview(place) {
+function showOverview(place, notices) {
   const left = shownEntry;
   const wasSearching = $("overview").hidden && place.search === "";
   shownEntry = null;
@@ -40,8 +40,7 @@ function showOverview(place) {
   $("name").replaceChildren();
   $("function").hidden = true;
   $("overview").hidden = false;
-  $("home").href = location.hash || "#all";
-  arrangeOverview(place);
+  arrangeOverview(place, notices);
   (wasSearching ? $("search") : left?.row.querySelector("a"))?.focus();
 }
 
@@ -76,26 +75,19 @@ function showScreen(entry, data, screen) {
 /** By the address and not by what is shown, so that keys pressed in quick succession all count. */
 function stepBy(distance) {
   const { screens } = sheet.data;
-  const screen =
-    screens[
-      Math.max(
-        0,
-        screens.findIndex((each) => each.key === currentPlace().pass),
-      ) + distance
-    ];
+  const screen = screens[screens.indexOf(findScreen(sheet.data, currentPlace())) + distance];
   if (screen) go({ function: shownEntry.key, pass: screen.key });
 }
 
 function functionBy(distance) {
   const place = currentPlace();
-  const entry = listedEntries[listedEntries.findIndex((each) => each.key === place.function) + distance];
+  const entry = listedEntries[listedEntries.indexOf(findEntry(place, [])) + distance];
   if (entry) go({ function: entry.key, pass: place.pass });
 }
 
 function redraw() {
-  sheet.draw($("unfolded").checked);
+  sheet.redraw($("unfolded").checked);
   paintMarks();
-  if (sheet.here) sheet.reveal(sheet.here.side, sheet.here.index);
 }
 
 const KEYS_EVERYWHERE = {

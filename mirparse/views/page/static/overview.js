@@ -8,16 +8,29 @@ const entries = [...functionTable.rows].map((row, number) => ({
   key: row.dataset.key,
   name: row.querySelector("a").textContent,
   label: row.cells[0].title,
+  names: JSON.parse(row.dataset.names),
 }));
 let listedEntries = entries;
 
-function arrangeOverview({ search = "", sort, reverse, cause }) {
+function arrangeOverview({ function: name, search = "", sort, reverse, cause }, notices = []) {
+  const named = name === undefined ? [] : entriesNamed(name);
   const words = search.toLowerCase().split(/\s+/);
   const hasWords = (text) => words.every((word) => text.toLowerCase().includes(word));
   const column = sortButtons.findIndex((button) => button.dataset.sort === sort);
   const figure = (entry) => Number(entry.row.cells[column].textContent);
 
-  listedEntries = entries.filter(
+  if (sort && column < 0) {
+    notices.push(`There is no column '${sort}' to sort by.`);
+    sort = undefined;
+  }
+  if (cause && !entries.some((entry) => entry.row.dataset.cause === cause)) {
+    notices.push(`No function has the cause '${cause}', so all are listed.`);
+    cause = undefined;
+  }
+  showNotices(notices);
+  $("home").href = addressOf({ search: search || undefined, sort, reverse, cause }).replace(/^#$/, "#all");
+
+  listedEntries = (named.length ? named : entries).filter(
     (entry) => hasWords(`${entry.label} ${entry.key}`) && (!cause || entry.row.dataset.cause === cause),
   );
   // A match in the name itself comes before one in its parameters.
@@ -28,7 +41,8 @@ function arrangeOverview({ search = "", sort, reverse, cause }) {
   functionTable.replaceChildren();
   for (const entry of listedEntries) functionTable.append(entry.row);
   $("search").value = search;
-  $("found").textContent = search || cause ? `${listedEntries.length} of ${entries.length}` : "";
+  $("found").textContent =
+    search || cause || named.length ? `${listedEntries.length} of ${entries.length}` : "";
   sortButtons.forEach((button, position) => {
     const direction = position > 0 === Boolean(reverse) ? "ascending" : "descending";
     button.parentElement.ariaSort = position === column ? direction : null;
@@ -40,9 +54,8 @@ function arrangeOverview({ search = "", sort, reverse, cause }) {
 }
 
 function rearrange(changes) {
-  amendAddress(changes);
+  amendAddress({ function: undefined, ...changes });
   arrangeOverview(currentPlace());
-  $("home").href = location.hash || "#all";
 }
 
 $("search").addEventListener("input", () => rearrange({ search: $("search").value || undefined }));

@@ -3,6 +3,8 @@
 const CONTEXT = Number(document.body.dataset.context);
 const ROWS_IN_GROUP = 64; // the browser lays out only the groups that are in view
 const FILLING_TIME = 20; // milliseconds at a stretch
+const ROWS_NEARBY = 256; // more than a tall window holds
+const MARGIN = 30; // pixels at the edges of the view, where the captions may hide a row
 const SHORTEST_FOLD = 3;
 // By the side, and by where the move's other end is.
 const MOVE_ARROWS = { old: { below: "↓", above: "↑" }, new: { above: "↳", below: "↱" } };
@@ -76,6 +78,47 @@ class Sheet {
     $("code").className = this.sides[0]?.listing.pressure ? "has-pressure" : "";
     $("code").replaceChildren(...this.captions(), pieces);
     this.fillGradually();
+  }
+
+  /** Folds or unfolds. The chosen line stays where it is in the window; if it is out of view, the top line does. */
+  redraw(isUnfolded) {
+    if (!this.rows.length) return;
+    const chosen = this.here && this.here.side.rowOf[this.here.index];
+    const isChosenInView = this.here && this.isInView(chosen, 0);
+    const row = isChosenInView ? chosen : this.topRow();
+    const { top } = this.elements[row].getBoundingClientRect();
+    const isAtStart = !isChosenInView && !$("sheet").scrollTop;
+    this.draw(isUnfolded);
+    if (this.here) this.setHere(this.here.side, this.here.index);
+    if (isAtStart) return;
+    this.layOutAround(row);
+    $("sheet").scrollTop += this.elements[row].getBoundingClientRect().top - top;
+  }
+
+  /** The first in view. It is not a fold if there is code in view, as unfolding would push that away. */
+  topRow() {
+    const inView = [...this.rows.keys()].filter((row) => this.isInView(row, 0));
+    return inView.find((row) => this.elements[row].matches(".row")) ?? inView[0] ?? 0;
+  }
+
+  isInView(row, margin) {
+    const view = $("sheet").getBoundingClientRect();
+    const overlaps = (box) => box.bottom > view.top + MARGIN + margin && box.top < view.bottom - margin;
+    // Its group is asked first, since to measure a row lays its group out.
+    const group = this.elements[row].closest(".group, .fold");
+    return overlaps(group.getBoundingClientRect()) && overlaps(this.elements[row].getBoundingClientRect());
+  }
+
+  /** A group's height is a guess until it is laid out, and lines that wrap would then push the row away. */
+  layOutAround(row) {
+    const holder = this.elements[row].closest(".group, .fold");
+    for (const direction of ["previousElementSibling", "nextElementSibling"]) {
+      for (let each = holder, rows = 0; each && rows < ROWS_NEARBY; each = each[direction]) {
+        this.fill(each);
+        each.style.contentVisibility = "visible";
+        rows += each.childElementCount;
+      }
+    }
   }
 
   captions() {
@@ -190,13 +233,9 @@ class Sheet {
 
   reveal(side, index) {
     this.setHere(side, index);
-    const row = this.elements[side.rowOf[index]];
-    const [box, view] = [row.getBoundingClientRect(), $("sheet").getBoundingClientRect()];
-    if (box.top < view.top + 30 || box.bottom > view.bottom - 30) {
-      // Groups take their true height as they come into view, so it takes a second look.
-      row.scrollIntoView({ block: "center" });
-      requestAnimationFrame(() => requestAnimationFrame(() => row.scrollIntoView({ block: "center" })));
-    }
+    const row = side.rowOf[index];
+    this.layOutAround(row);
+    if (!this.isInView(row, MARGIN)) this.elements[row].scrollIntoView({ block: "center" });
     showBlockInGraph(index);
   }
 
