@@ -18,6 +18,9 @@ class AsmRules(ReleaseRules):
         super().__init__(report, release)
         self.target = target
 
+    def may_fault_instructions(self) -> bool:
+        return not self.inventory.opcodes.isdisjoint(INLINE_ASM)
+
     def check_instruction(self, instr: MachineInstr) -> None:
         if instr.opcode not in INLINE_ASM:
             return

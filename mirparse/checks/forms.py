@@ -72,7 +72,7 @@ class Form(NamedTuple, Generic[V]):
 
 
 def has_placeholder(value: object) -> bool:
-    return isinstance(value, Value) and any(isinstance(each, Placeholder) for each in value.walk())
+    return isinstance(value, Value) and Placeholder in map(type, value.walk())
 
 
 def _is_odd(name: str) -> bool:

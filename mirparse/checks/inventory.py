@@ -1,76 +1,99 @@
 """A function's distinct values, instructions and records, so that the rules judge each only once."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable
+from functools import cached_property
+from itertools import chain
+from typing import Any, Generic, TypeVar
 
 from mirparse.core import MachineFunction, MachineInstr, Record
 from mirparse.values.base import Value
 from mirparse.values.registers import RegisterOperand, VirtualRegister
 
-Kinds = tuple[type[Value], ...]
+N = TypeVar("N")
+C = TypeVar("C")
+V = TypeVar("V", bound=Value)
+
+
+class Groups(Generic[N, C]):
+    """A function's nodes by the id of their content, in the order of the file."""
+
+    def __init__(self, nodes: list[N], contents: list[C], seen: Container[int]) -> None:
+        self._nodes, self._keys = nodes, list(map(id, contents))
+        self.contents = dict(zip(self._keys, contents, strict=True))
+        self.first = dict(zip(reversed(self._keys), reversed(nodes), strict=True))
+        self.new = [key for key in self.contents if key not in seen]  # in no function before this one
+
+    @cached_property
+    def members(self) -> dict[int, list[N]]:
+        members = defaultdict(list)
+        for key, node in zip(self._keys, self._nodes, strict=True):
+            members[key].append(node)
+        return members
 
 
 class Inventory:
     """Things that were read from equal text are one object, so each is known by its `id`.
 
-    A holder is a record, or a value that stands directly in an instruction or a block.
+    Each is taken apart once for the whole file. What a function has is then a union of sets of ids.
     """
 
     def __init__(self) -> None:
-        self._seen: set[int] = set()  # instructions and records
-        self._held: dict[int, tuple[Value, ...]] = {}  # by holder, at any depth
-        self._types: defaultdict[type, set[int]] = defaultdict(set)  # the holders of each
+        self._within: dict[int, list[int]] = {}  # the values in a content or a value, at any depth
+        self._values: dict[int, Any] = {}
+        self._of_kind: defaultdict[type, set[int]] = defaultdict(set)
 
     def enter(self, function: MachineFunction) -> None:
         self.blocks = [block.content for block in function.blocks]
-        self.records: dict[int, list[Record]] = defaultdict(list)
-        self.instructions: dict[int, list[MachineInstr]] = defaultdict(list)
-        for record in function.records():
-            self.records[id(record.content)].append(record)
-        for block, content in zip(function.blocks, self.blocks, strict=True):
-            for instr, key in zip(block.instructions, map(id, content.instructions), strict=True):
-                self.instructions[key].append(instr)
-        self.contents = {id(each): each for block in self.blocks for each in block.instructions}
-        self.opcodes = {each.opcode for each in self.contents.values()}
-        self.operands = {id(operand): operand for each in self.contents.values() for operand in each.operands}
-        self.virtual_operands = [
-            each
-            for each in self.operands.values()
-            if type(each) is RegisterOperand and type(each.register) is VirtualRegister
-        ]
-        self.new = {*self.contents, *self.records} - self._seen  # in no function before this one
-        self._seen |= self.new
+        records: list[Record] = list(function.records())
+        self.records = Groups(records, [each.content for each in records], self._within)
+        instrs: list[MachineInstr] = list(
+            chain.from_iterable([block.instructions for block in function.blocks])
+        )
+        contents = [each for block in self.blocks for each in block.instructions]
+        self.instructions = Groups(instrs, contents, self._within)
+        self.opcodes = {each.opcode for each in contents}
+        self.flags = {flag for each in contents if each.flags for flag in each.flags}
         self._take_in_values()
+        self.virtual_operands = [
+            each for each in self.values(RegisterOperand) if type(each.register) is VirtualRegister
+        ]
 
     def _take_in_values(self) -> None:
-        others: list[Value] = [each.attributes for each in self.contents.values()]
-        others += [access for each in self.contents.values() for access in each.memory_operands]
+        self._new: defaultdict[type, list[Value]] = defaultdict(list)
+        for key in self.records.new:
+            self._within[key] = self._ids([value for _, value in self.records.first[key].fragments()])
+        for key in self.instructions.new:
+            content = self.instructions.contents[key]
+            self._within[key] = self._ids((*content.operands, content.attributes, *content.memory_operands))
+        headers: list[Value] = []
         for block in self.blocks:
-            others += block.label, *block.liveins, *(block.successors or ())
-        holders = {**self.operands, **dict(zip(map(id, others), others, strict=True))}
-        self._holders = {*holders, *self.records}
-        self._new_values: defaultdict[type, list[Value]] = defaultdict(list)
-        for key in self._holders.difference(self._held):
-            if key in holders:
-                held = tuple(holders[key].walk())
-            else:
-                held = tuple(each for _, whole in self.records[key][0].fragments() for each in whole.walk())
-            self._held[key] = held
-            for each in held:
-                self._new_values[type(each)].append(each)
-                self._types[type(each)].add(key)
+            headers += block.label, *block.liveins, *(block.successors or ())
+        keys = chain(self.records.contents, self.instructions.contents)
+        self._present = set(self._ids(headers)).union(*map(self._within.__getitem__, keys))
 
-    def values(self, kinds: Kinds) -> Iterable[Value]:
+    def _ids(self, values: Iterable[Value]) -> list[int]:
+        """Of these values and all within them."""
+        ids: list[int] = []
+        for value in values:
+            ids += self._within.get(id(value)) or self._take_apart(value)
+        return ids
+
+    def _take_apart(self, value: Value) -> list[int]:
+        ids = self._within[id(value)] = []
+        for each in value.walk():
+            ids.append(key := id(each))
+            if key not in self._values:
+                self._values[key] = each
+                self._of_kind[type(each)].add(key)
+                self._new[type(each)].append(each)
+        return ids
+
+    def values(self, *kinds: type[V]) -> list[V]:
         """All that this function has of these kinds."""
-        found: dict[int, Value] = {}
-        for kind, holders in self._types.items():
-            if issubclass(kind, kinds):
-                held = map(self._held.__getitem__, holders & self._holders)
-                found.update({id(each): each for values in held for each in values if type(each) is kind})
-        return found.values()
+        present = [keys & self._present for kind, keys in self._of_kind.items() if issubclass(kind, kinds)]
+        return [self._values[key] for keys in present for key in keys]
 
-    def new_values(self, kinds: Kinds) -> Iterator[Value]:
-        """Those of them that no earlier function has, and perhaps some more."""
-        for kind, values in self._new_values.items():
-            if issubclass(kind, kinds):
-                yield from values
+    def new_values(self, *kinds: type[Value]) -> list[Value]:
+        """Those of them that no earlier function has."""
+        return [each for kind, values in self._new.items() if issubclass(kind, kinds) for each in values]

@@ -21,6 +21,7 @@ from mirparse.values.memory import IRValue
 from mirparse.values.metadata import DIExpression, DILocation, MetadataRef, MetadataTuple
 from mirparse.values.names import IRName
 from mirparse.values.operands import BlockAddress, GlobalAddress, IRBlock
+from mirparse.values.statements import Attributes
 
 _DEBUG_KINDS = dict(zip(DEBUG_KEYS, ("DILocalVariable", "DIExpression", "DILocation"), strict=True))
 _NOT_SCOPES = (
@@ -90,15 +91,13 @@ class IRNameRules(Rules):
                 "BLOCK_LABEL",
                 f"{self._holder()} has no block '{block.name}'{advice}",
             )
-        for rule, named in (
-            ("block_origin", label.ir_block),
-            ("block_address_taken", label.ir_block_address_taken),
-        ):
-            if named and (problem := self._local(named, self.locals)):
-                self.report("missing-from-ir", block, rule, problem)
+        if (origin := label.ir_block) and (problem := self._local(origin, self.locals)):
+            self.report("missing-from-ir", block, "block_origin", problem)
+        if (taken := label.ir_block_address_taken) and (problem := self._local(taken, self.locals)):
+            self.report("missing-from-ir", block, "block_address_taken", problem)
 
     def may_fault_instructions(self) -> bool:
-        return any(each.attributes.debug_location for each in self.inventory.contents.values())
+        return any(each.debug_location for each in self.inventory.values(Attributes))
 
     def check_instruction(self, instr: MachineInstr) -> None:
         location = instr.content.attributes.debug_location
@@ -150,17 +149,12 @@ class IRNameRules(Rules):
         if function is None:
             return None
         is_block = isinstance(ref, IRBlock)
-        what, names, sigil = (
-            ("block", function.blocks, "%ir-block.") if is_block else ("value", function.values, "%ir.")
-        )
-        if isinstance(ref.name, str) and ref.name not in names:
-            return f"use of undefined IR {what} '{ref}'{self._suggest(ref.name, names, sigil)}"
-        if (
-            isinstance(ref.name, int)
-            and function.slots is not None
-            and function.slots[ref.name : ref.name + 1] != [is_block]
-        ):
-            return f"use of undefined IR {what} '{ref}'"
+        what, sigil = ("block", "%ir-block.") if is_block else ("value", "%ir.")
+        if isinstance(ref.name, str):
+            if ref.name not in (names := function.blocks if is_block else function.values):
+                return f"use of undefined IR {what} '{ref}'{self._suggest(ref.name, names, sigil)}"
+        elif isinstance(slot := ref.name, int) and (slots := function.slots) is not None:
+            return None if slots[slot : slot + 1] == [is_block] else f"use of undefined IR {what} '{ref}'"
         return None
 
     def _kind(self, node: object) -> str | None:

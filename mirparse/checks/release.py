@@ -27,8 +27,9 @@ from mirparse.targets.releases import NEVER, until
 from mirparse.values.base import Value, amended
 from mirparse.values.holes import Setting
 from mirparse.values.operands import CFIDirective, ConstantRef, Placeholder
-from mirparse.values.statements import Instruction, Label
+from mirparse.values.statements import DEBUG_OPCODES, Instruction, Label
 
+_OPTIONAL = DEBUG_OPCODES | {"CFI_INSTRUCTION"}  # a function runs the same without these
 _EMPTY_FEATURE = re.compile(r'("target-features" *= *")(,[^"]*|[^"]*,|[^"]*,,[^"]*)"')
 
 
@@ -142,11 +143,13 @@ class FormRules(ReleaseRules):
     def check_block(self, block: MachineBasicBlock) -> None:
         self._check_flags(block, block.label.flags)
 
+    def may_fault_instructions(self) -> bool:
+        return bool(self.inventory.flags & WORDS.keys() or self.inventory.opcodes & _OPTIONAL)
+
     def check_instruction(self, instr: MachineInstr) -> None:
         content = instr.content
         self._check_flags(instr, content.flags)
-        is_optional = instr.is_debug or content.opcode == "CFI_INSTRUCTION"
-        for position, operand in enumerate(content.operands if is_optional else ()):
+        for position, operand in enumerate(content.operands if content.opcode in _OPTIONAL else ()):
             if isinstance(operand, Placeholder):
                 fix = Fix("remove the instruction", partial(_erase, instr), f"a {instr.opcode}")
                 self.found(NEVER, f"'{operand}'", instr, position, fix)

@@ -1,13 +1,12 @@
 """The base of each family of rules, and the report that they write to."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import chain
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from mirparse import limits
-from mirparse.checks.inventory import Inventory
+from mirparse.checks.inventory import Groups, Inventory
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr, Path, Record
 from mirparse.diagnostics import Code, Diagnostic, Fix, Severity, Span
 from mirparse.suggestions import Suggester
@@ -149,24 +148,28 @@ class Rules:
             self._check_groups(self.check_instruction, inventory.instructions)
         self._check_values()
 
-    def _check_groups(self, check: Callable[[N], None], groups: Mapping[int, list[N]]) -> None:
+    def _check_groups(self, check: Callable[[N], None], groups: Groups[N, Any]) -> None:
         """Nodes with the same content form a group. Only if its first is faulty are the rest checked."""
-        log, count, due = self.log, self.log.total, list(groups)
-        if not self.DEPENDS_ON_FUNCTION:
-            due = [key for key in due if key in self.inventory.new or key in self._faulty]
+        log, count, due = self.log, self.log.total, groups.new
+        if self.DEPENDS_ON_FUNCTION:
+            due = list(groups.contents)
+        elif again := self._faulty & groups.first.keys():
+            due = list(filter(again.union(due).__contains__, groups.contents))
         for key in due:
-            check(groups[key][0])
+            check(groups.first[key])
             if log.total > count:
                 self._faulty.add(key)
-                for node in groups[key][1:]:
+                for node in groups.members[key][1:]:
                     check(node)
                 count = log.total
 
     def _check_values(self) -> None:
+        if not self.VALUES:
+            return
         if self.DEPENDS_ON_FUNCTION:
-            due = self.inventory.values(self.VALUES)
+            due = self.inventory.values(*self.VALUES)
         else:
-            due = chain(self.inventory.new_values(self.VALUES), self._rejected_again())
+            due = self.inventory.new_values(*self.VALUES) + self._rejected_again()
         self._site, self._rejected = None, set()
         for value in due:
             self._value = value
@@ -176,7 +179,8 @@ class Rules:
 
     def _rejected_again(self) -> list[Value]:
         """This function's values that were faulty in an earlier one."""
-        return [each for each in self.inventory.values(tuple(self._faulty_kinds)) if id(each) in self._faulty]
+        suspects = self.inventory.values(*self._faulty_kinds) if self._faulty_kinds else []
+        return [each for each in suspects if id(each) in self._faulty]
 
     def _report_values(self, faulty: set[int]) -> None:
         """Values are shared and have no place, so those that are faulty are looked for in each node."""

@@ -12,12 +12,13 @@ from mirparse.values.base import amended
 from mirparse.values.floats import FloatImmediate
 from mirparse.values.metadata import DIExpression
 from mirparse.values.operands import CFIDirective
+from mirparse.values.statements import Attributes
 
 
 class SpellingRules(ReleaseRules):
     def may_fault_instructions(self) -> bool:
-        has_symbol = any(each.attributes.deactivation_symbol for each in self.inventory.contents.values())
-        return has_symbol or not self.kinds.isdisjoint((FloatImmediate, DIExpression, CFIDirective))
+        has_symbol = any(each.deactivation_symbol for each in self.inventory.values(Attributes))
+        return has_symbol or bool(self.inventory.values(FloatImmediate, DIExpression, CFIDirective))
 
     def check_instruction(self, instr: MachineInstr) -> None:
         content = instr.content
@@ -45,8 +46,7 @@ class SpellingRules(ReleaseRules):
         function = self.function
         if function.name == "" and function.module and function.module.ir is not None:
             self.found(since(TRUNK), "finding an IR function that has no name", function, ("name",))
-        self.kinds = set(map(type, self.inventory.operands.values()))
-        if DIExpression in self.kinds or any(block.bundled for block in self.inventory.blocks):
+        if self.inventory.values(DIExpression) or any(block.bundled for block in self.inventory.blocks):
             self._check_line_ends()
 
     def _check_line_ends(self) -> None:

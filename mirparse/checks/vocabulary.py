@@ -56,10 +56,7 @@ class VocabularyRules(Rules):
                 self.report("unknown-word", block, word, f"unknown form of the block attribute '{word}'")
 
     def may_fault_instructions(self) -> bool:
-        return any(
-            flags.difference(INSTRUCTION_FLAGS)
-            for flags in {each.flags for each in self.inventory.contents.values()}
-        )
+        return not self.inventory.flags.issubset(INSTRUCTION_FLAGS)
 
     def check_instruction(self, instr: MachineInstr) -> None:
         for flag in sorted(flags) if (flags := instr.content.flags) else ():
@@ -77,10 +74,12 @@ def _words_in(value: Value) -> Iterator[tuple[str, str, Collection[str]]]:
         case CFIDirective(name):
             yield "CFI directive", name, CFI_NAMES
         case MemoryOperand(pointer=pointer):
-            yield from (("memory operand flag", each, MEMORY_FLAGS) for each in sorted(value.flags))
+            for flag in sorted(value.flags):
+                yield "memory operand flag", flag, MEMORY_FLAGS
             if isinstance(pointer, Phrase):
                 yield "memory source", pointer.word, _MEMORY_SOURCES
-            yield from (("memory option", each.word, _MEMORY_OPTIONS) for each in value.other_options)
+            for option in value.other_options:
+                yield "memory option", option.word, _MEMORY_OPTIONS
         case DIExpression(elements):
             words = (each.partition("(")[0] for each in elements if isinstance(each, str))
             yield from (("DWARF operation", word, dwarf.NAMES) for word in words)

@@ -16,8 +16,9 @@ _NAMELESS_GLOBAL = re.compile(r"(?m)^[ \t]*+(?:[a-z_]++ ){0,8}?(?:global|constan
 _METADATA = re.compile(r"!(\d{1,10})\s*+=\s*+(?:distinct\s++)?!(\w*)")
 _BRACKET = re.compile(r'"[^"]*+"|[(){}\[\]<>,]')
 _BRACE = re.compile(r'"[^"]*+"|[{}]')
+_MAY_HAVE_TYPE = re.compile(r"\b(?:prefix|prologue|personality)\b.*[{<]")
 _ASSIGNMENT = rf"%({_NAME})\s*+=\s*+(\w*)"
-_VALUE = re.compile(rf'{_ASSIGNMENT}|"[^"]*+"', re.ASCII)
+_NAMED_VALUE = re.compile(rf'%(?!\d{{1,19}}+[\s=])({_NAME})\s*+=\s*+(\w*)|"[^"]*+"', re.ASCII)
 _DEFINITION = re.compile(rf'{_ASSIGNMENT}|(?<![-\w.$])({_NAME})[ \t]*+:|"[^"]*+"', re.ASCII)
 _INSTRUCTION = re.compile(rf"%({_NAME}) *+= *+(\w++)(.*)", re.ASCII)
 _ADDRESS_SPACE = re.compile(r"addrspace\((\d{1,8})\)")
@@ -49,27 +50,30 @@ class IRFunction:
 
     def __init__(self, text: str) -> None:
         """`text` starts after the parenthesis that opens the parameters."""
-        parameters, body = _split(text)
-        self._text = "\n".join([*parameters, body])
-        self.values: set[str] = set()
-        self.allocas: set[str] = set()
-
-        arguments = [
-            _PARAMETER_NAME.search(parameter) for parameter in parameters if parameter not in ("", "...")
-        ]
+        self._parameters, self._body = _split(text)
+        arguments = [_PARAMETER_NAME.search(each) for each in self._parameters if each not in ("", "...")]
         names = [_name(match[1]) if match else None for match in arguments]
-        self.values.update(name for name in names if isinstance(name, str))
-        for value, opcode in _VALUE.findall(body):
-            if value and isinstance(name := _name(value), str):
-                self.values.add(name)
-                if opcode == "alloca":
-                    self.allocas.add(name)
-        with_colons = "\n".join(
-            [line.strip() for line in body.split("\n") if ":" in line]
-        )  # quicker to search
-        labels = (_name(label) for _, _, label in _DEFINITION.findall(with_colons) if label)
-        self.blocks = {name for name in labels if isinstance(name, str)}
-        self.unnamed_arguments, self._body = sum(not isinstance(name, str) for name in names), body
+        self._named_arguments = [name for name in names if isinstance(name, str)]
+        self.unnamed_arguments = len(names) - len(self._named_arguments)
+
+    @cached_property
+    def _assignments(self) -> list[tuple[str, str]]:
+        """Each named result, with its instruction's opcode."""
+        return [(unquote(name), opcode) for name, opcode in _NAMED_VALUE.findall(self._body) if name]
+
+    @cached_property
+    def values(self) -> set[str]:
+        return {*self._named_arguments, *(name for name, _ in self._assignments)}
+
+    @cached_property
+    def allocas(self) -> set[str]:
+        return {name for name, opcode in self._assignments if opcode == "alloca"}
+
+    @cached_property
+    def blocks(self) -> set[str]:
+        with_colons = [line.strip() for line in self._body.split("\n") if ":" in line]  # quicker to search
+        labels = (_name(label) for _, _, label in _DEFINITION.findall("\n".join(with_colons)) if label)
+        return {name for name in labels if isinstance(name, str)}
 
     @cached_property
     def slots(self) -> list[bool] | None:
@@ -79,14 +83,14 @@ class IRFunction:
     @cached_property
     def address_spaces(self) -> dict[IRName, int]:
         """The address space of each pointer that is not in space 0, from a use or else its definition."""
-        found = {}
-        for name, opcode, rest in _INSTRUCTION.findall(self._text):
+        found, text = {}, "\n".join([*self._parameters, self._body])
+        for name, opcode, rest in _INSTRUCTION.findall(text):
             result = (
                 rest.partition(",")[0] if opcode == "load" else rest.partition("@")[0].rpartition(" to ")[2]
             )
             if space := _ADDRESS_SPACE.search(result):
                 found[_name(name)] = int(space[1])
-        return found | {_name(name): int(space) for space, name in _TYPED_USE.findall(self._text)}
+        return found | {_name(name): int(space) for space, name in _TYPED_USE.findall(text)}
 
 
 def _split(text: str) -> tuple[list[str], str]:
@@ -105,9 +109,7 @@ def _split(text: str) -> tuple[list[str], str]:
         if match[0] == "{":
             depth, body_start = depth + 1, body_start or match.end()
         elif match[0] == "}" and (depth := depth - 1) == 0:
-            if re.search(
-                r"\b(?:prefix|prologue|personality)\b.*[{<]", text[start : (body_start or 1) - 1] + "{"
-            ):
+            if _MAY_HAVE_TYPE.search(text[start : (body_start or 1) - 1] + "{"):
                 return parameters, text[start:]  # those braces may have been a type
             return parameters, text[body_start : match.start()]
     return parameters, ""

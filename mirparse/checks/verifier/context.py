@@ -14,7 +14,7 @@ from mirparse.targets import Target
 from mirparse.targets.conventions import OTHER_LAYOUTS
 from mirparse.targets.registers import RegisterClass
 from mirparse.values.operands import BlockAddress, Operand
-from mirparse.values.registers import RegisterOperand, VirtualRegister
+from mirparse.values.registers import Register, RegisterOperand, VirtualRegister
 from mirparse.values.types import LowLevelType, PointerType, ScalarType
 
 Complaint = tuple[Part, str]  # the part of an instruction that is wrong, and how
@@ -81,19 +81,21 @@ class Context:
         self.terminators = {each.name for each in known if "terminator" in each.properties}
         self.barriers = {each.name for each in known if "barrier" in each.properties}
         self.frame_opcodes = {each.name for each in known if is_frame_opcode(each)}
-        self._facts: dict[int | str, Facts] = {}
+        registers = {each.register.name: each.register for each in inventory.virtual_operands}
+        self.virtual_registers = {name: self._facts_of(each) for name, each in registers.items()}
+
+    def _facts_of(self, register: Register) -> Facts:
+        info = self.function.register_info(register)
+        if (found := self._shared_facts.get(info)) is None:
+            name, its_type, is_bank = info
+            its_class = self.file.register_class(name) if name and not is_bank else None
+            found = self._shared_facts[info] = Facts(its_class, name if is_bank else None, its_type)
+        return found
 
     def facts(self, operand: Operand) -> Facts:
-        if not (type(operand) is RegisterOperand and type(operand.register) is VirtualRegister):
-            return _NO_FACTS
-        if (found := self._facts.get(operand.register.name)) is None:
-            info = self.function.register_info(operand.register)
-            if (found := self._shared_facts.get(info)) is None:
-                name, its_type, is_bank = info
-                its_class = self.file.register_class(name) if name and not is_bank else None
-                found = self._shared_facts[info] = Facts(its_class, name if is_bank else None, its_type)
-            self._facts[operand.register.name] = found
-        return found
+        if type(operand) is RegisterOperand and type(operand.register) is VirtualRegister:
+            return self.virtual_registers[operand.register.name]
+        return _NO_FACTS
 
     def bits(self, type: LowLevelType) -> int | None:
         """The least, for a scalable vector. None for a pointer whose size is in doubt."""

@@ -33,8 +33,10 @@ def unmet_needs(graph: Graph, summaries: list[Summary]) -> Iterator[tuple[int, N
     def masks(by_block: Iterable[Iterable[Name]]) -> defaultdict[int, Masks]:
         batches: defaultdict[int, Masks] = defaultdict(lambda: defaultdict(int))
         for node, its_names in enumerate(by_block):
-            for batch, bit in (places[name] for name in its_names if name in places):
-                batches[batch][node] |= 1 << bit
+            for name in its_names:
+                if place := places.get(name):
+                    batch, bit = place
+                    batches[batch][node] |= 1 << bit
         return batches
 
     live, killed = masks(each.live for each in summaries), masks(each.killed for each in summaries)

@@ -1,9 +1,11 @@
 """Each instruction's operands against what its opcode wants."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from mirparse.checks.verifier.context import Complaint, Context
 from mirparse.checks.verifier.generic import generic_complaints
+from mirparse.checks.verifier.needs import Name
 from mirparse.checks.verifier.special import SPECIAL_RULES, is_implicit
 from mirparse.core import MachineInstr
 from mirparse.targets import Opcode, OperandInfo
@@ -21,9 +23,12 @@ from mirparse.values.registers import (
     PhysicalRegister,
     RegisterMask,
     RegisterOperand,
+    VirtualRegister,
 )
 from mirparse.values.statements import INLINE_ASM, Instruction
 from mirparse.values.types import VectorType
+
+Outline = tuple[int, ...]
 
 _JUDGED_BY_VALUE = ("G_", "DBG_", "INLINEASM", "REG_SEQUENCE", "INSERT_SUBREG", "COPY_LANEMASK", "STATEPOINT")
 _MAY_BE_EXTRA = (RegisterMask, CustomRegisterMask, MetadataRef, DIExpression, Placeholder, MCSymbol)
@@ -32,17 +37,19 @@ _MAY_BE_EXTRA = (RegisterMask, CustomRegisterMask, MetadataRef, DIExpression, Pl
 class Operands:
     def __init__(self, context: Context) -> None:
         self.context = context
-        self._sound: set[object] = set()
+        self._sound: defaultdict[object, set[Outline]] = defaultdict(set)  # by the stage of the function
         self._numbers: dict[object, int] = {}  # of each form, as a number is quicker to compare
-        self._forms: dict[int, int] = {}  # by the id of an instruction or an operand
+        self._operand_forms: dict[int, int] = {}  # by the id of an operand
+        self._forms: dict[int, tuple[int, list[Name]]] = {}  # by that of an instruction
 
     def check(self) -> None:
         function = self.function = self.context.function
         inventory = self.context.inventory
+        sound = self._sound[function.selected, function.reg_bank_selected]
         for key, outline in self._outlines():
-            if outline in self._sound:
+            if outline in sound:
                 continue
-            instrs = inventory.instructions[key]
+            instrs = inventory.instructions.members[key]
             complaints = [
                 (each, next(self._complaints(each, each.description), None))
                 for each in instrs
@@ -57,25 +64,28 @@ class Operands:
                 instrs[0].opcode.startswith(_JUDGED_BY_VALUE) or any(each.bundle()[1:] for each in instrs)
             )
             if is_sound and is_typical:
-                self._sound.add(outline)
+                sound.add(outline)
         if "!dbg" in self.context.ir.header(function.name):
             self._check_numbers()
 
-    def _outlines(self) -> Iterator[tuple[int, object]]:
+    def _outlines(self) -> Iterator[tuple[int, Outline]]:
         """Each instruction with all that the rules look at, so that those that are alike are judged once."""
-        function, inventory = self.function, self.context.inventory
-        stage = self._number((function.selected, function.reg_bank_selected))
-        for key in set(inventory.contents).difference(self._forms):
-            self._forms[key] = self._number(self._form(inventory.contents[key]))
-        facts = {id(each): id(self.context.facts(each)) for each in inventory.virtual_operands}.get
-        for key, content in inventory.contents.items():
-            yield key, (stage, self._forms[key], *map(facts, map(id, content.operands)))
+        facts = {name: id(each) for name, each in self.context.virtual_registers.items()}.__getitem__
+        for key, content in self.context.inventory.instructions.contents.items():
+            form, names = self._forms.get(key) or self._forms.setdefault(key, self._form(content))
+            yield key, (form, *map(facts, names))
 
-    def _form(self, content: Instruction) -> object:
-        """What of its outline is the same in every function."""
-        operands = [self._forms.get(id(each)) or self._operand_form(each) for each in content.operands]
-        accesses = [(each.is_load, each.is_store) for each in content.memory_operands]
-        return content.opcode, content.flags, not content.attributes.debug_instr_number, *operands, *accesses
+    def _form(self, content: Instruction) -> tuple[int, list[Name]]:
+        """What of its outline is the same in every function, and its virtual registers, which are not."""
+        form: list[object] = [content.opcode, content.flags, not content.attributes.debug_instr_number]
+        names = []
+        for operand in content.operands:
+            form.append(self._operand_forms.get(id(operand)) or self._operand_form(operand))
+            if type(operand) is RegisterOperand and type(operand.register) is VirtualRegister:
+                names.append(operand.register.name)
+        for access in content.memory_operands:
+            form.append((access.is_load, access.is_store))
+        return self._number(tuple(form)), names
 
     def _operand_form(self, operand: Operand) -> int:
         form: object = type(operand)
@@ -89,7 +99,7 @@ class Operands:
                 operand.tied_to,
                 name,
             )
-        return self._forms.setdefault(id(operand), self._number(form))
+        return self._operand_forms.setdefault(id(operand), self._number(form))
 
     def _number(self, form: object) -> int:
         return self._numbers.setdefault(form, len(self._numbers) + 1)
