@@ -35,12 +35,14 @@ class Groups(Generic[N, C]):
 class Inventory:
     """Things that were read from equal text are one object, so each is known by its `id`.
 
-    Each is taken apart once for the whole file. What a function has is then a union of sets of ids.
+    Each is taken apart once for the whole file, and its values get numbers, which hash better than ids.
+    What a function has is then a union of sets.
     """
 
     def __init__(self) -> None:
-        self._within: dict[int, list[int]] = {}  # the values in a content or a value, at any depth
-        self._values: dict[int, Any] = {}
+        self._values: list[Any] = []  # by number
+        self._numbers: dict[int, int] = {}  # by id
+        self._within: dict[int, list[int]] = {}  # by the id of a content or a value, at any depth
         self._of_kind: defaultdict[type, set[int]] = defaultdict(set)
 
     def enter(self, function: MachineFunction) -> None:
@@ -62,37 +64,37 @@ class Inventory:
     def _take_in_values(self) -> None:
         self._new: defaultdict[type, list[Value]] = defaultdict(list)
         for key in self.records.new:
-            self._within[key] = self._ids([value for _, value in self.records.first[key].fragments()])
+            self._within[key] = self._numbers_in([value for _, value in self.records.first[key].fragments()])
         for key in self.instructions.new:
             content = self.instructions.contents[key]
-            self._within[key] = self._ids((*content.operands, content.attributes, *content.memory_operands))
+            held = *content.operands, content.attributes, *content.memory_operands
+            self._within[key] = self._numbers_in(held)
         headers: list[Value] = []
         for block in self.blocks:
             headers += block.label, *block.liveins, *(block.successors or ())
         keys = chain(self.records.contents, self.instructions.contents)
-        self._present = set(self._ids(headers)).union(*map(self._within.__getitem__, keys))
+        self._present = set(self._numbers_in(headers)).union(*map(self._within.__getitem__, keys))
 
-    def _ids(self, values: Iterable[Value]) -> list[int]:
-        """Of these values and all within them."""
-        ids: list[int] = []
+    def _numbers_in(self, values: Iterable[Value]) -> list[int]:
+        numbers: list[int] = []
         for value in values:
-            ids += self._within.get(id(value)) or self._take_apart(value)
-        return ids
+            numbers += self._within.get(id(value)) or self._take_apart(value)
+        return numbers
 
     def _take_apart(self, value: Value) -> list[int]:
-        ids = self._within[id(value)] = []
+        numbers = self._within[id(value)] = []
         for each in value.walk():
-            ids.append(key := id(each))
-            if key not in self._values:
-                self._values[key] = each
-                self._of_kind[type(each)].add(key)
+            numbers.append(number := self._numbers.setdefault(id(each), len(self._values)))
+            if number == len(self._values):
+                self._values.append(each)
+                self._of_kind[type(each)].add(number)
                 self._new[type(each)].append(each)
-        return ids
+        return numbers
 
     def values(self, *kinds: type[V]) -> list[V]:
         """All that this function has of these kinds."""
-        present = [keys & self._present for kind, keys in self._of_kind.items() if issubclass(kind, kinds)]
-        return [self._values[key] for keys in present for key in keys]
+        wanted = [numbers for kind, numbers in self._of_kind.items() if issubclass(kind, kinds)]
+        return [self._values[number] for numbers in wanted for number in numbers & self._present]
 
     def new_values(self, *kinds: type[Value]) -> list[Value]:
         """Those of them that no earlier function has."""

@@ -8,14 +8,13 @@ from mirparse.values.names import IRName, unquote
 
 _NAME = r'(?:"[^"]*+"|[-\w.$]++)'
 _COMMENT = re.compile(r'("[^"]*+")|;.*+')
-# A leading `\b` before `define` would have the search try every position.
-_GLOBAL = re.compile(
-    rf'@({_NAME})\s*+=|(d(?<!\wd)e(?:fine|clare))\s[^@]{{0,4000}}+@({_NAME})\s*+\(|"[^"]*+"', re.ASCII
-)
+_STRING = re.compile(r'"[^"]*+"')
+# Each starts with a literal, which is far quicker to search for than a `\b` or a choice.
+_VARIABLE = re.compile(rf"@(?P<name>{_NAME})\s*+=", re.ASCII)
+_FUNCTION = re.compile(rf"de(?<!\wde)(?:fine|clare)\s[^@]{{0,4000}}+@(?P<name>{_NAME})\s*+\(", re.ASCII)
 _NAMELESS_GLOBAL = re.compile(r"(?m)^[ \t]*+(?:[a-z_]++ ){0,8}?(?:global|constant) |@\"\"")
 _METADATA = re.compile(r"!(\d{1,10})\s*+=\s*+(?:distinct\s++)?!(\w*)")
-_BRACKET = re.compile(r'"[^"]*+"|[(){}\[\]<>,]')
-_BRACE = re.compile(r'"[^"]*+"|[{}]')
+_BRACKET = re.compile(r"[(){}\[\]<>,]")
 _MAY_HAVE_TYPE = re.compile(r"\b(?:prefix|prologue|personality)\b.*[{<]")
 _ASSIGNMENT = rf"%({_NAME})\s*+=\s*+(\w*)"
 _NAMED_VALUE = re.compile(rf'%(?!\d{{1,19}}+[\s=])({_NAME})\s*+=\s*+(\w*)|"[^"]*+"', re.ASCII)
@@ -43,6 +42,11 @@ def _name(spelling: str) -> IRName:
 
 def _without_comment(line: str) -> str:
     return _COMMENT.sub(r"\1", line) if '"' in line else line.partition(";")[0]
+
+
+def _masked(text: str) -> str:
+    """The same text with each string blanked, so that a search finds nothing within one."""
+    return _STRING.sub(lambda string: f'"{" " * (len(string[0]) - 2)}"', text)
 
 
 class IRFunction:
@@ -96,23 +100,30 @@ class IRFunction:
 def _split(text: str) -> tuple[list[str], str]:
     """A function's parameters, and what stands between its braces."""
     parameters: list[str] = []
-    depth, start, body_start = 1, 0, None
-    brackets = _BRACKET.finditer(text)
-    for match in brackets:
+    code, depth, start = _masked(text), 1, 0
+    for match in _BRACKET.finditer(code):
         depth += (match[0] in "({[<") - (match[0] in ")}]>")
         if depth == 0 or (depth == 1 and match[0] == ","):
             parameters.append(text[start : match.start()].strip())
             start = match.end()
         if depth == 0:
             break
-    for match in _BRACE.finditer(text, start):
-        if match[0] == "{":
-            depth, body_start = depth + 1, body_start or match.end()
-        elif match[0] == "}" and (depth := depth - 1) == 0:
-            if _MAY_HAVE_TYPE.search(text[start : (body_start or 1) - 1] + "{"):
-                return parameters, text[start:]  # those braces may have been a type
-            return parameters, text[body_start : match.start()]
-    return parameters, ""
+    opening = code.find("{", start)
+    if depth or opening < 0 or (closing := _closing_brace(code, opening)) is None:
+        return parameters, ""
+    if _MAY_HAVE_TYPE.search(text, start, opening + 1):  # those braces may have been a type
+        return parameters, text[start:]
+    return parameters, text[opening + 1 : closing]
+
+
+def _closing_brace(code: str, opening: int) -> int | None:
+    depth, position = 0, opening
+    while (closing := code.find("}", position)) >= 0:
+        depth += code.count("{", position, closing) - 1
+        if depth == 0:
+            return closing
+        position = closing + 1
+    return None
 
 
 def _slots(unnamed_arguments: int, body: str) -> list[bool] | None:
@@ -168,10 +179,12 @@ class IRIndex:
     def globals(self) -> dict[IRName, tuple[int, int] | None]:
         """Each global, with the extent of its text if it is a function."""
         found: dict[IRName, tuple[int, int] | None] = {}
-        end = len(self._text)
-        for match in reversed([match for match in _GLOBAL.finditer(self._text) if match.lastindex]):
-            extent = match.end(), end if match[2] == "define" else match.end()
-            found[_name(match[1] or match[3])] = None if match[1] else extent
+        text, code = self._text, _masked(self._text)
+        matches = [*_VARIABLE.finditer(code), *_FUNCTION.finditer(code)]
+        end = len(text)
+        for match in sorted(matches, key=re.Match.start, reverse=True):
+            extent = match.end(), end if match[0].startswith("define") else match.end()
+            found[_name(text[slice(*match.span("name"))])] = extent if match.re is _FUNCTION else None
             end = match.start()
         return found
 

@@ -13,8 +13,9 @@ from mirparse.syntax.line import Part
 from mirparse.targets import Target
 from mirparse.targets.conventions import OTHER_LAYOUTS
 from mirparse.targets.registers import RegisterClass
-from mirparse.values.operands import BlockAddress, Operand
+from mirparse.values.operands import BlockAddress, BlockRef, Operand
 from mirparse.values.registers import Register, RegisterOperand, VirtualRegister
+from mirparse.values.statements import Instruction
 from mirparse.values.types import LowLevelType, PointerType, ScalarType
 
 Complaint = tuple[Part, str]  # the part of an instruction that is wrong, and how
@@ -26,6 +27,13 @@ class Facts(NamedTuple):
     its_class: RegisterClass | None
     bank: str | None
     type: LowLevelType | None
+
+
+class Branch(NamedTuple):
+    """One that the target's analyzeBranch understands."""
+
+    target: BlockRef
+    falls_through: bool
 
 
 _RESERVING = re.compile(
@@ -41,6 +49,7 @@ class Context:
         self.module, self.target, self.ir, self.report = module, target, ir, report
         self.file = target.register_file
         self._shared_facts: dict[object, Facts] = {}  # so that equal facts are one object
+        self._branches: dict[int, Branch | None] = {}  # by the id of the instruction
         self._mentioned: dict[str, bool] = {}
         self.triple = module.triple or ""
         # Whatever may choose the subtarget.
@@ -79,7 +88,6 @@ class Context:
         self.function, self.inventory = function, inventory
         known = [each for each in map(self.target.opcode, inventory.opcodes) if each]
         self.terminators = {each.name for each in known if "terminator" in each.properties}
-        self.barriers = {each.name for each in known if "barrier" in each.properties}
         self.frame_opcodes = {each.name for each in known if is_frame_opcode(each)}
         registers = {each.register.name: each.register for each in inventory.virtual_operands}
         self.virtual_registers = {name: self._facts_of(each) for name, each in registers.items()}
@@ -97,6 +105,11 @@ class Context:
             return self.virtual_registers[operand.register.name]
         return _NO_FACTS
 
+    def branch(self, content: Instruction) -> Branch | None:
+        if (key := id(content)) not in self._branches:
+            self._branches[key] = _as_branch(content, self.target)
+        return self._branches[key]
+
     def bits(self, type: LowLevelType) -> int | None:
         """The least, for a scalable vector. None for a pointer whose size is in doubt."""
         if isinstance(type, ScalarType):
@@ -105,6 +118,18 @@ class Context:
             return self._pointer_bits.get(type.address_space, self._pointer_bits.get(-1))
         element = self.bits(type.element)
         return element and element * type.count
+
+
+def _as_branch(content: Instruction, target: Target) -> Branch | None:
+    analysed, opcode = target.conventions.analysed_branches, target.opcode(content.opcode)
+    if not (
+        analysed and opcode and "terminator" in opcode.properties and re.fullmatch(analysed, opcode.name)
+    ):
+        return None
+    blocks = [each for each in content.operands if type(each) is BlockRef]
+    if len(blocks) != 1 or any(type(each) is RegisterOperand and each.is_undef for each in content.operands):
+        return None
+    return Branch(blocks[0], "barrier" not in opcode.properties)
 
 
 def _pointer_bits(target: Target, triple: str, settings: str) -> dict[int, int]:

@@ -8,12 +8,12 @@ from itertools import takewhile
 from mirparse.analysis.branches import ASM_GOTO, is_pad, named_blocks
 from mirparse.analysis.graph import depth_first, graph_of
 from mirparse.analysis.liveins import ENTERED_FROM_OUTSIDE
-from mirparse.checks.verifier.context import Context
+from mirparse.checks.verifier.context import Branch, Context
 from mirparse.core import BlockContent, MachineBasicBlock, MachineInstr
 from mirparse.diagnostics import Fix
 from mirparse.values.operands import BlockRef
 from mirparse.values.registers import RegisterOperand, VirtualRegister
-from mirparse.values.statements import DEBUG_OPCODES, PHIS, Instruction
+from mirparse.values.statements import DEBUG_OPCODES, PHIS
 
 _ONE_PAD_EACH = re.compile(r"@__g(?:xx|cc)_personality_(?:v0|seh0)\b")
 
@@ -24,8 +24,7 @@ def check_flow(context: Context) -> None:
     blocks = context.inventory.blocks
     numbers = [each.label.number for each in blocks]
     pads = {node for node, block in enumerate(graph.blocks) if is_pad(block)}
-    analysed = re.compile(context.target.conventions.analysed_branches or "(?!)")
-    understood = set(filter(analysed.fullmatch, context.terminators))
+    analysed = context.target.conventions.analysed_branches
     for node, (block, content) in enumerate(zip(graph.blocks, blocks, strict=True)):
         successors = [numbers[each] for each in graph.successors[node]]
         if len(set(successors)) < len(successors):
@@ -33,17 +32,9 @@ def check_flow(context: Context) -> None:
                 message = f"{BlockRef(number)} is listed as a successor twice"
                 context.report("bad-control-flow", block, "successor_list", message)
         terminators = _check_order(context, block, content)
-        if context.target.conventions.analysed_branches and _is_analysed(
-            context, content, terminators, understood
-        ):
+        if analysed and (branches := _analysed_branches(context, content, terminators)) is not None:
             following = numbers[node + 1] if node + 1 < len(numbers) else None
-            _check_branches(
-                context,
-                block,
-                {each: content.instructions[each] for each in terminators},
-                successors,
-                following,
-            )
+            _check_branches(context, block, branches, successors, following)
         if content.instructions and content.instructions[0].opcode in PHIS:
             sources = {numbers[each]: each in reached for each in graph.predecessors[node]}
             _check_phis(context, block, sources, node in reached)
@@ -96,44 +87,38 @@ def _moving_on(strays: list[MachineInstr]) -> Fix | None:
     return Fix("move it to the start of the next block", move)
 
 
-def _is_analysed(
-    context: Context, content: BlockContent, terminators: list[int], understood: set[str]
-) -> bool:
-    """Whether the target's analyzeBranch is sure to understand how the block ends."""
+def _analysed_branches(
+    context: Context, content: BlockContent, terminators: list[int]
+) -> dict[int, Branch] | None:
+    """By their positions. None unless the target's analyzeBranch is sure to understand how the block ends."""
     instrs = content.instructions
-    last = next((n for n in reversed(range(len(instrs))) if instrs[n].opcode not in DEBUG_OPCODES), None)
+    last = len(instrs) - 1
+    while last >= 0 and instrs[last].opcode in DEBUG_OPCODES:
+        last -= 1
     if (terminators and last != terminators[-1]) or last in content.bundled:
-        return False
+        return None
+    branches = {}
     for position in terminators:
-        operands = instrs[position].operands
-        if instrs[position].opcode not in understood or position + 1 in content.bundled:
-            return False
-        if [type(each) for each in operands].count(BlockRef) != 1:
-            return False
-        if any(type(each) is RegisterOperand and each.is_undef for each in operands):
-            return False
-    return [instrs[each].opcode in context.barriers for each in terminators] in (
-        [],
-        [True],
-        [False],
-        [False, True],
-    )
+        if not (branch := context.branch(instrs[position])) or position + 1 in content.bundled:
+            return None
+        branches[position] = branch
+    is_usual = len(branches) < 2 or [each.falls_through for each in branches.values()] == [True, False]
+    return branches if is_usual else None
 
 
 def _check_branches(
     context: Context,
     block: MachineBasicBlock,
-    branches: dict[int, Instruction],
+    branches: dict[int, Branch],
     successors: list[int],
     following: int | None,
 ) -> None:
     """`branches` go by their position, and blocks by their number."""
     report = partial(context.report, "bad-control-flow")
-    unexplained, falls_through = set(successors), True
-    for position, branch in branches.items():
-        [target] = [each for each in branch.operands if type(each) is BlockRef]
+    unexplained = set(successors)
+    falls_through = not branches or branches[max(branches)].falls_through
+    for position, (target, _) in branches.items():
         unexplained.discard(target.number)
-        falls_through = branch.opcode not in context.barriers
         if target.number not in successors:
             report(block.instructions[position], target, f"{target} is not among the block's successors")
     if branches and falls_through and following not in successors:
@@ -141,7 +126,9 @@ def _check_branches(
         if following is not None:
             where = f"to {BlockRef(following)}, which is not among its successors"
         report(block.instructions[max(branches)], "opcode", f"the block may fall through {where}")
-    for number in sorted(unexplained - {following} if falls_through else unexplained):
+    if falls_through and following is not None:
+        unexplained.discard(following)
+    for number in sorted(unexplained):
         if ENTERED_FROM_OUTSIDE.isdisjoint((extra := context.function.block(number)).label.flags):
             listed = next((each.block for each in block.successors or () if each.block == extra.ref), "label")
             message = f"{extra.ref} is a successor, but the block neither branches nor falls through to it"
