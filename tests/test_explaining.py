@@ -3,16 +3,17 @@
 import pytest
 from support import command, function
 
-from mirparse.views.explaining import Explainer
+from mirparse.views.explaining import Explainer, remark
 
 
 def said(body, keys="", triple="x86_64"):
     """Of each operand of the last instruction. Its own number stands for a line's."""
     f = function(body, keys, triple)
     instrs = list(f.instructions())
-    remarks = {each.position: each.remark() for each in Explainer(f).operands(instrs[-1])}
+    explained = Explainer(f).operands(instrs[-1])
+    remarks = {each.position: remark(each.notes, sources) for each, sources in explained}
     for number, instr in enumerate(instrs):
-        remarks = {at: remark.replace(f"line {instr.line}", f"#{number}") for at, remark in remarks.items()}
+        remarks = {at: text.replace(f"line {instr.line}", f"#{number}") for at, text in remarks.items()}
     return remarks
 
 
@@ -98,3 +99,13 @@ def test_an_excerpt_does_not_show_its_inputs():
     pasted = b"  %3:gr32 = COPY %1:gr32\n  $eax = ADD32rr $eax, %3:gr32, implicit-def $eflags\n"
     shown = command("-", "--dump", "--triple", "x86_64", input=pasted).out
     assert shown.count("from outside the excerpt") == 2 and "2: %3  from line 1" in shown
+
+
+def test_an_instruction_that_functions_share_is_explained_for_each():
+    assert said("%0:gr32 = COPY $edi\nKILL %0") == {0: "is gr32, from #0"}
+    assert said("%0:gr64 = COPY $rdi\nKILL %0") == {0: "is gr64, from #0"}
+    for size in 4, 8:
+        assert said("KILL %stack.0", f"stack: [{{id: 0, size: {size}}}]\n") == {0: f"size {size}"}
+    widen = "%1 = SUBREG_TO_REG 0, $edi, 6"
+    assert said(f"%1:gr64 = COPY $rdi\n{widen}")[3] == "%subreg.sub_32bit"
+    assert 3 not in said(f"%1:vr128 = COPY $xmm0\n{widen}")

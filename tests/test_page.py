@@ -24,7 +24,7 @@ from support import (
 )
 
 import mirparse as m
-from mirparse.views.explaining import Explainer
+from mirparse.views.explaining import Explainer, remark
 from mirparse.views.page.entry import Packer, Screen
 
 LOG = CORPUS / "written/passes.log"
@@ -173,11 +173,11 @@ def check_facts(data, listing, function):
         for position in range(len(instr.operands)):
             source = listing["source_remarks"][sources[str(position)]] if str(position) in sources else ""
             told[position] = ", ".join(filter(None, (notes[position], source)))
-        facts = explainer.operands(instr)
+        said = [(each.position, remark(each.notes, reaching)) for each, reaching in explainer.operands(instr)]
         assert {at: text for at, text in told.items() if text} == {
-            each.position: each.remark() for each in facts if each.position is not None
+            at: text for at, text in said if at is not None
         }
-        assert set(notes[len(told) :]) - {""} == {each.remark() for each in facts if each.position is None}
+        assert set(notes[len(told) :]) - {""} == {text for at, text in said if at is None}
 
 
 @needs("llc-22")

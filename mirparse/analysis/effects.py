@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from mirparse.analysis.register_infos import register_infos
 from mirparse.core import MachineFunction, MachineInstr
 from mirparse.values.operands import BlockRef, Immediate
 from mirparse.values.registers import (
@@ -49,7 +50,7 @@ class Effects:
         self.physical = physical  # whether those registers count
         self.target = function.target
         self._single: dict[int, tuple[Instruction, Effect]] = {}  # by the id of a shared instruction
-        self._classes: dict[Key, str | None] = {}
+        self.registers = register_infos(function)  # as they were when first asked for
         self._class_lanes: dict[str | None, int] = {"_": ALL_LANES}
         self._parts: dict[str, Lanes] = {}
         self._aliases: dict[str, Lanes] = {}
@@ -81,9 +82,7 @@ class Effects:
         return {key: ALL_LANES for register in saved if register for key in self.parts(register.name)}
 
     def class_of(self, name: Key) -> str | None:
-        if name not in self._classes:
-            self._classes[name] = self.function.register_info(VirtualRegister(name)).class_or_bank
-        return self._classes[name]
+        return self.registers[name].class_or_bank
 
     def has_same_classes(self, edited: Iterable[MachineInstr]) -> bool:
         """Whether the edits have left their registers' classes, and so their lanes, as they were."""
@@ -123,36 +122,32 @@ class Effects:
         reads: Lanes = {}
         survivors = NO_EFFECT.survivors
         for operand in content.operands:
-            if not (
-                self.physical
-                or (type(operand) is RegisterOperand and type(operand.register) is VirtualRegister)
-            ):
-                continue
             if type(operand) is not RegisterOperand:
-                if type(operand) is not Immediate and self.target:
+                if self.physical and type(operand) is not Immediate and self.target:
                     kept = self.target.preserved_by(operand)
                     survivors = survivors if kept is None else survivors | {kept}
-                continue
-            name = operand.register.name
-            is_read = not (operand.is_def or is_phi) and operand.flags.isdisjoint(_READS_NOTHING)
-            if type(operand.register) is not VirtualRegister:
-                if name != NO_REGISTER.name and operand.is_def:
-                    writes |= self._overlaps(str(name))
-                elif name != NO_REGISTER.name and is_read:
-                    reads |= self.parts(str(name))
-            elif operand.is_def:
-                is_whole = not operand.subregister or operand.is_undef
-                writes[name] = writes.get(name, 0) | (
-                    ALL_LANES if is_whole else self.lanes(operand) % ALL_LANES
-                )
-            elif is_read:
-                reads[name] = reads.get(name, 0) | (self.lanes(operand) & self._all_lanes(name))
+            elif type(register := operand.register) is VirtualRegister:
+                name = register.name
+                if operand.is_def:
+                    is_whole = not operand.subregister or operand.is_undef
+                    lanes = ALL_LANES if is_whole else self.lanes(operand) % ALL_LANES
+                    writes[name] = writes[name] | lanes if name in writes else lanes
+                elif not is_phi and operand.flags.isdisjoint(_READS_NOTHING):
+                    lanes = self._all_lanes(name)
+                    if operand.subregister:
+                        lanes &= self.lanes(operand)
+                    reads[name] = reads[name] | lanes if name in reads else lanes
+            elif self.physical and register.name != NO_REGISTER.name:
+                if operand.is_def:
+                    writes |= self._overlaps(str(register.name))
+                elif not is_phi and operand.flags.isdisjoint(_READS_NOTHING):
+                    reads |= self.parts(str(register.name))
         if not (writes or reads or survivors or is_phi):
             return NO_EFFECT
         return Effect(writes, reads, survivors, tuple(self._phi_inputs(content)) if is_phi else ())
 
     def _all_lanes(self, register: Key) -> int:
-        if (name := self.class_of(register)) not in self._class_lanes:
+        if (name := self.registers[register].class_or_bank) not in self._class_lanes:
             its_class = self.target.register_file.register_class(name) if self.target and name else None
             self._class_lanes[name] = its_class.lanes if its_class and its_class.parts else ALL_LANES
         return self._class_lanes[name]
@@ -169,12 +164,16 @@ def in_sequence(effects: list[Effect]) -> Effect:
         return effects[0] if effects else NO_EFFECT
     writes: Lanes = {}
     reads: Lanes = {}
+    survivors, phi_inputs = NO_EFFECT.survivors, list[tuple[int, Key, int]]()
     for effect in reversed(effects):
         step_back(reads, effect)
         for key, lanes in effect.writes.items():
-            writes[key] = writes.get(key, 0) | lanes
-    survivors = NO_EFFECT.survivors.union(*[effect.survivors for effect in effects])
-    return Effect(writes, reads, survivors, tuple([each for effect in effects for each in effect.phi_inputs]))
+            writes[key] = writes[key] | lanes if key in writes else lanes
+        if effect.survivors:
+            survivors |= effect.survivors
+        if effect.phi_inputs:
+            phi_inputs[:0] = effect.phi_inputs
+    return Effect(writes, reads, survivors, tuple(phi_inputs))
 
 
 def step_back(live: Lanes, effect: Effect) -> Lanes:

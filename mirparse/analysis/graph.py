@@ -1,6 +1,7 @@
 """The control-flow graph by blocks' positions, as the analyses use it."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from mirparse.core import MachineBasicBlock, MachineFunction
 
@@ -20,6 +21,10 @@ class Graph:
         for source, targets in enumerate(self.successors):
             for target in targets:
                 self.predecessors[target].append(source)
+
+    @cached_property
+    def post_order(self) -> list[int]:
+        return post_order(self.successors)
 
 
 def _successor_numbers(block: MachineBasicBlock) -> list[int]:
@@ -50,10 +55,11 @@ def post_order(successors: Sequence[Sequence[int]]) -> list[int]:
     seen: set[int] = set()
     path = [(-1, iter(range(len(successors))))]
     while path:
-        _, rest = path[-1]
-        if (following := next((each for each in rest if each not in seen), None)) is None:
-            order.append(path.pop()[0])
+        for following in path[-1][1]:
+            if following not in seen:
+                seen.add(following)
+                path.append((following, iter(successors[following])))
+                break
         else:
-            seen.add(following)
-            path.append((following, iter(successors[following])))
+            order.append(path.pop()[0])
     return order[:-1]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mirparse.analysis.effects import NO_EFFECT, Effect, Key, Lanes, is_physical, key_of, step_back
 from mirparse.analysis.segments import PHYSICAL, Live, Segment, Segments, bucket_of
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
-from mirparse.values.registers import PhysicalRegister, Register, VirtualRegister
+from mirparse.values.registers import PhysicalRegister, Register, VirtualRegister, virtual_register
 
 
 class LiveSet(UserDict[Register, int]):
@@ -163,11 +163,11 @@ class Liveness:
             for instr, born, dead in turns:
                 last = block if instr else blocks[position - 1]
                 for key in dead:
-                    yield Stretch(VirtualRegister(key), *starts.pop(key), last, instr)
+                    yield Stretch(virtual_register(key), *starts.pop(key), last, instr)
                 for key in born:
                     starts[key] = block, instr
         for key, start in starts.items():
-            yield Stretch(VirtualRegister(key), *start, blocks[-1], None)
+            yield Stretch(virtual_register(key), *start, blocks[-1], None)
 
     def ranges(
         self,
@@ -195,15 +195,13 @@ def _only_in(live: Live, other: Live) -> list[Key]:
 
 
 def _turns_in(segment: Segment) -> list[Turn]:
-    after, turns = segment.after, []
-    keys = (key for key in segment.effect.writes | segment.effect.reads if not is_physical(key))
-    live = {key: lanes for key in keys if (lanes := after.get(bucket_of(key), {}).get(key))}
+    live, turns = segment.touched_after(), []
     for instr, effect in reversed(segment.bundles):
         if effect is NO_EFFECT:
             continue
         born, dead = [], []
         for key, was in step_back(live, effect).items():
-            if is_physical(key):
+            if type(key) is not int and is_physical(key):
                 continue
             if not was:
                 dead.append(key)

@@ -32,12 +32,24 @@ class Loops:
     """Iterates over all loops, each before those within it."""
 
     def __init__(self, function: MachineFunction) -> None:
-        graph, tree = graph_of(function), dominators(function)
+        graph = graph_of(function)
         blocks = graph.blocks
         self._innermost: dict[MachineBasicBlock, Loop] = {}
         self._all: list[Loop] = []
         outermost: dict[Loop, Loop] = {}  # so far; a short cut up the chain of parents
-        for header, _ in reversed(list(depth_first(graph.successors, 0, set())) if blocks else []):
+        finished = {node: number for number, node in enumerate(graph.post_order)}
+        heads = {
+            target
+            for source, targets in enumerate(graph.successors)
+            for target in targets
+            if finished[target] >= finished[source]
+        }  # only an edge that retreats can close a loop
+        if not heads:
+            return
+        tree = dominators(function)
+        for header, _ in reversed(list(depth_first(graph.successors, 0, set()))):
+            if header not in heads:
+                continue
             pending = [
                 n
                 for n in graph.predecessors[header]

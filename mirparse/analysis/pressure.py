@@ -1,13 +1,14 @@
 """Where in each block the most virtual registers of a class are live, and which they are."""
 
 from collections import defaultdict
+from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
 
 from mirparse.analysis.effects import Key
 from mirparse.analysis.liveness import liveness
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
-from mirparse.values.registers import VirtualRegister
+from mirparse.values.registers import VirtualRegister, virtual_register
 
 
 class Peak(NamedTuple):
@@ -29,37 +30,36 @@ def peaks(function: MachineFunction, *, most_named: int | None = None) -> dict[M
     if function.is_excerpt:
         return {block: [] for block in function.blocks}
     analysis = liveness(function, physical=False)
-    class_of = analysis.class_of
+    class_of = cache(analysis.class_of)
+    size_of = cache(partial(_class_size, function))
     live: defaultdict[str, dict[Key, VirtualRegister]] = defaultdict(dict)
-    sizes: dict[str, tuple[int | None, int | None]] = {}
+    now = defaultdict[str, int](int)
     found: dict[MachineBasicBlock, list[Peak]] = {}
     for block, turns in analysis.turns().items():
         # The block is walked twice, so that the live registers are copied only at the peaks.
-        now = defaultdict(int, {name: len(registers) for name, registers in live.items()})
-        highest: dict[str, tuple[int, int]] = {}  # each class's pressure, and the index of its turn
-        for index, (_, born, dead) in enumerate(turns):
+        highest: dict[str, int] = {}
+        for instr, born, dead in turns:
             for key in dead:
                 now[class_of(key)] -= 1
-            names = list(map(class_of, born))
-            for name in names:
-                now[name] += 1
-            for name in names if index else now:
-                if now[name] > highest.get(name, (0, 0))[0]:
-                    highest[name] = now[name], index
-        peaking = defaultdict[int, list[str]](list)
-        for name, (_, index) in highest.items():
-            peaking[index].append(name)
-        found[block] = []
-        for index, (instr, born, dead) in enumerate(turns):
+            for key in born:
+                name = class_of(key)
+                now[name] = pressure = now[name] + 1
+                if instr and pressure > highest.get(name, 0):
+                    highest[name] = pressure
+            if not instr:
+                highest = {name: pressure for name, pressure in now.items() if pressure}
+        found[block] = its_peaks = []
+        for instr, born, dead in turns:
             for key in dead:
                 del live[class_of(key)][key]
             for key in born:
-                live[class_of(key)][key] = VirtualRegister(key)
-            for name in peaking.get(index, ()):
-                size = sizes.get(name) or sizes.setdefault(name, _class_size(function, name))
-                named = tuple(islice(live[name].values(), most_named))
-                found[block].append(Peak(name, len(live[name]), instr, named, *size))
-        found[block].sort(key=lambda peak: (-peak.pressure, peak.class_or_bank))
+                live[class_of(key)][key] = virtual_register(key)
+            for name in map(class_of, born) if instr else list(highest):
+                if len(live[name]) == highest.get(name):
+                    pressure = highest.pop(name)
+                    named = tuple(islice(live[name].values(), most_named))
+                    its_peaks.append(Peak(name, pressure, instr, named, *size_of(name)))
+        its_peaks.sort(key=lambda peak: (-peak.pressure, peak.class_or_bank))
     return found
 
 

@@ -1,19 +1,12 @@
 """Which defs reach each use of a register, virtual or physical."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import chain
 from typing import Literal, NamedTuple
 
-from mirparse.analysis.graph import graph_of, post_order
+from mirparse.analysis.accesses import Accesses, Part, Parts, set_bits
+from mirparse.analysis.graph import graph_of
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
-from mirparse.values.operands import BlockRef, Operand
-from mirparse.values.registers import (
-    CustomRegisterMask,
-    PhysicalRegister,
-    RegisterMask,
-    RegisterOperand,
-)
+from mirparse.values.operands import BlockRef
 from mirparse.values.statements import PHIS
 
 
@@ -29,90 +22,11 @@ class Source(NamedTuple):
 
 _CALLER, _UNWINDER, _OUTSIDE = Source("caller"), Source("unwinder"), Source("outside")
 
-# What is written at once: a physical register's unit, or a virtual register or one of its lanes, as text.
-_Part = int | str
-_Parts = tuple[_Part, ...]
-_Writes = dict[_Part, Source]
+Sources = tuple[Source, ...]
+_Writes = dict[Part, Source]
 # A use of which some parts come from outside: its instruction, position and block, those parts, and the
 # sources of the others.
-_OpenRead = tuple[MachineInstr, int, int, _Parts, set[Source | None]]
-
-
-class _Accesses:
-    """The parts that each operand of a function reads or writes, by the operand's id.
-
-    An operand is left out where the tables cannot tell what it overlaps, so nothing is said of it.
-    """
-
-    def __init__(self, function: MachineFunction, operands: Iterable[Operand]) -> None:
-        self.function, self.target = function, function.target
-        self.reads: dict[int, _Parts] = {}
-        self.writes: dict[int, _Parts] = {}
-        self.clobbers: dict[int, _Parts] = {}
-        self.reserved: set[_Part] = set()
-        virtual: list[RegisterOperand] = []
-        physical: list[RegisterOperand] = []
-        masks: list[Operand] = []
-        for operand in operands:
-            if type(operand) is RegisterOperand:
-                (physical if type(operand.register) is PhysicalRegister else virtual).append(operand)
-            elif type(operand) is RegisterMask or type(operand) is CustomRegisterMask:
-                masks.append(operand)
-        self._add_virtual(virtual)
-        self._add_physical(physical, masks)
-
-    def _add(self, operand: RegisterOperand, parts: _Parts) -> None:
-        if operand.is_def:
-            self.writes[id(operand)] = parts
-        elif parts and "undef" not in operand.flags:
-            self.reads[id(operand)] = parts
-
-    def _add_virtual(self, operands: list[RegisterOperand]) -> None:
-        split: dict[str, int] = {}  # the lanes of those that are written in pieces; -1 if one is unknown
-        for operand in operands:
-            if operand.subregister and operand.is_def:
-                name = operand.register.text
-                split[name] = split.get(name, 0) | self._lanes(operand)
-        for operand in operands:
-            name = operand.register.text
-            if name not in split:
-                self._add(operand, (name,))
-            elif split[name] >= 0:
-                self._add(operand, self._pieces(operand, split[name]))
-
-    def _lanes(self, operand: RegisterOperand) -> int:
-        index = self.target and self.target.register_file.index(operand.subregister or "")
-        return index.lanes if index else -1
-
-    def _pieces(self, operand: RegisterOperand, split: int) -> _Parts:
-        """Each of its lanes that is in `split`, and the register's name for all its others."""
-        name = operand.register.text
-        lanes = -1 if operand.is_def and operand.is_undef else self._lanes(operand)
-        own = [f"{name}:{lane}" for lane in _set_bits(lanes & split)]
-        return (*own, name) if lanes & ~split & self._all_lanes(operand) else tuple(own)
-
-    def _all_lanes(self, operand: RegisterOperand) -> int:
-        assert self.target
-        name = self.function.register_info(operand).class_or_bank
-        its_class = self.target.register_file.register_class(name or "")
-        return its_class.lanes if its_class else -1
-
-    def _add_physical(self, operands: list[RegisterOperand], masks: list[Operand]) -> None:
-        target, names = self.target, {str(each.register.name) for each in operands} - {"noreg"}
-        if not (target and names and names <= target.registers):
-            return
-        names.difference_update(target.conventions.zero_registers)
-        units = {name: tuple(target.units(name)) for name in names}
-        stack_pointers = target.conventions.stack_pointers
-        for operand in operands:
-            name = str(operand.register.name)
-            if operand.is_def or not (operand.is_implicit and name in stack_pointers):
-                self._add(operand, units.get(name, ()))
-        self.reserved.update(*map(units.__getitem__, names & target.register_file.always_reserved))
-        used = set(chain(*units.values())) - self.reserved
-        for mask in masks:
-            if (kept := target.preserved_units(mask)) is not None:
-                self.clobbers[id(mask)] = tuple(used - kept)
+_OpenRead = tuple[MachineInstr, int, int, Parts, set[Source | None]]
 
 
 class ReachingDefs:
@@ -125,74 +39,66 @@ class ReachingDefs:
     def __init__(self, function: MachineFunction) -> None:
         self._function = function
         self._graph = graph_of(function)
-        self._found = defaultdict[MachineInstr, dict[int, tuple[Source, ...]]](dict)
+        self._found = defaultdict[MachineInstr, dict[int, Sources]](dict)
         self._open: list[_OpenRead] = []
-        contents = (instr.content for block in self._graph.blocks for instr in block.instructions)
-        operands = list(chain.from_iterable(content.operands for content in contents))
-        self._accesses = _Accesses(function, dict(zip(map(id, operands), operands, strict=True)).values())
-        self._phi_reads: list[tuple[MachineInstr, int, int, _Parts]] = []
+        self._accesses = Accesses(function)
+        self._phi_reads: list[tuple[MachineInstr, int, int, Parts]] = []
         last_writes = [self._scan(node, block) for node, block in enumerate(self._graph.blocks)]
         for instr, position, node, parts in self._phi_reads:
             self._read(instr, position, node, parts, last_writes[node])
         self._close_reads(last_writes)
 
-    def of(self, instr: MachineInstr) -> dict[int, tuple[Source, ...]]:
+    def of(self, instr: MachineInstr) -> dict[int, Sources]:
         """By the position of each use for which it is known. Defs are in layout order."""
         return self._found.get(instr, {})
 
     def _scan(self, node: int, block: MachineBasicBlock) -> _Writes:
         """Answers what can be answered within a block, and gives the last write of each part."""
-        reads, writes, clobbers = self._accesses.reads, self._accesses.writes, self._accesses.clobbers
-        last: _Writes = dict.fromkeys(self._from_unwinder(node), _UNWINDER)
+        last: _Writes = {}
+        if "landing-pad" in block.label.flags:
+            last = dict.fromkeys(self._from_unwinder(node), _UNWINDER)
         in_bundle: _Writes = {}
-        for instr in block.instructions:
+        accesses = self._accesses.by_block[node]
+        for instr, (content, reads, writes, preserved) in zip(block.instructions, accesses, strict=True):
             if in_bundle and not instr.bundled:
-                last.update(in_bundle)
-                in_bundle.clear()
-            content = instr.content
-            written: _Parts = ()
-            clobbered: _Parts = ()
-            for position, operand in enumerate(content.operands):
-                if (key := id(operand)) in writes:
-                    written += writes[key]
-                elif key not in reads:
-                    clobbered = clobbers.get(key, clobbered)
-                elif content.opcode in PHIS:
-                    self._note_phi_read(instr, position, reads[key])
+                last |= in_bundle
+                in_bundle = {}
+            for position, parts, is_internal in reads:
+                if content.opcode in PHIS:
+                    self._note_phi_read(instr, position, parts)
                 else:
-                    is_internal = in_bundle and "internal" in getattr(operand, "flags", ())
-                    self._read(instr, position, node, reads[key], last | in_bundle if is_internal else last)
-            if clobbered:
-                in_bundle.update(dict.fromkeys(clobbered, Source("clobber", instr)))
-            if written:
+                    self._read(instr, position, node, parts, last | in_bundle if is_internal else last)
+            if preserved is not None:
+                in_bundle |= dict.fromkeys(self._accesses.units - preserved, Source("clobber", instr))
+            if writes:
                 source = Source("def", instr)
-                for part in written:
+                for part in writes:
                     in_bundle[part] = source
         return last | in_bundle
 
-    def _note_phi_read(self, instr: MachineInstr, position: int, parts: _Parts) -> None:
+    def _note_phi_read(self, instr: MachineInstr, position: int, parts: Parts) -> None:
         """A PHI reads at the end of the predecessor."""
         for ref in instr.content.operands[position + 1 : position + 2]:
             if isinstance(ref, BlockRef) and (block := self._function.blocks.get(ref.number)):
                 self._phi_reads.append((instr, position, self._graph.position[block], parts))
 
-    def _from_unwinder(self, node: int) -> Iterator[_Part]:
+    def _from_unwinder(self, node: int) -> set[int]:
         """A landing pad's live-ins that the call which threw does not preserve."""
-        blocks, target = self._graph.blocks, self._accesses.target
-        if "landing-pad" not in blocks[node].label.flags or not target:
-            return
-        names = (str(live.register.name) for live in blocks[node].liveins)
+        target, accesses = self._function.target, self._accesses
+        before = (
+            each for source in self._graph.predecessors[node][:1] for each in accesses.by_block[source][::-1]
+        )
+        preserved = next((each.preserved for each in before if each.preserved is not None), None)
+        if preserved is None or not target:
+            return set()
+        names = (str(live.register.name) for live in self._graph.blocks[node].liveins)
         units = {unit for name in names if name in target.registers for unit in target.units(name)}
-        for source in self._graph.predecessors[node][:1]:
-            operands = (
-                each for instr in reversed(blocks[source].instructions) for each in instr.content.operands
-            )
-            clobbered = next(filter(None, map(self._accesses.clobbers.get, map(id, operands))), ())
-            yield from units.intersection(clobbered)
+        return (units & accesses.units) - preserved
 
-    def _read(self, instr: MachineInstr, position: int, node: int, parts: _Parts, last: _Writes) -> None:
-        inside = set(map(last.get, parts))
-        if None in inside:
+    def _read(self, instr: MachineInstr, position: int, node: int, parts: Parts, last: _Writes) -> None:
+        if len(parts) == 1 and parts[0] in last:
+            self._found[instr][position] = (last[parts[0]],)
+        elif None in (inside := set(map(last.get, parts))):
             outside = parts if len(inside) == 1 else tuple([part for part in parts if part not in last])
             self._open.append((instr, position, node, outside, inside))
         else:
@@ -209,21 +115,21 @@ class ReachingDefs:
         is_excerpt = self._function.is_excerpt
         inputs = [part for part in wanted - self._accesses.reserved if is_excerpt or isinstance(part, int)]
         sources = [_OUTSIDE if is_excerpt else _CALLER] * len(inputs)  # by their bits
-        bits_of: dict[_Part, int] = dict.fromkeys(wanted, 0)
+        bits_of: dict[Part, int] = dict.fromkeys(wanted, 0)
         bits_of.update({part: 1 << bit for bit, part in enumerate(inputs)})
         at_entry = (1 << len(inputs)) - 1
-        generated = []
-        for last in last_writes:
+        generated, leaving = [], [wanted.intersection(last) for last in last_writes]
+        for last, written in zip(last_writes, leaving, strict=True):
             first = len(sources)
-            for part in wanted.intersection(last):
+            for part in written:
                 bits_of[part] |= 1 << len(sources)
                 sources.append(last[part])
             generated.append((1 << len(sources)) - (1 << first))
-        killed = [sum(map(bits_of.__getitem__, wanted.intersection(last))) for last in last_writes]
+        killed = [sum(map(bits_of.__getitem__, written)) for written in leaving]
         reaching = self._solve(at_entry, generated, killed)
         for instr, position, node, parts, inside in self._open:
             bits = reaching[node] & sum(map(bits_of.__getitem__, parts))
-            inside.update(map(sources.__getitem__, _set_bits(bits)))
+            inside.update(map(sources.__getitem__, set_bits(bits)))
             if any(inside) or isinstance(parts[0], str):
                 self._answer(instr, position, inside)
 
@@ -234,7 +140,7 @@ class ReachingDefs:
         """The defs that reach the start of each block."""
         successors = self._graph.successors
         reaching = [at_entry, *[0] * len(successors)]
-        order = post_order(successors)[::-1]
+        order = self._graph.post_order[::-1]
         is_pending = [True] * len(successors)
         while any(is_pending):
             for node in order:
@@ -246,12 +152,6 @@ class ReachingDefs:
                             reaching[successor] |= leaving
                             is_pending[successor] = True
         return reaching
-
-
-def _set_bits(bits: int) -> Iterator[int]:
-    while bits:
-        yield (bit := bits.bit_length() - 1)
-        bits ^= 1 << bit
 
 
 def reaching_defs(function: MachineFunction) -> ReachingDefs:

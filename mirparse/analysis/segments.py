@@ -1,11 +1,11 @@
 """Solves liveness at the ends of short runs of instructions, and keeps the solution through edits."""
 
-from collections import deque
-from collections.abc import Iterator
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
 from zlib import crc32
 
 from mirparse.analysis.effects import NO_EFFECT, Effect, Effects, Key, Lanes, in_sequence, merged, step_back
-from mirparse.analysis.graph import graph_of, post_order
+from mirparse.analysis.graph import graph_of
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
 
 # The live registers, in buckets that are never changed. Neighbouring sets share most of theirs, so
@@ -27,6 +27,8 @@ class Segment:
 
     Each block ends in a segment with none, its exit, which reads what PHIs and a return need there.
     """
+
+    __slots__ = ("after", "before", "block", "bundles", "effect", "instrs", "predecessors", "successors")
 
     def __init__(self, block: MachineBasicBlock, instrs: list[MachineInstr]) -> None:
         self.block = block
@@ -51,17 +53,26 @@ class Segment:
         tail.link(following)
         return tail
 
+    def touched_after(self) -> Lanes:
+        """What is live after it, in the buckets of the registers that it reads or writes."""
+        effect, after = self.effect, self.after
+        numbers = {*map(bucket_of, effect.writes), *map(bucket_of, effect.reads)}
+        if effect.survivors:
+            numbers.add(PHYSICAL)
+        live: Lanes = {}
+        for number in numbers:
+            if number in after:
+                live |= after[number]
+        return live
+
     def solve(self) -> bool:
         """Works out what is live before it from what is live after it. True if that changed."""
-        self.after = after = _union([each.before for each in self.successors])
+        self.after = after = _union(self.successors)
         effect, old = self.effect, self.before
         if effect is NO_EFFECT:
             self.before = after
             return after != old
-        numbers = {*map(bucket_of, [*effect.writes, *effect.reads]), *[PHYSICAL] * bool(effect.survivors)}
-        live: Lanes = {}
-        for number in numbers & after.keys():
-            live |= after[number]
+        live = self.touched_after()
         was = step_back(live, effect)
         self.before = _amended(after, {key: now for key in was if (now := live.get(key, 0)) != was[key]})
         return self.before != old
@@ -84,12 +95,13 @@ def _amended(live: Live, changes: Lanes) -> Live:
     return amended
 
 
-def _union(sets: list[Live]) -> Live:
-    if len(sets) == 1:
-        return sets[0]
+def _union(segments: list[Segment]) -> Live:
+    """What is live before any of them."""
+    if len(segments) == 1:
+        return segments[0].before
     union: Live = {}
-    for live in sets:
-        for number, bucket in live.items():
+    for segment in segments:
+        for number, bucket in segment.before.items():
             if (known := union.setdefault(number, bucket)) is not bucket and known != bucket:
                 union[number] = merged(known, bucket)
     return union
@@ -103,16 +115,18 @@ class Segments:
         self.first = {block: Segment(block, list(block.instructions)) for block in graph.blocks}
         self.exit = {block: Segment(block, []) for block in graph.blocks}
         self.home: dict[MachineInstr, Segment] = {}
-        self._phis: dict[MachineBasicBlock, set[Segment]] = {block: set() for block in graph.blocks}
+        # For each block, the segments with PHIs that read at its end. A set would order them by chance.
+        self._phis = defaultdict[MachineBasicBlock, dict[Segment, None]](dict)
         order: list[Segment] = []
-        for node in post_order(graph.successors):
+        for node in graph.post_order:
             block = graph.blocks[node]
             self.first[block].link(self.exit[block])
             for target in graph.successors[node]:
                 self.exit[block].link(self.first[graph.blocks[target]])
             order += [self.exit[block], *self._split(self.first[block])]
         for segment in order:
-            self._read(segment)
+            if segment.instrs:
+                self._read(segment)
         for block in graph.blocks:
             self.exit[block].effect = self._exit_effect(block)
         _solve(order)
@@ -126,6 +140,8 @@ class Segments:
 
     def _split(self, segment: Segment) -> list[Segment]:
         """Its pieces, the last first."""
+        if len(segment.instrs) < 2 * _LENGTH:
+            return [segment]
         starts = range(_LENGTH, len(segment.instrs) - _LENGTH + 1, _LENGTH)
         pieces = []
         for start in reversed(starts):
@@ -140,9 +156,11 @@ class Segments:
         segment.bundles = self.effects.bundles(segment.instrs)
         segment.effect = in_sequence([effect for _, effect in segment.bundles])
         for source in self._phi_sources(segment.effect):
-            self._phis[source].add(segment)
+            self._phis[source][segment] = None
 
-    def _phi_sources(self, effect: Effect) -> Iterator[MachineBasicBlock]:
+    def _phi_sources(self, effect: Effect) -> Iterable[MachineBasicBlock]:
+        if not effect.phi_inputs:
+            return ()
         return filter(None, map(self.function.blocks.get, {number for number, _, _ in effect.phi_inputs}))
 
     def _exit_effect(self, block: MachineBasicBlock) -> Effect:
@@ -150,9 +168,9 @@ class Segments:
             self.effects.restored and block.instructions and block.instructions[-1].bundle()[0].is_return
         )
         reads = dict(self.effects.restored) if returns else {}
-        for segment in self._phis[block]:
+        for segment in self._phis.get(block, ()):
             for number, key, lanes in segment.effect.phi_inputs:
-                if number == block.number:
+                if number == block.label.number:
                     reads[key] = reads.get(key, 0) | lanes
         return Effect({}, reads) if reads else NO_EFFECT
 

@@ -1,6 +1,7 @@
 """Draws the tree of --dump."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cache
 
 from mirparse.cli.terminal import Terminal
 from mirparse.diagnostics import printable
@@ -8,26 +9,38 @@ from mirparse.views.branch import Branch
 
 _NARROWEST = 20
 
+# What stands before a branch's own text and what below that; and the same for the last of its siblings.
+_Guides = tuple[tuple[str, str], tuple[str, str]]
 
-def tree_lines(terminal: Terminal, branch: Branch, first: str = "", later: str = "") -> Iterator[str]:
-    """The lines of a branch. `first` is the guide before its own text, and `later` the one below that.
 
-    rich.tree gives the same picture, but takes minutes over compiler output.
-    """
-    yield _row(terminal, branch, first, later)
-    last = len(branch.children) - 1
-    for position, child in enumerate(branch.children):
-        guides = (later + "└─ ", later + "   ") if position == last else (later + "├─ ", later + "│  ")
-        if child.children:
-            yield from tree_lines(terminal, child, *guides)
+def tree_lines(terminal: Terminal, root: Branch) -> list[str]:
+    """rich.tree gives the same picture, but takes minutes over compiler output."""
+    lines: list[str] = []
+    _draw(terminal, [root], (("", ""), ("", "")), lines)
+    return lines
+
+
+def _draw(terminal: Terminal, branches: Sequence[Branch], guides: _Guides, lines: list[str]) -> None:
+    is_plain, left = not (terminal.colour or terminal.width), len(branches)
+    for branch in branches:
+        left -= 1
+        first, later = guides[0] if left else guides[1]
+        _, text, remark, children = branch
+        if is_plain:
+            lines.append(f"{first}{printable(f'{text}  {remark}' if remark else text)}\n")
         else:
-            yield _row(terminal, child, *guides)
+            lines.append(_painted(terminal, branch, first, later))
+        if children:
+            _draw(terminal, children, _guides_below(later), lines)
 
 
-def _row(terminal: Terminal, branch: Branch, first: str, later: str) -> str:
+@cache
+def _guides_below(guide: str) -> _Guides:
+    return (guide + "├─ ", guide + "│  "), (guide + "└─ ", guide + "   ")
+
+
+def _painted(terminal: Terminal, branch: Branch, first: str, later: str) -> str:
     role, text, remark, children = branch
-    if not (terminal.colour or terminal.width):
-        return f"{first}{printable(f'{text}  {remark}' if remark else text)}\n"
     hanging = later + ("│    " if children else "     ")
     rows = _wrapped(
         [(role, printable(text)), ("remark", printable(remark))], terminal.width, len(first), len(hanging)

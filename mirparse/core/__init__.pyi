@@ -15,6 +15,7 @@ from .keys import RecordList as RecordList
 from .kinds import Choice as Choice
 from .magic_numbers import meanings_vary as meanings_vary
 from .mentions import Mention as Mention
+from .mentions import RegisterInfo as RegisterInfo
 from .module import Module as Module
 from .printing.saving import checked_text as checked_text
 from .printing.unparse import pieces as pieces

@@ -23,7 +23,7 @@ from mirparse.core.sequences import ValueList
 from mirparse.targets.releases import OLDEST, TRUNK
 from mirparse.values.metadata import Metadata
 from mirparse.values.operands import BlockRef, ConstantRef, FixedStackRef, JumpTableRef, StackRef
-from mirparse.values.registers import PhysicalRegister, Register, VirtualRegister
+from mirparse.values.registers import PhysicalRegister, Register, VirtualRegister, virtual_register
 
 T = TypeVar("T")
 Plain = Key[T, T]
@@ -66,7 +66,7 @@ class RegisterEntry(Record):
 
     @property
     def ref(self) -> VirtualRegister:
-        return VirtualRegister(self.id)
+        return virtual_register(self.id)
 
 
 class FunctionLiveIn(Record):

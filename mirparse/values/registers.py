@@ -1,5 +1,7 @@
 """Registers, and the operands that mention them."""
 
+from functools import lru_cache
+
 from mirparse.values.base import Value, value
 from mirparse.values.operands import FlaggableOperand, Operand
 from mirparse.values.types import LowLevelType
@@ -30,6 +32,9 @@ class VirtualRegister(Value):
 Register = PhysicalRegister | VirtualRegister
 
 NO_REGISTER = PhysicalRegister("noreg")
+
+# For analyses, which know registers by name: a shared one is made and spelled only once.
+virtual_register = lru_cache(1 << 13)(VirtualRegister)
 
 
 @value

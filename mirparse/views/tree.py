@@ -7,14 +7,25 @@ from typing import Any
 
 from mirparse.analysis.liveness import liveness
 from mirparse.analysis.loops import loops
+from mirparse.analysis.register_infos import register_infos
 from mirparse.container.nodes import Tree
-from mirparse.core import Edge, MachineBasicBlock, MachineFunction, MachineInstr, Module, without_defaults
+from mirparse.core import (
+    Edge,
+    MachineBasicBlock,
+    MachineFunction,
+    MachineInstr,
+    Module,
+    RegisterEntry,
+    without_defaults,
+)
 from mirparse.values.registers import VirtualRegister
 from mirparse.views.branch import Branch, inline
-from mirparse.views.explaining import Explainer, Facts, place_of
+from mirparse.views.explaining import Explainer, place_of, remark
 from mirparse.views.pressure import PressureBranches
 
 _MOST_RANGES = 4
+_MOST_ENTRIES = 1 << 14
+_ENTRY_NOTES: dict[int, tuple[object, str]] = {}  # by the id of an entry's content, which is kept too
 _FRAME_KEYS = {"fixedStack": "%fixed-stack.", "stack": "%stack."}
 
 
@@ -35,6 +46,7 @@ class FunctionTree:
         self.explainer = Explainer(function)
         self.places = {instr: place_of(instr) for block in function.blocks for instr in block.instructions}
         self.registers = function.virtual_registers()
+        self.register_infos = register_infos(function)
         self.pressure = PressureBranches(function, bool(self.registers))
         self.out_edges = {block: block.out_edges() for block in function.blocks}
         # `block.in_edges()` would index every mention in the function.
@@ -46,21 +58,20 @@ class FunctionTree:
     def root(self) -> Branch:
         function = self.function
         size = sum(len(block.instructions) for block in function.blocks)
-        remark = f"function, {_count(len(function.blocks), 'block')}, {_count(size, 'instruction')}"
-        return Branch("heading", function.name, remark, [*self._keys(), *map(self._block, function.blocks)])
+        summary = f"function, {_count(len(function.blocks), 'block')}, {_count(size, 'instruction')}"
+        return Branch("heading", function.name, summary, [*self._keys(), *map(self._block, function.blocks)])
 
     def _keys(self) -> Iterator[Branch]:
         """Those that are not at their defaults."""
-        keys: dict[str, Any] = without_defaults(self.function)
-        del keys["name"]
-        entries = {entry.pop("id"): entry for entry in keys.pop("registers", [])}
+        keys: dict[str, Any] = without_defaults(self.function, leaving_out=("name", "registers"))
         if properties := {key: keys.pop(key) for key in list(keys) if not isinstance(keys[key], dict | list)}:
             yield Branch("section", "properties", inline(properties))
         slots = [_item(item, prefix) for key, prefix in _FRAME_KEYS.items() for item in keys.pop(key, ())]
         if (frame := keys.pop("frameInfo", {})) or slots:
             yield Branch("section", "frame", inline(frame), slots)
-        registers = [self._register(each, entries.get(each.name, {})) for each in self.registers]
-        if registers:
+        if self.registers:
+            entries: dict[int | str, str] = {each.id: _entry_notes(each) for each in self.function.registers}
+            registers = [self._register(each, entries.get(each.name, "")) for each in self.registers]
             yield Branch("section", "registers", "", registers)
         yield from self.pressure.of_function()
         for key, held in keys.items():
@@ -83,32 +94,33 @@ class FunctionTree:
         """By the register's name."""
         found, places = defaultdict[int | str, list[str]](list), self.places
         for register, first, start, last, end in liveness(self.function, physical=False).stretches():
-            since = places[start] if start else f"the start of bb.{first.number}"
-            until = places[end] if end else f"the end of bb.{last.number}"
+            since = places[start] if start else f"the start of bb.{first.label.number}"
+            until = places[end] if end else f"the end of bb.{last.label.number}"
             found[register.name].append(f"{since} to {until}")
         return found
 
-    def _register(self, register: VirtualRegister, entry: dict[str, Tree]) -> Branch:
-        name, type, is_bank = self.function.register_info(register)
+    def _register(self, register: VirtualRegister, entry_notes: str) -> Branch:
+        name, type, is_bank = self.register_infos[register.name]
         what = "bank" if is_bank else "class or bank" if is_bank is None and type else "class"
         facts = ["generic" if name == "_" else f"{what} {name}" if name else "no class"]
         if type:
             facts.append(f"type {type}")
-        entry.pop("class", None)
-        if entry:
-            facts.append(inline(entry))
+        if entry_notes:
+            facts.append(entry_notes)
         if ranges := self._ranges.get(register.name):
-            more = [f"{len(ranges) - _MOST_RANGES} more"] * (len(ranges) > _MOST_RANGES)
-            facts.append(f"live from {' and '.join(ranges[:_MOST_RANGES] + more)}")
+            if len(ranges) > _MOST_RANGES:
+                ranges = [*ranges[:_MOST_RANGES], f"{len(ranges) - _MOST_RANGES} more"]
+            facts.append(f"live from {' and '.join(ranges)}")
         return Branch("register", register.text, ", ".join(facts))
 
     def _block(self, block: MachineBasicBlock) -> Branch:
         children = []
-        for title, edges, end in (("from", self.in_edges[block], 0), ("to", self.out_edges[block], 1)):
-            if edges:
-                children.append(Branch("section", title, ", ".join(_edge(edge, end) for edge in edges)))
-        if block.liveins:
-            children.append(Branch("section", "liveins", ", ".join(map(str, block.liveins))))
+        if edges := self.in_edges[block]:
+            children.append(Branch("section", "from", ", ".join(map(_in_edge, edges))))
+        if edges := self.out_edges[block]:
+            children.append(Branch("section", "to", ", ".join(map(_out_edge, edges))))
+        if liveins := [each.text for each in block.liveins]:
+            children.append(Branch("section", "liveins", ", ".join(liveins)))
         children += self.pressure.of_block(block)
         children += map(self._instruction, block.instructions)
         remarks = block.label.spelled_attributes()
@@ -118,32 +130,42 @@ class FunctionTree:
         return Branch("block", block.label.spelled_id(), ", ".join(remarks), children)
 
     def _instruction(self, instr: MachineInstr) -> Branch:
-        children = [Branch("error", "bad machine code", each) for each in instr.complaints]
-        children += map(self._operand, self.explainer.operands(instr))
-        place = self.places[instr]
+        children, place_of = [], self.places.__getitem__
+        for (position, kind, text, name, notes), sources in self.explainer.operands(instr):
+            if position is not None:
+                text = f"{position} {name}: {text}" if name else f"{position}: {text}"
+            children.append(Branch(kind, text, remark(notes, sources, place_of)))
+        place = place_of(instr)
         remarks = [place] if place.startswith("line") else []
         if slot := instr.slot_index:
             remarks.append(f"slot {slot}")
-        if position := instr.source_position:
-            remarks.append(position)
+        if source_position := instr.source_position:
+            remarks.append(source_position)
         if instr.bundled:
             remarks.append("bundled with the one above")
+        if complaints := instr.complaints:
+            children[:0] = [Branch("error", "bad machine code", each) for each in complaints]
         return Branch("instruction", instr.content.text, ", ".join(remarks), children)
 
-    def _operand(self, facts: Facts) -> Branch:
-        position, kind, text, name, _, _ = facts
-        if position is not None:
-            text = f"{position} {name}: {text}" if name else f"{position}: {text}"
-        return Branch(kind, text, facts.remark(self.places.__getitem__))
+
+def _in_edge(edge: Edge) -> str:
+    note = " (perhaps)" if not edge.certain else " (inferred)" if edge.inferred else ""
+    return f"bb.{edge.source.label.number}{note}"
 
 
-def _edge(edge: Edge, end: int) -> str:
-    notes = (
-        [f"{100 * edge.probability:.3g}%"] * end + ["inferred"] * edge.inferred
-        if edge.certain
-        else ["perhaps"]
-    )
-    return f"bb.{(edge.target if end else edge.source).number}" + (f" ({', '.join(notes)})" if notes else "")
+def _out_edge(edge: Edge) -> str:
+    note = f"{100 * edge.probability:.3g}%{', inferred' * edge.inferred}" if edge.certain else "perhaps"
+    return f"bb.{edge.target.label.number} ({note})"
+
+
+def _entry_notes(entry: RegisterEntry) -> str:
+    """What it says beyond the class. Functions share most of their entries."""
+    content = entry.content
+    if id(content) not in _ENTRY_NOTES:
+        if len(_ENTRY_NOTES) > _MOST_ENTRIES:
+            _ENTRY_NOTES.clear()
+        _ENTRY_NOTES[id(content)] = content, inline(without_defaults(entry, leaving_out=("id", "class")))
+    return _ENTRY_NOTES[id(content)][1]
 
 
 def _item(item: Tree, prefix: str) -> Branch:

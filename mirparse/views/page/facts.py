@@ -2,14 +2,14 @@
 
 from collections.abc import Hashable
 
-from mirparse.analysis.reaching import Source, reaching_defs
+from mirparse.analysis.reaching import Sources, reaching_defs
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr, without_defaults
 from mirparse.values.base import Value
 from mirparse.values.references import referent
 from mirparse.values.registers import PhysicalRegister, RegisterOperand, VirtualRegister
 from mirparse.values.statements import Instruction
 from mirparse.views.branch import inline
-from mirparse.views.explaining import Explainer, Facts
+from mirparse.views.explaining import Explainer, remark
 from mirparse.views.page.tables import Numbering
 
 
@@ -35,7 +35,7 @@ class Teller:
         self._explainer = Explainer(function)
         self._reaching = reaching_defs(function)
         self._meanings: dict[str, Hashable] = {}
-        self._sources = Numbering[tuple[Source, ...]]()
+        self._sources = Numbering[Sources]()
 
     def notes(self, instr: MachineInstr) -> int:
         """Their number in the table."""
@@ -59,7 +59,7 @@ class Teller:
         ]
 
     def source_remarks(self) -> list[str]:
-        return [Facts(None, "register", "", sources=each).remark() for each in self._sources]
+        return [remark((), each) for each in self._sources]
 
     def _meaning(self, name: Value) -> Hashable:
         if isinstance(name, VirtualRegister):
@@ -74,7 +74,7 @@ class Teller:
         pointers = [str(access.pointer) for access in content.memory_operands]
         told = [""] * len(content.operands)
         of_pointer = {}
-        for facts in self._explainer.operands(instr):
+        for facts, _ in self._explainer.operands(instr):
             notes = ": ".join(filter(None, (facts.name, ", ".join(facts.notes))))
             if facts.position is None:
                 of_pointer[facts.text] = notes
