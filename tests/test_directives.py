@@ -354,7 +354,7 @@ body:
 """
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_ir_tests_alone_and_in_a_folder(tmp_path, newline):
     template = IR_TEST.replace("\n", newline)
     (path := tmp_path / "t.ll").write_bytes(template.replace("CLASS", "gr32").encode())

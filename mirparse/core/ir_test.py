@@ -9,7 +9,7 @@ from mirparse.core.module import Module
 from mirparse.diagnostics import Source, Span
 from mirparse.run_lines import RunLine
 
-_DEFINITION = re.compile(r'(?m)^[ \t]*define [^@\n]*@("[^"]*"|[\w.$-]+)')
+_DEFINITION = re.compile(r'(?<![^\r\n])[ \t]*define [^@\r\n]*@("[^"]*"|[\w.$-]+)')
 
 
 class IRTest(Module):

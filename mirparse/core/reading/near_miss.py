@@ -27,14 +27,20 @@ _NEAR_MISSES = (
 
 
 def is_ir(text: str) -> bool:
-    return bool(re.search(_IR, text.removeprefix("\ufeff"), re.MULTILINE))
+    return bool(re.search(_IR, _with_plain_lines(text), re.MULTILINE))
 
 
 def near_miss(text: str) -> MirError | None:
     """An error that says what the text is, if it is clearly something else than a `.mir` file."""
-    if re.search(r"(?m)^\ufeff?(?:--- +\||[ \t]*+(?:name|body) *:[ \t]*+[^\s;])", text):  # and no label of IR
+    lines = _with_plain_lines(text)
+    if re.search(r"(?m)^(?:--- +\||[ \t]*+(?:name|body) *:[ \t]*+[^\s;])", lines):  # and no label of IR
         return None
     for pattern, message in _NEAR_MISSES:
-        if match := re.search(pattern, text.replace("\ufeff", "\n", 1), re.MULTILINE):
+        if match := re.search(pattern, lines, re.MULTILINE):
             return invalid(message, match.start(), match.end(), "not-mir")
     return None
+
+
+def _with_plain_lines(text: str) -> str:
+    """So that `^` finds every line. Offsets stay the same."""
+    return text.replace("\ufeff", "\n", 1).replace("\r", "\n")
