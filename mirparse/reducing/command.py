@@ -11,6 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import BinaryIO, NamedTuple
 
+from mirparse.reducing.waiting import result_of
+
 _TAIL = 4096  # bytes of output that are kept for a message
 
 
@@ -37,7 +39,7 @@ class Runner:
         thread = ThreadPoolExecutor(1)
         run = thread.submit(self._run, command, text)
         thread.shutdown(wait=False)
-        return run.result()
+        return result_of(run)
 
     def _run(self, command: list[str], text: str) -> Run:
         # The output goes to a file, as a pipe would stay open for as long as any child of the command.

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from mirparse.reducing.candidates import Candidate, Editor
 from mirparse.reducing.table import REDUCTIONS
+from mirparse.reducing.waiting import result_of
 
 Judge = Callable[[str], Future[object]]
 
@@ -58,7 +59,7 @@ class Search:
             if not running:
                 return None
             step, candidate, verdict = running.popleft()
-            if verdict.result():
+            if result_of(verdict):
                 self.best = candidate
                 for dropped in running:
                     dropped.verdict.cancel()
