@@ -199,20 +199,21 @@ def _body_changes(name: str, old: Body, new: Body, found: _Comparison, options: 
     if not gaps:
         return
     new_texts = _texts(new.rows, {})
-    old_line, new_line = _Lines(name, old, old_texts).change, _Lines(name, new, new_texts).change
-    gone = Counter(old_texts[x] for removed, _ in gaps for x in removed)
-    come = Counter(new_texts[y] for _, added in gaps for y in added)
+    old_lines, new_lines = _Lines(name, old, old_texts), _Lines(name, new, new_texts)
+    old_line, new_line = old_lines.change, new_lines.change
+    gone = Counter(old_lines.identity(x) for removed, _ in gaps for x in removed)
+    come = Counter(new_lines.identity(y) for _, added in gaps for y in added)
     left, arrived = (gone & come if options.moves else Counter[str]() for _ in range(2))
     shown = 0
     for position, (removed, added) in enumerate(gaps):
         for y in range(max(shown, added.start - options.context), added.start):
             yield new_line(" ", y)
         for x in removed:
-            left[old_texts[x]] -= 1
-            yield old_line("<" if left[old_texts[x]] >= 0 else "-", x)
+            left[old_lines.identity(x)] -= 1
+            yield old_line("<" if left[old_lines.identity(x)] >= 0 else "-", x)
         for y in added:
-            arrived[new_texts[y]] -= 1
-            yield new_line(">" if arrived[new_texts[y]] >= 0 else "+", y)
+            arrived[new_lines.identity(y)] -= 1
+            yield new_line(">" if arrived[new_lines.identity(y)] >= 0 else "+", y)
         following = gaps[position + 1][1].start if position + 1 < len(gaps) else len(new_texts)
         shown = min(added.stop + options.context, following)
         for y in range(added.stop, shown):
@@ -223,6 +224,12 @@ class _Lines:
     def __init__(self, function: str, body: Body, texts: list[str]) -> None:
         self.function, self.body, self.texts = function, body, texts
         self.blocks = ["", *(texts[n][1:].removesuffix(":").partition(" (")[0] for n in body.labels)]
+
+    def identity(self, index: int) -> str:
+        """What a line keeps when it moves. Live-ins and successors move only with their block."""
+        if self.body.rows[index].head in ("liveins", "successors"):
+            return self.blocks[bisect_right(self.body.labels, index)] + self.texts[index]
+        return self.texts[index]
 
     def change(self, sign: Sign, index: int) -> Change:
         node, block = self.body.nodes[index], self.blocks[bisect_right(self.body.labels, index)]
