@@ -1,10 +1,11 @@
 """What a log is asked: counts, the ranking, the pass to blame, and where a value went."""
 
 import json
+import re
 import subprocess
 
 import pytest
-from support import CORPUS, command, compiled, from_ir, needs, read
+from support import CORPUS, command, compiled, from_ir, function, needs, read
 
 import mirparse as m
 
@@ -150,3 +151,102 @@ def test_a_value_is_followed_to_its_register_or_slot(allocator):
     assert "It ends in $" in command("-", "--follow", str(first), input=log.encode()).out
     assert rows("-", "--follow", str(first), input=log.encode())[-1]["homes"][0].startswith("$")
     assert "no dump has the register %999" in command("-", "--follow", "%999", input=log.encode()).err
+
+
+@needs("clang-22")
+@pytest.mark.parametrize("target", ["x86_64-linux", "aarch64-linux", "riscv64-linux", "mips-linux"])
+def test_callee_saves_are_no_spills(target):
+    source = "int g(int); int f(int a, int b) { return g(a) + g(b) + a; }"
+    [history] = m.histories(m.parse_log(logged(source, "-print-after-all", target=target)))
+    assert history.census[2:] == (0, 0)
+
+
+@needs("clang-22")
+@pytest.mark.parametrize("style", ["-print-after-all", "-print-after=livedebugvalues"])
+def test_a_paired_spill_counts_once_as_in_llcs_comments(style):
+    source = CROWDED.replace(
+        "g();", 'asm volatile("" ::: {});'.format(", ".join(f'"x{n}"' for n in range(29)))
+    )
+    assembly, log = from_ir(compiled(source.replace("int", "long"), "aarch64-linux"), style)
+    marked = [line for line in assembly.splitlines() if " Spill" in line]
+    spills = [line for line in marked if not re.search(r"\bx(?:19|2\d|30)\b", line)]
+    [history] = m.histories(m.parse_log(log))
+    assert any("stp" in line for line in spills) and history.census.spills == len(spills) < len(marked)
+
+
+@needs("clang-22")
+@pytest.mark.parametrize(
+    "style", ["-print-before-all", "-print-before-all -print-after-all", "-print-changed"]
+)
+def test_pass_means_after_it_in_every_style(style, tmp_path):
+    source = "int f(int a, int b, int *p) { int c = a * b; if (*p) { *p = 0; return c; } return 0; }"
+    (after := tmp_path / "after.log").write_text(logged(source, "-print-after-all"))
+    (other := tmp_path / "other.log").write_text(logged(source, *style.split()))
+    for name in ("x86-isel", "phi-node-elimination", "virtregrewriter", "machine-cp,2"):
+        assert command(after, "--diff", other, "--pass", name).returncode == 0
+    assert ", after machine-cp,2, from" in command(other, "--dump", "--pass", "machine-cp,2").out
+    assert "(no banner)" not in command(other, "--passes").out
+
+
+def test_a_log_with_no_dump_after_the_pass_says_so():
+    log = log_of(("a", 1), ("b", 2)).replace("Dump After", "Dump Before").encode()
+    for mode in ("--dump", "--canonical", "--passes"):
+        done = command("-", mode, "--pass", "a", input=log)
+        assert done.returncode and not done.out and "only one before it: --pass before:a" in done.err
+    assert "MOV32ri 1" in command("-", "--pass", "before:a", input=log).out
+
+
+@needs("llc-22")
+def test_the_two_pass_managers_compare():
+    ir = b"define i32 @f(i32 %a) {\n %b = mul i32 %a, 77\n ret i32 %b\n}"
+    flags = "-mtriple=x86_64", "-print-after-all"
+    old, same = from_ir(ir, *flags)[1], from_ir(ir, *flags, "-enable-new-pm")[1]
+    other = from_ir(ir.replace(b"77", b"79"), *flags, "-enable-new-pm")[1]
+    assert list(m.partings(m.parse_log(old), m.parse_log(same))) == []
+    [parting] = m.partings(m.parse_log(old), m.parse_log(other))
+    assert (parting.verdict, parting.pass_name) == ("differs", "SelectionDAGISelPass")
+    assert (
+        "after MachineSinkingPass"
+        in command("-", "--dump", "--pass", "machine-sink", input=same.encode()).out
+    )
+
+
+def test_logs_that_share_no_pass_say_what_they_have(tmp_path):
+    (old := tmp_path / "old.log").write_text(log_of(("a", 1)))
+    said = command(old, "--diff", "-", input=log_of(("b", 1)).encode()).err
+    assert "it dumps f after a" in said and "it dumps f after b" in said
+
+
+@needs("llc-22")
+def test_a_log_may_be_cut_anywhere_in_a_dump():
+    ir = b"""define double @f(i1 %c, ptr %p) {
+      %slot = alloca i32
+      br i1 %c, label %a, label %b
+    a:
+      store volatile ptr %slot, ptr %p
+      ret double 2.5
+    b:
+      ret double 3.5
+    }"""
+    log = from_ir(ir, "-mtriple=x86_64", "-print-after=machine-scheduler")[1]
+    for end in range(log.index("Frame Objects"), log.index("# End machine"), 7):
+        warnings = []
+        [snapshot] = m.parse_log(log[:end], warn=warnings.append)
+        assert (snapshot.is_cut_off, snapshot.error, warnings) == (True, None, []), log[:end]
+
+
+@pytest.mark.parametrize("mode", ["--dump", "--canonical", "--json"])
+def test_an_unreadable_dump_does_not_keep_the_rest_from_a_file(mode, tmp_path):
+    bad = log_of(("a", "1 ] ("), name="bad")
+    done = command("-", mode, "-o", tmp_path / "out", input=(bad + log_of(("a", 77))).encode())
+    assert done.returncode == 1 and "77" in read(tmp_path / "out")
+    command("-", "--canonical", "-o", tmp_path / "out", input=bad.encode())
+    assert "77" in read(tmp_path / "out")
+
+
+def test_live_ins_do_not_move_between_blocks():
+    body = "bb.0:\n{}  NOOP\n  NOOP\nbb.1:\n{}  RET 0"
+    old, new = (
+        function(body.format(*each)) for each in (["  liveins: $eax\n", ""], ["", "  liveins: $eax\n"])
+    )
+    assert [each.sign for each in m.diff(old, new, moves=True)] == ["-", "+"]

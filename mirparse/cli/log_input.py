@@ -1,6 +1,7 @@
 """A debug log as the modes read it: the snapshots that the options choose, and their faults."""
 
 import gc
+import shlex
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
@@ -59,9 +60,16 @@ class LogInput:
 
     def require_pass(self) -> None:
         name, run = self.job.options.pass_name, self.job.options.pass_run
-        passes = {point for pipeline in self.pipelines for point in pipeline.passes}
+        passes = {point for pipeline in self.pipelines for point in logs.points_shown(pipeline)}
         if not (name and passes) or any(point.is_named(name, run) for point in passes):
             return
+        if any(point.is_named(logs.BEFORE + name, run) for point in passes):
+            before = shlex.quote(logs.BEFORE + logs.pass_label(name, run or 1))
+            raise FileError(
+                f"this log has no dump after the pass '{name}', only one before it: --pass {before}"
+            )
+        if name.startswith(logs.BEFORE) and not any(point.when == "before" for point in passes):
+            raise FileError("this log has no dump before a pass; llc writes them with -print-before")
         if any(point.is_named(name) for point in passes):
             raise FileError(f"the pass '{name}' has no run {run}")
         known = {point.name for point in passes if point.name}
@@ -102,6 +110,6 @@ class LogInput:
         # Making the output parses the snapshots, and so finds their faults.
         output = logs.Spool().replayed(outcome.output)
         status = "failed" if self.faults else outcome.status
-        return outcome._replace(
-            status=status, output=output, messages="".join(self.messages) + outcome.messages
-        )
+        messages = "".join(self.messages) + outcome.messages
+        counts = (*outcome.counts, ("logs read", 1))
+        return outcome._replace(status=status, output=output, messages=messages, counts=counts)

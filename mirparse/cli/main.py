@@ -130,7 +130,9 @@ class _Run:
         self._emit([summary.output])
         _write(sys.stderr, [summary.message])
         reports_faults = options.mode.group == "test" or (options.json and options.mode.group == "edit")
-        reports_faults |= options.writes_page and any(self.kept)  # beside the dumps that could be read
+        reports_faults |= bool(tally.counts["logs read"]) and any(
+            self.kept
+        )  # beside the dumps that could be read
         if options.output and (reports_faults or len(self.paths) > tally.faults):
             data = "".join(self.kept).encode(errors="surrogateescape")
             try:

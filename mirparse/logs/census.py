@@ -1,12 +1,12 @@
 """Counts a dump's instructions, blocks, spills and reloads from its text, and parses few of its lines."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from mirparse.core import DUMP_START, dump_lines
 from mirparse.diagnostics import MirError
+from mirparse.logs.spill_slots import SpillSlots
 from mirparse.memo import Memo
 from mirparse.syntax.lines import SeveralStatements
 from mirparse.values.operands import StackRef
@@ -18,11 +18,10 @@ _NO_INSTRUCTION = re.compile(
     rf"\n(?:bb\.|[;}}#.…\[(<]|successors:|liveins:|(?:frame-\w+ )?(?:{'|'.join(DEBUG_OPCODES)})\b)"
 )
 _FRAME_OBJECT = re.compile(r"\nfi#(\d{1,9}):( variable sized)?")
-_ALLOCATOR = re.compile(r"(?i)greedy|regalloc|register allocat")
 
 
 class Census(NamedTuple):
-    """Debug instructions are not counted. Spills and reloads are accesses to spill slots."""
+    """Debug instructions are not counted. A spill or a reload is an instruction, and no callee save."""
 
     instructions: int = 0
     blocks: int = 0
@@ -42,6 +41,7 @@ class _StackUse(NamedTuple):
     stores: tuple[int, ...] = ()
     loads: tuple[int, ...] = ()
     unlike_spill_slots: tuple[int, ...] = ()
+    is_frame_code: bool = False  # flagged as part of the prologue or an epilogue
 
 
 def _stack_use(text: str) -> _StackUse:
@@ -62,6 +62,7 @@ def _stack_use(text: str) -> _StackUse:
         tuple(slot.id for access, slot in accesses if access.is_store),
         tuple(slot.id for access, slot in accesses if access.is_load),
         tuple(named | (addressed - accessed)),
+        "frame-setup" in content.flags or "frame-destroy" in content.flags,
     )
 
 
@@ -69,59 +70,48 @@ _stack_uses = Memo(_stack_use, capacity=1 << 15)
 
 
 class CensusTaker:
-    """For one function, in the order of its dumps.
+    """For one function, in the order of its dumps."""
 
-    A dump does not mark spill slots. They are the stack objects that are made once the register allocator
-    has begun, and ids only rise, so it is enough to know how many objects there were before.
-    """
-
-    def __init__(self) -> None:
-        self.first_spill_slot: int | None = None
+    def __init__(self, known: SpillSlots) -> None:
+        self.known = known
         self.is_estimated = False  # as the log starts after the allocator
-        self._has_guessed = self._is_allocating = False
+        self._guessed_start: int | None = None
 
-    def take(self, code: str, properties: list[str], pass_name: str | None) -> Census:
+    def take(self, code: str, properties: list[str]) -> Census:
         label = code.find("\nbb.")
         header, body = (code[:label], code[label:]) if properties and label >= 0 else ("", code)
         if properties and label < 0:
             return Census()
         uses = list(map(_stack_uses.__getitem__, _lines_with(body, " %stack.")))
-        stores = Counter(slot for use in uses for slot in use.stores)
-        loads = Counter(slot for use in uses for slot in use.loads)
-        objects = _FRAME_OBJECT.findall(header)
-        if self._is_before_allocation(properties, pass_name):
-            self.first_spill_slot = len(objects)
-        elif self.first_spill_slot is None or not properties:
-            # A spill slot has no name, is stored to and loaded from, and its address is never taken.
-            others = {slot for use in uses for slot in use.unlike_spill_slots}
-            others |= {int(number) for number, is_variable in objects if is_variable}
-            if properties and "TracksLiveness" in properties:
-                others |= stores.keys() ^ loads.keys()
-            self.first_spill_slot = max(others, default=-1) + 1
-            self._has_guessed = True
-        self.is_estimated |= self._has_guessed and bool(stores or loads)
-        spills, reloads = (
-            sum(count for slot, count in accesses.items() if slot >= self.first_spill_slot)
-            for accesses in (stores, loads)
-        )
+        slots = self._spill_slots(uses, header, properties)
+        spills = sum(not slots.isdisjoint(use.stores) for use in uses)
+        reloads = sum(not slots.isdisjoint(use.loads) for use in uses)
         instructions = body.count("\n") - len(_NO_INSTRUCTION.findall(body))
         has_loose_block = bool(instructions) and not body.startswith("\nbb.")
         return Census(instructions, body.count("\nbb.") + has_loose_block, spills, reloads)
 
-    def _is_before_allocation(self, properties: list[str], pass_name: str | None) -> bool:
-        self._is_allocating |= (
-            not properties
-            or "NoVRegs" in properties
-            or (
-                "IsSSA" not in properties
-                and (
-                    "TracksDebugUserValues" in properties
-                    or not pass_name
-                    or bool(_ALLOCATOR.search(pass_name))
-                )
-            )
-        )
-        return not self._is_allocating
+    def _spill_slots(self, uses: list[_StackUse], header: str, properties: list[str]) -> set[int]:
+        accessed = {slot for use in uses for slot in use.stores + use.loads}
+        start, stop = self.known.start, self.known.stop
+        if stop is None:
+            accessed -= {slot for use in uses if use.is_frame_code for slot in use.stores + use.loads}
+        if start is None:
+            if self._guessed_start is None or not properties:
+                self._guessed_start = _guess_start(uses, header, properties)
+            start = self._guessed_start
+            self.is_estimated |= bool(accessed)
+        return {slot for slot in accessed if start <= slot and (stop is None or slot < stop)}
+
+
+def _guess_start(uses: list[_StackUse], header: str, properties: list[str]) -> int:
+    """A spill slot has no name, is stored to and loaded from, and its address is never taken."""
+    body = [use for use in uses if not use.is_frame_code]
+    saves = {slot for use in uses if use.is_frame_code for slot in use.stores + use.loads}
+    others = {slot for use in body for slot in use.unlike_spill_slots}
+    others |= {int(number) for number, is_variable in _FRAME_OBJECT.findall(header) if is_variable}
+    if "TracksLiveness" in properties:
+        others |= {slot for use in body for slot in use.stores} ^ {slot for use in body for slot in use.loads}
+    return max(others - saves, default=-1) + 1
 
 
 def _lines_with(text: str, word: str) -> Iterator[str]:

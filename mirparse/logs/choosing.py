@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from mirparse.logs.pipeline import Pipeline
+from mirparse.logs.pipeline import PassRun, Pipeline
 from mirparse.logs.snapshot import Snapshot
+from mirparse.logs.timeline import maker_of
 
 
 class _Latest(dict[Pipeline, Snapshot]):
@@ -18,9 +19,10 @@ class _Latest(dict[Pipeline, Snapshot]):
 
 
 def after_pass(snapshots: Iterable[Snapshot], name: str, run: int | None = None) -> Iterator[Snapshot]:
-    """Those that a pass's id or title heads: of all its runs on each function, or of the nth.
+    """Those after the pass with this id or title: after all its runs on each function, or after the nth.
 
     Where -print-changed says that the pass changed nothing, the dump before stands for it.
+    With -print-before-all, the next dump does.
     """
 
     def unchanged(snapshot: Snapshot, stop: int) -> Iterator[Snapshot]:
@@ -29,14 +31,28 @@ def after_pass(snapshots: Iterable[Snapshot], name: str, run: int | None = None)
                 yield snapshot.unparsed(position)
 
     latest = _Latest()
+    stand_ins: dict[Pipeline, list[Snapshot]] = {}  # held until it is clear that no pass ran unseen
     for snapshot in snapshots:
-        if earlier := latest.get(snapshot.pipeline):
+        pipeline = snapshot.pipeline
+        if earlier := latest.get(pipeline):
             yield from unchanged(earlier, snapshot.position)
         if snapshot.point.is_named(name, run):
             yield snapshot
+        elif (maker := maker_of(pipeline, snapshot.position)).is_named(name, run):
+            stand_in = snapshot.spooled()
+            stand_in.point = maker
+            stand_ins.setdefault(pipeline, []).append(stand_in)
+        if pipeline in stand_ins and pipeline.dumps_before_all:
+            yield from stand_ins.pop(pipeline)
         latest.add(snapshot)
     for pipeline, snapshot in latest.items():
         yield from unchanged(snapshot, len(pipeline.passes))
+
+
+def points_shown(pipeline: Pipeline) -> set[PassRun]:
+    """The points at which `after_pass` has a snapshot of this function."""
+    positions = range(len(pipeline.passes)) if pipeline.dumps_before_all else ()
+    return {*pipeline.passes, *(maker_of(pipeline, position) for position in positions)}
 
 
 def last_of_each(snapshots: Iterable[Snapshot]) -> list[Snapshot]:

@@ -16,42 +16,44 @@ from mirparse.core import (
     parse,
     unparse,
 )
-from mirparse.diagnostics import Diagnostic
+from mirparse.diagnostics import Diagnostic, MirError
 from mirparse.ir.index import IRIndex
+from mirparse.logs.addressing import is_position_independent, jump_table_kind
+from mirparse.logs.snapshot import Snapshot
+from mirparse.logs.stub import PERSONALITY, has_landing_pad, stub_ir
 from mirparse.targets import Target
 from mirparse.targets.conventions import Conventions
 from mirparse.targets.releases import SHIPPED
 from mirparse.trimming.drop_ir import drop_references
 from mirparse.values.asm import as_integers
 from mirparse.values.base import Value, amended
-from mirparse.values.names import quote, quote_if_odd, spell_name
-from mirparse.values.operands import BlockAddress, BlockRef, GlobalAddress, MCSymbol, StackRef
+from mirparse.values.operands import BlockAddress, BlockRef, MCSymbol, StackRef
 from mirparse.values.registers import CustomRegisterMask, RegisterOperand, ShortenedRegisterMask
 from mirparse.values.statements import INLINE_ASM
 
 _HEX_FLOATS = {"0xH": "half", "0xR": "bfloat", "0xK": "x86_fp80", "0xL": "fp128", "0xM": "ppc_fp128"}
-_PERSONALITY = "__gxx_personality_v0"
-_THREAD_LOCAL_FLAG = re.compile(r"tls|tlvp|tpoff|tprel")
 _ALWAYS_LACKING = (
     "the IR, and so attributes, calling conventions and IR values; frameInfo; machineFunctionInfo"
 )
 
 
-def to_module(functions: Iterable[MachineFunction]) -> tuple[Module, list[str]]:
-    """A module that llc can load, from functions of a log, and what the dumps lacked."""
-    originals = list(functions)
+def to_module(dumps: Iterable[Snapshot | MachineFunction]) -> tuple[Module, list[str]]:
+    """A module that llc can load, and what the dumps lacked. Only a snapshot knows its spill slots."""
+    given = list(dumps)
+    originals = list(map(_function_of, given))
     triple = next((each.module.triple for each in originals if each.module), None)
     llvm = next((each.module.llvm for each in originals if each.module), None)
     module = Module([each.copy() for each in originals], triple=triple, llvm=llvm)
     lacks = [_ALWAYS_LACKING]
-    for function in module.functions:
-        lacks += dict.fromkeys(
-            f"{what} (in {function.name})" for what in _complete(function, module.target, triple)
-        )
+    conventions = module.target.conventions if module.target else Conventions()
+    for function, dump in zip(module.functions, given, strict=True):
+        missing = [*_complete_from_log(function, dump), *_complete(function, module.target, triple)]
+        lacks += dict.fromkeys(f"{what} (in {function.name})" for what in missing)
+    is_pic = any(is_position_independent(function, conventions) for function in module.functions)
     lacks += _name_apart(module)
-    module.ir = _stub(module)
-    if any(map(_has_landing_pad, module.functions)):
-        lacks.append(f"the personality function, taken as '{_PERSONALITY}', and which calls each pad covers")
+    module.ir = stub_ir(module, conventions)
+    if any(map(has_landing_pad, module.functions)):
+        lacks.append(f"the personality function, taken as '{PERSONALITY}', and which calls each pad covers")
     if "declare" in module.ir or " = external" in module.ir:
         lacks.append("the types of globals, which are all declared as functions or bytes")
     if triple:
@@ -61,7 +63,7 @@ def to_module(functions: Iterable[MachineFunction]) -> tuple[Module, list[str]]:
         module.triple = triple
         lacks += _excuse_reserved_registers(module, fixed.remaining)
     run = (
-        [f"RUN: llc -mtriple={triple} -run-pass=none -o - %s"]
+        [f"RUN: llc -mtriple={triple}{' -relocation-model=pic' * is_pic} -run-pass=none -o - %s"]
         if triple and re.fullmatch(r"[\w.-]+", triple)
         else []
     )
@@ -72,6 +74,29 @@ def to_module(functions: Iterable[MachineFunction]) -> tuple[Module, list[str]]:
     ]
     module.header = "".join(f"# {line}\n" for line in lines)
     return module, lacks
+
+
+def _function_of(dump: Snapshot | MachineFunction) -> MachineFunction:
+    if isinstance(dump, MachineFunction):
+        return dump
+    if dump.error:
+        raise MirError(dump.error)
+    assert dump.function
+    return dump.function
+
+
+def _complete_from_log(function: MachineFunction, dump: Snapshot | MachineFunction) -> Iterator[str]:
+    """Adds what only the dumps before this one show."""
+    if isinstance(dump, Snapshot) and dump.is_cut_off:
+        yield "the end of the function, as the log is cut off"
+    first = dump.pipeline.spill_slots.start if isinstance(dump, Snapshot) else None
+    unnamed = [slot for slot in function.stack if not slot.name and slot.type == "default"]
+    if first is not None:
+        for slot in unnamed:
+            if slot.id >= first:
+                slot.type = "spill-slot"
+    elif unnamed and not function["isSSA"]:
+        yield "which stack objects are spill slots, so none is marked as one"
 
 
 def _name_apart(module: Module) -> Iterator[str]:
@@ -124,8 +149,10 @@ def _complete(function: MachineFunction, target: Target | None, triple: str | No
             yield f"the class of {live.virtual_register}, which nothing uses and so is left out"
             del live.virtual_register
     if function.jump_table.entries:
-        function.jump_table.kind = conventions.jump_table_kind
-        yield f"the kind of the jump tables, taken as '{function.jump_table.kind}'"
+        kind = jump_table_kind(function, conventions, triple or "")
+        function.jump_table.kind = kind or "block-address"
+        if not kind:
+            yield f"the kind of the jump tables, taken as '{function.jump_table.kind}'"
     for constant in function.constants:
         if (typed := _typed(constant)) != constant.value:
             yield f"the type of {constant.ref}, so '{constant.value}' is taken as '{typed}'"
@@ -192,45 +219,3 @@ def _typed(constant: Constant) -> str:
         if re.match(r"(?:ptr|i\d+|half|float|double|<\d+ x \w+>) ", value)
         else f"[{size} x i8] zeroinitializer"
     )
-
-
-def _has_landing_pad(function: MachineFunction) -> bool:
-    return any("landing-pad" in block.flags for block in function.blocks)
-
-
-def _stub(module: Module) -> str:
-    defined = {function.name for function in module.functions}
-    called: dict[str | int, bool] = {}
-    blocks: dict[object, dict[str, None]] = {}
-    thread_local: set[str | int] = set()
-    for function in module.functions:
-        called |= {_PERSONALITY: True} if _has_landing_pad(function) else {}
-        for constant in function.constants:
-            called |= dict.fromkeys(re.findall(r"@([\w.$-]+)", constant.value), False)
-        for instr in function.instructions():
-            for value in instr.walk():
-                if isinstance(value, GlobalAddress):
-                    called[value.name] = called.get(value.name, False) or bool(instr.is_call)
-                    if any(map(_THREAD_LOCAL_FLAG.search, value.target_flags)):
-                        thread_local.add(value.name)
-                elif isinstance(value, BlockAddress):
-                    blocks.setdefault(value.function, {})[
-                        f" {quote_if_odd(str(value.block.name))}: unreachable"
-                    ] = None
-    lines = [
-        f"declare void @{spell_name(name)}()"
-        if is_called and name not in thread_local
-        else f"@{spell_name(name)} = external{' thread_local' * (name in thread_local)} global i8"
-        for name, is_called in sorted(
-            called.items(), key=lambda pair: pair[0] if isinstance(pair[0], int) else -1
-        )
-        if name not in defined
-    ]
-    lines += [
-        f"define void @{spell_name(each.name)}()"
-        + f" personality ptr @{_PERSONALITY}" * _has_landing_pad(each)
-        + f" {{ unreachable{''.join(blocks.get(each.name, ()))} }}"
-        for each in module.functions
-    ]
-    stated = [f"target triple = {quote(module.triple)}"] if module.triple else []
-    return "\n".join([*stated, *lines]) + "\n"

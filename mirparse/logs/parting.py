@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 from mirparse import alignment
 from mirparse.comparing import Change, diff
 from mirparse.core import MachineFunction
-from mirparse.logs.pipeline import PassRun, Pipeline
+from mirparse.logs.pass_names import common_name
+from mirparse.logs.pipeline import WHOLE_PIPELINE, PassRun, Pipeline
 from mirparse.logs.snapshot import Snapshot
 from mirparse.logs.timeline import History, histories, pass_label
 
@@ -17,7 +18,6 @@ Verdict = Literal["differs", "ends early", "missing", "not compared"]
 _SIDES: tuple[Side, Side] = "old", "new"
 # Analyses that edit the function. -print-changed shows that, but -print-after-all dumps after no analysis.
 _ANALYSES = frozenset({"liveintervals", "livedebugvars", "livevars", "slotindexes"})
-_WHOLE_PIPELINE = 20  # passes; nobody names as many in -print-after
 
 
 class Parting(NamedTuple):
@@ -200,7 +200,7 @@ class _Pair:
         if pipeline.dumps_only_changes:
             return not pipeline.is_filtered
         has_most = beside is not None and 2 * len(self.shared) >= len(self.passes[beside])
-        return has_most or len(self.passes[side]) >= _WHOLE_PIPELINE
+        return has_most or len(self.passes[side]) >= WHOLE_PIPELINE
 
     def _may_run_unseen(self, side: int, position: int) -> bool:
         """Whether this is a pass that -print-changed shows and the other log's -print-after-all would not."""
@@ -219,15 +219,21 @@ def _whole_passes(history: History) -> list[PassRun]:
     """A dump that was cut off would differ from anything, so it is left out unless it is the only one."""
     last = history.snapshot(-1)
     passes = history.pipeline.passes[: last.position if last.is_cut_off and last.position else None]
-    if len(passes) >= _WHOLE_PIPELINE and all(each.when == "before" for each in passes):
+    if len(passes) >= WHOLE_PIPELINE and all(each.when == "before" for each in passes):
         # In -print-before-all, each dump is also the one after the pass before.
         return [PassRun(), *(each._replace(when="after") for each in passes[:-1])]
     return passes
 
 
+def _common_keys(passes: list[PassRun]) -> list[tuple[str, str]]:
+    return [(each.when, common_name(each.name or "")) for each in passes]
+
+
 def _shared_passes(old: list[PassRun], new: list[PassRun]) -> list[alignment.Pair]:
     if len(old) == len(new) == 1 and None in (old[0].name, new[0].name):
         return [(0, 0)]  # a lone dump with no banner may be from any pass
+    if any(each.id for each in old) != any(each.id for each in new):  # one is from the new pass manager
+        return alignment.matches(_common_keys(old), _common_keys(new))
     # Releases have renamed both ids and titles, but seldom both at once.
     ids = {each.title: each.name for each in new}
     names = set(ids.values())

@@ -6,8 +6,13 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from mirparse.demangling import demangled
+from mirparse.logs.pass_names import common_name
+from mirparse.logs.spill_slots import SpillSlots
 
 When = Literal["after", "before"]
+
+BEFORE = "before:"  # in --pass, chooses the dump before a pass
+WHOLE_PIPELINE = 20  # passes; nobody names as many in -print-after or -print-before
 
 _BANNER = re.compile(r"\*\*\* IR Dump (After|Before) (?:\d+-)?(.*) \*\*\*")
 _TITLE_AND_ID = re.compile(r"(.*) \(([\w<>;=.-]*)\)")
@@ -30,7 +35,13 @@ class PassRun(NamedTuple):
         return self.id or self.title
 
     def is_named(self, name: str, run: int | None = None) -> bool:
-        return name in (self.id, self.title) and run in (None, self.run)
+        """Whether --pass means this point: 'greedy' is after that pass, 'before:greedy' before."""
+        if name.startswith(BEFORE) != (self.when == "before") or run not in (None, self.run):
+            return False
+        name = name.removeprefix(BEFORE)
+        if self.title and not self.id:
+            return common_name(name) == common_name(self.title)
+        return name in (self.id, self.title)
 
 
 _shared = lru_cache(1 << 12)(PassRun)  # all functions of a log have much the same passes
@@ -48,6 +59,12 @@ class Pipeline:
         self.dumps_only_changes = False
         self.names_every_pass = False
         self.is_filtered = False  # by -filter-passes
+        self.spill_slots = SpillSlots()
+
+    @property
+    def dumps_before_all(self) -> bool:
+        """If so, the dump before a pass is also the one after the pass that ran before it."""
+        return sum(each.when == "before" for each in self.passes) >= WHOLE_PIPELINE
 
     @property
     def label(self) -> str:
@@ -103,6 +120,7 @@ class Pipelines:
             progress = self._progress[name] = _Progress(Pipeline(name, compilation))
         progress.add(point)
         progress.pipeline.dumps_only_changes |= is_change
+        progress.pipeline.spill_slots.add_dump(text, properties, point.name)
         progress.has_left_ssa |= "NoPHIs" in properties and "IsSSA" not in properties
         if is_selection and "bb." in text:
             progress.selected = hash(text)

@@ -7,7 +7,7 @@ from typing import NamedTuple, final
 
 from mirparse.core import DUMP_START, MachineFunction, add_complaint, name_and_properties, read_dump
 from mirparse.diagnostics import Diagnostic, MirError, Source, Span
-from mirparse.logs.pipeline import PassRun, Pipeline, When
+from mirparse.logs.pipeline import Pipeline, When
 from mirparse.logs.spool import Spool
 from mirparse.memo import collector_paused
 from mirparse.targets import find_target, guess_architecture
@@ -62,6 +62,7 @@ class Snapshot:
         self._text: str | Callable[[], str] = text
         self.pipeline = pipeline
         self.position = len(pipeline.passes) - 1
+        self.point = pipeline.passes[-1]
         self.line = line  # in the log
         self.is_cut_off = is_cut_off
         self.complaints: list[Complaint] = []
@@ -74,10 +75,6 @@ class Snapshot:
     def name(self) -> str:
         """The function's symbol; 'snippet' for an excerpt that has none."""
         return self.pipeline.name
-
-    @property
-    def point(self) -> PassRun:
-        return self.pipeline.passes[self.position]
 
     @property
     def pass_name(self) -> str | None:
@@ -112,7 +109,8 @@ class Snapshot:
         """A twin without the model, perhaps at a later pass that changed nothing."""
         twin = copy(self)
         vars(twin).pop("_read", None)
-        twin.position = self.position if position is None else position
+        if position is not None:
+            twin.position, twin.point = position, self.pipeline.passes[position]
         return twin
 
     def spooled(self) -> "Snapshot":

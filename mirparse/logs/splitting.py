@@ -9,7 +9,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from mirparse import limits
-from mirparse.core import DUMP_END, DUMP_START, name_and_properties
+from mirparse.core import DUMP_END, DUMP_START, SLOT_INDEX, name_and_properties
 from mirparse.diagnostics import Diagnostic, Source, Span, invalid
 from mirparse.files import StrPath
 from mirparse.logs.cleaning import CHUNK, GZIP, cleaned, text_chunks, without_diff_marks
@@ -28,10 +28,11 @@ _LOG_LINE = re.compile(
 _TRIPLE = re.compile(r'target triple = "([\w.-]+)"')
 # What a dump's lines start with. After a crash, the first other line is the end.
 _FOREIGN_LINE = re.compile(
-    r"(?m)^(?![ \t\n+]|-[^ ]|-  |-$|\d+[Berd]|bb\.|%jump-table|%bb\.|\.\.\."
+    r"(?m)^(?![ \t\n+]|-[^ ]|-  |-$|\d+[Berd]|bb\.|; predecessors|%jump-table|%bb\.|\.\.\."
     r"|Frame Objects|Jump Tables|Constant Pool|Function Live|save|restore|\Z)"
     r"|PLEASE submit|LLVM ERROR|Stack dump:|```"
 )
+_LABEL = re.compile(rf"\n{SLOT_INDEX.pattern}bb\.")
 _MOST_BETWEEN = 1 << 22  # characters of other output that are read as one text
 _MOST_WARNINGS = 5
 
@@ -127,6 +128,8 @@ class _Splitter:
         pipeline = self.pipelines.add_dump(name, properties, text, above)
         pipeline.triple = pipeline.triple or self.stated_triple
         is_cut_off = DUMP_END not in text[text.rfind("\n", 0, -1) :]
+        if is_cut_off:
+            text = _without_cut_header_line(text)
         return Snapshot(self.log, pipeline, text, line, is_cut_off)
 
     def _read_other(self, text: str, line: int) -> list[Snapshot]:
@@ -181,6 +184,12 @@ class _Splitter:
                 self.first_unreported = span
             else:
                 self.warn(Diagnostic("skipped-line", "this looks like MIR, but was skipped", span, "warning"))
+
+
+def _without_cut_header_line(text: str) -> str:
+    """Half a line cannot be read. In a block, the reader sees to that."""
+    whole_lines = text[: text.rfind("\n") + 1]
+    return text if not whole_lines or _LABEL.search(whole_lines) else whole_lines
 
 
 def _stretches(chunks: Iterable[str], filename: str) -> Iterator[_Stretch]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mirparse.comparing import Change, diff
 from mirparse.logs.census import Census, CensusTaker, code_of
-from mirparse.logs.pipeline import PassRun, Pipeline
+from mirparse.logs.pipeline import BEFORE, PassRun, Pipeline
 from mirparse.logs.snapshot import Snapshot
 
 
@@ -23,7 +23,12 @@ class Step(NamedTuple):
     @property
     def label(self) -> str:
         """The pass as --pass takes it, such as 'greedy,2'."""
-        return pass_label(self.pass_name, self.run) or ("(start)" if self.previous is None else "(no banner)")
+        point = self.snapshot.point
+        if self.pass_name:
+            return pass_label(self.pass_name, self.run)
+        if self.previous is None:
+            return "(start)"
+        return f"(before {pass_label(point.name, point.run)})" if point.name else "(no banner)"
 
     def changes(self, *, context: int = 0, ignore: Iterable[str] = ()) -> list[Change] | None:
         """What the pass did, with moves. None for a first step, and where a dump cannot be read."""
@@ -32,6 +37,8 @@ class Step(NamedTuple):
 
     def is_by(self, name: str, run: int | None = None) -> bool:
         """Whether the pass with this id or title made it."""
+        if name.startswith(BEFORE):
+            return self.snapshot.point.is_named(name, run)
         return maker_of(self.snapshot.pipeline, self.snapshot.position).is_named(name, run)
 
 
@@ -44,11 +51,9 @@ def maker_of(pipeline: Pipeline, position: int) -> PassRun:
     point = pipeline.passes[position]
     if point.when == "after":
         return point
-    return (
-        pipeline.passes[position - 1]
-        if position and pipeline.passes[position - 1].when == "before"
-        else PassRun()
-    )
+    if position and pipeline.passes[position - 1].when == "before":
+        return pipeline.passes[position - 1]._replace(when="after")
+    return PassRun()
 
 
 class History:
@@ -58,7 +63,7 @@ class History:
         self.pipeline = pipeline
         self.censuses: list[Census] = []  # one for each step
         self._snapshots: list[Snapshot] = []  # likewise; none is ever parsed, so that no model is kept
-        self._taker = CensusTaker()
+        self._taker = CensusTaker(pipeline.spill_slots)
         self._code = 0  # the hash of the last step's
 
     @property
@@ -117,7 +122,7 @@ class History:
         if self.censuses and hash(code) == self._code and not snapshot.complaints:
             return False
         self._code = hash(code)
-        self.censuses.append(self._taker.take(code, snapshot.properties, snapshot.point.name))
+        self.censuses.append(self._taker.take(code, snapshot.properties))
         self._snapshots.append(snapshot.spooled())
         return True
 

@@ -3,6 +3,15 @@
 from typing import NamedTuple
 
 
+class JumpTableForm(NamedTuple):
+    """A kind of jump table that is known by a target flag on its address."""
+
+    kind: str
+    flag: str
+    entry_size: int
+    triples: str = ""  # a regex
+
+
 class Conventions(NamedTuple):
     """The defaults claim nothing, so they suit a target that we have never seen."""
 
@@ -11,8 +20,13 @@ class Conventions(NamedTuple):
     # Control flow
     jumps: tuple[tuple[str, str], ...] = ()  # a jump to the block `{}`, where some opcode matches the regex
     analysed_branches: str = ""  # a regex for the opcodes that its analyzeBranch always understands
-    jump_table_kind: str = "block-address"
+    # Addressing
+    jump_table_kind: str = ""  # where all its tables are of one kind
+    jump_table_forms: tuple[JumpTableForm, ...] = ()
+    pic_marks: str = ""  # a regex for the target flags and opcodes that only position-independent code has
+    tls_models: tuple[tuple[str, str], ...] = ()  # by opcode, where the relocations depend on the IR's model
     # Registers
+    frame_pointers: tuple[str, ...] = ()  # as its prologues and their CFI name them
     base_pointer: str = ""  # reserved only where the stack moves
     stack_pointers: tuple[str, ...] = ()  # which calls and their frames mention as a matter of course
     zero_registers: tuple[str, ...] = ()  # what is written to them is lost
@@ -47,6 +61,9 @@ CONVENTIONS = {
         "x86_64",
         jumps=_always("JMP_1 {}"),
         analysed_branches="JMP_1|JCC_1",
+        jump_table_forms=(JumpTableForm("custom32", "x86-gotoff", 4, r"i\d86|x86(?![-_]64)"),),
+        pic_marks="x86-(got|gotoff|got-absolute-address|pic-base-offset|tlsgd|tlsldm?)",
+        frame_pointers=("rbp", "ebp"),
         base_pointer="rbx",
         stack_pointers=("rsp", "esp", "ssp"),
         narrow_triples=r"i\d86|x86(?![-_]64)",
@@ -59,6 +76,13 @@ CONVENTIONS = {
         "aarch64",
         jumps=_always("B {}"),
         analysed_branches="B|Bcc|[CT]BN?Z[WX]",
+        pic_marks="TLSDESC.*",
+        tls_models=(
+            ("TLSDESC.*", "thread_local"),
+            ("LOADgot|ADRP|LDR[WX]l", "thread_local(initialexec)"),
+            (".*", "thread_local(localexec)"),
+        ),
+        frame_pointers=("fp", "w29"),
         base_pointer="x19",
         stack_pointers=("sp",),
         zero_registers=("wzr", "xzr"),
@@ -71,6 +95,9 @@ CONVENTIONS = {
         former_names=(("riscv-plt", "riscv-call"),),
         jumps=_always("PseudoBR {}"),
         analysed_branches="PseudoBR|B(EQ|NE|LTU?|GEU?)",
+        jump_table_forms=(JumpTableForm("custom32", "riscv-hi", 4, "riscv64"),),
+        pic_marks="PseudoLA_TLS_GD|riscv-tls-gd-hi",
+        frame_pointers=("x8",),
         stack_pointers=("x2",),
         zero_registers=("x0", "x0_h", "x0_w", "x0_pair"),
         usual_layout_triples="riscv64",
@@ -97,6 +124,8 @@ CONVENTIONS = {
         jumps=(("t", "tB {}, 14, $noreg"), ("", "B {}")),
         analysed_branches="(t2?)?B(cc)?",
         jump_table_kind="inline",
+        pic_marks="t?PIC(ADD|LDR).*",
+        frame_pointers=("r7", "r11"),
         stack_pointers=("sp",),
         usual_layout_triples=".",
     ),
@@ -105,6 +134,7 @@ CONVENTIONS = {
         "powerpc64",
         jumps=_always("B {}"),
         analysed_branches="B|BCC|BCn?",
+        frame_pointers=("x31", "r31"),
         toc_pointer=("x2", "r2"),
         toc_triples="p(ower)?pc64",
     ),
@@ -113,6 +143,7 @@ CONVENTIONS = {
         "loongarch64",
         jumps=_always("PseudoBR {}"),
         analysed_branches="PseudoBR|B(EQ|NE|LTU?|GEU?|EQZ|NEZ)",
+        frame_pointers=("r22",),
         zero_registers=("r0",),
     ),
     "Mips": Conventions(
@@ -120,13 +151,22 @@ CONVENTIONS = {
         "mips64",
         _always("B {}, implicit-def $at"),
         "B|J|BEQ|BNE",
+        jump_table_forms=(
+            JumpTableForm("gp-rel32-block-address", "mips-got", 4),
+            JumpTableForm("gp-rel32-block-address", "mips-got-page", 4),
+            JumpTableForm("gp-rel64-block-address", "mips-got-page", 8),
+        ),
+        pic_marks="mips-got(-call|-page|-disp)?",
+        frame_pointers=("fp", "fp_64"),
         zero_registers=("zero", "zero_64"),
     ),
     "WebAssembly": Conventions(
         "wasm(32|64)", "wasm32", _always("BR {}, implicit-def $arguments"), reads_signatures=True
     ),
     "SPIRV": Conventions("spirv.*", "spirv64", reads_signatures=True),
-    "NVPTX": Conventions("nvptx(64)?", "nvptx64", _always("GOTO {}"), reads_signatures=True),
+    "NVPTX": Conventions(
+        "nvptx(64)?", "nvptx64", _always("GOTO {}"), jump_table_kind="inline", reads_signatures=True
+    ),
     "AVR": Conventions("avr", "avr", _always("RJMPk {}"), return_address_bytes=2),
     "BPF": Conventions("bpf.*", "bpf", _always("JMP {}")),
     "Hexagon": Conventions("hexagon", "hexagon", _always("J2_jump {}, implicit-def $pc"), "J2_jump[tf]?"),
@@ -135,9 +175,9 @@ CONVENTIONS = {
     "MSP430": Conventions("msp430", "msp430", _always("JMP {}"), return_address_bytes=2),
     "R600": Conventions("r600", "r600", reads_signatures=True),
     "Sparc": Conventions("sparc.*", "sparc", zero_registers=("g0",)),
-    "SystemZ": Conventions("s390x|systemz", "systemz", _always("J {}"), "J|BRC"),
+    "SystemZ": Conventions("s390x|systemz", "systemz", _always("J {}"), "J|BRC", frame_pointers=("r11d",)),
     "VE": Conventions("ve", "ve"),
-    "XCore": Conventions("xcore", "xcore"),
+    "XCore": Conventions("xcore", "xcore", jump_table_kind="inline"),
     "Xtensa": Conventions("xtensa", "xtensa"),
 }
 

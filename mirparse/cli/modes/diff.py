@@ -102,8 +102,20 @@ def _partings(job: Job, path: str, old: LogInput, new: LogInput) -> Outcome:
         outcome = Outcome(path, "changed", list(lines))
     if found and all(each.verdict == "not compared" for each in found):
         message = f"{counted(len(found), 'function')} could not be compared with {name_of(job.options.diff)}"
-        outcome = outcome._replace(status="failed", messages=job.err.error(name_of(path), message))
+        messages = job.err.error(name_of(path), message) + "".join(_passes_dumped(job, path, found[0]))
+        outcome = outcome._replace(status="failed", messages=messages)
     return outcome
+
+
+def _passes_dumped(job: Job, path: str, parting: "logs.Parting") -> Iterator[str]:
+    """Why two logs share no pass."""
+    if not (parting.old and parting.old.function and parting.new and parting.new.function):
+        return
+    for where, snapshot in ((path, parting.old), (job.options.diff, parting.new)):
+        first, *rest = snapshot.pipeline.passes
+        point = f"{first.when} {first.name}" if first.name else "with no banner"
+        more = f", and at {counted(len(rest), 'later point')}" * bool(rest)
+        yield job.err.remark(name_of(where), "note", f"it dumps {snapshot.pipeline.label} {point}{more}")
 
 
 def _blame_lines(job: Job, path: str, found: "list[logs.Parting]") -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mirparse import logs
 from mirparse.cli.inputs import View, open_input, view_of
 from mirparse.cli.job import Job, Outcome, name_of
 from mirparse.cli.tree import tree_lines
@@ -27,7 +28,8 @@ def _lines(job: Job, path: str, view: View) -> Iterator[str]:
     for function in view.functions:
         root = FunctionTree(function).root()
         if snapshot := view.snapshots.get(function):
-            when = f", {snapshot.when} {name}" if (name := snapshot.pass_name or snapshot.title) else ""
+            name = logs.pass_label(snapshot.point.name, snapshot.point.run)
+            when = f", {snapshot.when} {name}" if name else ""
             complaints = [Branch("error", each.kind, each.message) for each in snapshot.complaints]
             remark = f"{root.remark}{when}, from line {snapshot.line}{', cut off' * snapshot.is_cut_off}"
             root = root._replace(

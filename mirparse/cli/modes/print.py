@@ -55,7 +55,10 @@ def _print_log(job: Job, path: str, log: LogInput) -> Outcome:
             "this is a debug log, which is never rewritten; '--pass NAME --canonical' makes a .mir file"
         )
     if options.canonical:
-        module, lacks = mirparse.to_module(function for _, function in log.functions(log.last_of_each()))
+        readable = [snapshot for snapshot, _ in log.functions(log.last_of_each())]
+        if not readable:
+            return log.outcome(Outcome(path))
+        module, lacks = mirparse.to_module(readable)
         notes = "".join(job.err.remark(name_of(path), "note", f"the dump lacks {what}") for what in lacks)
         return log.outcome(Outcome(path, output=pieces(module, canonical=True), messages=notes))
     if options.functions or options.pass_name:

@@ -1,0 +1,36 @@
+"""Tells spill slots from other stack objects, which one dump alone does not."""
+
+import re
+
+_ALLOCATOR = re.compile(r"(?i)greedy|regalloc|register allocat")
+_LAST_OBJECT = re.compile(r"fi#(\d{1,9}):")
+_PLACED_OBJECT = re.compile(r"fi#\d+:.*at location")
+
+
+class SpillSlots:
+    """Follows one function's dumps. Ids only rise, so the allocator's slots are one range of them."""
+
+    def __init__(self) -> None:
+        self.start: int | None = None  # None if no dump is from before the allocator
+        self.stop: int | None = None  # None if none is from between the allocator and the frame's layout
+        self._is_allocating = False
+
+    def add_dump(self, text: str, properties: list[str], pass_name: str | None) -> None:
+        if self.stop is not None:
+            return
+        self._is_allocating |= _shows_allocation(properties, pass_name)
+        header = text[: text.find("bb.", text.find("\n"))]
+        last = _LAST_OBJECT.match(header, max(header.rfind("fi#"), 0))
+        objects = int(last[1]) + 1 if last else 0
+        if not self._is_allocating:
+            self.start = objects
+        elif "NoVRegs" in properties and not _PLACED_OBJECT.search(header):
+            self.stop = objects
+
+
+def _shows_allocation(properties: list[str], pass_name: str | None) -> bool:
+    if not properties or "NoVRegs" in properties:
+        return True
+    if "IsSSA" in properties:
+        return False
+    return "TracksDebugUserValues" in properties or not pass_name or bool(_ALLOCATOR.search(pass_name))

@@ -1,0 +1,66 @@
+"""The IR that a `.mir` file made from dumps needs: a declaration for each global, and an empty function."""
+
+import re
+
+from mirparse.core import MachineFunction, MachineInstr, Module
+from mirparse.logs.addressing import thread_locals
+from mirparse.targets.conventions import Conventions
+from mirparse.values.names import quote, quote_if_odd, spell_name
+from mirparse.values.operands import BlockAddress, CFIDirective, GlobalAddress
+from mirparse.values.registers import PhysicalRegister
+
+PERSONALITY = "__gxx_personality_v0"
+
+
+def has_landing_pad(function: MachineFunction) -> bool:
+    return any("landing-pad" in block.flags for block in function.blocks)
+
+
+def stub_ir(module: Module, conventions: Conventions) -> str:
+    defined = {function.name for function in module.functions}
+    called: dict[str | int, bool] = {}
+    blocks: dict[object, dict[str, None]] = {}
+    for function in module.functions:
+        called |= {PERSONALITY: True} if has_landing_pad(function) else {}
+        for constant in function.constants:
+            called |= dict.fromkeys(re.findall(r"@([\w.$-]+)", constant.value), False)
+        for instr in function.instructions():
+            for value in instr.walk():
+                if isinstance(value, GlobalAddress):
+                    called[value.name] = called.get(value.name, False) or bool(instr.is_call)
+                elif isinstance(value, BlockAddress):
+                    label = quote_if_odd(str(value.block.name))
+                    blocks.setdefault(value.function, {})[f" {label}: unreachable"] = None
+    thread_local = thread_locals(list(module.functions), conventions)
+    lines = [f"target triple = {quote(module.triple)}"] if module.triple else []
+    for name in sorted(called, key=lambda name: name if isinstance(name, int) else -1):
+        if name not in defined:
+            lines.append(_declaration(name, called[name], thread_local.get(name)))
+    for function in module.functions:
+        body = "".join(blocks.get(function.name, ()))
+        attributes = _attributes(function, conventions)
+        lines.append(f"define void @{spell_name(function.name)}(){attributes} {{ unreachable{body} }}")
+    return "\n".join(lines) + "\n"
+
+
+def _declaration(name: str | int, is_called: bool, thread_local: str | None) -> str:
+    if thread_local:
+        return f"@{spell_name(name)} = external {thread_local} global i8"
+    return f"declare void @{spell_name(name)}()" if is_called else f"@{spell_name(name)} = external global i8"
+
+
+def _attributes(function: MachineFunction, conventions: Conventions) -> str:
+    has_frame_pointer = any(_sets_frame_pointer(instr, conventions) for instr in function.instructions())
+    personality = f" personality ptr @{PERSONALITY}" * has_landing_pad(function)
+    return ' "frame-pointer"="all"' * has_frame_pointer + personality
+
+
+def _sets_frame_pointer(instr: MachineInstr, conventions: Conventions) -> bool:
+    """Some targets do not flag their prologues, and a function that cannot unwind has no CFI."""
+    registers: list[object] = [each.register for each in instr.defs] if "frame-setup" in instr.flags else []
+    match instr.content.operands:
+        case [CFIDirective(name="def_cfa" | "def_cfa_register", arguments=[register, *_])]:
+            registers.append(register)
+    return any(
+        isinstance(each, PhysicalRegister) and each.name in conventions.frame_pointers for each in registers
+    )

@@ -1,0 +1,111 @@
+"""A `.mir` file from a dump compiles on to the code that llc made in the first place."""
+
+import re
+
+import pytest
+from support import CORPUS, command, compiled, from_ir, needs, read, run_llc
+
+import mirparse as m
+
+pytestmark = needs("llc-22")
+
+SWITCH = """
+declare dso_local void @g(i32)
+define void @f(i32 %x) nounwind {{
+  switch i32 %x, label %end [{}]
+{}end:
+  ret void
+}}""".format(
+    " ".join(f"i32 {n}, label %b{n}" for n in range(6)),
+    "".join(f'b{n}:\n  call void asm sideeffect "# {n}", ""()\n  ret void\n' for n in range(6)),
+)
+
+
+def converted(ir, stage, triple, *flags):
+    """The assembly that llc makes, and the module from its dump after `stage`."""
+    assembly, log = from_ir(ir.encode(), f"-mtriple={triple}", f"-print-after={stage}", *flags)
+    return assembly, m.to_module(m.parse_log(log, triple=triple))[0]
+
+
+def compiled_on(module, stage):
+    """With the options of its RUN line, which must pass too."""
+    *options, _, _, _, _ = module.run_lines[0].commands[0].arguments
+    for how in ("-run-pass=none", f"-start-after={stage}"):
+        done = run_llc(str(module), *options, how)
+        assert done.returncode == 0, done.stderr.decode()
+    return done.stdout.decode()
+
+
+def lines_with(pattern, assembly):
+    found = re.findall(rf"(?m)^\t.*(?:{pattern}).*", assembly)
+    assert found
+    return [re.sub(r"BB\d+_\d+", "BB", each) for each in found]
+
+
+@pytest.mark.parametrize("stage", ["finalize-isel", "block-placement"])
+@pytest.mark.parametrize("model", ["static", "pic"])
+@pytest.mark.parametrize(
+    "triple", ["x86_64", "i686", "riscv64", "riscv32", "armv7", "loongarch64", "s390x", "mips", "mips64"]
+)
+def test_a_jump_table_keeps_its_entries(triple, model, stage):
+    assembly, module = converted(SWITCH, stage, f"{triple}-linux", f"-relocation-model={model}")
+    entries = r"(?:long|word|quad|byte)\t\(?[.$]L?BB"
+    assert lines_with(entries, compiled_on(module, stage)) == lines_with(entries, assembly)
+    assert ("-relocation-model=pic" in module.header) == (model == "pic")
+
+
+@pytest.mark.parametrize(
+    ("triple", "flags", "kind"),
+    [
+        ("x86_64", "-relocation-model=pic -code-model=large", "label-difference64"),
+        ("x86_64", "-relocation-model=pic -O0", "label-difference32"),
+        ("x86_64", "-O0", "block-address"),
+        ("riscv64", "-code-model=medium", "block-address"),
+        ("riscv32", "-code-model=medium", "block-address"),
+    ],
+)
+def test_the_kind_of_a_jump_table_in_other_models(triple, flags, kind):
+    _, module = converted(SWITCH, "prologepilog", f"{triple}-linux", *flags.split())
+    assert module.functions[0].jump_table.kind == kind
+
+
+@pytest.mark.parametrize("unwinding", ["nounwind", "uwtable"])
+@pytest.mark.parametrize("kept", ["all", "none"])
+@pytest.mark.parametrize("triple", ["x86_64", "i686", "aarch64", "riscv64", "armv7", "loongarch64"])
+def test_a_frame_pointer_is_kept(triple, kept, unwinding):
+    ir = f"""declare void @g(ptr)
+    define void @f() {unwinding} "frame-pointer"="{kept}" {{
+      %a = alloca i32
+      store volatile i32 1, ptr %a
+      call void @g(ptr %a)
+      ret void
+    }}"""
+    _, module = converted(ir, "prologepilog", f"{triple}-linux")
+    compiled_on(module, "prologepilog")
+    assert ('"frame-pointer"="all"' in module.ir) == (kept == "all")
+
+
+@pytest.mark.parametrize("stage", ["finalize-isel", "prologepilog"])
+@pytest.mark.parametrize("model", ["", "(initialexec)", "(localexec)"])
+@pytest.mark.parametrize("triple", ["aarch64", "x86_64", "riscv64"])
+def test_a_thread_local_keeps_its_relocations(triple, model, stage):
+    ir = f"""@tl = external thread_local{model} global i32
+    define i32 @f() nounwind {{
+      %v = load i32, ptr @tl
+      ret i32 %v
+    }}"""
+    assembly, module = converted(ir, stage, f"{triple}-linux", "-relocation-model=pic")
+    assert lines_with(r"\btl\b", compiled_on(module, stage)) == lines_with(r"\btl\b", assembly)
+
+
+@needs("clang-22")
+@pytest.mark.parametrize("stage", ["virtregrewriter", "prologepilog"])
+@pytest.mark.parametrize("target", ["x86_64-linux", "armv7-linux"])
+def test_spill_slots_are_those_that_llc_marks(target, stage):
+    source = "void g(int *); int h(void) { int a; g(&a); return a; }\n" + read(CORPUS / "sources/spills.c")
+    text, log = from_ir(
+        compiled(source, target, "-fdiscard-value-names"), "-print-after-all", f"-stop-after={stage}"
+    )
+    made = command("-", "--pass", stage, "--canonical", input=log.encode()).out
+    ours, theirs = ([slot.type for f in m.parse(each).functions for slot in f.stack] for each in (made, text))
+    assert ours == theirs and {*ours} == {"default", "spill-slot"}
