@@ -268,6 +268,17 @@ def test_the_modes_show_meanings():
     assert select["meanings"] == [{"position": 3, "text": "lt"}] and "meanings" not in leave
 
 
+def test_json_gives_one_line_its_meaning_in_each_function():
+    ir = OWN_CPU.replace("  attributes", "  define void @g() { ret void }\n  attributes")
+    first = mir("S_WAITCNT 887")
+    run = "# RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s\n"
+    module = m.parse(run + ir + first + first.replace("name: f", "name: g"))
+    meant = [instr.meaning(0) for each in module.functions for instr in each.instructions()]
+    blocks = [each["blocks"][0] for each in json.loads(m.to_json(module))["functions"]]
+    assert [block["instructions"][0]["meanings"][0]["text"] for block in blocks] == meant
+    assert meant[0] != meant[1]
+
+
 @pytest.mark.parametrize("triple", ["x86_64", "aarch64", "arm", "riscv64", "amdgcn", "powerpc64", "s390x"])
 def test_no_number_in_no_place_trips_a_decoder(triple):
     target, dice = m.find_target(triple), random.Random(0)
