@@ -13,6 +13,7 @@ from itertools import pairwise
 import pytest
 from support import (
     CORPUS,
+    calls_made,
     command,
     compiled,
     each_corpus_file,
@@ -40,7 +41,8 @@ def functions_in(path):
 
 
 def tokens_at(data, listing, index):
-    return [data["tokens"][each] for each in data["lines"][listing["lines"][index]]]
+    tokens = [data["tokens"][each] for each in data["lines"][listing["lines"][index]]]
+    return [dict(zip(data["token_fields"], each, strict=True)) for each in tokens]
 
 
 def lines_of(data, listing):
@@ -165,14 +167,17 @@ def check_screen(data, screen, changes):
 
 
 def check_facts(data, listing, function):
-    explainer = Explainer(function)
+    explainer, items = Explainer(function), listing["sources"]
+    sources = {
+        (index, position): f"from line {source}" if isinstance(source, int) else source
+        for index, position, source in zip(items[::3], items[1::3], items[2::3], strict=True)
+    }
     for instr in function.instructions():
         index = listing["numbers"].index(instr.line)
-        notes, sources = data["facts"][listing["facts"][index]], listing["sources"][index] or {}
+        notes = data["facts"][listing["facts"][index]]
         told = {}
         for position in range(len(instr.operands)):
-            source = listing["source_remarks"][sources[str(position)]] if str(position) in sources else ""
-            told[position] = ", ".join(filter(None, (notes[position], source)))
+            told[position] = ", ".join(filter(None, (notes[position], sources.get((index, position)))))
         said = [(each.position, remark(each.notes, reaching)) for each, reaching in explainer.operands(instr)]
         assert {at: text for at, text in told.items() if text} == {
             at: text for at, text in said if at is not None
@@ -206,6 +211,28 @@ def test_an_operand_is_explained_anew_when_what_it_names_changes():
     data = data_of(*pair)
     for listing, each in zip(data["listings"], pair, strict=True):
         check_facts(data, listing, each)
+
+
+SHAPES = {
+    "changes": lambda n, side: f"%{n + 1}:gr32 = ADD32ri %{n}, {n + n % 2 * side}",
+    "moves": lambda n, side: f"$eax = MOV32ri {n ^ side}",
+    "blocks": lambda n, side: f"bb.{n}:\n  $eax = ADD32ri $eax, {n + side}\n  JMP_1 %bb.{n + 1}",
+    "bundles": lambda n, side: f"BUNDLE {{\n  $eax = MOV32ri {n + side}\n  $ecx = COPY internal $eax\n}}",
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_work_grows_in_step_with_the_function(shape):
+    def work(count):
+        # Each size has lines of its own, since what is remembered of earlier ones would make it cheaper.
+        numbers = range(10 * count, 11 * count)
+        end = f"\nbb.{numbers.stop}:" * (shape == "blocks")
+        bodies = ("\n".join(SHAPES[shape](n, side) for n in numbers) + end for side in (0, 1))
+        pair = [function(body, triple="x86_64") for body in bodies]
+        return calls_made(lambda: data_of(*pair))
+
+    work(10)  # loads the target's tables
+    assert work(2000) < 12 * work(200)
 
 
 def test_what_only_a_dump_can_say_is_copied_as_mir():

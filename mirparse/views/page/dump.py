@@ -15,7 +15,8 @@ from mirparse.views.branch import Branch
 from mirparse.views.page import graph
 from mirparse.views.page.document import Page
 from mirparse.views.page.entry import Packer, Pass, Screen
-from mirparse.views.page.listing import BUNDLE_END, LABEL, LIVEINS, SUCCESSORS, Listing, Note
+from mirparse.views.page.listing import Listing, Note
+from mirparse.views.page.tables import BUNDLE_END, LABEL, LIVEINS, SUCCESSORS
 from mirparse.views.page.tokens import Token
 from mirparse.views.tree import FunctionTree, module_heading
 

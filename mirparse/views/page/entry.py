@@ -19,9 +19,10 @@ from mirparse.views.branch import Branch
 from mirparse.views.page.facts import FactsTable
 from mirparse.views.page.listing import Listing, Note
 from mirparse.views.page.sides import Run, SideBySide
-from mirparse.views.page.tables import Numbering, Tables
+from mirparse.views.page.tables import Tables
+from mirparse.views.page.tokens import Numbering
 
-_COMPRESSION = 3  # higher levels take much longer and gain little
+_COMPRESSION = 1  # higher levels take much longer and gain little
 
 
 @dataclass
@@ -114,7 +115,8 @@ class Packer:
     def __init__(self) -> None:
         self.screens: list[Screen] = []
         self.passes: list[Pass] = []
-        self._tables, self._facts = Tables(), FactsTable()
+        self._tables = Tables()
+        self._facts = FactsTable(self._tables)
         self._latest: dict[MachineFunction, Listing] = {}
 
     def listing(self, function: MachineFunction) -> Listing:

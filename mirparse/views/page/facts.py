@@ -1,93 +1,110 @@
 """What `--dump` says of each operand, worked out once for a line that outlives many passes."""
 
+from collections import defaultdict
 from collections.abc import Hashable
 
-from mirparse.analysis.reaching import Sources, reaching_defs
+from mirparse.analysis.reaching import reaching_defs
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr, without_defaults
 from mirparse.values.base import Value
 from mirparse.values.references import referent
-from mirparse.values.registers import PhysicalRegister, RegisterOperand, VirtualRegister
+from mirparse.values.registers import RegisterOperand, VirtualRegister
 from mirparse.values.statements import Instruction
 from mirparse.views.branch import inline
 from mirparse.views.explaining import Explainer, remark
-from mirparse.views.page.tables import Numbering
+from mirparse.views.page.tables import Tables
+from mirparse.views.page.tokens import Numbering
 
 
 class FactsTable:
     """For all listings of one function.
 
     An operand's notes follow from its instruction and from what that names: a register's class, a stack
-    object's size. They are used again while those stay the same. Which defs reach it is always asked anew.
+    object's size. They are used again while those stay the same.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, tables: Tables) -> None:
         self.notes = Numbering[tuple[str, ...]]()  # for each operand, and then each memory operand
         self.notes[()]  # 0 is for the lines that have no operands
-        self.names: dict[str, dict[str, Value]] = {}  # what the instruction with this text names
-        self.known: dict[Hashable, int] = {}
+        self._tables = tables
+        self._names: list[tuple[str, ...]] = []  # what each line of the tables names
+        self._values: dict[str, Value] = {}  # by the name
+        self._meanings: dict[str, Hashable] = {}  # likewise, when it was last seen
+        self._users = defaultdict[str, list[int]](list)  # likewise, the lines that name it
+        self._known: dict[int, int] = {}  # the number of a line's notes
+
+    def of(self, function: MachineFunction, lines: list[int], instrs: dict[int, MachineInstr]) -> list[int]:
+        """For each line, the number of its notes."""
+        self._add_new_lines()
+        self._forget_outdated(function, lines)
+        known = self._known
+        if missing := set(lines).difference(known):
+            explainer, indexes = Explainer(function), {line: index for index, line in enumerate(lines)}
+            for line in sorted(missing):
+                known[line] = self.notes[_explain(explainer, instrs[indexes[line]])]
+        return list(map(known.__getitem__, lines))
+
+    def _add_new_lines(self) -> None:
+        start = len(self._names)
+        for line, content in enumerate(self._tables.contents[start:], start):
+            if content is None:
+                self._known[line] = 0
+            names = _names_in(content) if content else {}
+            self._names.append(tuple(names))
+            self._values |= names
+            for name in names:
+                self._users[name].append(line)
+
+    def _forget_outdated(self, function: MachineFunction, lines: list[int]) -> None:
+        for name in set().union(*map(self._names.__getitem__, lines)):
+            meaning = _meaning(function, self._values[name])
+            if self._meanings.setdefault(name, meaning) != meaning:
+                self._meanings[name] = meaning
+                for line in self._users[name]:
+                    self._known.pop(line, None)
 
 
-class Teller:
-    """For one listing."""
+def sources(
+    function: MachineFunction, numbers: list[int], instrs: dict[int, MachineInstr]
+) -> list[int | str]:
+    """Three items for each use: its line's index, its position, and its one def's line or else a remark."""
+    reaching = reaching_defs(function).of
+    number_of = dict(zip(instrs.values(), map(numbers.__getitem__, instrs), strict=True))
+    found: list[int | str] = []
+    for index, instr in instrs.items():
+        for position, each in reaching(instr).items():
+            number = len(each) == 1 and each[0].kind == "def" and each[0].instr and number_of[each[0].instr]
+            found += index, position, number or remark((), each)
+    return found
 
-    def __init__(self, function: MachineFunction, table: FactsTable) -> None:
-        self._function, self._table = function, table
-        self._explainer = Explainer(function)
-        self._reaching = reaching_defs(function)
-        self._meanings: dict[str, Hashable] = {}
-        self._sources = Numbering[Sources]()
 
-    def notes(self, instr: MachineInstr) -> int:
-        """Their number in the table."""
-        table, text = self._table, instr.content.text
-        if (names := table.names.get(text)) is None:
-            names = table.names[text] = _names_in(instr.content)
-        for name in names:
-            if name not in self._meanings:
-                self._meanings[name] = self._meaning(names[name])
-        key = (text, *map(self._meanings.__getitem__, names)) if names else text
-        if (number := table.known.get(key)) is None:
-            number = table.known[key] = table.notes[self._explain(instr)]
-        return number
+def _meaning(function: MachineFunction, name: Value) -> Hashable:
+    if isinstance(name, VirtualRegister):
+        return function.register_info(name)
+    named = function.lookup(name)
+    if isinstance(named, MachineBasicBlock):
+        return named.label.text
+    return None if named is None else inline(without_defaults(named))
 
-    def sources(self, instrs: list[MachineInstr]) -> list[dict[int, int] | None]:
-        """For the position of each use of each, an index into `source_remarks`."""
-        numbers = self._sources
-        return [
-            {position: numbers[each] for position, each in found.items()} if found else None
-            for found in map(self._reaching.of, instrs)
-        ]
 
-    def source_remarks(self) -> list[str]:
-        return [remark((), each) for each in self._sources]
-
-    def _meaning(self, name: Value) -> Hashable:
-        if isinstance(name, VirtualRegister):
-            return self._function.register_info(name)
-        named = self._function.lookup(name)
-        if isinstance(named, MachineBasicBlock):
-            return named.label.text
-        return None if named is None else inline(without_defaults(named))
-
-    def _explain(self, instr: MachineInstr) -> tuple[str, ...]:
-        content = instr.content
-        pointers = [str(access.pointer) for access in content.memory_operands]
-        told = [""] * len(content.operands)
-        of_pointer = {}
-        for facts, _ in self._explainer.operands(instr):
-            notes = ": ".join(filter(None, (facts.name, ", ".join(facts.notes))))
-            if facts.position is None:
-                of_pointer[facts.text] = notes
-            else:
-                told[facts.position] = notes
-        return (*told, *(of_pointer.get(each, "") for each in pointers))
+def _explain(explainer: Explainer, instr: MachineInstr) -> tuple[str, ...]:
+    content = instr.content
+    told = [""] * len(content.operands)
+    of_pointer = {}
+    for (position, _, text, name, notes), _ in explainer.operands(instr):
+        said = f"{name}: {', '.join(notes)}" if name and notes else name or ", ".join(notes)
+        if position is None:
+            of_pointer[text] = said
+        else:
+            told[position] = said
+    return (*told, *[of_pointer.get(str(access.pointer), "") for access in content.memory_operands])
 
 
 def _names_in(instruction: Instruction) -> dict[str, Value]:
-    values: list[Value] = [
-        each.register if isinstance(each, RegisterOperand) else each for each in instruction.operands
-    ]
-    values += [access.pointer for access in instruction.memory_operands if access.pointer]
-    return {
-        name: each for each in values if not isinstance(each, PhysicalRegister) and (name := referent(each))
-    }
+    names: dict[str, Value] = {}
+    for value in (*instruction.operands, *[access.pointer for access in instruction.memory_operands]):
+        if type(value) is RegisterOperand:
+            if type(register := value.register) is VirtualRegister:
+                names[register.text] = register
+        elif value and (name := referent(value)):
+            names[name] = value
+    return names

@@ -1,19 +1,18 @@
 """A function's body as lines of MIR, with what `--dump` knows of each operand."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
 from mirparse.diagnostics import printable
-from mirparse.values.statements import Label, LiveIn, Successor
-from mirparse.views.page.facts import FactsTable, Teller
-from mirparse.views.page.tables import Tables
-from mirparse.views.page.tokens import Token, label_tokens, list_tokens
+from mirparse.values.statements import Instruction, Label, LiveIn, Successor
+from mirparse.views.page.facts import FactsTable, sources
+from mirparse.views.page.tables import LIVEINS, SUCCESSORS, Tables
+from mirparse.views.page.tokens import Token
 
-# The heads of the lines that are no instructions. No opcode is spelled like one.
-LABEL, SUCCESSORS, LIVEINS, BUNDLE_END = "label:", "successors:", "liveins:", "}"
+_Placed = Iterator[tuple[int, MachineInstr]]  # each with the index of its line
 
 
 class Note(NamedTuple):
@@ -32,36 +31,39 @@ class Note(NamedTuple):
 
 
 class Listing:
-    """The first five lists have an item for each line. It keeps no part of the model."""
+    """`lines`, `numbers`, `heads` and `facts` have an item for each line. It keeps no part of the model."""
 
     def __init__(self, function: MachineFunction, tables: Tables, facts: FactsTable) -> None:
         self.lines: list[int] = []  # in the tables
-        self.facts: list[int] = []  # in the table of facts
         self.numbers: list[int] = []  # in the input; 0 for a line that has none of its own
-        self.heads: list[str] = []  # the opcode, or what else the line is
-        self.sources: list[dict[int, int] | None] = []  # by operand, an index into `source_remarks`
         self.bundles: list[tuple[int, int]] = []  # the first and the last line of each
         self.notes = defaultdict[int, list[Note]](list)
         self.extras: dict[str, object] = {}  # what only --dump shows
         self.tables = tables
         tables.target = function.target or tables.target
-        teller = Teller(function, facts)
+        instrs: dict[int, MachineInstr] = {}  # by the index of the line
         for block in function.blocks:
             content = block.content
             self._add_header(block, content.label, content.successors, content.liveins)
-            self._add_code(block, bool(content.bundled), teller)
-        self.source_remarks = teller.source_remarks()
+            if content.bundled:
+                instrs.update(self._add_bundles(block))
+            elif content.instructions:
+                instrs.update(self._add_code(list(block.instructions), content.instructions))
+        self.heads = list(map(tables.heads.__getitem__, self.lines))
+        self.facts = facts.of(function, self.lines, instrs)
+        self.sources = sources(function, self.numbers, instrs)
+        for index, instr in instrs.items():
+            if instr.complaints:
+                self.notes[index] += [
+                    Note("error", [f"bad machine code: {each}"]) for each in instr.complaints
+                ]
 
     def text(self, index: int) -> str:
         return self.tables.texts[self.lines[index]]
 
-    def _add(self, head: str, line: int, number: int | None = 0) -> None:
-        """A line that is no instruction."""
-        self.heads.append(head)
+    def _add(self, line: int, number: int | None = 0) -> None:
         self.lines.append(line)
         self.numbers.append(number or 0)
-        self.facts.append(0)
-        self.sources.append(None)
 
     def _add_header(
         self,
@@ -70,46 +72,33 @@ class Listing:
         successors: Sequence[Successor] | None,
         liveins: Sequence[LiveIn],
     ) -> None:
-        location = block.location
-        self._add(LABEL, self.tables.line(label.text, label_tokens(label)), location and location.line)
+        self._add(self.tables.label(label), block.line)
         # An empty `successors:` is worth its line only where llc would infer some without it.
         if successors or (successors is not None and block.out_edges(inferred=True)):
-            self._add_list(SUCCESSORS, successors)
+            self._add(self.tables.header_list(SUCCESSORS, successors))
         if liveins:
-            self._add_list(LIVEINS, liveins)
+            self._add(self.tables.header_list(LIVEINS, liveins))
 
-    def _add_list(self, head: str, items: Sequence[Successor | LiveIn]) -> None:
-        text = f"  {head} {', '.join([each.text for each in items])}".rstrip()
-        self._add(head, self.tables.line(text, list_tokens(head, items)))
+    def _add_code(self, instrs: list[MachineInstr], contents: Sequence[Instruction]) -> _Placed:
+        placed = enumerate(instrs, len(self.lines))
+        self.lines += self.tables.instructions(contents)
+        first, last = instrs[0].line, instrs[-1].line
+        if first and last == first + len(instrs) - 1:  # no line lies between them, so spare the search
+            self.numbers += range(first, first + len(instrs))
+        else:
+            self.numbers += [instr.line or 0 for instr in instrs]
+        return placed
 
-    def _add_code(self, block: MachineBasicBlock, has_bundles: bool, teller: Teller) -> None:
-        instrs, done = list(block.instructions), 0
-        for position in range(len(instrs)) if has_bundles else ():
-            if position >= done and len(bundle := instrs[position].bundle()) > 1:
-                self._add_instructions(instrs[done:position], teller)
-                self._add_bundle(bundle, teller)
-                done = position + len(bundle)
-        self._add_instructions(instrs[done:], teller)
-
-    def _add_bundle(self, bundle: list[MachineInstr], teller: Teller) -> None:
-        start = len(self.lines)
-        self._add_instructions(bundle[:1], teller, end=" {")
-        self._add_instructions(bundle[1:], teller, margin="    ")
-        self.bundles.append((start, len(self.lines)))
-        self._add(BUNDLE_END, self.tables.line("  }", [Token("aside", "  }")]))
-
-    def _add_instructions(
-        self, instrs: list[MachineInstr], teller: Teller, margin: str = "  ", end: str = ""
-    ) -> None:
-        for index, instr in enumerate(instrs, len(self.lines)):
-            for complaint in instr.complaints:
-                self.notes[index].append(Note("error", [f"bad machine code: {complaint}"]))
-        contents = [instr.content for instr in instrs]
-        self.heads += [content.opcode for content in contents]
-        self.lines += self.tables.instructions(contents, margin, end)
-        self.numbers += [instr.line or 0 for instr in instrs]
-        self.facts += map(teller.notes, instrs)
-        self.sources += teller.sources(instrs)
+    def _add_bundles(self, block: MachineBasicBlock) -> _Placed:
+        for head in (each for each in block.instructions if not each.bundled):
+            start, bundle = len(self.lines), head.bundle()
+            self._add(self.tables.instruction(head.content, end=" {" * (len(bundle) > 1)), head.line)
+            for member in bundle[1:]:
+                self._add(self.tables.instruction(member.content, margin="    "), member.line)
+            if len(bundle) > 1:
+                self.bundles.append((start, len(self.lines)))
+                self._add(self.tables.bundle_end())
+            yield from enumerate(bundle, start)
 
     def header_line(self, label: int, head: str) -> int | None:
         """The index of the `successors:` or `liveins:` line below a label, if it has one."""
@@ -119,5 +108,4 @@ class Listing:
     def data(self) -> dict[str, object]:
         notes = {index: [note.data() for note in each] for index, each in self.notes.items()}
         columns = {"lines": self.lines, "facts": self.facts, "numbers": self.numbers}
-        sources = {"sources": self.sources, "source_remarks": self.source_remarks}
-        return {**columns, **sources, "bundles": self.bundles, "notes": notes, **self.extras}
+        return {**columns, "sources": self.sources, "bundles": self.bundles, "notes": notes, **self.extras}

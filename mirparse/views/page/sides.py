@@ -2,13 +2,14 @@
 
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from mirparse import alignment
 from mirparse.comparing import Change
-from mirparse.comparing.marking import marked_words
 from mirparse.values.statements import DEBUG_OPCODES
-from mirparse.views.page.listing import BUNDLE_END, LIVEINS, SUCCESSORS, Listing
+from mirparse.views.page.listing import Listing
+from mirparse.views.page.tables import BUNDLE_END, LIVEINS, SUCCESSORS
 
 
 class Run(NamedTuple):
@@ -30,10 +31,8 @@ class _Side:
         self.listing = listing
         self.changes: dict[int, Change] = {}
         self.unplaced: list[Change] = []  # of keys, and of successors that are only inferred
-        self._at_line = defaultdict[int | None, list[int]](list)
-        for index, number in enumerate(listing.numbers if changes else ()):
-            if number:
-                self._at_line[number].append(index)
+        numbers = listing.numbers if changes else []
+        self._last_at = dict(zip(numbers, range(len(numbers)), strict=True))  # by the line of the input
         for change in changes:
             if (found := self._index_of(change)) is None:
                 self.unplaced.append(change)
@@ -41,13 +40,20 @@ class _Side:
                 self.changes[found] = change
 
     def _index_of(self, change: Change) -> int | None:
-        heads, candidates = self.listing.heads, self._at_line.get(change.line, [])
-        words = change.text.split()
-        if change.line is None and change.block and heads and not self.listing.numbers[0]:
-            candidates = [0]  # loose instructions are given a label, which is on no line
-        if candidates and words[0] in (SUCCESSORS, LIVEINS):
-            return self.listing.header_line(candidates[0], words[0])
-        free = [index for index in candidates if index not in self.changes]  # a line may hold a whole bundle
+        heads, numbers, words = self.listing.heads, self.listing.numbers, change.text.split()
+        if change.line is None and change.block and heads and not numbers[0]:
+            first = last = 0  # loose instructions are given a label, which is on no line
+        elif change.line and change.line in self._last_at:
+            first = last = self._last_at[change.line]
+        else:
+            return None
+        while first and numbers[first - 1] == change.line:  # a line may hold a whole bundle
+            first -= 1
+        if words[0] in (SUCCESSORS, LIVEINS):
+            return self.listing.header_line(first, words[0])
+        if first == last:
+            return None if first in self.changes else first
+        free = [index for index in range(first, last + 1) if index not in self.changes]
         return next((index for index in free if heads[index] in words), free[0] if free else None)
 
     def unchanged(self, without: Collection[str]) -> list[int]:
@@ -61,16 +67,24 @@ class _Side:
         """Lines are put beside each other only if this is equal. A moved line stands alone."""
         return (id(self), index) if self.moved(index) else (self.listing.heads[index], index in self.changes)
 
-    def marks(self, index: int, other: Change) -> list[int]:
+    def marks(self, index: int, differing: list[int]) -> list[int]:
         """The diff spells a line with the new side's names, and the listing with its own."""
-        compared = marked_words(self.changes[index].text, other.text)
-        own = self.listing.text(index).split(" ")
-        if len(own) == len(compared) or not any(differs for _, differs in compared):
-            return [position for position, (_, differs) in enumerate(compared) if differs]
-        places = alignment.counterparts([_stem(word) for word, _ in compared], list(map(_stem, own)))
-        return [position for position, place in enumerate(places) if place is not None and compared[place][1]]
+        compared, own = self.changes[index].text, self.listing.text(index)
+        if not differing or own.count(" ") == compared.count(" "):
+            return differing
+        places = alignment.counterparts(*(list(map(_stem, each.split(" "))) for each in (compared, own)))
+        return [position for position, place in enumerate(places) if place in differing]
 
 
+@lru_cache(1 << 12)
+def _differing_words(old: str, new: str) -> tuple[list[int], list[int]]:
+    """As `marked_words`, but their positions, and for both lines from one alignment."""
+    olds, news = ([word.rstrip(",") for word in each.split(" ")] for each in (old, new))
+    gaps = alignment.differences(alignment.matches(olds, news), len(olds), len(news))
+    return [x for removed, _ in gaps for x in removed], [y for _, added in gaps for y in added]
+
+
+@lru_cache(1 << 12)
 def _stem(word: str) -> str:
     """What both spellings of a word share: `%7,` and `%3:gr32(tied-def` are both `%`."""
     stem = word.partition(":")[0].partition("(")[0].rstrip(",'")
@@ -119,17 +133,16 @@ class SideBySide:
 
     def _gap(self, xs: range, ys: range) -> Iterator[Run]:
         """Lines with one opcode face each other, and so do those that are left between them."""
-        pairs = (
-            alignment.matches(list(map(self._old.likeness, xs)), list(map(self._new.likeness, ys)))
-            if xs and ys
-            else []
-        )
-        for (removed, added), pair in zip(
-            alignment.gaps(pairs, len(xs), len(ys)), [*pairs, None], strict=True
-        ):
-            yield from self._unlike(xs[removed.start : removed.stop], ys[added.start : added.stop])
-            if pair:
-                yield self._facing(xs[pair[0]], ys[pair[1]])
+        next_x, next_y = xs.start, ys.start
+        if xs and ys:
+            olds, news = list(map(self._old.likeness, xs)), list(map(self._new.likeness, ys))
+            for x, y in ((xs[a], ys[b]) for a, b in alignment.matches(olds, news)):
+                if x > next_x or y > next_y:
+                    yield from self._unlike(range(next_x, x), range(next_y, y))
+                yield self._facing(x, y)
+                next_x, next_y = x + 1, y + 1
+        if next_x < xs.stop or next_y < ys.stop:
+            yield from self._unlike(range(next_x, xs.stop), range(next_y, ys.stop))
 
     def _unlike(self, xs: range, ys: range) -> Iterator[Run]:
         olds, news = deque(xs), deque(ys)
@@ -157,7 +170,8 @@ class SideBySide:
         if x not in self._old.changes:
             return Run("same", x, y)
         old, new = self._old.changes[x], self._new.changes[y]
-        marks = {"old": self._old.marks(x, new), "new": self._new.marks(y, old)}
+        removed, added = _differing_words(old.text, new.text)
+        marks = {"old": self._old.marks(x, removed), "new": self._new.marks(y, added)}
         # The diff also sees what the line does not show, such as a call's record among the keys.
         remark = "" if any(marks.values()) else f"{old.text.strip()}\n{new.text.strip()}"
         return Run("changed", x, y, marks=marks, remark=remark)

@@ -1,63 +1,76 @@
 """What the listings of one function share. Most lines outlive many passes, so each is stored once."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
-from typing import TypeVar
+from collections.abc import Iterable, Sequence
 
 from mirparse.targets import Target
 from mirparse.values.base import amended
 from mirparse.values.metadata import DebugName
 from mirparse.values.registers import CustomRegisterMask, ShortenedRegisterMask
-from mirparse.values.statements import Instruction
-from mirparse.views.page.tokens import Token, instruction_tokens
+from mirparse.values.statements import Instruction, Label, LiveIn, Successor
+from mirparse.views.page.tokens import Cutter, Token, label_tokens, list_tokens
 
-K = TypeVar("K", bound=Hashable)
-
-
-class Numbering(dict[K, int]):
-    """Gives each key the next number when it is first looked up."""
-
-    def __missing__(self, key: K) -> int:
-        number = self[key] = len(self)
-        return number
+# The heads of the lines that are no instructions. No opcode is spelled like one.
+LABEL, SUCCESSORS, LIVEINS, BUNDLE_END = "label:", "successors:", "liveins:", "}"
 
 
 class Tables:
+    """A line is known by its number, which is its index in the first four lists."""
+
     def __init__(self) -> None:
-        self.tokens = Numbering[Token]()
         self.lines: list[list[int]] = []  # the numbers of each one's tokens
-        self.texts: list[str] = []  # likewise
+        self.texts: list[str] = []
+        self.heads: list[str] = []  # the opcode, or what else the line is
+        self.contents: list[Instruction | None] = []
         self.copies: dict[int, str] = {}  # what is copied in place of a line that only a dump can say
         self.target: Target | None = None
-        self._numbers: dict[str, int] = {}
+        self._cutter = Cutter()
+        self._numbers: dict[str, int] = {}  # by the text
+        self._unbundled: dict[int, int] = {}  # by the id of an instruction in `contents`
 
-    def instructions(self, instructions: list[Instruction], margin: str, end: str) -> list[int]:
-        """The number of each one's line."""
-        numbers = self._numbers
-        return [
-            numbers[text]
-            if (text := f"{margin}{each.text}{end}") in numbers
-            else self._add_instruction(each, margin, end)
-            for each in instructions
-        ]
+    def instructions(self, instructions: Sequence[Instruction]) -> list[int]:
+        """Dumps share the instructions that they have in common, so most are known by their ids."""
+        known = self._unbundled
+        return [known.get(id(each)) or self.instruction(each) for each in instructions]
 
-    def _add_instruction(self, instruction: Instruction, margin: str, end: str) -> int:
-        number = self.line(f"{margin}{instruction.text}{end}", instruction_tokens(instruction, margin, end))
-        if copy := _as_mir(instruction, end):
-            self.copies[number] = margin + copy
-        return number
-
-    def line(self, text: str, tokens: Iterable[Token]) -> int:
-        """The number of a line. The tokens spell its text, and are read only if that is new."""
+    def instruction(self, instruction: Instruction, margin: str = "  ", end: str = "") -> int:
+        text = f"{margin}{instruction.text}{end}"
         if text not in self._numbers:
-            self._numbers[text] = len(self.lines)
-            self.lines.append(list(map(self.tokens.__getitem__, tokens)))
-            self.texts.append(text)
+            tokens = self._cutter.instruction(instruction, margin, end)
+            number = self._add(instruction.opcode, text, tokens, instruction)
+            if margin + end == "  ":
+                self._unbundled[id(instruction)] = number
+            if copy := _as_mir(instruction, end):
+                self.copies[number] = margin + copy
         return self._numbers[text]
+
+    def label(self, label: Label) -> int:
+        return self._numbers.get(label.text) or self._line(LABEL, label.text, label_tokens(label))
+
+    def header_list(self, head: str, items: Sequence[Successor | LiveIn]) -> int:
+        text = f"  {head} {', '.join([each.text for each in items])}".rstrip()
+        return self._numbers.get(text) or self._line(head, text, list_tokens(head, items))
+
+    def bundle_end(self) -> int:
+        return self._line(BUNDLE_END, "  }", [Token("aside", "  }")])
+
+    def _line(self, head: str, text: str, tokens: Iterable[Token]) -> int:
+        if text not in self._numbers:
+            self._add(head, text, list(map(self._cutter.tokens.__getitem__, tokens)))
+        return self._numbers[text]
+
+    def _add(self, head: str, text: str, tokens: list[int], content: Instruction | None = None) -> int:
+        number = self._numbers[text] = len(self.lines)
+        self.lines.append(tokens)
+        self.texts.append(text)
+        self.heads.append(head)
+        self.contents.append(content)
+        return number
 
     def data(self) -> dict[str, object]:
         return {
-            "tokens": [token._asdict() for token in self.tokens],
+            "token_fields": Token._fields,
+            "tokens": list(self._cutter.tokens),
             "lines": self.lines,
             "copies": self.copies,
             "overlaps": self._overlaps(),
@@ -67,7 +80,7 @@ class Tables:
         """For each physical register that is mentioned, the others that share a part with it."""
         if not (target := self.target):
             return {}
-        names = {token.text for token in self.tokens if token.kind == "register" and token.text[0] == "$"}
+        names = {each.text for each in self._cutter.tokens if each.kind == "register" and each.text[0] == "$"}
         units = {name: target.units(name) for name in sorted(names) if name[1:] in target.registers}
         sharing = defaultdict[int, set[str]](set)
         for name in units:

@@ -1,7 +1,7 @@
 """Cuts a line of MIR into the pieces that the page colours, links and marks."""
 
-from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Literal, NamedTuple, TypeVar
 
 from mirparse.demangling import demangled
 from mirparse.values.base import Value
@@ -12,7 +12,16 @@ from mirparse.values.references import referent
 from mirparse.values.registers import NO_REGISTER, RegisterOperand
 from mirparse.values.statements import Instruction, Label, LiveIn, Successor
 
+K = TypeVar("K", bound=Hashable)
 Kind = Literal["plain", "aside", "opcode", "label", "register", "slot", "block", "number", "symbol", "memory"]
+
+
+class Numbering(dict[K, int]):
+    """Gives each key the next number when it is first looked up."""
+
+    def __missing__(self, key: K) -> int:
+        number = self[key] = len(self)
+        return number
 
 
 class Token(NamedTuple):
@@ -28,24 +37,54 @@ class Token(NamedTuple):
     tip: str = ""  # such as the source's name for a mangled symbol
 
 
-def instruction_tokens(instruction: Instruction, margin: str, end: str = "") -> Iterator[Token]:
-    """Each operand is looked for in the printed line, so that the tokens spell just that line."""
-    text, at, defs = instruction.text, 0, instruction.leading_defs()
-    opcode = Token("opcode", instruction.opcode)
-    values = [*map(_operand, instruction.operands[defs:]), *map(_access, instruction.memory_operands)]
-    leading = [_operand(each, is_leading=True) for each in instruction.operands[:defs]]
-    yield Token("plain", margin)
-    for token in (*leading, opcode, *values):
-        spelled = token.before + token.text + token.after
-        flags_width = sum(len(flag) + 1 for flag in instruction.flags) if token is opcode else 0
-        start = text.index(spelled, at + flags_width)
-        if start > at:
-            is_punctuation = token is opcode or start - at <= len(" :: ")  # and flags, but no attributes
-            yield Token("plain" if is_punctuation else "aside", text[at:start])
-        yield token
-        at = start + len(spelled)
-    if at < len(text) or end:
-        yield Token("aside", text[at:] + end)
+class Cutter:
+    """Gives each distinct token a number. Most operands stand on many lines, and are cut only once."""
+
+    def __init__(self) -> None:
+        self.tokens = Numbering[Token]()
+        self._values: dict[str, int] = {}  # by an operand's text
+        self._leading: dict[str, int] = {}  # likewise, left of `=`
+        self._words: dict[tuple[Kind, str], int] = {}
+
+    def instruction(self, instruction: Instruction, margin: str, end: str) -> list[int]:
+        """Each operand is looked for in the printed line, so that the tokens spell just that line."""
+        text, word = instruction.text, self._word
+        operands, defs = instruction.operands, instruction.leading_defs()
+        comma = word("plain", ", ")
+        tokens, at = [word("plain", margin)], 0
+        for operand in operands[:defs]:
+            spelled = operand.text.removeprefix("def ")
+            if spelled not in self._leading:
+                self._leading[spelled] = self.tokens[_operand(operand, is_leading=True)]
+            tokens += (comma, self._leading[spelled]) if at else (self._leading[spelled],)
+            at += len(spelled) + len(", ") * (at > 0)
+        if defs or instruction.flags:
+            width = len(" = ") * (defs > 0) + sum(len(flag) + 1 for flag in instruction.flags)
+            tokens.append(word("plain", text[at : at + width]))
+            at += width
+        tokens.append(word("opcode", instruction.opcode))
+        at += len(instruction.opcode)
+        known = self._values
+        for value in (*operands[defs:], *instruction.memory_operands):
+            spelled = value.text
+            if spelled not in known:
+                known[spelled] = self.tokens[
+                    _access(value) if type(value) is MemoryOperand else _operand(value)
+                ]
+            start = text.index(spelled, at)
+            if (gap := text[at:start]) == ", ":
+                tokens += comma, known[spelled]
+            else:  # anything longer has attributes in it
+                tokens += word("plain" if len(gap) <= len(" :: ") else "aside", gap), known[spelled]
+            at = start + len(spelled)
+        if rest := text[at:] + end:
+            tokens.append(word("aside", rest))
+        return tokens
+
+    def _word(self, kind: Kind, text: str) -> int:
+        if (number := self._words.get((kind, text))) is None:
+            number = self._words[kind, text] = self.tokens[Token(kind, text)]
+        return number
 
 
 def _operand(operand: Value, is_leading: bool = False) -> Token:

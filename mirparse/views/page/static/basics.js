@@ -48,5 +48,8 @@ async function unpack(number) {
   const packed = atob($(`data-${number}`).textContent);
   const bytes = new Uint8Array(packed.length);
   for (let at = 0; at < packed.length; at++) bytes[at] = packed.charCodeAt(at);
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const data = await new Response(stream).json();
+  const named = (values) => Object.fromEntries(data.token_fields.map((field, at) => [field, values[at]]));
+  return { ...data, tokens: data.tokens.map(named) };
 }

@@ -44,13 +44,22 @@ class Side {
       return this.listing.slots?.[index] && `slot ${this.listing.slots[index]}`;
     if (!tokens[position].is_operand) return undefined;
     const operand = tokens.slice(0, position).filter((token) => token.is_operand).length;
-    const { facts, sources, source_remarks } = this.listing;
     const told = [
       tokens[position].tip,
-      this.data.facts[facts[index]][operand],
-      source_remarks[sources[index]?.[operand]],
+      this.data.facts[this.listing.facts[index]][operand],
+      this.sourceOf(index, operand),
     ];
     return told.filter(Boolean).join(", ");
+  }
+
+  /** Where the value of a use comes from. `sources` has three items for each use. */
+  sourceOf(index, operand) {
+    const { sources } = this.listing;
+    for (let at = 0; at < sources.length; at += 3) {
+      const source = sources[at] === index && sources[at + 1] === operand && sources[at + 2];
+      if (source) return typeof source === "number" ? `from line ${source}` : source;
+    }
+    return undefined;
   }
 
   /** `changed` has the positions of the words to mark. */
