@@ -3,13 +3,13 @@
 import os
 from collections.abc import Iterable
 
+from mirparse import views
 from mirparse.alignment import line_edits
 from mirparse.cli.inputs import open_input
 from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, as_diagnostic, failure_message, name_of
 from mirparse.cli.log_input import LogInput
 from mirparse.core import Module, checked_text
 from mirparse.diagnostics import Diagnostic
-from mirparse.views.json import diagnostics_json
 from mirparse.views.patch import unified_diff
 
 
@@ -36,7 +36,7 @@ def delivered(
         outcome = outcome._replace(status="changed", rewritten=text if options.in_place else None)
     if options.json:
         edits = [each._asdict() for each in line_edits(original, text)]
-        return outcome._replace(output=[diagnostics_json(name_of(path), diagnostics, edits=edits)])
+        return outcome._replace(output=[views.diagnostics_json(name_of(path), diagnostics, edits=edits)])
     if text != original and not options.in_place:
         patch = unified_diff(original, text, _patch_name(job, path))
         outcome = outcome._replace(output=list(map(job.out.patch_line, patch)))

@@ -1,7 +1,6 @@
 """Which files a folder stands for."""
 
 import os
-from pathlib import Path
 
 from mirparse.core import parse_partial
 from mirparse.run_lines import check_runs, read_run_lines
@@ -23,7 +22,8 @@ def _is_ir_test_of_mir(path: str) -> bool:
     if not (path.endswith(".ll") and os.path.isfile(path)):
         return False
     try:
-        text = Path(path).read_text("utf-8", "replace")
+        with open(path, encoding="utf-8", errors="replace") as stream:
+            text = stream.read()
     except OSError:
         return True  # it may be, and is reported when it is read
     lines = read_run_lines(text)

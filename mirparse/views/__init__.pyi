@@ -1,0 +1,1 @@
+from .json import diagnostics_json as diagnostics_json
