@@ -2,19 +2,22 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from operator import itemgetter
 from typing import Protocol
 
 from mirparse.diagnostics import LINE_BREAK, Location, Source, Span
 
-_LINE_END = r"([ \t]*+(?:\r?\n|\r))?"
-# For each kind of text, what a comment is there: its margin, itself, and what ends its line.
-IN_BODY = re.compile(rf"([ \t]*+)(;[^\r\n]*(?<![ \t])|/\*[\s\S]*?\*/){_LINE_END}")
-IN_YAML = re.compile(rf"([ \t]*+)(#[^\r\n]*(?<![ \t])){_LINE_END}")
+_REST = r"[^\r\n]*+(?:\r?\n|\r)?"  # of a line
+# For each kind of text, what a comment is there. The group has its margin and what ends its line too.
+IN_BODY = rf"([ \t]*+(?:;{_REST}|/\*[\s\S]*?\*/(?:[ \t]*+(?:\r?\n|\r))?))"
+IN_YAML = rf"([ \t]*+#{_REST})"
 # Code is matched in long runs, as a search would stop at each of its spaces.
-IN_IR = re.compile(rf'[^";]*[^"; \t]|"[^"\n]*+"|([ \t]*+)(;[^\r\n]*(?<![ \t])){_LINE_END}')
-BETWEEN_PARTS = re.compile(rf"(?m)^([ \t]*+)((?:[#;]|//)(?!--- )[^\r\n]*(?<![ \t])){_LINE_END}")
+IN_IR = rf'[^";]*[^"; \t]|"[^"\n]*+"|([ \t]*+;{_REST})'
+BETWEEN_PARTS = rf"(?m)^([ \t]*+(?:[#;]|//)(?!--- ){_REST})"
 
+_allocate = object.__new__
+_BLANKS = " \t\r\n"
 _PIECE = re.compile(r"(?s);[^\r\n]*|/\*.*?\*/|\}(?:[ \t]*;[^\r\n]*)?")
 
 
@@ -25,24 +28,37 @@ class Holder(Protocol):
 class Comment:
     """A comment anywhere in a file. `Module.comments()` lists them."""
 
-    __slots__ = ("_above", "_below", "_ending", "_holder", "_margin", "_own_line", "_place", "_text")
+    # A test has as many comments as instructions, so each stores only what differs from these.
+    _source: Source | None = None
+    _offset = 0  # of `_line`, as it was read
+    _own_line, _is_erased = True, False
+    _above: "tuple[Comment, ...]" = ()
+    _below: "tuple[Comment, ...]" = ()
+    _holder: Holder | None = None  # the function or module that is told of edits
 
-    def __init__(self, text: str) -> None:
-        self._text = text  # '' once it is erased
-        self._margin, self._ending, self._own_line = "", "\n", True
-        self._above: tuple[Comment, ...] = ()
-        self._below: tuple[Comment, ...] = ()
-        self._place: tuple[Source, int] | None = None
-        self._holder: Holder | None = None  # the function or module that is told of edits
+    def __init__(self, line: str) -> None:
+        self._line = line  # with its margin and its ending
 
     @property
     def text(self) -> str:
-        """From its `;` or `#` on. What is assigned gets that mark if it has none."""
-        return self._text
+        """From its `;` or `#` on; '' once it is erased. What is assigned gets that mark if it has none."""
+        return "" if self._is_erased else self._line.strip(_BLANKS)
 
     @text.setter
     def text(self, text: str) -> None:
         self._store(marked(text, self._mark))
+
+    @property
+    def _margin(self) -> str:
+        return self._line.removesuffix(self._line.lstrip(_BLANKS))
+
+    @property
+    def _ending(self) -> str:
+        return self._line.removeprefix(self._line.rstrip(_BLANKS))
+
+    @property
+    def _place(self) -> tuple[Source, int] | None:
+        return self._source and (self._source, self._offset + len(self._margin))
 
     @property
     def location(self) -> Location | None:
@@ -73,29 +89,32 @@ class Comment:
         return "#" if self.text.startswith("#") else "//" if self.text.startswith("//") else ";"
 
     def _store(self, text: str) -> None:
-        old, self._text = self._text, text
+        old, self._is_erased = self.text, not text
+        if text:
+            self._line = self._margin + text + self._ending
         if self._holder is not None:
             self._holder._comment_changed(old + text)
 
     def _sibling(self, text: str) -> "Comment":
         if not self._own_line:
             raise ValueError("this comment ends a line of code, so none can stand beside it")
-        new = Comment("")
         ending = LINE_BREAK.search(self._ending)
-        new._margin, new._ending, new._holder = self._margin, ending[0] if ending else "\n", self._holder
+        newline = ending[0] if ending else "\n"
+        new = Comment(f"{self._margin}{self._mark}{newline}")
+        new._holder = self._holder
         new._store(marked(text, self._mark))
         return new
 
     def _spelled(self) -> str:
-        if not (self._above or self._below):
-            return self._own_spelling()
+        if not (self._above or self._below or self._is_erased):
+            return self._line
         lines = [line for each in self._with_siblings() if (line := each._own_spelling())]
         return "".join(
             [line if line.endswith(("\r", "\n")) else f"{line}\n" for line in lines[:-1]] + lines[-1:]
         )
 
     def _own_spelling(self) -> str:
-        return self._margin + self._text + self._ending if self._text else self._ending * (not self._own_line)
+        return self._ending * (not self._own_line) if self._is_erased else self._line
 
     def _with_siblings(self) -> Iterator["Comment"]:
         pending: list[tuple[Comment, bool]] = [(self, False)]
@@ -107,8 +126,8 @@ class Comment:
                 pending += [(each, False) for each in reversed(comment._below)]
                 pending += [(comment, True), *((each, False) for each in reversed(comment._above))]
 
-    def __getstate__(self) -> tuple[None, dict[str, object]]:
-        return None, {name: getattr(self, name) for name in Comment.__slots__} | {"_holder": None}
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_holder": None}
 
     def __repr__(self) -> str:
         return f"<Comment {self.text}>"
@@ -117,13 +136,12 @@ class Comment:
 class LineEnd(Comment):
     """The comment that ends a statement's line. The statement holds its text."""
 
-    __slots__ = ("_get", "_set")
-
     def __init__(
         self, get: Callable[[], str], set: Callable[[str], None], place: tuple[Source, int] | None
     ) -> None:
         super().__init__("")
-        self._get, self._set, self._place, self._own_line = get, set, place, False
+        self._get, self._set, self._own_line = get, set, False
+        self._source, self._offset = place or (None, 0)
 
     @property
     def text(self) -> str:
@@ -149,28 +167,32 @@ def marked(text: str, mark: str) -> str:
 def spelled(trivia: Trivia) -> str:
     if isinstance(trivia, str):
         return trivia
-    return "".join([piece if isinstance(piece, str) else piece._spelled() for piece in trivia])
+    return "".join([piece._spelled() if isinstance(piece, Comment) else piece for piece in trivia])
 
 
-def split(
-    trivia: str, kind: re.Pattern[str], source: Source | None, offset: int, starts_line: bool = True
-) -> Trivia:
+@cache
+def _finder(kind: str, has_returns: bool) -> re.Pattern[str]:
+    """Passing over all but one character is several times quicker than over all but two."""
+    return re.compile(kind if has_returns else kind.replace(r"[^\r\n]", r"[^\n]"))
+
+
+def split(trivia: str, kind: str, source: Source | None, offset: int, starts_line: bool = True) -> Trivia:
     """The same text with a Comment for each comment. It stands at `offset` in `source`."""
     if not trivia or trivia.isspace():
         return trivia
     pieces: list[str | Comment] = []
     done = 0
-    for match in kind.finditer(trivia):
-        margin, text, ending = match.groups("")
-        if text:
-            (start, end), comment = match.span(), Comment(text)
-            comment._margin, comment._ending = margin, ending
-            comment._own_line = trivia[start - 1] in "\r\n\ufeff" if start else starts_line
-            comment._place = source and (source, offset + start + len(margin))
-            if start > done:
-                pieces.append(trivia[done:start])
-            pieces.append(comment)
-            done = end
+    for match in _finder(kind, "\r" in trivia).finditer(trivia):
+        start, end = match.span(1)
+        if start < 0:
+            continue
+        if start > done:
+            pieces.append(trivia[done:start])
+        pieces.append(comment := _allocate(Comment))
+        comment._line, comment._source, comment._offset = trivia[start:end], source, offset + start
+        if not (trivia[start - 1] in "\r\n\ufeff" if start else starts_line):
+            comment._own_line = False
+        done = end
     return (*pieces, trivia[done:]) if pieces else trivia
 
 
@@ -181,8 +203,8 @@ def joined(*runs: Trivia) -> Trivia:
 
 
 def appended(trivia: Trivia, text: str, margin: str, newline: str) -> tuple[Trivia, Comment]:
-    comment = Comment(text)
-    comment._margin, comment._ending = margin, newline
+    comment = Comment(margin + text + newline)
+    comment._is_erased = not text
     return joined(trivia, (comment,)), comment
 
 
@@ -190,7 +212,7 @@ def comments_in(trivia: Trivia, holder: Holder | None) -> Iterator[Comment]:
     for piece in () if isinstance(trivia, str) else trivia:
         if isinstance(piece, Comment):
             for comment in piece._with_siblings() if piece._above or piece._below else (piece,):
-                if comment._text:
+                if not comment._is_erased:
                     comment._holder = holder
                     yield comment
 

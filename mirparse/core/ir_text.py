@@ -38,6 +38,7 @@ class IRText:
                 source, offset, end = self.span
                 for comment in comments.comments_in(trivia, None):
                     if (found := source.text.find(comment.text, offset, end)) >= 0:
-                        comment._place, offset = (source, found), found + len(comment.text)
+                        comment._source, comment._offset = source, found - len(comment._margin)
+                        offset = found + len(comment.text)
             self._split.setdefault(None, trivia)
         return self._split[None]

@@ -98,7 +98,7 @@ class _ModuleReader:
     def _report(self, error: MirError) -> None:
         self.errors.add(Phase.KEYS, error.diagnostic.within(self.source))
 
-    def _trivia(self, start: int, end: int, kind: re.Pattern[str] = comments.IN_YAML) -> Trivia:
+    def _trivia(self, start: int, end: int, kind: str = comments.IN_YAML) -> Trivia:
         text = self.source.text[start:end]
         if kind is comments.IN_YAML and "#" not in text:  # skipped functions may make it long
             return text
