@@ -15,6 +15,7 @@ from mirparse.cli.terminal import Terminal
 from mirparse.cli.workers import outcomes
 from mirparse.diagnostics import MirError
 from mirparse.files import write_atomically
+from mirparse.memo import ALL_MEMOS
 
 FAULT, USAGE = 1, 2
 _INTERRUPTED, _CLOSED_PIPE, _TERMINATED = 130, 141, 143  # as a shell reports those signals
@@ -49,6 +50,8 @@ def run() -> NoReturn:
     gc.disable()  # models are freed between files, and need not be at the end
     signal.signal(signal.SIGTERM, _terminate)
     status = main()
+    kept: list[object] = [*ALL_MEMOS.values()]
+    kept.append(kept)  # a frozen cycle, so that Python does not take the time to free these
     gc.freeze()
     sys.exit(status)
 

@@ -1,3 +1,4 @@
+from . import directives as directives
 from . import magic_numbers as magic_numbers
 from .block import BlockContent as BlockContent
 from .block import MachineBasicBlock as MachineBasicBlock

@@ -9,7 +9,6 @@ from typing import Any, Self
 from mirparse import core, run_lines
 from mirparse.core import comments
 from mirparse.core.comments import Comment, Trivia
-from mirparse.core.directives import Directive, directives_in
 from mirparse.core.function import MachineFunction
 from mirparse.core.ir_text import IRText
 from mirparse.core.sequences import KeyedList, slot_values
@@ -154,9 +153,9 @@ class Module:
         """Every comment, in the file's order."""
         return (comment for comment, _ in self._comments())
 
-    def directives(self) -> Iterator[Directive]:
+    def directives(self) -> "Iterator[core.Directive]":
         """The comments that FileCheck reads, in the file's order."""
-        return directives_in(self, self._comments())
+        return core.directives.directives_in(self, self._comments())
 
     @property
     def run_lines(self) -> list[RunLine]:

@@ -63,7 +63,7 @@ class DumpedLine(WrittenLine):
     complaints: tuple[str, ...] = ()
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class HeaderLine:
     """A block's label or one of its lists."""
 
@@ -72,7 +72,7 @@ class HeaderLine:
     comment: str
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class WrittenBlock:
     header: list[HeaderLine]  # empty for a block that was built
     lead: Trivia = ""  # between the header and the first instruction
@@ -94,7 +94,7 @@ class HashComments(NamedTuple):
     trivia: Trivia
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class WrittenDocument:
     source: Source | None = None
     document: Document | None = None  # None for what was built, or read from a log
