@@ -256,7 +256,11 @@ def test_drop_ir_writes_nothing_if_the_ir_is_needed(folder):
 def test_stopping_early_is_quiet(stop, status):
     arguments = [*MIRPARSE, *[CORPUS] * 20, "--dump", "-j", "2"]
     with subprocess.Popen(
-        arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True
+        arguments,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
     ) as running:
         running.stdout.read(1)
         if stop == "interrupt":
