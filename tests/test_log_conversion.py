@@ -69,9 +69,22 @@ def test_the_kind_of_a_jump_table_in_other_models(triple, flags, kind):
     assert module.functions[0].jump_table.kind == kind
 
 
+@pytest.mark.parametrize("triple", ["aarch64-linux", "arm64-apple-macos", "aarch64-windows"])
+@pytest.mark.parametrize(("stage", "is_selected"), [("legalizer", False), ("instruction-select", True)])
+def test_aarch64s_jump_tables_are_of_llcs_kind(triple, stage, is_selected):
+    flags = "-global-isel", "-aarch64-min-jump-table-entries=4", f"-stop-after={stage}"
+    text, module = converted(SWITCH, stage, triple, *flags)
+    assert module.functions[0].jump_table.kind == m.parse(text).functions[0].jump_table.kind
+    assert "the kind" not in module.header and ("not emit assembly" in module.header) == is_selected
+
+
+MARK_PROLOGUES = ["x86_64", "i686", "aarch64", "riscv64", "armv7", "loongarch64"]
+DO_NOT_MARK_PROLOGUES = ["powerpc64le-linux", "powerpc-linux", "x86_64-windows"]
+
+
 @pytest.mark.parametrize("unwinding", ["nounwind", "uwtable"])
 @pytest.mark.parametrize("kept", ["all", "none"])
-@pytest.mark.parametrize("triple", ["x86_64", "i686", "aarch64", "riscv64", "armv7", "loongarch64"])
+@pytest.mark.parametrize("triple", [*(f"{each}-linux" for each in MARK_PROLOGUES), *DO_NOT_MARK_PROLOGUES])
 def test_a_frame_pointer_is_kept(triple, kept, unwinding):
     ir = f"""declare void @g(ptr)
     define void @f() {unwinding} "frame-pointer"="{kept}" {{
@@ -80,9 +93,22 @@ def test_a_frame_pointer_is_kept(triple, kept, unwinding):
       call void @g(ptr %a)
       ret void
     }}"""
-    _, module = converted(ir, "prologepilog", f"{triple}-linux")
+    _, module = converted(ir, "prologepilog", triple)
     compiled_on(module, "prologepilog")
     assert ('"frame-pointer"="all"' in module.ir) == (kept == "all")
+    is_unmarked = triple in DO_NOT_MARK_PROLOGUES and (kept, unwinding) == ("all", "nounwind")
+    assert "frame pointer" in module.header if is_unmarked else "taken as not" not in module.header
+
+
+@pytest.mark.parametrize(("stage", "is_said"), [("finalize-isel", False), ("prologepilog", True)])
+def test_an_unknown_frame_pointer_is_listed(stage, is_said):
+    ir = """define void @f() "frame-pointer"="all" {
+      %a = alloca i16
+      %v = load volatile i16, ptr %a
+      store volatile i16 %v, ptr %a
+      ret void
+    }"""
+    assert ("frame pointer, taken as not" in converted(ir, stage, "xcore")[1].header) == is_said
 
 
 @pytest.mark.parametrize("stage", ["finalize-isel", "prologepilog"])

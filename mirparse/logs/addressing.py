@@ -36,8 +36,10 @@ def jump_table_kind(function: MachineFunction, conventions: Conventions, triple:
     return "label-difference64" if entries.size == 8 else "label-difference32"
 
 
-def is_position_independent(function: MachineFunction, conventions: Conventions) -> bool:
-    """Whether it has code that llc makes only with -relocation-model=pic."""
+def is_position_independent(function: MachineFunction, conventions: Conventions, triple: str) -> bool:
+    """Whether its triple has no other code, or it has some that llc makes only with -relocation-model=pic."""
+    if conventions.pic_triples and re.search(conventions.pic_triples, triple):
+        return True
     if function.jump_table.entries and (entries := _entries(function)) and entries.are_relative:
         return True
     marks = {instr.opcode for instr in function.instructions()}

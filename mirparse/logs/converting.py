@@ -19,6 +19,7 @@ from mirparse.core import (
 from mirparse.diagnostics import Diagnostic, MirError
 from mirparse.ir.index import IRIndex
 from mirparse.logs.addressing import is_position_independent, jump_table_kind
+from mirparse.logs.frame_pointer import frame_pointer_guess
 from mirparse.logs.snapshot import Snapshot
 from mirparse.logs.stub import PERSONALITY, has_landing_pad, stub_ir
 from mirparse.targets import Target
@@ -46,10 +47,14 @@ def to_module(dumps: Iterable[Snapshot | MachineFunction]) -> tuple[Module, list
     module = Module([each.copy() for each in originals], triple=triple, llvm=llvm)
     lacks = [_ALWAYS_LACKING]
     conventions = module.target.conventions if module.target else Conventions()
+    is_pic = any(is_position_independent(each, conventions, triple or "") for each in module.functions)
     for function, dump in zip(module.functions, given, strict=True):
-        missing = [*_complete_from_log(function, dump), *_complete(function, module.target, triple)]
+        missing = [
+            *_complete_from_log(function, dump),
+            *_complete(function, module.target, triple),
+            *_complete_jump_tables(function, conventions, triple or "", is_pic),
+        ]
         lacks += dict.fromkeys(f"{what} (in {function.name})" for what in missing)
-    is_pic = any(is_position_independent(function, conventions) for function in module.functions)
     lacks += _name_apart(module)
     module.ir = stub_ir(module, conventions)
     if any(map(has_landing_pad, module.functions)):
@@ -144,15 +149,14 @@ def _complete(function: MachineFunction, target: Target | None, triple: str | No
     if any(instr.is_call and not instr.is_return for instr in function.instructions()):
         function.frame_info.has_calls = function.frame_info.adjusts_stack = True
         yield "'hasCalls' and 'adjustsStack', taken as true since it has calls"
+    if any(instr.opcode.startswith("SEH_") for instr in function.instructions()):
+        function.has_win_cfi = True
     for live in function.liveins:
         if live.virtual_register and not function.register_info(live.virtual_register).class_or_bank:
             yield f"the class of {live.virtual_register}, which nothing uses and so is left out"
             del live.virtual_register
-    if function.jump_table.entries:
-        kind = jump_table_kind(function, conventions, triple or "")
-        function.jump_table.kind = kind or "block-address"
-        if not kind:
-            yield f"the kind of the jump tables, taken as '{function.jump_table.kind}'"
+    if guess := frame_pointer_guess(function):
+        yield guess
     for constant in function.constants:
         if (typed := _typed(constant)) != constant.value:
             yield f"the type of {constant.ref}, so '{constant.value}' is taken as '{typed}'"
@@ -170,6 +174,21 @@ def _complete(function: MachineFunction, target: Target | None, triple: str | No
         elif isinstance(ref, StackRef) and not function.lookup(ref):
             function.stack.append(StackObject(id=ref.id, size=1))
             yield f"{ref}, which is given one byte"
+
+
+def _complete_jump_tables(
+    function: MachineFunction, conventions: Conventions, triple: str, is_pic: bool
+) -> Iterator[str]:
+    if not function.jump_table.entries:
+        return
+    shown = jump_table_kind(function, conventions, triple)
+    usual = "label-difference32" if is_pic else "block-address"  # as in TargetLowering::getJumpTableEncoding
+    function.jump_table.kind = shown or usual
+    if conventions.sizes_jump_table_entries:
+        if not any(instr.opcode == "G_BRJT" for instr in function.instructions()):  # selecting it sets that
+            yield "the size of the jump tables' entries, so llc can run passes but not emit assembly"
+    elif not shown:
+        yield f"the kind of the jump tables, taken as '{usual}'"
 
 
 def _complete_instruction(instr: MachineInstr, target: Target | None) -> Iterator[str]:

@@ -2,12 +2,12 @@
 
 import re
 
-from mirparse.core import MachineFunction, MachineInstr, Module
+from mirparse.core import MachineFunction, Module
 from mirparse.logs.addressing import thread_locals
+from mirparse.logs.frame_pointer import has_frame_pointer
 from mirparse.targets.conventions import Conventions
 from mirparse.values.names import quote, quote_if_odd, spell_name
-from mirparse.values.operands import BlockAddress, CFIDirective, GlobalAddress
-from mirparse.values.registers import PhysicalRegister
+from mirparse.values.operands import BlockAddress, GlobalAddress
 
 PERSONALITY = "__gxx_personality_v0"
 
@@ -38,7 +38,7 @@ def stub_ir(module: Module, conventions: Conventions) -> str:
             lines.append(_declaration(name, called[name], thread_local.get(name)))
     for function in module.functions:
         body = "".join(blocks.get(function.name, ()))
-        attributes = _attributes(function, conventions)
+        attributes = _attributes(function)
         lines.append(f"define void @{spell_name(function.name)}(){attributes} {{ unreachable{body} }}")
     return "\n".join(lines) + "\n"
 
@@ -49,18 +49,6 @@ def _declaration(name: str | int, is_called: bool, thread_local: str | None) -> 
     return f"declare void @{spell_name(name)}()" if is_called else f"@{spell_name(name)} = external global i8"
 
 
-def _attributes(function: MachineFunction, conventions: Conventions) -> str:
-    has_frame_pointer = any(_sets_frame_pointer(instr, conventions) for instr in function.instructions())
+def _attributes(function: MachineFunction) -> str:
     personality = f" personality ptr @{PERSONALITY}" * has_landing_pad(function)
-    return ' "frame-pointer"="all"' * has_frame_pointer + personality
-
-
-def _sets_frame_pointer(instr: MachineInstr, conventions: Conventions) -> bool:
-    """Some targets do not flag their prologues, and a function that cannot unwind has no CFI."""
-    registers: list[object] = [each.register for each in instr.defs] if "frame-setup" in instr.flags else []
-    match instr.content.operands:
-        case [CFIDirective(name="def_cfa" | "def_cfa_register", arguments=[register, *_])]:
-            registers.append(register)
-    return any(
-        isinstance(each, PhysicalRegister) and each.name in conventions.frame_pointers for each in registers
-    )
+    return ' "frame-pointer"="all"' * has_frame_pointer(function) + personality

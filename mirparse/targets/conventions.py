@@ -23,6 +23,8 @@ class Conventions(NamedTuple):
     # Addressing
     jump_table_kind: str = ""  # where all its tables are of one kind
     jump_table_forms: tuple[JumpTableForm, ...] = ()
+    sizes_jump_table_entries: bool = False  # by itself, whatever their kind, and writes that to no .mir file
+    pic_triples: str = ""  # a regex that is found in the triples whose code is always position-independent
     pic_marks: str = ""  # a regex for the target flags and opcodes that only position-independent code has
     tls_models: tuple[tuple[str, str], ...] = ()  # by opcode, where the relocations depend on the IR's model
     # Registers
@@ -76,6 +78,8 @@ CONVENTIONS = {
         "aarch64",
         jumps=_always("B {}"),
         analysed_branches="B|Bcc|[CT]BN?Z[WX]",
+        sizes_jump_table_entries=True,
+        pic_triples="-(darwin|macos|ios|tvos|watchos|xros|driverkit|windows|win32|mingw32)",
         pic_marks="TLSDESC.*",
         tls_models=(
             ("TLSDESC.*", "thread_local"),
