@@ -22,7 +22,7 @@ Code = Literal[
     "too-new", "too-old", "write-only",
     "bad-operand", "bad-control-flow", "bad-phi", "bad-call-frame",
     "undefined-register", "killed-register", "bad-live-in",
-    "stale-directive", "not-rewritten", "no-checks", "needs-ir", "not-written",
+    "stale-directive", "pass-may-differ", "not-rewritten", "no-checks", "needs-ir", "not-written",
 ]  # fmt: skip
 
 LINE_BREAK = re.compile(r"\r\n?|\n")

@@ -13,13 +13,13 @@ SWAP = "ADD32rr ?a, ?b => ADD32rr ?b, ?a"
 
 
 def edited(header, checks, body, edit):
-    """The directives afterwards, the indices of those that got a warning, and the text before and after."""
+    """The directives afterwards, the indices of those called stale, and the text before and after."""
     text = header + mir("".join(f"; CHECK{each}\n" for each in checks) + body)
     module = m.parse(text)
     first = next(module.directives()).location.line
     warnings = m.rewrite(module, edit) if isinstance(edit, str) else edit(module)
     now = [each.comment.text.removeprefix("; CHECK") for each in module.directives()]
-    return now, [each.line - first for each in warnings], text, str(module)
+    return now, [each.line - first for each in warnings if each.code == "stale-directive"], text, str(module)
 
 
 def by_script(edit):
@@ -221,12 +221,16 @@ def test_generated_assertions_take_nested_patterns_and_fresh_registers():
 )
 def test_types_stand_where_llc_prints_them_in_what_a_pass_makes(check, rule, wanted):
     line = ": [[D:%[0-9]+]]:_(s1) = {}{{{{$}}}}"
-    assert edited(OF_A_PASS, [line.format(check)], "RET64", rule)[:2] == ([line.format(wanted)], [])
+    now, warned, *_ = edited(OF_A_PASS, [line.format(check)], "RET64", rule)
+    assert (now, warned) == ([line.format(wanted)], [0] if "G_NEW" in rule else [])
 
 
 def test_an_opcode_that_the_tables_lack_prints_like_the_one_it_replaced():
     body = "%0:_(s32) = COPY $edi\n%1:_(s32) = G_ADD %0(s32), %0(s32)"
-    assert edited(CHECKED, [": G_ADD %0, %0"], body, "G_ADD ... => G_NEW ...")[:2] == ([": G_NEW %0, %0"], [])
+    assert edited(CHECKED, [": G_ADD %0, %0"], body, "G_ADD ... => G_NEW ...")[:2] == (
+        [": G_NEW %0, %0"],
+        [2],
+    )
 
 
 @pytest.mark.parametrize("names", [{"NOOP": "NEW", "RET64": "NEWER", "gr64": "wide"}, {"OLD": "NOOP"}])

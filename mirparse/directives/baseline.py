@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from mirparse.core import MachineFunction, Module, parse_partial
+from mirparse.core import MachineFunction, MachineInstr, Module, parse_partial
 from mirparse.directives.changes import FunctionChange
 from mirparse.directives.pieces import squeezed
 from mirparse.directives.printed import Line, PrintedFunction
@@ -33,6 +33,7 @@ class FunctionBaseline:
     def __init__(self, function: MachineFunction, module: Module) -> None:
         self.function, self._module = function, module
         self.name, self._text, self.nodes = function.name, str(function), list(_nodes(function))
+        self.contents = {each: each.content for each in self.nodes if isinstance(each, MachineInstr)}
         self._triple = (function.module or module).triple
         self._printed: dict[bool, Printout] = {}
 
@@ -87,31 +88,52 @@ class Section:
         """By a directive's identity, from the first run that ties it."""
         return {key: tied for each in reversed(self.verdicts.values()) for key, tied in each.ties.items()}
 
+    @cached_property
+    def tied_by_node(self) -> dict[object, list[Hashable]]:
+        """The identities of the directives that any run ties to each instruction, block or function."""
+        found: dict[object, list[Hashable]] = {}
+        for each in self.verdicts.values():
+            for key, ties in each.ties.items():
+                for tie in ties:
+                    found.setdefault(tie.line.node, []).append(key)
+        return found
+
+    @property
+    def runs_a_pass(self) -> bool:
+        return not all(run.prints_input for run in self.runs)
+
+    @cached_property
+    def describes_the_input(self) -> bool:
+        """Whether the bodies passed as they stood, so that the passes left alone all that is checked."""
+        return all(
+            each.identity in self.verdicts[run].passed
+            for run in self.runs
+            for each in self.stated
+            if each.prefix in run.prefixes
+        )
+
 
 class Baseline:
     def __init__(self, module: Module) -> None:
-        self._module = module
+        self.module = module
         self.directives = list(module.directives())
         self.stated = list(map(Stated.of, self.directives))
         self.runs = runs_with_mir(module.run_lines)
         functions = module.functions if self.stated else ()
         self.functions = {function: FunctionBaseline(function, module) for function in functions}
-        self.contents = [
-            instr.content for each in functions for block in each.blocks for instr in block.instructions
-        ]
         self._around = self._text_around()
         self._ir_after: str | None = None
         is_of_errors = any(each.must_fail for line in module.run_lines for each in line.commands)
         self.text = str(module) if is_of_errors else None  # such a test gives places in itself
 
     def _text_around(self) -> tuple[str | None, str, str] | None:
-        return (self._module.ir, self._module.header, self._module.footer) if self.stated else None
+        return (self.module.ir, self.module.header, self.module.footer) if self.stated else None
 
     @cached_property
     def has_changed(self) -> bool:
         changed = [each.has_changed for each in self.functions.values()]
-        is_reordered = bool(self.stated) and list(self._module.functions) != list(self.functions)
-        self._ir_after = self._module.ir if self.stated else None
+        is_reordered = bool(self.stated) and list(self.module.functions) != list(self.functions)
+        self._ir_after = self.module.ir if self.stated else None
         return any(changed) or is_reordered or self._text_around() != self._around
 
     @cached_property
@@ -132,6 +154,19 @@ class Baseline:
         else:
             sections = [Section([self.functions[key]], own, self.runs) for key, own in groups.items() if key]
         return {stated.identity: section for section in sections for stated in section.stated}
+
+    @cached_property
+    def _sections_by_function(self) -> dict[MachineFunction | None, Section]:
+        sections = dict.fromkeys(self.sections.values())
+        return {each.function: section for section in sections for each in section.functions}
+
+    def section_of(self, function: MachineFunction | None) -> Section | None:
+        return self._sections_by_function.get(function)
+
+    def ties_of(self, key: Hashable) -> list[Tie]:
+        """By a directive's identity."""
+        section = self.sections.get(key)
+        return section.ties.get(key, []) if section else []
 
     def change_of(self, function: MachineFunction | None) -> FunctionChange | None:
         old = self.functions.get(function) if function else None

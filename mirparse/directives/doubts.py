@@ -1,6 +1,6 @@
 """The warnings for what an edit may have left stale."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 from mirparse.core import Directive, Module
 from mirparse.diagnostics import Diagnostic, Span
@@ -18,6 +18,9 @@ class Doubts:
 
     def _add(self, key: Hashable, message: str, span: Span, directive: Directive | None = None) -> None:
         self._found.setdefault(key, (Diagnostic("stale-directive", message, span, "warning"), directive))
+
+    def extend(self, warnings: Iterable[Diagnostic]) -> None:
+        self._found |= {each: (each, None) for each in warnings}
 
     def of_directive(self, directive: Directive, why: str) -> None:
         message = f"this directive may now be stale: {why}"

@@ -7,6 +7,7 @@ from itertools import zip_longest
 
 from mirparse.core import Directive, MachineInstr, Module, parse_partial
 from mirparse.diagnostics import Diagnostic
+from mirparse.directives.assumptions import Assumptions
 from mirparse.directives.baseline import Baseline, Section
 from mirparse.directives.counting import OperandCounts
 from mirparse.directives.doubts import Doubts
@@ -16,7 +17,7 @@ from mirparse.directives.numbering import renumber_untied
 from mirparse.directives.positions import follow_positions, has_position
 from mirparse.directives.printed import tokens_of
 from mirparse.directives.respelling import is_virtual
-from mirparse.directives.ties import Stated, Tie, identity, verdict
+from mirparse.directives.ties import Stated, identity, verdict
 from mirparse.directives.variables import FreshNames, define_before_use, history_of
 from mirparse.run_lines import check_runs
 
@@ -33,7 +34,7 @@ class EditedTest:
         self._before = Baseline(module)
         self._doubts = Doubts(module)
         self.doubt = self._doubts.of_directive
-        self.owners: dict[object, object] = {}  # for each new instruction, the one that it was made for
+        self.owners: dict[MachineInstr, MachineInstr] = {}  # for each new one, the one that it was made for
         self.names = FreshNames(each.pattern for each in self._before.stated)
 
     @property
@@ -55,20 +56,15 @@ class EditedTest:
 
     @cached_property
     def counts(self) -> OperandCounts:
-        return OperandCounts(
-            self.module, self._before.contents, [each.pattern for each in self._before.stated]
-        )
+        contents = [content for each in self._before.functions.values() for content in each.contents.values()]
+        return OperandCounts(self.module, contents, [each.pattern for each in self._before.stated])
 
     def is_tied(self, directive: Directive) -> bool:
         """Whether it matched a line of the bodies. It then follows that line by itself."""
-        return bool(self._ties(directive))
-
-    def _ties(self, directive: Directive) -> list[Tie]:
-        section = self._before.sections.get(key := identity(directive))
-        return section.ties.get(key, []) if section else []
+        return bool(self._before.ties_of(identity(directive)))
 
     def tied_instruction(self, directive: Directive) -> MachineInstr | None:
-        nodes = (tie.line.node for tie in self._ties(directive))
+        nodes = (tie.line.node for tie in self._before.ties_of(identity(directive)))
         return next((node for node in nodes if isinstance(node, MachineInstr)), None)
 
     def _unedited(self) -> Iterator[Directive]:
@@ -137,6 +133,11 @@ class EditedTest:
             if run.output == "other" and any(each.prefix in prefixes for each in self._before.stated):
                 why = f"{', '.join(prefixes)} checks no MIR, so it cannot follow the edit"
                 self._doubts.of_run(prefixes[0], why)
+
+    def doubt_assumptions(self) -> None:
+        """Warn where the edit may not hold after a pass, or llc may print a new opcode otherwise."""
+        assumptions = Assumptions(self._before, self._current, self.owners)
+        self._doubts.extend([*assumptions.of_the_pass(), *assumptions.of_unknown_opcodes()])
 
     # The rest
 

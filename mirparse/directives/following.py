@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from mirparse.core import Directive
 from mirparse.directives.changes import FunctionChange
@@ -16,7 +17,7 @@ from mirparse.directives.variables import FreshNames
 class Progress:
     """What the followers of all runs share."""
 
-    def __init__(self, names: FreshNames, owners: Mapping[object, object], edited: set[Hashable]) -> None:
+    def __init__(self, names: FreshNames, owners: Mapping[Any, object], edited: set[Hashable]) -> None:
         self.names = names
         self.owners = owners  # for each new instruction, the one that it was made for, if that is known
         self.edited = edited  # the identities of directives that are not to be edited again

@@ -142,6 +142,8 @@ def rename(module: Module, names: Mapping[str, str]) -> list[Diagnostic]:
     for word in words:
         test.doubt_what_is_not_read(word)
         test.doubt_cut_opcode(word, names.get(word, ""))
+    if (target := module.target) and any(all(map(target.opcode, pair)) for pair in names.items()):
+        test.doubt_assumptions()  # LLVM has both opcodes, so this may be more than a new name
     return test.finish()
 
 

@@ -38,6 +38,7 @@ def rewrite(module: Module, *rules: str) -> list[Diagnostic]:
         if rule.new:
             test.doubt_cut_opcode(rule.old.opcode, rule.new[main_index(rule, rule.old.opcode)].opcode)
     test.doubt_changed_lines(of_instructions=False)
+    test.doubt_assumptions()
     return sorted(warnings + test.finish(), key=lambda each: each.line)
 
 

@@ -26,6 +26,7 @@ def apply(
         test = EditedTest(module)
         edit(module)
         test.doubt_changed_lines(of_instructions=True)
+        test.doubt_assumptions()
         warnings += test.finish()
     if edit_instruction:
         warnings += _edit_instructions(module, edit_instruction)
@@ -63,6 +64,7 @@ def _edit_instructions(module: Module, edit: EditInstruction) -> list[Diagnostic
         test.doubt_mentions(unjudged, opcode, "which the script edits")
         test.doubt_what_is_not_read(opcode)
     test.doubt_changed_lines(of_instructions=False)
+    test.doubt_assumptions()
     return test.finish()
 
 
