@@ -102,8 +102,9 @@ class Assumptions:
                 if instr.content != old.contents.get(instr) or instr in moved:
                     place = self._owners.get(instr, instr)
                     yield Edit(place, old.contents.get(place), instr.content, function, function.target)
-            for instr in old.contents.keys() - instrs:
-                yield Edit(instr, old.contents[instr], None, function, function.target)
+            for instr, content in old.contents.items():
+                if instr.function is not function:
+                    yield Edit(instr, content, None, function, function.target)
 
     def _tied_to(self, node: object, section: Section) -> list[Directive]:
         return [
@@ -129,12 +130,12 @@ class Assumptions:
                 elif not section.describes_the_input:
                     tied += followers
         yield from _warning(
-            untied + tied,
+            untied + sorted(tied, key=_line),
             "pass-may-differ",
             "this directive took the edit, but may show what the pass makes by itself; run the test",
         )
         yield from _warning(
-            sorted(unfollowed, key=lambda instr: instr.line or 0),
+            sorted(unfollowed, key=_line),
             "pass-may-differ",
             "no directive follows this edit, though it may change what the pass makes; run the test",
         )
@@ -165,6 +166,10 @@ class Assumptions:
         is_inferred = block.successors is None or any(run.is_simplified for run in section.runs)
         is_open = is_inferred and not all(edge.certain for edge in block.out_edges(inferred=True))
         return is_open and block in section.tied_by_node
+
+
+def _line(place: Place) -> int:
+    return place.line or 0
 
 
 def _moved(old: list[MachineInstr], new: list[MachineInstr]) -> set[MachineInstr]:
