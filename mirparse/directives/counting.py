@@ -5,13 +5,11 @@ from functools import cached_property
 from mirparse.core import Directive, Module
 from mirparse.syntax.checks import spelled_instruction
 from mirparse.values.holes import hides_operands
-from mirparse.values.registers import RegisterOperand
 from mirparse.values.statements import Instruction
 
 
 def _count(content: Instruction) -> int:
-    rest = content.operands[content.leading_defs() :]
-    return sum(not (isinstance(each, RegisterOperand) and each.is_implicit) for each in rest)
+    return len(content.operand_groups().explicit)
 
 
 class OperandCounts:
@@ -40,8 +38,9 @@ class OperandCounts:
             return max(counts)
         target = self._module.target if self._module.llvm else None
         description = target.opcode(opcode) if target else None
-        is_fixed = description and "variadic" not in description.properties
-        return description.operand_count - description.def_count if description and is_fixed else None
+        if not description or "variadic" in description.properties:
+            return None
+        return description.operand_count - description.def_count
 
     def are_shown_by(self, directive: Directive) -> bool:
         instr = directive.instruction

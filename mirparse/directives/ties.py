@@ -34,6 +34,10 @@ def identity(directive: Directive) -> Hashable:
     return directive.comment if directive.comment.has_own_line else directive.line
 
 
+def is_erased(directive: Directive) -> bool:
+    return not directive.comment.text
+
+
 class Run(NamedTuple):
     """What matters to ties of one call of FileCheck."""
 

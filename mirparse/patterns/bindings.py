@@ -36,8 +36,13 @@ def _sameness(value: object) -> object:
     return (identity(value.register), value.subregister) if isinstance(value, RegisterOperand) else value
 
 
+def is_regex(register: Register) -> bool:
+    """Such as `%{{.*}}`, which names no one register."""
+    return isinstance(register, RegisterHole) and "[[" not in register.name
+
+
 def identity(register: Register) -> object:
-    """In directives, `[[X:%[0-9]+]]` and `[[X]]` are one register, and `%{{.*}}` is like no other."""
+    """In directives, `[[X:%[0-9]+]]` and `[[X]]` are one register, and a regex is like no other."""
     if not isinstance(register, RegisterHole):
         return register
-    return register.name.partition(":")[0].rstrip("]") if "[[" in register.name else id(register)
+    return id(register) if is_regex(register) else register.name.partition(":")[0].rstrip("]")

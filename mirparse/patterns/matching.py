@@ -13,7 +13,7 @@ from mirparse.values.holes import NamedOperand, OperandHole, Pattern, RegisterHo
 from mirparse.values.memory import MemoryOperand
 from mirparse.values.operands import Immediate, Intrinsic, Operand
 from mirparse.values.registers import Register, RegisterOperand, VirtualRegister
-from mirparse.values.statements import INLINE_ASM, Instruction
+from mirparse.values.statements import Instruction, OperandGroups
 from mirparse.values.types import VectorType
 
 V = TypeVar("V", bound=Value)
@@ -44,33 +44,26 @@ class Surroundings(NamedTuple):
         return target.opcode(opcode) if target else None
 
 
-class Parts(NamedTuple):
-    defs: tuple[Operand, ...]  # those left of `=`
-    explicit: tuple[Operand, ...]
-    implicit: tuple[Operand, ...]
-    named: tuple[NamedOperand, ...] = ()  # only in a pattern
+def by_position(pattern: Instruction) -> OperandGroups:
+    """A pattern's operands, without those that it gives by name."""
+    groups = pattern.operand_groups()
+    unnamed = tuple(each for each in groups.explicit if not isinstance(each, NamedOperand))
+    return OperandGroups(groups.defs, unnamed, groups.implicit)
 
 
-def parts_of(content: Instruction) -> Parts:
-    count = content.leading_defs()
-    rest = content.operands[count:]
-    if content.opcode in INLINE_ASM:  # its clobbers stand in the middle, and count as any other operand
-        stop = len(rest)
-        while stop and is_implicit(rest[stop - 1]):
-            stop -= 1
-        return Parts(content.operands[:count], rest[:stop], rest[stop:])
-    named = tuple(each for each in rest if isinstance(each, NamedOperand))
-    explicit = tuple(each for each in rest if not (is_implicit(each) or isinstance(each, NamedOperand)))
-    return Parts(content.operands[:count], explicit, tuple(filter(is_implicit, rest)), named)
-
-
-def is_implicit(operand: Operand) -> bool:
-    return isinstance(operand, RegisterOperand) and operand.is_implicit
+def by_name(pattern: Instruction) -> dict[str, Operand]:
+    return {each.name: each.operand for each in pattern.operands if isinstance(each, NamedOperand)}
 
 
 def hole_name(operand: Operand) -> str | None:
     register = operand.register if isinstance(operand, RegisterOperand) else None
     return register.name if isinstance(register, RegisterHole) else None
+
+
+def is_bare_hole(operand: Operand) -> bool:
+    """Whether it is `?x` with no flag, class or type, which stands for an operand of any kind."""
+    name = hole_name(operand)
+    return name is not None and operand == RegisterOperand(RegisterHole(name))
 
 
 def stated_fields(access: MemoryOperand) -> dict[str, Any]:
@@ -94,20 +87,22 @@ def _instruction(
         return
     if not {*pattern.attributes.present()} <= {*content.attributes.present()}:
         return
-    wanted, given = parts_of(pattern), parts_of(content)
-    if (named := _named_operands(wanted.named, content, around)) is None:
+    wanted, given = by_position(pattern), content.operand_groups()
+    named = [each for each in pattern.operands if isinstance(each, NamedOperand)]
+    if (given_by_name := _operands_named([each.name for each in named], content, around)) is None:
         return
-    in_order = [(wanted.explicit, given.explicit), ([each.operand for each in wanted.named], named)]
+    sequences: list[tuple[Sequence[Operand], Sequence[Operand]]] = [
+        (wanted.defs, given.defs if wanted.defs else ()),  # without `=`, the defs are not constrained
+        (wanted.explicit, given.explicit),
+        ([each.operand for each in named], given_by_name),
+    ]
     found: Iterator[Bindings] = iter([known._replace(opcode_stars=known.opcode_stars + opcode.groups())])
-    for asked, held in [(wanted.defs, given.defs)] * bool(wanted.defs) + in_order:
+    for asked, held in sequences:
         found = _then(found, partial(_sequence, asked, held, around))
+    operand = partial(_operand, around)
     for each in found:
-        for with_implicit, implicit in _subset(
-            wanted.implicit, given.implicit, partial(_operand, around), each
-        ):
-            for done, accesses in _subset(
-                pattern.memory_operands, content.memory_operands, _access, with_implicit
-            ):
+        for bound, implicit in _subset(wanted.implicit, given.implicit, operand, each):
+            for done, accesses in _subset(pattern.memory_operands, content.memory_operands, _access, bound):
                 yield done._replace(implicit=implicit, accesses=accesses)
 
 
@@ -115,16 +110,14 @@ def _then(found: Iterator[Bindings], step: Callable[[Bindings], Iterator[Binding
     return (further for each in found for further in step(each))
 
 
-def _named_operands(
-    wanted: Sequence[NamedOperand], content: Instruction, around: Surroundings
-) -> list[Operand] | None:
+def _operands_named(names: list[str], content: Instruction, around: Surroundings) -> list[Operand] | None:
     """None if the opcode lacks one of the names, or the instruction lacks some of the opcode's operands."""
-    if not wanted:
+    if not names:
         return []
     description = around.described(content.opcode)
     if not (description and description.fits(content.operands)):
         return None
-    places = [description.positions(each.name) for each in wanted]
+    places = list(map(description.positions, names))
     is_known = all(len(each) == 1 and each[0] < len(content.operands) for each in places)
     return [content.operands[each[0]] for each in places] if is_known else None
 
@@ -133,7 +126,8 @@ def _sequence(
     wanted: Sequence[Operand], given: Sequence[Operand], around: Surroundings, known: Bindings
 ) -> Iterator[Bindings]:
     if not wanted:
-        yield from [known] * (not given)
+        if not given:
+            yield known
     elif wanted[0] == REST:
         for count in range(len(given) + 1) if wanted[1:] else [len(given)]:
             with_run = known._replace(runs=(*known.runs, tuple(given[:count])))
@@ -152,11 +146,11 @@ def _subset(
     """Each way to match them in any order, with those that were matched."""
     if not wanted:
         yield known, ()
-    for position, candidate in enumerate(given if wanted else ()):
+        return
+    for position, candidate in enumerate(given):
         for found in matches(wanted[0], candidate, known):
-            for done, rest in _subset(
-                wanted[1:], [*given[:position], *given[position + 1 :]], matches, found
-            ):
+            others = [*given[:position], *given[position + 1 :]]
+            for done, rest in _subset(wanted[1:], others, matches, found):
                 yield done, (candidate, *rest)
 
 
@@ -165,9 +159,9 @@ def _operand(around: Surroundings, wanted: Operand, given: Operand, known: Bindi
         return
     match wanted, given:
         case Pattern(nested), RegisterOperand(VirtualRegister() as register, subregister=None):
-            definition = around.definition(register)
-            for found in _instruction(nested, definition.content, around, known) if definition else ():
-                yield found._replace(definitions=(*found.definitions, definition))  # type: ignore[arg-type]
+            if definition := around.definition(register):
+                for found in _instruction(nested, definition.content, around, known):
+                    yield found._replace(definitions=(*found.definitions, definition))
         case RegisterOperand(), _:
             if bound := _register(wanted, given, around, known):
                 yield bound
@@ -184,7 +178,7 @@ def _register(
     name = hole_name(wanted)
     bound = known.with_hole(name, given) if name else known
     if not (bound and isinstance(given, RegisterOperand)):
-        return bound if name and wanted == RegisterOperand(wanted.register) else None
+        return bound if is_bare_hole(wanted) else None
     has_role = wanted.is_def or wanted.is_implicit
     if (
         (not name and (wanted.register, wanted.subregister) != (given.register, given.subregister))
@@ -228,6 +222,9 @@ def _access(wanted: MemoryOperand | OperandHole, given: MemoryOperand, known: Bi
     bound: Bindings | None = known
     if isinstance(wanted, OperandHole):
         bound = known.with_hole(wanted.spelling, given)
-    for name, part in stated_fields(wanted).items() if isinstance(wanted, MemoryOperand) else ():
-        bound = bound and _part(part, given.alignment if name == "align" else getattr(given, name), bound)
-    yield from [bound] if bound else ()
+    else:
+        for name, part in stated_fields(wanted).items():
+            held = given.alignment if name == "align" else getattr(given, name)
+            bound = bound and _part(part, held, bound)
+    if bound:
+        yield bound

@@ -3,14 +3,25 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from mirparse.arithmetic import expression
 from mirparse.patterns.bindings import Bindings, identity
-from mirparse.patterns.matching import NO_ACCESS, REST, Surroundings, hole_name, parts_of, stated_fields
+from mirparse.patterns.matching import (
+    NO_ACCESS,
+    REST,
+    Surroundings,
+    by_name,
+    by_position,
+    hole_name,
+    is_bare_hole,
+    stated_fields,
+)
 from mirparse.patterns.reading import Rule, formula_text
+from mirparse.targets import Opcode
 from mirparse.values.base import Value, amended
-from mirparse.values.holes import Formula, NamedOperand, OperandHole, TypeHole
+from mirparse.values.holes import Formula, OperandHole, TypeHole
 from mirparse.values.memory import MemoryOperand
 from mirparse.values.operands import FlaggedImmediate, Immediate, Intrinsic, Operand, TypedImmediate
 from mirparse.values.registers import RegisterOperand
@@ -19,6 +30,7 @@ from mirparse.values.statements import ATTRIBUTE_FIELDS, Attributes, Instruction
 V = TypeVar("V", bound=Value)
 
 _NUMBER_FIELDS = ("offset", "align", "base_align", "address_space")
+_FLAGS_OF_ONE_ROLE = frozenset({"killed", "dead", "early-clobber"})  # only a use has them, or only a def
 
 
 class NoResult(ValueError):
@@ -33,12 +45,12 @@ def main_index(rule: Rule, opcode: str) -> int:
 
 def takes_added_operands(rule: Rule, content: Instruction, bindings: Bindings, around: Surroundings) -> bool:
     """Whether the instruction lacks just those operands that the rule adds by name, if it adds any."""
-    old_names = {each.name for each in parts_of(rule.old).named}
-    new_names = {each.name for new in rule.new for each in parts_of(new).named}
+    old_names = by_name(rule.old).keys()
+    new_names = {name for new in rule.new for name in by_name(new)}
     if not (added := new_names - old_names):
         return True
     description = around.described(with_stars(rule.new[0].opcode, iter(bindings.opcode_stars)))
-    count = len(content.operands) - len(parts_of(content).implicit) - len(old_names - new_names)
+    count = len(content.operands) - len(content.operand_groups().implicit) - len(old_names - new_names)
     return description is not None and (
         count + len(added) == description.operand_count
         and all(len(description.positions(name)) == 1 for name in added)
@@ -56,21 +68,18 @@ class Replacer:
     def __init__(self, rule: Rule, bindings: Bindings, content: Instruction, around: Surroundings) -> None:
         self.rule, self.bindings, self.content, self.around = rule, bindings, content, around
         self._runs = iter(bindings.runs)
-        self._opcode_stars, self._intrinsic_stars = (
-            iter(bindings.opcode_stars),
-            iter(bindings.intrinsic_stars),
-        )
+        self._opcode_stars = iter(bindings.opcode_stars)
+        self._intrinsic_stars = iter(bindings.intrinsic_stars)
         pairs = zip(rule.old.memory_operands, bindings.accesses, strict=True)
         self._accesses = (pair for pair in pairs if isinstance(pair[0], MemoryOperand))
 
     def instructions(self) -> list[Instruction]:
         main = main_index(self.rule, self.content.opcode)
-        made = [
-            (self._main if index == main else self._other)(new) for index, new in enumerate(self.rule.new)
-        ]
+        made = [self._main(new) if n == main else self._other(new) for n, new in enumerate(self.rule.new)]
         return [_without_early_kills(each, made[index + 1 :]) for index, each in enumerate(made)]
 
     def _other(self, new: Instruction) -> Instruction:
+        """It has only what the rule spells, and the old instruction's debug location."""
         location = new.attributes.debug_location or self.content.attributes.debug_location
         return amended(
             new,
@@ -81,10 +90,11 @@ class Replacer:
         )
 
     def _main(self, new: Instruction) -> Instruction:
+        """It keeps what the pattern leaves out."""
         old, content = self.rule.old, self.content
-        wanted, given = parts_of(new), parts_of(content)
+        wanted, given = by_position(new), content.operand_groups()
         opcode = with_stars(new.opcode, self._opcode_stars)
-        defs = self._operands(wanted.defs) if wanted.defs or parts_of(old).defs else list(given.defs)
+        defs = self._operands(wanted.defs) if wanted.defs or old.leading_defs() else list(given.defs)
         explicit = self._with_named(defs + self._operands(wanted.explicit), new, opcode)
         implicit = _in_place_of(given.implicit, self.bindings.implicit, self._operands(wanted.implicit))
         accesses = list(map(self._access, new.memory_operands))
@@ -100,29 +110,33 @@ class Replacer:
 
     def _with_named(self, operands: list[Operand], new: Instruction, opcode: str) -> list[Operand]:
         """A name on both sides sets its operand. One only on the old side drops it, and else it is added."""
-        old_names = {each.name for each in parts_of(self.rule.old).named}
-
-        def place(opcode: str, name: str) -> int:
-            description = self.around.described(opcode)
-            assert description
-            return description.positions(name)[0]
-
-        def value(named: NamedOperand) -> Operand:
-            wanted, owner = named.operand, self.content.opcode if named.name in old_names else opcode
-            description = self.around.described(owner)
-            is_def = description and place(owner, named.name) < description.def_count
-            return self._operand(
-                amended(wanted, is_def=True) if is_def and isinstance(wanted, RegisterOperand) else wanted
-            )
-
-        values = {each.name: value(each) for each in parts_of(new).named}
-        for position, name in sorted(
-            ((place(self.content.opcode, name), name) for name in old_names), reverse=True
-        ):
-            operands[position : position + 1] = [values[name]] if name in values else []
-        for position, name in sorted((place(opcode, name), name) for name in values.keys() - old_names):
+        old_places = {name: self._place(self.content.opcode, name) for name in by_name(self.rule.old)}
+        values = {
+            name: self._named_operand(self.content.opcode if name in old_places else opcode, name, wanted)
+            for name, wanted in by_name(new).items()
+        }
+        for name, position in sorted(old_places.items(), key=itemgetter(1), reverse=True):
+            if name in values:
+                operands[position] = values.pop(name)
+            else:
+                del operands[position]
+        for position, name in sorted((self._place(opcode, name), name) for name in values):
             operands.insert(position, values[name])
         return operands
+
+    def _described(self, opcode: str) -> Opcode:
+        description = self.around.described(opcode)
+        assert description  # or its named operands would not have matched
+        return description
+
+    def _place(self, opcode: str, name: str) -> int:
+        return self._described(opcode).positions(name)[0]
+
+    def _named_operand(self, opcode: str, name: str, wanted: Operand) -> Operand:
+        is_def = self._place(opcode, name) < self._described(opcode).def_count
+        if is_def and isinstance(wanted, RegisterOperand):
+            wanted = amended(wanted, is_def=True)
+        return self._operand(wanted)
 
     def _operands(self, wanted: tuple[Operand, ...]) -> list[Operand]:
         groups = (next(self._runs) if each == REST else [self._operand(each)] for each in wanted)
@@ -157,38 +171,17 @@ class Replacer:
 
     def _register(self, wanted: RegisterOperand) -> Operand:
         holes, name = self.bindings.holes, hole_name(wanted)
-        stated = holes.get(wanted.class_or_bank or "", wanted.class_or_bank)
+        class_or_bank = holes.get(wanted.class_or_bank or "", wanted.class_or_bank)
         type = wanted.type and wanted.type.rewrite(self._filled)
+        filled = amended(wanted, class_or_bank=class_or_bank, type=type)
         if not name:
-            return amended(wanted, class_or_bank=stated, type=type)
+            return filled
         bound: Operand = holes[name]
-        if not isinstance(bound, RegisterOperand):
-            if wanted != RegisterOperand(wanted.register):
-                raise ValueError(f"'{wanted}' needs a register, but {name} is '{bound}'")
-            return bound
-        asked = [
-            each
-            for each in self.rule.old.walk()
-            if isinstance(each, RegisterOperand) and hole_name(each) == name
-        ]
-        # A hole that both sides spell in one role keeps its own, as when `?x` stands for a later def.
-        role = wanted.is_def, wanted.is_implicit
-        is_in_place = any(
-            each in self.rule.old.operands and (each.is_def, each.is_implicit) == role for each in asked
-        )
-        moved = bound if is_in_place else _in_role_of(wanted, bound)
-        new = amended(
-            moved,
-            flags=moved.flags.difference(*(each.flags for each in asked)) | wanted.flags,
-            subregister=wanted.subregister
-            or (None if any(each.subregister for each in asked) else moved.subregister),
-            class_or_bank=stated or moved.class_or_bank,
-            type=type or moved.type,
-            tied_to=wanted.tied_to
-            if any(each.tied_to is not None for each in (wanted, *asked))
-            else moved.tied_to,
-        )
-        return bound if new == bound else new
+        if isinstance(bound, RegisterOperand):
+            return _edited_register(bound, self.rule.old, filled)
+        if not is_bare_hole(wanted):
+            raise ValueError(f"'{wanted}' needs a register, but {name} is '{bound}'")
+        return bound
 
     def _access(self, wanted: MemoryOperand | OperandHole) -> MemoryOperand:
         """The nth that is spelled out keeps what the pattern's nth left out."""
@@ -200,7 +193,8 @@ class Replacer:
         fields = {name: getattr(NO_ACCESS, name) for name in was}
         for name, part in stated_fields(wanted).items():
             fields[name] = getattr(matched, name) if was.get(name) == part else self._field(name, part)
-        return amended(matched, **fields | {"flags": matched.flags - asked.flags | wanted.flags})
+        fields["flags"] = matched.flags - asked.flags | wanted.flags
+        return amended(matched, **fields)
 
     def _field(self, name: str, part: object) -> object:
         if isinstance(part, Value):
@@ -212,18 +206,42 @@ class Replacer:
         return part
 
 
+def _edited_register(bound: RegisterOperand, old: Instruction, wanted: RegisterOperand) -> RegisterOperand:
+    """It loses what the pattern `old` says of its hole, and gains what `wanted` says."""
+    registers = (each for each in old.walk() if isinstance(each, RegisterOperand))
+    asked = [each for each in registers if each.register == wanted.register]
+    # A hole that both sides spell in one role keeps its own, as when `?x` stands for a later def.
+    keeps_role = any(each in old.operands and _role(each) == _role(wanted) for each in asked)
+    kept = bound if keeps_role else _in_role_of(wanted, bound)
+    drops_subregister = any(each.subregister for each in asked)
+    sets_tie = any(each.tied_to is not None for each in (wanted, *asked))
+    new = amended(
+        kept,
+        flags=kept.flags.difference(*(each.flags for each in asked)) | wanted.flags,
+        subregister=wanted.subregister or (None if drops_subregister else kept.subregister),
+        class_or_bank=wanted.class_or_bank or kept.class_or_bank,
+        type=wanted.type or kept.type,
+        tied_to=wanted.tied_to if sets_tie else kept.tied_to,
+    )
+    return bound if new == bound else new  # which keeps its spelling
+
+
+def _role(operand: RegisterOperand) -> tuple[bool, bool]:
+    return operand.is_def, operand.is_implicit
+
+
 def _in_role_of(wanted: RegisterOperand, bound: RegisterOperand) -> RegisterOperand:
-    if (bound.is_def, bound.is_implicit) == (wanted.is_def, wanted.is_implicit):
+    if _role(bound) == _role(wanted):
         return bound
+    flags = bound.flags if bound.is_def == wanted.is_def else bound.flags - _FLAGS_OF_ONE_ROLE
+    becomes_use = bound.is_def and not wanted.is_def
     return amended(
         bound,
         is_def=wanted.is_def,
         is_implicit=wanted.is_implicit,
-        flags=bound.flags - {"killed", "dead", "early-clobber"}
-        if bound.is_def != wanted.is_def
-        else bound.flags,
+        flags=flags,
         tied_to=None,
-        class_or_bank=bound.class_or_bank if wanted.is_def or not bound.is_def else None,
+        class_or_bank=None if becomes_use else bound.class_or_bank,
     )
 
 
@@ -245,15 +263,12 @@ def _attributes(given: Attributes, old: Attributes, new: Attributes) -> Attribut
 
 
 def _without_early_kills(content: Instruction, later: list[Instruction]) -> Instruction:
-    uses = (
-        each
-        for other in later
-        for each in other.operands
-        if isinstance(each, RegisterOperand) and not each.is_def
-    )
-    return (
-        content.rewrite(partial(kept_alive, {identity(each.register) for each in uses})) if later else content
-    )
+    """A register that a `later` instruction reads is not killed here."""
+    if not later:
+        return content
+    registers = (each for other in later for each in other.operands if isinstance(each, RegisterOperand))
+    read = {identity(each.register) for each in registers if not each.is_def}
+    return content.rewrite(partial(kept_alive, read))
 
 
 def kept_alive(registers: set[object], value: Value) -> Value:

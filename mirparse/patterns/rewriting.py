@@ -9,10 +9,11 @@ from mirparse.directives.editing import EditedTest, Uncertain
 from mirparse.directives.mentions import glob_regex, may_mention, mention
 from mirparse.patterns.bindings import Bindings, identity
 from mirparse.patterns.finding import with_opcode
-from mirparse.patterns.in_directives import Definitions, may_match, restate
-from mirparse.patterns.matching import REST, Surroundings, hole_name, match, parts_of
+from mirparse.patterns.in_directives import Definitions, may_match
+from mirparse.patterns.matching import REST, Surroundings, by_name, by_position, hole_name, match
 from mirparse.patterns.reading import Rule, read_rule, require_names
 from mirparse.patterns.replacing import NoResult, Replacer, kept_alive, main_index, takes_added_operands
+from mirparse.patterns.restating import restate
 from mirparse.values.base import amended
 from mirparse.values.holes import RegisterHole
 from mirparse.values.registers import NO_REGISTER, PhysicalRegister, Register, RegisterOperand
@@ -58,11 +59,11 @@ def _rewrite_body(test: EditedTest, function: MachineFunction, rules: list[Rule]
         for rule in rules:
             if not (bindings := _matched(rule, instr.content, around)):
                 continue
-            if lost := next((each for each in _borrowed(rule, bindings) if not _reaches(*each, instr)), None):
-                message = (
-                    f"not rewritten, as {lost[0]} may have changed since the {lost[1].opcode} that reads it"
-                )
-                yield Diagnostic("not-rewritten", message, instr.span(), "warning")
+            for register, source in _borrowed(rule, bindings):
+                if not _reaches(register, source, instr):
+                    why = f"{register} may have changed since the {source.opcode} that reads it"
+                    yield _not_rewritten(instr, why)
+                    break
             else:
                 matched.append((instr, rule, bindings))
             break
@@ -70,25 +71,27 @@ def _rewrite_body(test: EditedTest, function: MachineFunction, rules: list[Rule]
         try:
             made = _replace(instr, rule, bindings, around, lambda _: function.new_register())
         except NoResult as error:
-            yield Diagnostic("not-rewritten", f"not rewritten, as {error}", instr.span(), "warning")
+            yield _not_rewritten(instr, str(error))
             continue
         test.owners |= dict.fromkeys(made, instr)
-        for register, _ in _borrowed(
-            rule, bindings
-        ):  # it is now read later than where it may have been killed
+        for register, _ in _borrowed(rule, bindings):  # now read later than where it may have been killed
             for use in function.uses(register):
                 use.instr.rewrite(partial(kept_alive, {register}))
+
+
+def _not_rewritten(instr: MachineInstr, why: str) -> Diagnostic:
+    return Diagnostic("not-rewritten", f"not rewritten, as {why}", instr.span(), "warning")
 
 
 def _borrowed(rule: Rule, bindings: Bindings) -> Iterator[tuple[Register, MachineInstr]]:
     """Each register that the replacement takes from a nested pattern, and the instruction that read it."""
     if not bindings.definitions:
         return
-    names = {hole_name(each) for new in rule.new for each in new.operands}
-    runs = [each for run in bindings.runs for each in run] * any(REST in new.operands for new in rule.new)
-    taken = [*runs, *(held for name, held in bindings.holes.items() if name in names)]
-    literal = [each for new in rule.new for each in new.operands]
-    registers = {identity(each.register) for each in taken + literal if isinstance(each, RegisterOperand)}
+    spelled = [each for new in rule.new for each in new.operands]
+    taken = [bindings.holes.get(hole_name(each) or "", each) for each in spelled]
+    if REST in spelled:
+        taken += (each for run in bindings.runs for each in run)
+    registers = {identity(each.register) for each in taken if isinstance(each, RegisterOperand)}
     for definition in bindings.definitions:
         for use in definition.uses:
             if identity(use.register) in registers and use.register != NO_REGISTER and not use.is_undef:
@@ -128,14 +131,12 @@ def _replace(
             if name not in bindings.holes:
                 fresh = RegisterOperand(new_register(new.opcode))
                 bindings = bindings._replace(holes={**bindings.holes, name: fresh})
-    made, main = (
-        Replacer(rule, bindings, instr.content, around).instructions(),
-        main_index(rule, instr.opcode),
-    )
-    old_operands = instr.content.operands
-    for operand in (operand for content in made for operand in content.operands) if around.function else ():
-        if around.function and isinstance(operand, RegisterOperand) and operand not in old_operands:
-            _restate_everywhere(around.function, operand)
+    made = Replacer(rule, bindings, instr.content, around).instructions()
+    main, old_operands = main_index(rule, instr.opcode), instr.content.operands
+    if around.function:
+        for operand in (operand for content in made for operand in content.operands):
+            if isinstance(operand, RegisterOperand) and operand not in old_operands:
+                _restate_everywhere(around.function, operand)
     if made[main].operands != old_operands:
         instr.operands = made[main].operands  # ties follow this way
     instr.content = amended(made[main], operands=instr.content.operands)
@@ -161,38 +162,56 @@ def _restate_everywhere(function: MachineFunction, operand: RegisterOperand) -> 
 
 def _rewrite_directives(test: EditedTest, rules: list[Rule]) -> None:
     """Those that are tied to nothing, and so describe what a pass makes."""
-    matched: list[tuple[Directive, Rule, Bindings, Surroundings]] = []
+    matched = []  # all are matched before any is changed, as in a body
     definitions = Definitions(test.module, test.directives)
     for position, directive in enumerate(test.directives):
-        concerned = [(rule, word) for rule in rules if (word := mention(directive.pattern, rule.old.opcode))]
-        if not concerned or test.is_tied(directive):
-            continue
-        around, instr = definitions.around(position), directive.instruction
-        for rule, word in concerned:
-            if not instr:
-                if rule.new or directive.kind != "NOT":  # what is deleted is still absent
-                    test.doubt(directive, f"it mentions {word}, but is no whole instruction")
-                break
-            if not glob_regex(rule.old.opcode).fullmatch(instr.opcode):
-                continue
-            bindings, is_whole = _matched(rule, instr.content, around), test.counts.are_shown_by(directive)
-            if bindings and (is_whole or _is_open_ended(rule)):
-                matched.append((directive, rule, bindings, around))
-                break
-            if bindings or may_match(rule.old, directive, is_whole, around):
-                test.doubt(directive, f"it leaves open whether this {instr.opcode} matches")
-                break
+        concerned = [rule for rule in rules if mention(directive.pattern, rule.old.opcode)]
+        if concerned and not test.is_tied(directive):
+            around = definitions.around(position)
+            if found := _matched_directive(test, directive, concerned, around):
+                matched.append((directive, *found, around))
     for directive, rule, bindings, around in matched:
         with test.tentatively(directive):
-            if lost := next(
-                (each for each, _ in _borrowed(rule, bindings) if isinstance(each, PhysicalRegister)), None
-            ):
-                raise Uncertain(f"it does not show whether {lost} keeps its value")
-            if (instr := directive.instruction) and (rule.new or directive.kind != "NOT"):
-                stated = [instr.content]
-                for each in _replace(instr, rule, bindings, around, partial(_new_variable, test)):
-                    restate(each, stated, around)
-                    stated.append(each.content)
+            _replace_directive(test, directive, rule, bindings, around)
+
+
+def _matched_directive(
+    test: EditedTest, directive: Directive, rules: list[Rule], around: Surroundings
+) -> tuple[Rule, Bindings] | None:
+    """The first rule that matches. If one before it may match, there is none, and a warning."""
+    if not (instr := directive.instruction):
+        if not _stays_absent(directive, rules[0]):
+            word = mention(directive.pattern, rules[0].old.opcode)
+            test.doubt(directive, f"it mentions {word}, but is no whole instruction")
+        return None
+    for rule in rules:
+        if not glob_regex(rule.old.opcode).fullmatch(instr.opcode):
+            continue
+        bindings, is_whole = _matched(rule, instr.content, around), test.counts.are_shown_by(directive)
+        if bindings and (is_whole or _is_open_ended(rule)):
+            return rule, bindings
+        if bindings or may_match(rule.old, directive, is_whole, around):
+            test.doubt(directive, f"it leaves open whether this {instr.opcode} matches")
+            break
+    return None
+
+
+def _replace_directive(
+    test: EditedTest, directive: Directive, rule: Rule, bindings: Bindings, around: Surroundings
+) -> None:
+    for register, _ in _borrowed(rule, bindings):
+        if isinstance(register, PhysicalRegister):
+            raise Uncertain(f"it does not show whether {register} keeps its value")
+    if (instr := directive.instruction) and not _stays_absent(directive, rule):
+        stated = [instr.content]
+        for each in _replace(instr, rule, bindings, around, partial(_new_variable, test)):
+            restate(each, stated, around)
+            stated.append(each.content)
+
+
+def _stays_absent(directive: Directive, rule: Rule) -> bool:
+    """A NOT still holds for what the rule deletes."""
+    return directive.kind == "NOT" and not rule.new
 
 
 def _new_variable(test: EditedTest, opcode: str) -> Register:
@@ -202,7 +221,9 @@ def _new_variable(test: EditedTest, opcode: str) -> Register:
 
 def _is_open_ended(rule: Rule) -> bool:
     """Whether the rule does the same whatever operands follow those that it spells."""
-    sides = [parts_of(each) for each in (rule.old, *rule.new)]
-    return len(sides) <= 2 and all(
-        each.explicit[-1:] == (REST,) and each.explicit.count(REST) == 1 and not each.named for each in sides
-    )
+    return len(rule.new) <= 1 and all(map(_ends_in_its_only_run, (rule.old, *rule.new)))
+
+
+def _ends_in_its_only_run(pattern: Instruction) -> bool:
+    explicit = by_position(pattern).explicit
+    return explicit[-1:] == (REST,) and explicit.count(REST) == 1 and not by_name(pattern)

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from mirparse.core import Directive, MachineInstr, Module
 from mirparse.diagnostics import Diagnostic
 from mirparse.directives.editing import EditedTest, Uncertain
-from mirparse.patterns.in_directives import Definitions, restate
-from mirparse.patterns.matching import parts_of
+from mirparse.directives.ties import is_erased
+from mirparse.patterns.in_directives import Definitions
+from mirparse.patterns.restating import restate
 from mirparse.values.holes import hides_operands
 
 EditInstruction = Callable[[MachineInstr], object]
@@ -34,38 +35,53 @@ def apply(
 
 
 def _edit_instructions(module: Module, edit: EditInstruction) -> list[Diagnostic]:
-    test, opcodes = EditedTest(module), set[str]()
-    for function in module.functions:
-        known = set(function.instructions())
-        for instr in function.instructions():
-            old, block = instr.content, instr.block
-            count = len(block.instructions) if block else 0
-            edit(instr)
-            opcodes.update([old.opcode] * (instr.content != old or instr.function is None))
-            if block and instr.block is block and len(block.instructions) > count:
-                test.owners |= dict.fromkeys(_new_neighbours(instr, known), instr)
-    unjudged, definitions = [], Definitions(module, test.directives)
-    for position, directive in enumerate(test.directives):
-        if not directive.comment.text or (test.has_changed and test.is_tied(directive)):
-            continue
-        shown, pattern = directive.instruction, directive.pattern
-        opcode, is_whole = shown and shown.opcode, test.counts.are_shown_by(directive)
-        with test.tentatively(directive):
-            if shown:
-                old = shown.content
-                _edit_directive(directive, shown, is_whole, edit)
-                if directive.comment.text and shown.content != old:
-                    restate(shown, [old], definitions.around(position))
-        if opcode and directive.pattern != pattern:
-            opcodes.add(opcode)
-        elif not is_whole:
-            unjudged.append(directive)
-    for opcode in sorted(opcodes):
+    test = EditedTest(module)
+    opcodes = _edit_bodies(test, edit)
+    in_directives, unjudged = _edit_untied(test, edit)
+    for opcode in sorted(opcodes | in_directives):
         test.doubt_mentions(unjudged, opcode, "which the script edits")
         test.doubt_what_is_not_read(opcode)
     test.doubt_changed_lines(of_instructions=False)
     test.doubt_assumptions()
     return test.finish()
+
+
+def _edit_bodies(test: EditedTest, edit: EditInstruction) -> set[str]:
+    """Gives the opcodes of the instructions that changed."""
+    opcodes = set()
+    for function in test.module.functions:
+        known = set(function.instructions())
+        for instr in function.instructions():
+            old, block = instr.content, instr.block
+            count = len(block.instructions) if block else 0
+            edit(instr)
+            if instr.content != old or instr.function is None:
+                opcodes.add(old.opcode)
+            if block and instr.block is block and len(block.instructions) > count:
+                test.owners |= dict.fromkeys(_new_neighbours(instr, known), instr)
+    return opcodes
+
+
+def _edit_untied(test: EditedTest, edit: EditInstruction) -> tuple[set[str], list[Directive]]:
+    """Gives the opcodes of the directives that changed, and the others that may hide what the script asks."""
+    opcodes, unjudged = set(), []
+    definitions = Definitions(test.module, test.directives)
+    for position, directive in enumerate(test.directives):
+        if is_erased(directive) or (test.has_changed and test.is_tied(directive)):
+            continue
+        if not (instr := directive.instruction):
+            unjudged.append(directive)
+            continue
+        old, pattern, is_whole = instr.content, directive.pattern, test.counts.are_shown_by(directive)
+        with test.tentatively(directive):
+            _edit_directive(directive, instr, is_whole, edit)
+            if not is_erased(directive) and instr.content != old:
+                restate(instr, [old], definitions.around(position))
+        if directive.pattern != pattern:
+            opcodes.add(old.opcode)
+        elif not is_whole:
+            unjudged.append(directive)
+    return opcodes, unjudged
 
 
 def _new_neighbours(instr: MachineInstr, known: set[MachineInstr]) -> Iterator[MachineInstr]:
@@ -87,7 +103,7 @@ def _edit_directive(directive: Directive, instr: MachineInstr, is_whole: bool, e
     except Exception as error:  # a script is written for bodies, and a directive has holes and no block
         raise Uncertain(f"the script raised {type(error).__name__} on it: {error}") from None
     new = instr.content
-    if directive.comment.text and not is_whole and new.operands != old.operands:
-        is_shifted = len(parts_of(new).explicit) != len(parts_of(old).explicit)
+    if not is_erased(directive) and not is_whole and new.operands != old.operands:
+        is_shifted = len(new.operand_groups().explicit) != len(old.operand_groups().explicit)
         if is_shifted or any(map(hides_operands, old.operands)):
             raise Uncertain(f"it may not show all the operands of {old.opcode}")

@@ -7,7 +7,9 @@ swaps in a new one, so the printer sees what changed by comparing with what was 
 import re
 from collections.abc import Sequence
 from dataclasses import field
+from itertools import filterfalse
 from operator import attrgetter
+from typing import NamedTuple
 
 from mirparse.values.base import Value, value
 from mirparse.values.memory import MemoryOperand
@@ -80,6 +82,16 @@ SUBREGISTER_INDICES = {
 }
 
 
+def is_implicit(operand: Operand) -> bool:
+    return isinstance(operand, RegisterOperand) and operand.is_implicit
+
+
+class OperandGroups(NamedTuple):
+    defs: tuple[Operand, ...]  # those left of `=`
+    explicit: tuple[Operand, ...]
+    implicit: tuple[Operand, ...]
+
+
 @value
 class Instruction(Value):
     """All that an instruction says."""
@@ -98,6 +110,16 @@ class Instruction(Value):
                 break
             count += 1
         return count
+
+    def operand_groups(self) -> OperandGroups:
+        count = self.leading_defs()
+        defs, rest = self.operands[:count], self.operands[count:]
+        if self.opcode in INLINE_ASM:  # its clobbers stand in the middle, and count as any other operand
+            stop = len(rest)
+            while stop and is_implicit(rest[stop - 1]):
+                stop -= 1
+            return OperandGroups(defs, rest[:stop], rest[stop:])
+        return OperandGroups(defs, tuple(filterfalse(is_implicit, rest)), tuple(filter(is_implicit, rest)))
 
     def subregister_index_positions(self) -> range:
         """Where an integer stands for a subregister index."""
