@@ -11,6 +11,7 @@ from mirparse import alignment
 from mirparse.core import Directive, MachineFunction, MachineInstr
 from mirparse.diagnostics import Code, Diagnostic
 from mirparse.directives.baseline import Baseline, Section
+from mirparse.directives.ties import is_erased
 from mirparse.syntax.checks import spelled_instruction
 from mirparse.targets import Target
 from mirparse.values.operands import Operand
@@ -85,8 +86,8 @@ class Assumptions:
     def _directive_edits(self) -> Iterator[Edit]:
         for stated, original in zip(self._before.stated, self._before.directives, strict=True):
             directive = self._directives.get(stated.identity, original)
-            pattern = directive.pattern if directive.comment.text else ""
-            if pattern != stated.pattern and not self._before.ties_of(stated.identity):
+            pattern = "" if is_erased(directive) else directive.pattern
+            if pattern != stated.pattern and not self._before.ties_of(directive):
                 old, new = (spelled_instruction(each) for each in (stated.pattern, pattern))
                 if old:
                     target = (directive.function or self._before.module).target
@@ -94,7 +95,7 @@ class Assumptions:
 
     def _body_edits(self) -> Iterator[Edit]:
         for function, old in self._before.functions.items():
-            if not (old.has_changed and function in self._before.module.functions):
+            if old.is_erased or not old.has_changed:
                 continue
             instrs = list(function.instructions())
             moved = _moved(list(old.contents), instrs)
@@ -122,7 +123,8 @@ class Assumptions:
             if edit.opcodes[0] in migrated:
                 continue
             if isinstance(edit.place, Directive):
-                untied += [edit.place] * (edit.place.prefix in checked)
+                if edit.place.prefix in checked:
+                    untied.append(edit.place)
             elif (section := self._before.section_of(edit.function)) and section.runs_a_pass:
                 followers = [each for each in self._tied_to(edit.place, section) if each.prefix in checked]
                 if not followers:

@@ -1,19 +1,19 @@
 """A test as it was before an edit.
 
 Most edits leave most functions alone. So each is kept as text, and is read again, printed as llc would
-and matched only if something asks. Ask nothing until the bodies are edited, and ask `has_changed` before
-any directive is.
+and matched only if something asks. Ask nothing until the bodies are edited. Ask `has_changed` before any
+directive is edited, as directives are part of the text that it compares.
 """
 
 from collections.abc import Hashable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from mirparse.core import MachineFunction, MachineInstr, Module, parse_partial
+from mirparse.core import Directive, MachineFunction, MachineInstr, Module, parse_partial
 from mirparse.directives.changes import FunctionChange
 from mirparse.directives.pieces import squeezed
 from mirparse.directives.printed import Line, PrintedFunction
-from mirparse.directives.ties import Run, Stated, Tie, Verdict, runs_with_mir, verdict
+from mirparse.directives.ties import Run, Stated, Tie, Verdict, identity, runs_with_mir, verdict
 
 
 def _nodes(function: MachineFunction) -> Iterator[object]:
@@ -24,22 +24,32 @@ def _nodes(function: MachineFunction) -> Iterator[object]:
 
 
 class Printout(NamedTuple):
+    """What llc would print, before the edit and after it."""
+
     before: list[Line]
     after: list[Line]
     change: FunctionChange | None = None  # if the two differ
 
 
+_NO_IR = Printout([], [])
+
+
 class FunctionBaseline:
     def __init__(self, function: MachineFunction, module: Module) -> None:
         self.function, self._module = function, module
-        self.name, self._text, self.nodes = function.name, str(function), list(_nodes(function))
+        self.name, self._text = function.name, str(function)
+        self.nodes = list(_nodes(function))
         self.contents = {each: each.content for each in self.nodes if isinstance(each, MachineInstr)}
         self._triple = (function.module or module).triple
         self._printed: dict[bool, Printout] = {}
 
+    @property
+    def is_erased(self) -> bool:
+        return self.function not in self._module.functions
+
     @cached_property
     def has_changed(self) -> bool:
-        return self.function not in self._module.functions or str(self.function) != self._text
+        return self.is_erased or str(self.function) != self._text
 
     @cached_property
     def _copy(self) -> MachineFunction:
@@ -56,11 +66,9 @@ class FunctionBaseline:
         if not self.has_changed:
             lines = PrintedFunction(self.function, is_simplified).lines
             return Printout(lines, lines)
-        was = PrintedFunction(
-            self._copy, is_simplified, dict(zip(_nodes(self._copy), self.nodes, strict=False))
-        )
-        is_there = self.function in self._module.functions
-        now = PrintedFunction(self.function, is_simplified, earlier=was.habits) if is_there else None
+        twins = dict(zip(_nodes(self._copy), self.nodes, strict=False))
+        was = PrintedFunction(self._copy, is_simplified, twins)
+        now = None if self.is_erased else PrintedFunction(self.function, is_simplified, earlier=was.habits)
         after = now.lines if now else []
         is_same = [line.text for line in after] == [line.text for line in was.lines]
         return Printout(was.lines, after, None if is_same else FunctionChange(was, now))
@@ -69,14 +77,20 @@ class FunctionBaseline:
 class Section:
     """Directives that can be matched apart from the rest, and the functions that they check."""
 
-    def __init__(self, functions: list[FunctionBaseline], stated: list[Stated], runs: list[Run]) -> None:
+    def __init__(
+        self, functions: list[FunctionBaseline], stated: list[Stated], runs: list[Run], ir: Printout = _NO_IR
+    ) -> None:
         self.functions, self.stated = functions, stated
+        self._ir = ir  # only if the edit changed it
         prefixes = {each.prefix for each in stated}
         self.runs = [run for run in runs if not prefixes.isdisjoint(run.prefixes)]
-        self.ir = Printout([], [])  # only if the edit changed it
+
+    @property
+    def has_changed(self) -> bool:
+        return self._ir is not _NO_IR or any(each.has_changed for each in self.functions)
 
     def lines(self, run: Run, *, after: bool) -> list[Line]:
-        printouts = [self.ir, *(each.printed(run.is_simplified) for each in self.functions)]
+        printouts = [self._ir, *(each.printed(run.is_simplified) for each in self.functions)]
         return [line for each in printouts for line in (each.after if after else each.before)]
 
     @cached_property
@@ -113,66 +127,86 @@ class Section:
         )
 
 
+class _OutsideFunctions(NamedTuple):
+    ir: str | None
+    header: str
+    footer: str
+
+    @classmethod
+    def of(cls, module: Module) -> "_OutsideFunctions":
+        return cls(module.ir, module.header, module.footer)
+
+
 class Baseline:
+    """Of a file with no directives nothing is kept, as nothing has to follow."""
+
     def __init__(self, module: Module) -> None:
         self.module = module
         self.directives = list(module.directives())
         self.stated = list(map(Stated.of, self.directives))
         self.runs = runs_with_mir(module.run_lines)
+        self.prefixes = {each.prefix for each in self.stated}
+        self.mir_prefixes = {prefix for run in self.runs for prefix in run.prefixes}
         functions = module.functions if self.stated else ()
         self.functions = {function: FunctionBaseline(function, module) for function in functions}
-        self._around = self._text_around()
-        self._ir_after: str | None = None
+        self._outside = _OutsideFunctions.of(module) if self.stated else None
         is_of_errors = any(each.must_fail for line in module.run_lines for each in line.commands)
         self.text = str(module) if is_of_errors else None  # such a test gives places in itself
 
-    def _text_around(self) -> tuple[str | None, str, str] | None:
-        return (self.module.ir, self.module.header, self.module.footer) if self.stated else None
+    @cached_property
+    def _outside_after(self) -> _OutsideFunctions:
+        return _OutsideFunctions.of(self.module)
 
     @cached_property
     def has_changed(self) -> bool:
-        changed = [each.has_changed for each in self.functions.values()]
-        is_reordered = bool(self.stated) and list(self.module.functions) != list(self.functions)
-        self._ir_after = self.module.ir if self.stated else None
-        return any(changed) or is_reordered or self._text_around() != self._around
+        if not self.stated:
+            return False
+        # Every part is asked, so that each has its answer before a directive in it is edited.
+        changes = [
+            *(each.has_changed for each in self.functions.values()),
+            list(self.module.functions) != list(self.functions),
+            self._outside_after != self._outside,
+        ]
+        return any(changes)
 
     @cached_property
-    def sections(self) -> dict[Hashable, Section]:
-        """By a directive's identity. Each function has one, if its directives start with its name."""
-        if not (self.functions and self._around):
-            return {}
+    def sections(self) -> list[Section]:
+        """One for each function if each one's directives start with its name, or else one for the file."""
+        if not (self.functions and self._outside):
+            return []
+        functions = list(self.functions.values())
+        if (old_ir := self._outside.ir) != (new_ir := self._outside_after.ir):
+            ir = Printout(_ir_lines(old_ir), _ir_lines(new_ir))
+            return [Section(functions, self.stated, self.runs, ir)]
         groups: dict[MachineFunction | None, list[Stated]] = {}
-        prefixes = {prefix for run in self.runs for prefix in run.prefixes}
         for directive, stated in zip(self.directives, self.stated, strict=True):
-            if stated.prefix in prefixes:
+            if stated.prefix in self.mir_prefixes:
                 groups.setdefault(directive.function, []).append(stated)
         are_labelled = all(key and self.functions[key].name in own[0].pattern for key, own in groups.items())
-        if not (are_labelled or len(self.functions) == 1) or self._ir_after != self._around[0]:
-            sections = [Section(list(self.functions.values()), self.stated, self.runs)]
-            if self._ir_after != self._around[0]:
-                sections[0].ir = Printout(_ir_lines(self._around[0]), _ir_lines(self._ir_after))
-        else:
-            sections = [Section([self.functions[key]], own, self.runs) for key, own in groups.items() if key]
-        return {stated.identity: section for section in sections for stated in section.stated}
+        if are_labelled or len(functions) == 1:
+            return [Section([self.functions[key]], own, self.runs) for key, own in groups.items() if key]
+        return [Section(functions, self.stated, self.runs)]
 
     @cached_property
-    def _sections_by_function(self) -> dict[MachineFunction | None, Section]:
-        sections = dict.fromkeys(self.sections.values())
-        return {each.function: section for section in sections for each in section.functions}
+    def _sections_by_member(self) -> dict[Hashable, Section]:
+        by_function: dict[Hashable, Section] = {
+            each.function: section for section in self.sections for each in section.functions
+        }
+        return by_function | {each.identity: section for section in self.sections for each in section.stated}
 
-    def section_of(self, function: MachineFunction | None) -> Section | None:
-        return self._sections_by_function.get(function)
+    def section_of(self, member: Hashable) -> Section | None:
+        """Of a function, or of a directive's identity."""
+        return self._sections_by_member.get(member)
 
-    def ties_of(self, key: Hashable) -> list[Tie]:
-        """By a directive's identity."""
-        section = self.sections.get(key)
+    def ties_of(self, directive: Directive) -> list[Tie]:
+        section = self.section_of(key := identity(directive))
         return section.ties.get(key, []) if section else []
 
     def change_of(self, function: MachineFunction | None) -> FunctionChange | None:
         old = self.functions.get(function) if function else None
-        return (
-            old.printed(self.runs[0].is_simplified).change if old and old.has_changed and self.runs else None
-        )
+        if not (old and old.has_changed and self.runs):
+            return None
+        return old.printed(self.runs[0].is_simplified).change
 
 
 def _ir_lines(ir: str | None) -> list[Line]:

@@ -8,9 +8,13 @@ from mirparse.directives.printed import Line, PrintedFunction, tokens_of
 from mirparse.directives.respelling import GONE
 
 
+def _key(field: str) -> str:
+    return field.lstrip(" -{").partition(":")[0]
+
+
 def _kind(line: Line) -> Hashable:
     """A line that went and one that came in its place count as one if they are of a kind."""
-    return line.role if isinstance(line.role, str) else line.text.lstrip(" -{").partition(":")[0]
+    return line.role if isinstance(line.role, str) else _key(line.text)
 
 
 class FunctionChange:
@@ -26,9 +30,8 @@ class FunctionChange:
         old_keys, new_keys = [line.key for line in old.lines], [line.key for line in self.lines]
         self._places = {key: index for index, key in enumerate(new_keys)}
         self._added = set(range(len(new_keys))).difference(map(self._places.get, old_keys))
-        for removed, added in alignment.gaps(
-            alignment.matches(old_keys, new_keys), len(old_keys), len(new_keys)
-        ):
+        in_order = alignment.matches(old_keys, new_keys)
+        for removed, added in alignment.gaps(in_order, len(old_keys), len(new_keys)):
             gone = [old.lines[x] for x in removed if old_keys[x] not in self._places]
             came = [y for y in added if y in self._added]
             for x, y in alignment.matches(list(map(_kind, gone)), [_kind(self.lines[y]) for y in came]):
@@ -52,20 +55,21 @@ class FunctionChange:
             place = self.place(line)
             now = None if place is None else tokens_of(self.lines[place].text)
             was = [self.numbers.get(token, token) for token in tokens_of(line.text)]
-            if was != now or (line.role == "instruction" and place and place - 1 in self._added):
-                yield from _words(line, was, now)
-        for index in self._added:
-            line = self.lines[index]
-            yield from () if line.role == "instruction" else _words(line, [], None)
+            has_new_line_above = line.role == "instruction" and place and place - 1 in self._added
+            if was != now or has_new_line_above:
+                yield from _words(line, "".join(was), "".join(now or ()))
+        for line in (self.lines[index] for index in self._added):
+            if line.role != "instruction":
+                yield from _words(line, line.text, "")
 
 
-def _words(line: Line, was: list[str], now: list[str] | None) -> Iterator[tuple[str, bool]]:
+def _words(line: Line, text: str, other: str) -> Iterator[tuple[str, bool]]:
+    """Of a line of keys, only those whose values in `text` are not in `other`."""
     if line.sections:
         yield line.sections.opcode[0], line.role == "instruction"
     elif line.role == "label":
         yield "bb", False
     elif isinstance(line.node, MachineFunction):
-        fields = ("".join(now or ()).split(","), "".join(was).split(",") if was else line.text.split(","))
-        for field in fields[1]:
-            if field not in fields[0] and (key := field.lstrip(" -{").partition(":")[0]).isidentifier():
-                yield key, False
+        for field in text.split(","):
+            if field not in other.split(",") and _key(field).isidentifier():
+                yield _key(field), False

@@ -1,11 +1,11 @@
 """The warnings for what an edit may have left stale."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 
 from mirparse.core import Directive, Module
 from mirparse.diagnostics import Diagnostic, Span
 from mirparse.directives.mentions import mention
-from mirparse.directives.ties import identity
+from mirparse.directives.ties import Stated, identity, is_erased
 from mirparse.run_lines import check_runs
 
 
@@ -34,12 +34,10 @@ class Doubts:
 
     def of_options(self, glob: str) -> None:
         """Where a RUN line gives the word to FileCheck, grep or the like."""
-        commands = (
-            each for line in self._module.run_lines for each in line.commands if "llc" not in each.name
-        )
-        for command in commands:
-            for argument in (each for each in command.arguments if "check-prefix" not in each):
-                if word := mention(argument.removeprefix("-D"), glob):
+        commands = (each for line in self._module.run_lines for each in line.commands)
+        for command in (each for each in commands if "llc" not in each.name):
+            for argument in command.arguments:
+                if "check-prefix" not in argument and (word := mention(argument.removeprefix("-D"), glob)):
                     self.of_run(word, f"it gives {command.name} a pattern with {word}")
 
     def of_unused_prefixes(self, before: set[str], after: set[str]) -> None:
@@ -49,13 +47,28 @@ class Doubts:
                 for prefix in (each for each in prefixes if each in before - after):
                     self.of_run(prefix, f"no directive with the prefix {prefix} is left")
 
+    def of_runs_without_mir(self, used_prefixes: set[str]) -> None:
+        for run in check_runs(self._module.run_lines):
+            prefixes = run.filecheck.prefixes
+            if run.output == "other" and used_prefixes.intersection(prefixes):
+                self.of_run(prefixes[0], f"{', '.join(prefixes)} checks no MIR, so it cannot follow the edit")
+
+    def of_lost_comments(self, before: list[Stated], after: Mapping[Hashable, Directive]) -> None:
+        """llc prints `14 /* CC::al */`, and what it would print for another number is not known."""
+        for stated in before:
+            if "/*" in stated.pattern and (directive := after.get(stated.identity)):
+                was, now = stated.pattern, directive.pattern
+                keeps_operands = now.count(",") >= was.count(",")
+                if keeps_operands and now.count("/*") < was.count("/*"):
+                    self.of_directive(directive, "llc prints a comment after the operand that changed")
+
     def of_unread_text(self, glob: str) -> None:
         for span in _unread_spans(self._module):
             if word := mention(span.source.text[span.start : span.end], glob):
                 self._add(span, f"{word} is left as it is here, as this could not be read", span)
 
     def warnings(self) -> list[Diagnostic]:
-        alive = (each for each, directive in self._found.values() if not directive or directive.comment.text)
+        alive = (each for each, directive in self._found.values() if not (directive and is_erased(directive)))
         return sorted(alive, key=lambda each: each.line)
 
 

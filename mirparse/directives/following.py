@@ -3,14 +3,16 @@
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
+from itertools import zip_longest
 from typing import Any
 
 from mirparse.core import Directive
+from mirparse.directives.baseline import Section
 from mirparse.directives.changes import FunctionChange
 from mirparse.directives.pieces import Number, Variables, escaped, fit, pieces_of
 from mirparse.directives.printed import Line, tokens_of
 from mirparse.directives.respelling import LineChange, Respelled, is_virtual, respelled
-from mirparse.directives.ties import Run, Stated, Tie, identity
+from mirparse.directives.ties import Run, Stated, Tie, identity, is_erased
 from mirparse.directives.variables import FreshNames
 
 
@@ -25,7 +27,22 @@ class Progress:
         self.added: dict[Hashable, Directive] = {}  # by each new directive's identity, the one beside it
 
 
-class Follower:
+def follow_ties(section: Section, directives: Mapping[Hashable, Directive], progress: Progress) -> None:
+    for run, verdict in section.verdicts.items():
+        followers: dict[object, _Follower] = {}  # by each node of a function that changed
+        for old in section.functions:
+            if change := old.printed(run.is_simplified).change:
+                followers |= dict.fromkeys(old.nodes, _Follower(run, change, progress))
+        own = [each for each in section.stated if each.prefix in run.prefixes and each.kind != "NOT"]
+        for stated, below in zip_longest(own, own[1:]):
+            ties, directive = verdict.ties.get(stated.identity), directives.get(stated.identity)
+            if not (ties and directive) or is_erased(directive):
+                continue
+            if follower := followers.get(ties[0].line.node):
+                follower.follow(directive, stated, ties, below)
+
+
+class _Follower:
     """Goes through one run's directives for one function, in order."""
 
     def __init__(self, run: Run, change: FunctionChange, progress: Progress) -> None:
@@ -37,15 +54,17 @@ class Follower:
         """`below` is the run's next directive."""
         places = [self.change.place(tie.line) for tie in ties]
         alive = [(tie, place) for tie, place in zip(ties, places, strict=True) if place is not None]
-        may_edit, next_kind = stated.identity not in self.progress.edited, below.kind if below else ""
+        may_edit = stated.identity not in self.progress.edited
+        next_kind = below.kind if below else ""
         if may_edit and alive and directive.kind in ("", "NEXT", "DAG"):
             self._add(directive, stated, alive[0][1], -1, is_needed=directive.kind == "NEXT")
+        # Even one that is not to be edited again defines variables.
         results = [self._respelled(directive, stated, tie, self.change.lines[place]) for tie, place in alive]
         patterns = {each.pattern if each else stated.pattern for each in results}
         if not may_edit:
             return
         self.progress.edited.add(stated.identity)
-        if patterns <= {""}:
+        if not any(patterns):  # all that it showed is gone
             if directive.kind != "LABEL" or not self.change.lines:
                 directive.erase()
             return
