@@ -108,8 +108,9 @@ class _Matcher:
             self.outcome.matches[check] = matches
             return
         self.outcome.failures.append(check)
-        for piece in pieces_of(check.pattern, check.is_literal) if ":" in check.pattern else ():
-            self.variables.pop(piece.defines, None)
+        if ":" in check.pattern:  # so it may define variables, whose values are now unknown
+            for piece in pieces_of(check.pattern, check.is_literal):
+                self.variables.pop(piece.defines, None)
 
     def _region(self, checks: list[Check], position: int, end: int, is_lost: bool) -> None:
         if is_lost:  # its label was not found, so whatever they matched would be another function's
@@ -123,18 +124,19 @@ class _Matcher:
                 nots += step
                 continue
             is_dag = step[0].kind == "DAG"
-            found = (
-                self._dag(step, position, end) if is_dag else self._one(step[0], position, end, is_after_miss)
-            )
+            if is_dag:
+                found = self._dag(step, position, end)
+            else:
+                found = self._one(step[0], position, end, is_plain=is_after_miss)
             is_after_miss = not found
             if found:
                 self._absent(nots, position, found[0].start)
                 position, nots = found[-1].end, [] if is_dag else [*self.options.implicit_nots]
         self._absent(nots, position, end)
 
-    def _one(self, check: Check, position: int, end: int, is_plain: bool) -> list[Match] | None:
+    def _one(self, check: Check, position: int, end: int, is_plain: bool) -> list[Match]:
         kind, found = check.kind, list[Match]()
-        for _ in range(int(kind[6:]) if kind.startswith("COUNT-") else 1):
+        for _ in range(int(kind.removeprefix("COUNT-")) if kind.startswith("COUNT-") else 1):
             if not (match := self._search(check, found[-1].end if found else position, end)):
                 found = []
                 break
@@ -181,9 +183,8 @@ class _Matcher:
             found = {name: self.variables[name] for name in _free_variables(pieces)}
             is_whole_line = self.options.match_full_lines and check.kind != "NOT"
             if located := self.searcher.search(pieces, found, start, end, is_whole_line):
-                for piece, text in zip(
-                    (each for each in pieces if each.defines), located.defined, strict=True
-                ):
+                definitions = (each for each in pieces if each.defines)
+                for piece, text in zip(definitions, located.defined, strict=True):
                     found[piece.defines] = piece.value(text, found)
         except (KeyError, ValueError, re.error):  # FileCheck fails on an undefined variable or a bad regex
             return None
@@ -193,8 +194,10 @@ class _Matcher:
 def _steps(checks: list[Check]) -> Iterator[list[Check]]:
     """Each by itself, but a run of DAGs together."""
     for is_dag, group in groupby(checks, lambda each: each.kind == "DAG"):
-        members = list(group)
-        yield from [members] if is_dag else ([each] for each in members)
+        if is_dag:
+            yield list(group)
+        else:
+            yield from ([each] for each in group)
 
 
 def _free_variables(pieces: list[Piece]) -> Iterator[str]:

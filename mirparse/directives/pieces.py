@@ -139,8 +139,10 @@ def fit(pieces: Sequence[Piece], text: str, variables: Variables) -> Fit | None:
         index, start = len(ends), ends[-1] if ends else 0
         if index == len(pieces):
             return Fit(ends, known) if start == len(text) else None
+        if (index, start) in dead_ends:
+            return None
         piece = pieces[index]
-        for end in () if (index, start) in dead_ends else _possible_ends(pieces, index, text, start, known):
+        for end in _possible_ends(pieces, index, text, start, known):
             defined = {piece.defines: piece.value(text[start:end], known)} if piece.defines else {}
             if found := rest((*ends, end), {**known, **defined} if defined else known):
                 return found
@@ -159,7 +161,8 @@ def _possible_ends(
     piece = pieces[index]
     if piece.regex is None:
         wanted = squeezed(piece.text) if piece.is_literal else piece.spelled(known)
-        yield from [start + len(wanted)] * text.startswith(wanted, start)
+        if text.startswith(wanted, start):
+            yield start + len(wanted)
         return
     matches, following = re.compile(squeezed(piece.regex)).fullmatch, squeezed(pieces[index + 1].text)
     end = text.rfind(following, start)

@@ -108,18 +108,16 @@ class PrintedFunction:
             yield self._line(function, (line, seen[line]), line)
 
     def _register_entries(self, registers: list[VirtualRegister]) -> Iterator[Tree]:
+        defaults: dict[str, Tree] = {"preferred-register": "", "flags": FlowList()}
+        if self._is_simplified:
+            defaults = {}
         for number, register in enumerate(registers):
             if isinstance(register.name, int):
                 entry = self.function.registers.get(register.name)
                 stated = entry.to_tree() if entry else {}
-                unstated: dict[str, Tree] = (
-                    {} if self._is_simplified else {"preferred-register": "", "flags": FlowList()}
-                )
-                facts: dict[str, Tree] = {
-                    "id": number,
-                    "class": self._facts[register.name].class_or_bank or "_",
-                }
-                yield FlowMap(facts | unstated | stated | facts)
+                class_or_bank = self._facts[register.name].class_or_bank
+                facts: dict[str, Tree] = {"id": number, "class": class_or_bank or "_"}
+                yield FlowMap(facts | defaults | stated | facts)  # the facts stand first, and prevail
 
     def _block_lines(self, block: MachineBasicBlock) -> Iterator[Line]:
         if block is not self.function.blocks[0]:
@@ -157,16 +155,18 @@ class PrintedFunction:
 
     def _inferred_successors(self, block: MachineBasicBlock) -> list[Successor]:
         edges, blocks = block.out_edges(inferred=True), self.function.blocks
-        following = [blocks[blocks.index(block) + 1]] if block is not blocks[-1] else []
         targets = [edge.target for edge in edges if edge.certain]
-        if following and block.instructions:
+        if block is not blocks[-1] and block.instructions:
+            following = blocks[blocks.index(block) + 1]
             last = self._twins.get(block.instructions[-1], block.instructions[-1])
-            is_named = any(following[0].ref in instr.content.operands for instr in block.instructions[-3:])
-            now = None if len(targets) < len(edges) else following[0] in targets
-            was = self._earlier.falls_through.get(last, now)
-            self.habits.falls_through[last] = now
-            if None in (now, was) and not is_named:
-                targets = [each for each in targets if each is not following[0]] + following * bool(was)
+            falls_through = None if len(targets) < len(edges) else following in targets
+            self.habits.falls_through[last] = falls_through
+            fell_through = self._earlier.falls_through.get(last, falls_through)
+            # Where either side of the edit leaves it open, it stays as it was, unless a branch leads there.
+            is_named = any(following.ref in instr.content.operands for instr in block.instructions[-3:])
+            if None in (falls_through, fell_through) and not is_named:
+                targets = [each for each in targets if each is not following]
+                targets += [following] if fell_through else []
         return [Successor(each.ref) for each in targets]
 
     def _operands(self, instr: MachineInstr) -> Sequence[Operand]:
@@ -212,16 +212,16 @@ class PrintedFunction:
         )
         if description:
             return untyped_positions(description, [self._type_of(each) for each in operands])
-        uses = (
-            (n, each)
-            for n, each in enumerate(operands)
-            if isinstance(each, RegisterOperand) and not each.is_def
-        )
-        return {position for position, each in uses if not each.type}  # it was likely pasted from llc
+        return {  # as in the body, which was likely pasted from llc
+            position
+            for position, each in enumerate(operands)
+            if isinstance(each, RegisterOperand) and not (each.is_def or each.type)
+        }
 
     def _type_of(self, operand: Operand) -> Value | None:
-        is_virtual = type(operand) is RegisterOperand and type(operand.register) is VirtualRegister
-        return self._facts[operand.register.name].type if is_virtual else None  # type: ignore[attr-defined]
+        if type(operand) is RegisterOperand and type(operand.register) is VirtualRegister:
+            return self._facts[operand.register.name].type
+        return None
 
     def _register_text(self, operand: RegisterOperand, is_leading: bool, shows_type: bool) -> str:
         key = operand.text, is_leading, shows_type

@@ -2,18 +2,19 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from mirparse import alignment
 from mirparse.directives.pieces import Piece, Variables, escaped, fit, pieces_of
-from mirparse.directives.printed import Line, tokens_of
+from mirparse.directives.printed import Line, Sections, tokens_of
 from mirparse.directives.ties import Tie
 
 GONE = " (gone)"  # after the number of a register or a block that is no more
 _SEPARATORS = (" ", ",", "::")
 _ANYTHING = "{{.*}}"
+_EXPLICIT = Sections._fields.index("explicit")
 
 
 class _Tokens:
@@ -22,8 +23,7 @@ class _Tokens:
     def __init__(self, line: Line) -> None:
         self.all: list[str] = []
         self.sections: list[list[range]] = []
-        self.section_ends: list[int] = []
-        done = 0
+        section_ends, done = [], 0
         for items in line.sections or [[line.text]]:
             self.sections.append([])
             for item in items:
@@ -32,10 +32,10 @@ class _Tokens:
                 first, done = len(self.all), start + len(item)
                 self.all += tokens_of(item)
                 self.sections[-1].append(range(first, len(self.all)))
-            self.section_ends.append(len(self.all))
+            section_ends.append(len(self.all))
         self.all += tokens_of(line.text[done:])
-        self.margin = int(self.all[:1] == [" "] and len(self.all) > 1)
-        self.operands_end = self.section_ends[3] if line.sections else None  # of the explicit ones
+        self.margin = int(self.all[:1] == [" "] and len(self.all) > 1)  # tokens of indentation
+        self.operands_end = section_ends[_EXPLICIT] if line.sections else None
 
     def at(self, span: range) -> tuple[str, ...]:
         return tuple(self.all[span.start : span.stop])
@@ -67,10 +67,10 @@ class LineChange:
         """A separator goes with the item after it, so that what is added stands next to the one before."""
         old, new, found = self.old.all, self.new.all, list(pairs)
         for removed, added in alignment.gaps(pairs, len(old), len(new)):
-            for end in (-1, 0):
+            for end, rest in ((-1, slice(-1)), (0, slice(1, None))):
                 while removed and added and old[removed[end]] == new[added[end]]:
                     found.append((removed[end], added[end]))
-                    removed, added = (each[:-1] if end else each[1:] for each in (removed, added))
+                    removed, added = removed[rest], added[rest]
         return sorted(found)
 
     def moved(self, span: range) -> range:
@@ -112,48 +112,50 @@ class _Unit(NamedTuple):
     loose: str  # with a wildcard where it shows only a part of its first or last token
 
 
-def _atoms(pieces: list[Piece], tie: Tie) -> list[tuple[str, int, int]]:
-    """Each character or piece of the pattern, and where its match starts and ends."""
+class _Atom(NamedTuple):
+    """A character or a piece of a pattern, and where its match starts and ends in the line."""
+
+    pattern: str
+    start: int
+    end: int
+
+
+def _atoms(pieces: list[Piece], tie: Tie) -> Iterator[_Atom]:
     text, offset = tie.line.text[tie.start : tie.end], tie.start
     if not (found := fit(pieces, text, tie.variables)):  # --match-full-lines takes the margin too
-        offset, found = offset + len(text) - len(text.lstrip()), fit(pieces, text.strip(), tie.variables)
-    atoms = []
-    for piece, (start, end) in zip(pieces, pairwise((0, *found.ends)), strict=True) if found else ():
+        offset += len(text) - len(text.lstrip())
+        if not (found := fit(pieces, text.strip(), tie.variables)):
+            return
+    for piece, (start, end) in zip(pieces, pairwise((0, *found.ends)), strict=True):
         if piece.is_literal:
-            characters = enumerate(re.findall(r"[ \t]+|.", piece.text), offset + start)
-            atoms += [(character, at, at + 1) for at, character in characters]
+            for at, character in enumerate(re.findall(r"[ \t]+|.", piece.text), offset + start):
+                yield _Atom(character, at, at + 1)
         else:
-            atoms.append((piece.text, offset + start, offset + end))
-    return atoms
+            yield _Atom(piece.text, offset + start, offset + end)
 
 
-def _units(atoms: list[tuple[str, int, int]], offsets: list[int]) -> list[_Unit]:
-    units: list[_Unit] = []
-    boundaries, pending = set(offsets), list[tuple[str, int, int]]()
+def _units(atoms: Iterable[_Atom], offsets: list[int]) -> Iterator[_Unit]:
+    """`offsets` are those of the line's tokens."""
+    boundaries, pending = set(offsets), list[_Atom]()
 
-    def close() -> None:
-        pattern, start, end = "".join(atom[0] for atom in pending), pending[0][1], pending[-1][2]
-        loose = _ANYTHING * (start not in boundaries) + pattern + _ANYTHING * (end not in boundaries)
-        units.append(
-            _Unit(pattern, range(bisect_right(offsets, start) - 1, bisect_left(offsets, end)), loose)
-        )
-        pending.clear()
+    def flushed() -> Iterator[_Unit]:
+        if pending:
+            pattern, start, end = "".join(each.pattern for each in pending), pending[0].start, pending[-1].end
+            loose = _ANYTHING * (start not in boundaries) + pattern + _ANYTHING * (end not in boundaries)
+            yield _Unit(pattern, range(bisect_right(offsets, start) - 1, bisect_left(offsets, end)), loose)
+            pending.clear()
 
     for atom in atoms:
-        part, start, end = atom
-        if part == _ANYTHING and (first := bisect_left(offsets, start)) <= (
-            last := bisect_right(offsets, end) - 1
-        ):
-            if pending:
-                close()
-            units.append(_Unit(part, range(first, last), part))
-            continue
+        if atom.pattern == _ANYTHING:
+            first, last = bisect_left(offsets, atom.start), bisect_right(offsets, atom.end) - 1
+            if first <= last:  # it does not lie within one token
+                yield from flushed()
+                yield _Unit(_ANYTHING, range(first, last), _ANYTHING)
+                continue
         pending.append(atom)
-        if end in boundaries:
-            close()
-    if pending:
-        close()
-    return units
+        if atom.end in boundaries:
+            yield from flushed()
+    yield from flushed()
 
 
 class Respelled(NamedTuple):
@@ -170,7 +172,7 @@ def respelled(
     shows_line_end: bool,
 ) -> Respelled | None:
     """`variables` are those after the edit, and `spell` gives a pattern for a token that it did not show."""
-    if not (units := _units(_atoms(pieces, tie), change.offsets)):
+    if not (units := list(_units(_atoms(pieces, tie), change.offsets))):
         return None
     old, new, known = change.old, change.new, dict(variables)
     window = change.shown(range(units[0].span.start, units[-1].span.stop), shows_line_end)
@@ -184,25 +186,25 @@ def respelled(
     pattern, done = "", window.start
     for unit, place in places:
         was, now = old.at(unit.span), new.at(place)
-        if (
-            place.start < done
-            or place.stop > window.stop
-            or (now != was and now in displaced and now in spellings)
-        ):
+        is_in_reach = done <= place.start and place.stop <= window.stop
+        has_own_spelling = now != was and now in displaced and now in spellings
+        if not is_in_reach or has_own_spelling:
             continue
         unit_pieces = pieces_of(unit.loose)
         # A variable stays with its register, as directives that are tied to nothing may use it.
-        is_tied_to_register = (
-            len(was) == 1 and is_virtual(was[0]) and any(each.defines for each in unit_pieces)
-        )
-        has_variable = len(now) == 1 and is_virtual(now[0]) and spell(now[0]).startswith("[[")
-        if (now == was or not (is_tied_to_register or has_variable)) and (
-            found := fit(unit_pieces, "".join(now), known)
-        ):
+        names_old = _is_register(was) and any(each.defines for each in unit_pieces)
+        is_new_named = _is_register(now) and spell(now[0]).startswith("[[")
+        if now != was and (names_old or is_new_named):
+            continue
+        if found := fit(unit_pieces, "".join(now), known):
             known.update(found.variables)
             pattern += spelled(range(done, place.start)) + unit.pattern
             done = place.stop
     return Respelled(pattern + spelled(range(done, window.stop)) if window else "", "".join(new.at(window)))
+
+
+def _is_register(tokens: tuple[str, ...]) -> bool:
+    return len(tokens) == 1 and is_virtual(tokens[0])
 
 
 def is_virtual(token: str) -> bool:

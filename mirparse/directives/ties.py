@@ -1,5 +1,6 @@
 """Ties each directive to the line that it matches, in the bodies as llc would print them."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Hashable, Iterable
 from itertools import accumulate
@@ -10,6 +11,8 @@ from mirparse.directives import filecheck
 from mirparse.directives.pieces import Variables
 from mirparse.directives.printed import Line
 from mirparse.run_lines import CheckRun, RunLine, check_runs
+
+_WITHIN_WORD = re.compile(r"(?<=\w)\w")
 
 
 class Stated(NamedTuple):
@@ -72,8 +75,7 @@ class Tie(NamedTuple):
 
     @property
     def cuts_a_word(self) -> bool:
-        text = f" {self.line.text} "
-        return any(text[edge : edge + 2].replace("_", "a").isalnum() for edge in (self.start, self.end))
+        return any(_WITHIN_WORD.match(self.line.text, edge) for edge in (self.start, self.end))
 
 
 class Verdict(NamedTuple):

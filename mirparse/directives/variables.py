@@ -20,8 +20,10 @@ class FreshNames:
     def take(self, opcode: str) -> str:
         """A name for a register that the opcode defines."""
         self._taken.update(piece.defines for pattern in self._patterns for piece in pieces_of(pattern))
-        self._patterns, base = (), re.sub(r"^G_|\W", "", opcode) or "R"
-        base += "_" * base[-1].isdigit()  # so that a count cannot run into it
+        self._patterns = ()  # they are read once, and only if a name is needed
+        base = re.sub(r"^G_|\W", "", opcode) or "R"
+        if base[-1].isdigit():
+            base += "_"  # so that a count cannot run into it
         while (name := f"{base}{self._counts.get(base) or ''}") in self._taken:
             self._counts[base] = self._counts.get(base, 0) + 1
         self._taken.add(name)
@@ -59,10 +61,11 @@ def define_before_use(
         if (is_same and not owed) or (directive and directive.is_literal):
             continue
         owed |= _definitions(old)
-        pieces = pieces_of(directive.pattern) if directive else []
         settled &= fresh  # a test may define its own names again
+        if not directive:
+            continue
+        pieces = pieces_of(directive.pattern)
         for index, piece in enumerate(pieces):
-            assert directive
             if piece.defines in settled and not piece.is_numeric and not is_same:
                 pieces[index] = Piece(f"[[{piece.defines}]]")
             elif piece.defines:
@@ -74,7 +77,7 @@ def define_before_use(
                 else:
                     pieces[index] = owed.pop(name)
                     settled.add(name)
-        if directive and (pattern := "".join(piece.text for piece in pieces)) != directive.pattern:
+        if (pattern := "".join(piece.text for piece in pieces)) != directive.pattern:
             directive.pattern = pattern
 
 

@@ -6,9 +6,11 @@ from typing import Any, Literal, overload
 
 from mirparse.core import Directive, MachineFunction, MachineInstr, Module
 from mirparse.directives.mentions import glob_regex
+from mirparse.patterns.bindings import Bindings
 from mirparse.patterns.in_directives import Definitions
 from mirparse.patterns.matching import Surroundings, match
 from mirparse.patterns.reading import read_pattern, require_names
+from mirparse.values.statements import Instruction
 
 Holes = dict[str, Any]
 
@@ -23,13 +25,16 @@ def find(node: Module | MachineFunction, pattern: str, *, holes: bool = False) -
     """The instructions in bodies that match, in order; with `holes`, each with what its holes bound."""
     wanted = read_pattern(pattern)
     require_names(node if isinstance(node, Module) else node.module, wanted)
-    return (
-        (instr, bindings.by_name()) if holes else instr
-        for function in (node.functions if isinstance(node, Module) else [node])
-        for around in [Surroundings.in_body(function)]
-        for instr in with_opcode(function, wanted.opcode)
-        if (bindings := match(wanted, instr.content, around))
-    )
+    functions = node.functions if isinstance(node, Module) else [node]
+    found = (each for function in functions for each in _matches(function, wanted))
+    return ((instr, bindings.by_name()) if holes else instr for instr, bindings in found)
+
+
+def _matches(function: MachineFunction, pattern: Instruction) -> Iterator[tuple[MachineInstr, Bindings]]:
+    around = Surroundings.in_body(function)
+    for instr in with_opcode(function, pattern.opcode):
+        if bindings := match(pattern, instr.content, around):
+            yield instr, bindings
 
 
 @overload

@@ -51,8 +51,8 @@ def by_position(pattern: Instruction) -> OperandGroups:
     return OperandGroups(groups.defs, unnamed, groups.implicit)
 
 
-def by_name(pattern: Instruction) -> dict[str, Operand]:
-    return {each.name: each.operand for each in pattern.operands if isinstance(each, NamedOperand)}
+def named_operands(pattern: Instruction) -> list[NamedOperand]:
+    return [each for each in pattern.operands if isinstance(each, NamedOperand)]
 
 
 def hole_name(operand: Operand) -> str | None:
@@ -87,8 +87,7 @@ def _instruction(
         return
     if not {*pattern.attributes.present()} <= {*content.attributes.present()}:
         return
-    wanted, given = by_position(pattern), content.operand_groups()
-    named = [each for each in pattern.operands if isinstance(each, NamedOperand)]
+    wanted, given, named = by_position(pattern), content.operand_groups(), named_operands(pattern)
     if (given_by_name := _operands_named([each.name for each in named], content, around)) is None:
         return
     sequences: list[tuple[Sequence[Operand], Sequence[Operand]]] = [

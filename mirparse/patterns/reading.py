@@ -7,11 +7,11 @@ from mirparse.arithmetic import expression
 from mirparse.core import Module
 from mirparse.diagnostics import MirError, Source, invalid
 from mirparse.directives.mentions import glob_regex
+from mirparse.patterns.matching import named_operands
 from mirparse.suggestions import did_you_mean
 from mirparse.syntax.parser import PATTERN, Outline
 from mirparse.targets import Target
 from mirparse.targets.llvm import LLVM
-from mirparse.values.holes import NamedOperand
 from mirparse.values.statements import Instruction
 
 _MOST_RUNS = 4  # of `...` in a pattern, as each multiplies the ways to match
@@ -52,27 +52,24 @@ def read_rule(text: str) -> Rule:
 
 def require_build(llvm: LLVM | None, *patterns: Instruction) -> None:
     """MirError if a pattern names an operand, which only a build's tables can place."""
-    for named in (
-        each for pattern in patterns for each in pattern.operands if isinstance(each, NamedOperand)
-    ):
-        if not (llvm and llvm.folder):
-            message = (
-                f"only a build of LLVM knows which operand '{named.name}' is; name one with --llvm BUILD"
-            )
-            raise refused(invalid(message, 0, len(named.name)), named.text)
+    if llvm and llvm.folder:
+        return
+    for named in (each for pattern in patterns for each in named_operands(pattern)):
+        message = f"only a build of LLVM knows which operand '{named.name}' is; name one with --llvm BUILD"
+        raise refused(invalid(message, 0, len(named.name)), named.text)
 
 
 def require_names(module: Module | None, *patterns: Instruction) -> None:
     """Likewise if it names an operand that none of its opcodes has, as it could never match."""
     require_build(module.llvm if module else None, *patterns)
-    for pattern in patterns:
-        if module and module.llvm and module.llvm.folder and module.target:
+    if module and module.llvm and module.llvm.folder and module.target:
+        for pattern in patterns:
             _require_known_names(module.target, pattern)
 
 
 @lru_cache(256)
 def _require_known_names(target: Target, pattern: Instruction) -> None:
-    for named in (each for each in pattern.operands if isinstance(each, NamedOperand)):
+    for named in named_operands(pattern):
         opcodes = map(target.opcode, filter(glob_regex(pattern.opcode).fullmatch, target.opcodes))
         known = {info.name for each in opcodes if each for info in each.operands}
         if known and named.name not in known:
@@ -146,15 +143,14 @@ def _require_ranks(text: str, old: Outline, news: list[Outline]) -> None:
 
 def _require_names_alone(text: str, sides: list[Outline]) -> None:
     """A name gives a position in the build's tables, which holds only while the other operands stay."""
-    for named in [each for side in sides for each in side.find("named_operand")][:1]:
-        for side in sides:
-            operands = [
-                text[each.start : each.end]
-                for each in side.all("pattern_operand")
-                if not each.all("named_operand")
-            ]
-            if [each for each in operands if not each.startswith("implicit")] != ["..."] or len(sides) > 2:
-                message = (
-                    "a rule with named operands has one instruction on each side, with '...' for the others"
-                )
-                raise invalid(message, named.start, named.end)
+    if not (named := [each for side in sides for each in side.find("named_operand")]):
+        return
+    if len(sides) > 2 or any(_unnamed_explicit(text, side) != ["..."] for side in sides):
+        message = "a rule with named operands has one instruction on each side, with '...' for the others"
+        raise invalid(message, named[0].start, named[0].end)
+
+
+def _unnamed_explicit(text: str, side: Outline) -> list[str]:
+    unnamed = (each for each in side.all("pattern_operand") if not each.all("named_operand"))
+    spellings = (text[each.start : each.end] for each in unnamed)
+    return [each for each in spellings if not each.startswith("implicit")]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from mirparse.core import Directive, Module
+from mirparse.core import Directive, MachineFunction, Module
 from mirparse.diagnostics import Diagnostic, MirError, invalid
 from mirparse.directives.editing import EditedTest
 from mirparse.directives.mentions import glob_regex, may_mention, mention
@@ -91,20 +91,16 @@ class _Renamer:
                 changes["name"] = self.name(name)
             case Setting("class", word):
                 changes["word"] = self.name(word)
-            case AsmOperandKind(_, str(constraint)) if (
-                new := self.name(constraint.lower())
-            ) != constraint.lower():
-                changes["constraint"] = new.upper() if constraint.isupper() else new
+            case AsmOperandKind(_, str(constraint)):
+                if (new := self.name(constraint.lower())) != constraint.lower():
+                    changes["constraint"] = new.upper() if constraint.isupper() else new
             case OperandHole(spelling):  # such as `[[X]].sub0`, or one with target flags
                 hole, dot, index = spelling.rpartition(".")
                 changes["spelling"] = hole + dot + self.name(index, "%subreg.")
             case _ if isinstance(value, LowLevelType):
                 return self.types.get(value, value)
-        return (
-            amended(value, **changes)
-            if any(getattr(value, key) != new for key, new in changes.items())
-            else value
-        )
+        is_same = all(getattr(value, key) == new for key, new in changes.items())
+        return value if is_same else amended(value, **changes)
 
 
 def rename(module: Module, names: Mapping[str, str]) -> list[Diagnostic]:
@@ -166,15 +162,17 @@ def renumber(module: Module) -> None:
     keeps_llcs_order = any(module.directives())
     for function in module.functions:
         function.renumber_blocks()
-        registers = function.virtual_registers()
-        if not keeps_llcs_order:
-            live = (each.virtual_register for each in function.liveins)
-            contents = (each for block in function.blocks for each in block.content.instructions)
-            operands = (each for content in contents for each in content.operands)
-            named = {each.register.text: each.register for each in operands if type(each) is RegisterOperand}
-            in_body = (each for each in named.values() if type(each) is VirtualRegister)
-            registers = list(dict.fromkeys([*filter(None, live), *in_body, *registers]))
+        registers = function.virtual_registers() if keeps_llcs_order else _by_first_mention(function)
         numbered = (each for each in registers if isinstance(each.name, int))
         function.rename_registers({old: VirtualRegister(new) for new, old in enumerate(numbered)})
         if (ids := [entry.id for entry in function.registers]) != sorted(ids):
             function.registers.sort(key=lambda entry: entry.id)
+
+
+def _by_first_mention(function: MachineFunction) -> list[VirtualRegister]:
+    live = (each.virtual_register for each in function.liveins)
+    contents = (each for block in function.blocks for each in block.content.instructions)
+    operands = (each for content in contents for each in content.operands)
+    named = {each.register.text: each.register for each in operands if type(each) is RegisterOperand}
+    in_body = (each for each in named.values() if type(each) is VirtualRegister)
+    return list(dict.fromkeys([*filter(None, live), *in_body, *function.virtual_registers()]))

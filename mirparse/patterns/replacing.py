@@ -12,10 +12,10 @@ from mirparse.patterns.matching import (
     NO_ACCESS,
     REST,
     Surroundings,
-    by_name,
     by_position,
     hole_name,
     is_bare_hole,
+    named_operands,
     stated_fields,
 )
 from mirparse.patterns.reading import Rule, formula_text
@@ -45,8 +45,8 @@ def main_index(rule: Rule, opcode: str) -> int:
 
 def takes_added_operands(rule: Rule, content: Instruction, bindings: Bindings, around: Surroundings) -> bool:
     """Whether the instruction lacks just those operands that the rule adds by name, if it adds any."""
-    old_names = by_name(rule.old).keys()
-    new_names = {name for new in rule.new for name in by_name(new)}
+    old_names = _by_name(rule.old).keys()
+    new_names = {name for new in rule.new for name in _by_name(new)}
     if not (added := new_names - old_names):
         return True
     description = around.described(with_stars(rule.new[0].opcode, iter(bindings.opcode_stars)))
@@ -55,6 +55,10 @@ def takes_added_operands(rule: Rule, content: Instruction, bindings: Bindings, a
         count + len(added) == description.operand_count
         and all(len(description.positions(name)) == 1 for name in added)
     )
+
+
+def _by_name(pattern: Instruction) -> dict[str, Operand]:
+    return {each.name: each.operand for each in named_operands(pattern)}
 
 
 def with_stars(glob: str, stars: Iterator[str]) -> str:
@@ -110,10 +114,10 @@ class Replacer:
 
     def _with_named(self, operands: list[Operand], new: Instruction, opcode: str) -> list[Operand]:
         """A name on both sides sets its operand. One only on the old side drops it, and else it is added."""
-        old_places = {name: self._place(self.content.opcode, name) for name in by_name(self.rule.old)}
+        old_places = {name: self._place(self.content.opcode, name) for name in _by_name(self.rule.old)}
         values = {
             name: self._named_operand(self.content.opcode if name in old_places else opcode, name, wanted)
-            for name, wanted in by_name(new).items()
+            for name, wanted in _by_name(new).items()
         }
         for name, position in sorted(old_places.items(), key=itemgetter(1), reverse=True):
             if name in values:

@@ -10,7 +10,7 @@ from mirparse.directives.mentions import glob_regex, may_mention, mention
 from mirparse.patterns.bindings import Bindings, identity
 from mirparse.patterns.finding import with_opcode
 from mirparse.patterns.in_directives import Definitions, may_match
-from mirparse.patterns.matching import REST, Surroundings, by_name, by_position, hole_name, match
+from mirparse.patterns.matching import REST, Surroundings, by_position, hole_name, match, named_operands
 from mirparse.patterns.reading import Rule, read_rule, require_names
 from mirparse.patterns.replacing import NoResult, Replacer, kept_alive, main_index, takes_added_operands
 from mirparse.patterns.restating import restate
@@ -226,4 +226,4 @@ def _is_open_ended(rule: Rule) -> bool:
 
 def _ends_in_its_only_run(pattern: Instruction) -> bool:
     explicit = by_position(pattern).explicit
-    return explicit[-1:] == (REST,) and explicit.count(REST) == 1 and not by_name(pattern)
+    return explicit[-1:] == (REST,) and explicit.count(REST) == 1 and not named_operands(pattern)
