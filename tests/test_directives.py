@@ -336,6 +336,13 @@ def test_a_run_line_that_the_edit_concerns_gets_a_warning(header):
     assert [each.line for each in m.rewrite(module, "A => B")] == [1]
 
 
+def test_a_star_does_not_concern_filechecks_own_options():
+    module = m.parse(
+        CHECKED.replace("%s\n", "%s --check-prefix X --match-full-lines\n") + mir("; X: A 0\nA 0")
+    )
+    assert m.rewrite(module, "* 0 => * 1") == [] and "X: A 1" in str(module)
+
+
 def test_a_directive_knows_its_function():
     def edit(instr):
         if instr.function.name == "f":

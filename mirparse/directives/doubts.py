@@ -4,9 +4,10 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 
 from mirparse.core import Directive, Module
 from mirparse.diagnostics import Diagnostic, Span
+from mirparse.directives.filecheck import Options
 from mirparse.directives.mentions import mention
 from mirparse.directives.ties import Stated, identity, is_erased
-from mirparse.run_lines import check_runs
+from mirparse.run_lines import Command, check_runs
 
 
 class Doubts:
@@ -36,8 +37,8 @@ class Doubts:
         """Where a RUN line gives the word to FileCheck, grep or the like."""
         commands = (each for line in self._module.run_lines for each in line.commands)
         for command in (each for each in commands if "llc" not in each.name):
-            for argument in command.arguments:
-                if "check-prefix" not in argument and (word := mention(argument.removeprefix("-D"), glob)):
+            for pattern in _patterns_of(command):
+                if word := mention(pattern, glob):
                     self.of_run(word, f"it gives {command.name} a pattern with {word}")
 
     def of_unused_prefixes(self, before: set[str], after: set[str]) -> None:
@@ -70,6 +71,15 @@ class Doubts:
     def warnings(self) -> list[Diagnostic]:
         alive = (each for each, directive in self._found.values() if not (directive and is_erased(directive)))
         return sorted(alive, key=lambda each: each.line)
+
+
+def _patterns_of(command: Command) -> list[str]:
+    """The arguments that may be matched against llc's output."""
+    if not command.is_filecheck:
+        return [each for each in command.arguments if not each.startswith("%")]
+    options = Options.of(command)
+    values = [each.partition("=")[2] for each in options.definitions]
+    return values + [each.pattern for each in options.implicit_nots]
 
 
 def _unread_spans(module: Module) -> Iterator[Span]:
