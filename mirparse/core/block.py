@@ -229,10 +229,9 @@ class MachineBasicBlock(Node):
                 self._written.header.append(HeaderLine(built, "", ""))
             label = self._written.header[0]
             margin = label.written.margin if indent is None else " " * indent
-            line, comment = comments.appended("", comments.marked(text, ";"), margin, label.written.newline)
-            above = label.above
+            comment = comments.new(comments.marked(text, ";"), margin, label.written.newline, self.function)
+            line, above = (comment._passage,), label.above
             label.above = comments.joined(line, above) if first else comments.joined(above, line)
-        comment._holder = self.function
         return comment
 
     def _line_end(self, header: HeaderLine) -> Comment:

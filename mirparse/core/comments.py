@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import cache
 from operator import itemgetter
 from typing import Protocol
@@ -15,8 +16,8 @@ IN_YAML = rf"([ \t]*+#{_REST})"
 # Code is matched in long runs, as a search would stop at each of its spaces.
 IN_IR = rf'[^";]*[^"; \t]|"[^"\n]*+"|([ \t]*+;{_REST})'
 BETWEEN_PARTS = rf"(?m)^([ \t]*+(?:[#;]|//)(?!--- ){_REST})"
+_ALONE = r"(?s)(.+)"
 
-_allocate = object.__new__
 _BLANKS = " \t\r\n"
 _PIECE = re.compile(r"(?s);[^\r\n]*|/\*.*?\*/|\}(?:[ \t]*;[^\r\n]*)?")
 
@@ -25,28 +26,97 @@ class Holder(Protocol):
     def _comment_changed(self, texts: str) -> None: ...
 
 
+class Passage:
+    """Text that may hold comments of one `kind`, as it was read. Edits to them are kept beside it."""
+
+    def __init__(
+        self, text: str, kind: str, source: Source | None = None, offset: int = 0, starts_line: bool = True
+    ) -> None:
+        self.text, self.kind = text, kind
+        self.source, self.offset, self.starts_line = source, offset, starts_line
+        self.edits: dict[int, _Edit] = {}  # by where the comment's line starts in `text`
+
+    def spelled(self) -> str:
+        if not self.edits:
+            return self.text
+        pieces: list[str] = []
+        done = 0
+        for start, edit in sorted(self.edits.items()):
+            pieces += self.text[done:start], Comment(self, start, edit.line, None)._spelled()
+            done = start + len(edit.line)
+        return "".join(pieces) + self.text[done:]
+
+    def comments(self, holder: Holder | None) -> Iterator["Comment"]:
+        for comment in self._as_read(holder):
+            if comment._start in self.edits:
+                yield from (each for each in comment._with_siblings() if each.text)
+            else:
+                yield comment
+
+    def _as_read(self, holder: Holder | None) -> Iterator["Comment"]:
+        for match in _finder(self.kind, "\r" in self.text).finditer(self.text):
+            if line := match[1]:
+                yield Comment(self, match.start(1), line, holder)
+
+
+@dataclass(slots=True)
+class _Edit:
+    line: str  # the comment as it was read, with its margin and its ending
+    text: str  # '' once it is erased
+    # The comments that were put beside it, each alone in its passage.
+    above: tuple[Passage, ...] = ()
+    below: tuple[Passage, ...] = ()
+
+
 class Comment:
-    """A comment anywhere in a file. `Module.comments()` lists them."""
+    """A comment anywhere in a file. `Module.comments()` lists them.
 
-    # A test has as many comments as instructions, so each stores only what differs from these.
-    _source: Source | None = None
-    _offset = 0  # of `_line`, as it was read
-    _own_line, _is_erased = True, False
-    _above: "tuple[Comment, ...]" = ()
-    _below: "tuple[Comment, ...]" = ()
-    _holder: Holder | None = None  # the function or module that is told of edits
+    It is a view, as an instruction's `operands` are: all views of one comment are equal, and see its edits.
+    """
 
-    def __init__(self, line: str) -> None:
-        self._line = line  # with its margin and its ending
+    __slots__ = ("_holder", "_line", "_offset", "_passage", "_source", "_start")
+
+    def __init__(self, passage: Passage, start: int, line: str, holder: Holder | None) -> None:
+        self._passage, self._start, self._line = passage, start, line
+        self._source, self._offset = passage.source, passage.offset + start  # of `_line`
+        self._holder = holder  # the function or module that is told of edits
 
     @property
     def text(self) -> str:
         """From its `;` or `#` on; '' once it is erased. What is assigned gets that mark if it has none."""
-        return "" if self._is_erased else self._line.strip(_BLANKS)
+        edit = self._passage.edits.get(self._start)
+        return edit.text if edit else self._line.strip(_BLANKS)
 
     @text.setter
     def text(self, text: str) -> None:
         self._store(marked(text, self._mark))
+
+    @property
+    def location(self) -> Location | None:
+        """Where it stood in the file that was read; None for a new comment."""
+        return self._place and self.span().location
+
+    def span(self) -> Span:
+        return Span(*place, place[1] + len(self.text)) if (place := self._place) else Span()
+
+    @property
+    def has_own_line(self) -> bool:
+        passage = self._passage
+        return passage.text[self._start - 1] in "\r\n\ufeff" if self._start else passage.starts_line
+
+    def erase(self) -> None:
+        self._store("")
+
+    def insert_before(self, text: str) -> "Comment":
+        """A new comment on the line above."""
+        new = self._sibling(text)
+        self._edit().above += (new._passage,)
+        return new
+
+    def insert_after(self, text: str) -> "Comment":
+        new, edit = self._sibling(text), self._edit()
+        edit.below = new._passage, *edit.below
+        return new
 
     @property
     def _margin(self) -> str:
@@ -61,73 +131,57 @@ class Comment:
         return self._source and (self._source, self._offset + len(self._margin))
 
     @property
-    def location(self) -> Location | None:
-        """Where it stood in the file that was read; None for a new comment."""
-        return self._place and self.span().location
-
-    def span(self) -> Span:
-        return Span(*self._place, self._place[1] + len(self.text)) if self._place else Span()
-
-    @property
-    def has_own_line(self) -> bool:
-        return self._own_line
-
-    def erase(self) -> None:
-        self._store("")
-
-    def insert_before(self, text: str) -> "Comment":
-        """A new comment on the line above."""
-        self._above += (new := self._sibling(text),)
-        return new
-
-    def insert_after(self, text: str) -> "Comment":
-        self._below = (new := self._sibling(text), *self._below)
-        return new
-
-    @property
     def _mark(self) -> str:
         return "#" if self.text.startswith("#") else "//" if self.text.startswith("//") else ";"
 
+    def _edit(self) -> _Edit:
+        return self._passage.edits.setdefault(self._start, _Edit(self._line, self.text))
+
     def _store(self, text: str) -> None:
-        old, self._is_erased = self.text, not text
-        if text:
-            self._line = self._margin + text + self._ending
+        old, self._edit().text = self.text, text
         if self._holder is not None:
             self._holder._comment_changed(old + text)
 
     def _sibling(self, text: str) -> "Comment":
-        if not self._own_line:
+        if not self.has_own_line:
             raise ValueError("this comment ends a line of code, so none can stand beside it")
         ending = LINE_BREAK.search(self._ending)
-        newline = ending[0] if ending else "\n"
-        new = Comment(f"{self._margin}{self._mark}{newline}")
-        new._holder = self._holder
-        new._store(marked(text, self._mark))
-        return new
+        return new(marked(text, self._mark), self._margin, ending[0] if ending else "\n", self._holder)
 
     def _spelled(self) -> str:
-        if not (self._above or self._below or self._is_erased):
-            return self._line
         lines = [line for each in self._with_siblings() if (line := each._own_spelling())]
         return "".join(
             [line if line.endswith(("\r", "\n")) else f"{line}\n" for line in lines[:-1]] + lines[-1:]
         )
 
     def _own_spelling(self) -> str:
-        return self._ending * (not self._own_line) if self._is_erased else self._line
+        if text := self.text:
+            return self._margin + text + self._ending
+        return "" if self.has_own_line else self._ending
 
     def _with_siblings(self) -> Iterator["Comment"]:
+        """In order, and without recursion, as each of thousands may have been put below the last."""
         pending: list[tuple[Comment, bool]] = [(self, False)]
         while pending:
             comment, is_next = pending.pop()
             if is_next:
                 yield comment
-            else:
-                pending += [(each, False) for each in reversed(comment._below)]
-                pending += [(comment, True), *((each, False) for each in reversed(comment._above))]
+                continue
+            edit = comment._edit()
+            above, below = (
+                [(Comment(each, 0, each.text, self._holder), False) for each in reversed(side)]
+                for side in (edit.above, edit.below)
+            )
+            pending += *below, (comment, True), *above
 
-    def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_holder": None}
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Comment) and (self._passage, self._start) == (other._passage, other._start)
+
+    def __hash__(self) -> int:
+        return hash((self._passage, self._start))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Comment, (self._passage, self._start, self._line, None)
 
     def __repr__(self) -> str:
         return f"<Comment {self.text}>"
@@ -139,9 +193,9 @@ class LineEnd(Comment):
     def __init__(
         self, get: Callable[[], str], set: Callable[[str], None], place: tuple[Source, int] | None
     ) -> None:
-        super().__init__("")
-        self._get, self._set, self._own_line = get, set, False
-        self._source, self._offset = place or (None, 0)
+        source, offset = place or (None, 0)
+        super().__init__(Passage("", _ALONE, source, offset, starts_line=False), 0, "", None)
+        self._get, self._set = get, set
 
     @property
     def text(self) -> str:
@@ -155,8 +209,8 @@ class LineEnd(Comment):
         self._set(text)
 
 
-# Blank lines, comments and closing braces, as written. Text with no comment is one string.
-Trivia = str | tuple[str | Comment, ...]
+# Blank lines, comments and closing braces, as written. Blank lines alone are one string.
+Trivia = str | tuple[str | Passage, ...]
 
 
 def marked(text: str, mark: str) -> str:
@@ -167,7 +221,7 @@ def marked(text: str, mark: str) -> str:
 def spelled(trivia: Trivia) -> str:
     if isinstance(trivia, str):
         return trivia
-    return "".join([piece._spelled() if isinstance(piece, Comment) else piece for piece in trivia])
+    return "".join([piece if isinstance(piece, str) else piece.spelled() for piece in trivia])
 
 
 @cache
@@ -176,24 +230,11 @@ def _finder(kind: str, has_returns: bool) -> re.Pattern[str]:
     return re.compile(kind if has_returns else kind.replace(r"[^\r\n]", r"[^\n]"))
 
 
-def split(trivia: str, kind: str, source: Source | None, offset: int, starts_line: bool = True) -> Trivia:
-    """The same text with a Comment for each comment. It stands at `offset` in `source`."""
-    if not trivia or trivia.isspace():
-        return trivia
-    pieces: list[str | Comment] = []
-    done = 0
-    for match in _finder(kind, "\r" in trivia).finditer(trivia):
-        start, end = match.span(1)
-        if start < 0:
-            continue
-        if start > done:
-            pieces.append(trivia[done:start])
-        pieces.append(comment := _allocate(Comment))
-        comment._line, comment._source, comment._offset = trivia[start:end], source, offset + start
-        if not (trivia[start - 1] in "\r\n\ufeff" if start else starts_line):
-            comment._own_line = False
-        done = end
-    return (*pieces, trivia[done:]) if pieces else trivia
+def read(
+    text: str, kind: str, source: Source | None = None, offset: int = 0, starts_line: bool = True
+) -> Trivia:
+    """Text that stands at `offset` in `source`, and whose comments are of that `kind`."""
+    return text if not text or text.isspace() else (Passage(text, kind, source, offset, starts_line),)
 
 
 def joined(*runs: Trivia) -> Trivia:
@@ -202,19 +243,17 @@ def joined(*runs: Trivia) -> Trivia:
     return sum(((run,) if isinstance(run, str) else run for run in runs if run), ())
 
 
-def appended(trivia: Trivia, text: str, margin: str, newline: str) -> tuple[Trivia, Comment]:
-    comment = Comment(margin + text + newline)
-    comment._is_erased = not text
-    return joined(trivia, (comment,)), comment
+def new(text: str, margin: str, newline: str, holder: Holder | None) -> Comment:
+    line = f"{margin};{newline}"
+    comment = Comment(Passage(line, _ALONE), 0, line, holder)
+    comment._store(text)
+    return comment
 
 
 def comments_in(trivia: Trivia, holder: Holder | None) -> Iterator[Comment]:
     for piece in () if isinstance(trivia, str) else trivia:
-        if isinstance(piece, Comment):
-            for comment in piece._with_siblings() if piece._above or piece._below else (piece,):
-                if not comment._is_erased:
-                    comment._holder = holder
-                    yield comment
+        if isinstance(piece, Passage):
+            yield from piece.comments(holder)
 
 
 def pieces(text: str) -> list[str]:

@@ -225,10 +225,11 @@ class MachineFunction(FunctionKeys):
     def add_comment(self, text: str) -> Comment:
         """A new `#` line directly above the function."""
         runs, at = self._written.comments, self._written.document.opening if self._written.document else 0
-        trivia, comment = comments.appended("", comments.marked(text, "#"), "", "\n")
+        comment = comments.new(comments.marked(text, "#"), "", "\n", self)
         with self._changing():
-            runs.insert(sum(run.key == "---" for run in runs), HashComments("---", at, at, trivia))
-        comment._holder = self
+            runs.insert(
+                sum(run.key == "---" for run in runs), HashComments("---", at, at, (comment._passage,))
+            )
         return comment
 
     def _comment_changed(self, texts: str) -> None:

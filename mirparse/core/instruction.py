@@ -258,9 +258,9 @@ class MachineInstr(Node):
         written = self._written
         margin, newline = (written.margin, written.newline) if written else ("    ", "\n")
         margin = margin if indent is None else " " * indent
+        comment = comments.new(comments.marked(text, ";"), margin, newline, self.function)
         with self._changing():
-            self._above, comment = comments.appended(self._above, comments.marked(text, ";"), margin, newline)
-        comment._holder = self.function
+            self._above = comments.joined(self._above, (comment._passage,))
         return comment
 
     def _comments(self, holder: comments.Holder | None) -> Iterator[Comment]:

@@ -122,7 +122,7 @@ class Module:
 
     @property
     def ir(self) -> str | None:
-        return self._ir.text() if self._ir else None
+        return self._ir.spelled() if self._ir else None
 
     @ir.setter
     def ir(self, ir: str | None) -> None:
@@ -136,7 +136,7 @@ class Module:
 
     @header.setter
     def header(self, header: str) -> None:
-        old, self._header = self.header, comments.split(_text(header), comments.IN_YAML, None, 0)
+        old, self._header = self.header, comments.read(_text(header), comments.IN_YAML)
         self._comment_changed(old + header)
 
     @property
@@ -145,7 +145,7 @@ class Module:
 
     @footer.setter
     def footer(self, footer: str) -> None:
-        self._footer = comments.split(_text(footer), comments.IN_YAML, None, 0)
+        self._footer = comments.read(_text(footer), comments.IN_YAML)
 
     # The test
 
@@ -176,9 +176,9 @@ class Module:
         return self._functions.get(name)
 
     def _comments(self) -> Iterator[tuple[Comment, MachineFunction | None]]:
-        runs = [
+        runs: list[Trivia] = [
             self._header,
-            self._ir.trivia() if self._ir else "",
+            (self._ir,) if self._ir else "",
             *(run.trivia for run in self._written.comments),
         ]
         yield from ((comment, None) for run in runs for comment in comments.comments_in(run, self))

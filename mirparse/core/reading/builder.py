@@ -105,7 +105,7 @@ class BodyBuilder:
         self.blocks[-1]._written.unread_lines += (text,)
 
     def _split(self, text: str, start: int, starts_line: bool = True) -> Trivia:
-        return comments.split(text, comments.IN_BODY, self.source, start, starts_line)
+        return comments.read(text, comments.IN_BODY, self.source, start, starts_line)
 
     def _trivia(self, text: str, end: int) -> Trivia:
         """What is pending, and then `text`."""

@@ -102,7 +102,7 @@ class _ModuleReader:
         text = self.source.text[start:end]
         if kind is comments.IN_YAML and "#" not in text:  # skipped functions may make it long
             return text
-        return comments.split(text, kind, self.source, start)
+        return comments.read(text, kind, self.source, start)
 
     def _read_parts(self) -> SplitModule:
         text, markers = self.source.text, list(_PART.finditer(self.source.text))
@@ -243,7 +243,7 @@ class _HashRuns:
                 while first > self.taken and text[first - 1] in " \t":  # its margin goes with it
                     first -= 1
                 starts_line = not first or text[first - 1] in "\r\n\ufeff"
-                trivia = comments.split(text[first:last], comments.IN_YAML, self.source, first, starts_line)
+                trivia = comments.read(text[first:last], comments.IN_YAML, self.source, first, starts_line)
                 pieces.append(HashComments(key, first, last, trivia))
             self.taken = max(self.taken, last)
             if stop > end:
