@@ -285,7 +285,7 @@ class Edits(RuleBasedStateMachine):
             if ours.name in self.keys and ours._written.has_literal_body:
                 self.untouched_keys_are_unchanged(ours, text)
             for instr, again in zip(ours.instructions(), reread.instructions(), strict=True):
-                was, now = instr._written and instr._written.line, again._written.line
+                was, now = instr._line, again._line
                 is_whole_line = (
                     was and ours._written.has_literal_body and was.text[0] == " " and was.text[-1] == "\n"
                 )

@@ -11,7 +11,7 @@ from mirparse.core.instruction import MachineInstr
 from mirparse.core.instruction_list import InstructionList
 from mirparse.core.parts import FlagSet
 from mirparse.core.sequences import KeyedList, Node, ValueList
-from mirparse.core.written import HeaderLine, WrittenBlock, WrittenLine, span_in
+from mirparse.core.written import HeaderLine, WrittenBlock, span_in
 from mirparse.diagnostics import Location, Span
 from mirparse.syntax import fragments
 from mirparse.syntax.line import Line, Part
@@ -225,11 +225,11 @@ class MachineBasicBlock(Node):
         """A new comment line directly above the label; or, if `first`, above all that stands there."""
         with self._changing():
             if not self._written.header:
-                built = WrittenLine(Line(f"  {self._label}\n", label=self._label), None, 0)
-                self._written.header.append(HeaderLine(built, "", ""))
+                built = Line(f"  {self._label}\n", label=self._label)
+                self._written.header.append(HeaderLine(built, None, 0, "", ""))
             label = self._written.header[0]
-            margin = label.written.margin if indent is None else " " * indent
-            comment = comments.new(comments.marked(text, ";"), margin, label.written.newline, self.function)
+            margin = label.line.margin if indent is None else " " * indent
+            comment = comments.new(comments.marked(text, ";"), margin, label.line.newline, self.function)
             line, above = (comment._passage,), label.above
             label.above = comments.joined(line, above) if first else comments.joined(above, line)
         return comment
@@ -239,7 +239,7 @@ class MachineBasicBlock(Node):
             with self._changing():
                 header.comment = text
 
-        return comments.LineEnd(lambda: header.comment, store, header.written.comment_place)
+        return comments.LineEnd(lambda: header.comment, store, header.comment_place)
 
     # Its place
 
@@ -254,16 +254,16 @@ class MachineBasicBlock(Node):
 
     @property
     def location(self) -> Location | None:
-        return self._written.header[0].written.location if self._written.header else None
+        return self._written.header[0].location if self._written.header else None
 
     @property
     def line(self) -> int | None:
         """The line of `location`, which is quicker to ask for."""
-        return self._written.header[0].written.line_number if self._written.header else None
+        return self._written.header[0].line_number if self._written.header else None
 
     def span(self, part: Part | None = None) -> Span:
         """Where its label stood, or a part of its label or lists."""
-        found = span_in([each.written for each in self._written.header], part)
+        found = span_in(self._written.header, part)
         return found or (self.function.span("body") if self.function else Span())
 
     def __str__(self) -> str:

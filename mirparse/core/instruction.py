@@ -9,8 +9,8 @@ from mirparse.core import comments
 from mirparse.core.comments import Comment, Trivia
 from mirparse.core.parts import FlagSet, OperandLike, OperandList, as_operand
 from mirparse.core.sequences import Node, ValueList
-from mirparse.core.written import DumpedLine, WrittenLine, span_in
-from mirparse.diagnostics import Location, MirError, Span
+from mirparse.core.written import InDump, WrittenLine, span_in
+from mirparse.diagnostics import Location, MirError, Source, Span
 from mirparse.syntax import fragments
 from mirparse.syntax.lexer import Token
 from mirparse.syntax.line import Line, Part
@@ -89,7 +89,17 @@ class _OpcodeProperty:
 class MachineInstr(Node):
     """One instruction. `MachineInstr("NOOP")` builds one; `MachineInstr.parse` reads one from text."""
 
-    __slots__ = ("_above", "_bundle", "_comment", "_content", "_joined", "_written")
+    __slots__ = (
+        "_above",
+        "_bundle",
+        "_comment",
+        "_content",
+        "_dump",
+        "_joined",
+        "_line",
+        "_offset",
+        "_source",
+    )
     __match_args__ = ("opcode", "operands")
 
     _content: Instruction
@@ -97,7 +107,10 @@ class MachineInstr(Node):
     _above: Trivia
     _bundle: object  # shared by a bundle's members, and kept when they move; None outside one
     _joined: bool  # whether the one before it has the same `_bundle`
-    _written: WrittenLine | None
+    _line: Line | None  # that it was read from, which stands at `_offset` in `_source`
+    _source: Source | None
+    _offset: int
+    _dump: InDump | None
 
     def __init__(
         self,
@@ -111,10 +124,10 @@ class MachineInstr(Node):
         self.opcode, self.operands = opcode, operands
         self.flags, self.memory_operands = flags, memory_operands
 
-    def _start(self, content: Instruction, comment: str = "", written: WrittenLine | None = None) -> Self:
-        self._content, self._comment, self._written = content, comment, written
-        self._owner = self._bundle = None
-        self._above, self._joined = "", False
+    def _start(self, content: Instruction, comment: str = "") -> Self:
+        self._content, self._comment = content, comment
+        self._owner = self._bundle = self._line = self._source = self._dump = None
+        self._above, self._joined, self._offset = "", False, 0
         return self
 
     @classmethod
@@ -124,7 +137,14 @@ class MachineInstr(Node):
         return object.__new__(cls)._start(line.instruction, line.comment)
 
     def copy(self) -> Self:
-        return object.__new__(type(self))._start(self._content, self._comment, self._written)
+        copy = object.__new__(type(self))._start(self._content, self._comment)
+        copy._line, copy._source, copy._offset = self._line, self._source, self._offset
+        copy._dump = self._dump
+        return copy
+
+    @property
+    def _written(self) -> WrittenLine | None:
+        return WrittenLine(self._line, self._source, self._offset) if self._line else None
 
     @property
     def content(self) -> Instruction:
@@ -142,10 +162,9 @@ class MachineInstr(Node):
 
     def respell(self) -> None:
         """From now on, print it as llc would and not as it was written."""
-        if written := self._written:
-            line = Line(f"{written.margin}{self._content}{written.newline}", instruction=self._content)
+        if old := self._line:
             with self._changing():
-                self._written = written._replace(line=line)
+                self._line = Line(f"{old.margin}{self._content}{old.newline}", instruction=self._content)
 
     def _amend(self, **parts: object) -> None:
         self.content = amended(self._content, **parts)
@@ -255,8 +274,7 @@ class MachineInstr(Node):
 
     def add_comment(self, text: str, *, indent: int | None = None) -> Comment:
         """A new comment line directly above."""
-        written = self._written
-        margin, newline = (written.margin, written.newline) if written else ("    ", "\n")
+        margin, newline = (self._line.margin, self._line.newline) if self._line else ("    ", "\n")
         margin = margin if indent is None else " " * indent
         comment = comments.new(comments.marked(text, ";"), margin, newline, self.function)
         with self._changing():
@@ -266,7 +284,7 @@ class MachineInstr(Node):
     def _comments(self, holder: comments.Holder | None) -> Iterator[Comment]:
         yield from comments.comments_in(self._above, holder)
         if self._comment:
-            place = self._written and self._written.comment_place
+            place = written.comment_place if (written := self._written) else None
             yield comments.LineEnd(lambda: self._comment, partial(setattr, self, "comment"), place)
 
     # Its place
@@ -287,7 +305,7 @@ class MachineInstr(Node):
     @property
     def location(self) -> Location | None:
         """Where it stood in the file that was read; None for a new instruction."""
-        return self._written and self._written.location
+        return written.location if (written := self._written) else None
 
     def span(self, part: Part | None = None) -> Span:
         """Where it stood, or a part of it: an operand's index, a value in it, a flag, or 'opcode'."""
@@ -295,29 +313,29 @@ class MachineInstr(Node):
 
     def tokens(self) -> list[Token]:
         """Those of the line that it was read from, for rules on how something is spelled."""
-        return self._written.line.parser.lexer.scan(self._written.line.text) if self._written else []
+        return self._line.parser.lexer.scan(self._line.text) if self._line else []
 
     @property
     def line(self) -> int | None:
         """The line of `location`, which is quicker to ask for."""
-        return self._written and self._written.line_number
+        return self._source and self._source.line_number(self._offset)
 
     @property
     def slot_index(self) -> int | None:
         """The number at the start of its line in a debug log, as in `128B`."""
-        return self._written.slot_index if isinstance(self._written, DumpedLine) else None
+        return self._dump.slot_index if self._dump else None
 
     @property
     def source_position(self) -> str | None:
         """Where a debug log says that it comes from, such as 'a.c:1:2'."""
-        if not isinstance(self._written, DumpedLine):
+        if not (self._dump and self._line):
             return None
-        return self._written.line.comment.lstrip("; ").partition("line no:")[0].strip() or None
+        return self._line.comment.lstrip("; ").partition("line no:")[0].strip() or None
 
     @property
     def complaints(self) -> tuple[str, ...]:
         """What the verifier says of it in a debug log."""
-        return self._written.complaints if isinstance(self._written, DumpedLine) else ()
+        return self._dump.complaints if self._dump else ()
 
     def insert_before(self, instr: "MachineInstr | str") -> "MachineInstr":
         return self._insert(instr, 0)

@@ -7,34 +7,22 @@ from typing import NamedTuple
 from mirparse.container.nodes import BlockScalar, Document, Mapping, Node
 from mirparse.container.nodes import Sequence as ListNode
 from mirparse.core.comments import Trivia
-from mirparse.diagnostics import LINE_BREAK, Location, Source, Span
+from mirparse.diagnostics import Location, Source, Span
 from mirparse.syntax.line import Line, Part
 
 Path = tuple[str | int, ...]  # keys and list indices, from a record down
 
 
-class WrittenLine(NamedTuple):
+@dataclass(slots=True, eq=False, repr=False)
+class WrittenLine:
     line: Line
     source: Source | None  # None where the lines are not the file's own, as in a quoted body
     offset: int
 
     @property
-    def margin(self) -> str:
-        text = self.line.text
-        return text[: len(text) - len(text.lstrip(" \t"))]
-
-    @property
-    def newline(self) -> str:
-        found = LINE_BREAK.search(self.line.text)
-        return found[0] if found else "\n"
-
-    @property
-    def end(self) -> int:
-        return self.offset + len(self.line.text)
-
-    @property
     def location(self) -> Location | None:
-        return self.source and self.source.locate(self.offset + len(self.margin), self.end)
+        start, end = self.offset + len(self.line.margin), self.offset + len(self.line.text)
+        return self.source and self.source.locate(start, end)
 
     @property
     def line_number(self) -> int | None:
@@ -43,31 +31,30 @@ class WrittenLine(NamedTuple):
     @property
     def comment_place(self) -> tuple[Source, int] | None:
         found = self.line.text.rfind(self.line.comment)
-        return self.source and (self.source, self.offset + (found if found >= 0 else len(self.margin)))
+        return self.source and (self.source, self.offset + (found if found >= 0 else len(self.line.margin)))
 
 
 def span_in(lines: Sequence[WrittenLine | None], part: Part | None) -> Span | None:
     """Where one of a node's lines has the part; else its first line. None if they are not the file's."""
     if not (lines and (first := lines[0]) and (source := first.source)):
         return None
-    for line, _, offset in filter(None, lines):
-        if part is not None and (found := line.find(part)):
-            return Span(source, offset + found.start, offset + found.end)
-    return Span(source, first.offset + len(first.margin), first.offset + len(first.line.text.rstrip()))
+    for each in filter(None, lines):
+        if part is not None and (found := each.line.find(part)):
+            return Span(source, each.offset + found.start, each.offset + found.end)
+    return Span(source, first.offset + len(first.line.margin), first.offset + len(first.line.text.rstrip()))
 
 
-class DumpedLine(WrittenLine):
-    """An instruction's line in a debug log."""
+class InDump(NamedTuple):
+    """What only a debug log says of an instruction."""
 
     slot_index: int | None = None
     complaints: tuple[str, ...] = ()
 
 
 @dataclass(slots=True, eq=False, repr=False)
-class HeaderLine:
+class HeaderLine(WrittenLine):
     """A block's label or one of its lists."""
 
-    written: WrittenLine
     above: Trivia
     comment: str
 
@@ -82,7 +69,7 @@ class WrittenBlock:
 
     @property
     def source(self) -> Source | None:
-        return self.header[0].written.source if self.header else None
+        return self.header[0].source if self.header else None
 
 
 class HashComments(NamedTuple):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from mirparse.diagnostics import LINE_BREAK
 from mirparse.syntax.build_lines import OPERAND_RULES, WORD_RULES
 from mirparse.syntax.parser import MIR, Outline, Parser
 from mirparse.values.base import Value
@@ -32,6 +33,15 @@ class Line:
     liveins: tuple[LiveIn, ...] | None = None
     opens_bundle: bool = False
     closes_bundle: bool = False
+
+    @property
+    def margin(self) -> str:
+        return self.text.removesuffix(self.text.lstrip(" \t"))
+
+    @property
+    def newline(self) -> str:
+        found = LINE_BREAK.search(self.text)
+        return found[0] if found else "\n"
 
     def outline(self) -> Outline:
         return self.parser.outline("line", self.text)

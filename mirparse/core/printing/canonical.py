@@ -144,7 +144,7 @@ def _commented_header(block: MachineBasicBlock) -> str:
         lines["liveins"] = _list_text("  liveins:", block._liveins)
     above_label = above_lists = ""
     for header in block._written.header:
-        before, line = header.above, header.written.line
+        before, line = header.above, header.line
         if header.comment:
             kind = "label" if line.label else "liveins" if line.successors is None else "successors"
             lines[kind if kind in lines else "label"] += f" {header.comment}"

@@ -74,7 +74,7 @@ def _missing_statements(function: MachineFunction) -> Iterator[tuple[MachineInst
     first_def: dict[int | str, tuple[MachineInstr, int]] = {}
     first_use: dict[int | str, tuple[MachineInstr, int]] = {}
     for instr in function.instructions():
-        as_read = instr._written and instr._written.line.instruction
+        as_read = instr._line.instruction if instr._line else None
         for position, operand in enumerate(instr._content.operands):
             if not (isinstance(operand, RegisterOperand) and isinstance(operand.register, VirtualRegister)):
                 continue

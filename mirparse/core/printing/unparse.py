@@ -67,7 +67,7 @@ def _written_part(node: MachineFunction | MachineBasicBlock | MachineInstr) -> s
     if isinstance(node, MachineInstr):
         return written_body.BodyPrinter(None, {}, 0, "\n").instruction(node, False, "").strip()
     header = node._written.header
-    newline = header[0].written.newline if header else "\n"
+    newline = header[0].line.newline if header else "\n"
     printer = written_body.BodyPrinter(node.function, repairs_in(node), 2, newline)
     printer.block(node)
     return dedent("".join(printer.pieces))

@@ -62,7 +62,7 @@ class BodyPrinter:
 
     def block(self, block: MachineBasicBlock) -> None:
         written = block._written
-        is_dump = written.header and written.header[0].written.line.parser.dialect
+        is_dump = written.header and written.header[0].line.parser.dialect
         if written.source is None or is_dump or (self.function and written.source is not self.source):
             # Its spacing is not this file's.
             lines = canonical.block_text(block, self.repairs).split("\n")[:-1]
@@ -81,7 +81,7 @@ class BodyPrinter:
         for instr in instrs:
             above = spelled(instr._above) if instr._above else ""
             if written.unread_lines:  # its braces may not balance, so they stay as they are
-                opens = bool(instr._written and instr._written.line.opens_bundle)
+                opens = bool(instr._line and instr._line.opens_bundle)
                 self._add(above)
                 self._add(self.instruction(instr, opens, margin))
                 continue
@@ -100,14 +100,14 @@ class BodyPrinter:
         self._add(tail if written.unread_lines else with_braces(tail, in_bundle, f"{margin}}}{self.newline}"))
 
     def instruction(self, instr: MachineInstr, opens: bool, margin: str) -> str:
-        line, source, _ = instr._written or (None, None, 0)
+        line = instr._line
         statement = self.repairs.get(instr, instr._content) if self.repairs else instr._content
         if line is None or line.parser.dialect:
             return margin + with_comment(str(statement) + " {" * opens, instr.comment) + self.newline
         text = line.text
         if statement is not line.instruction or opens != line.opens_bundle or instr._comment != line.comment:
             text = patch_instruction(line, statement, opens, instr.comment)
-        if source is not self.source and self.function:
+        if instr._source is not self.source and self.function:
             text = margin + text.strip() + self.newline
         return text
 
@@ -123,16 +123,16 @@ class BodyPrinter:
 
     def _header(self, block: MachineBasicBlock) -> None:
         first, *lists = block._written.header
-        label = first.written.line
-        self.label_margin = margin_of(label.text)
+        label = first.line
+        self.label_margin = label.margin
         text = label.text if block.label is label.label else patch_label(label, block.label)
         self._add(spelled(first.above) + _with_its_comment(first, text))
         successors = block._successors
         if not lists and successors is None and not block._liveins:
             return
-        of_successors = [each for each in lists if each.written.line.successors is not None]
-        of_liveins = [each for each in lists if each.written.line.liveins is not None]
-        liveins = block._liveins or (None if any(each.written.line.liveins for each in lists) else ())
+        of_successors = [each for each in lists if each.line.successors is not None]
+        of_liveins = [each for each in lists if each.line.liveins is not None]
+        liveins = block._liveins or (None if any(each.line.liveins for each in lists) else ())
         changed = _patched_lists(of_successors, successors) | _patched_lists(of_liveins, liveins)
 
         margin = self.code_margin
@@ -140,7 +140,7 @@ class BodyPrinter:
             self._new_list(margin, "successors", successors)
         for header in lists:
             self._add(spelled(header.above))
-            self._add(_with_its_comment(header, changed.get(header.written.offset, header.written.line.text)))
+            self._add(_with_its_comment(header, changed.get(header.offset, header.line.text)))
         if liveins and not of_liveins:
             self._new_list(margin, "liveins", liveins)
 
@@ -168,11 +168,13 @@ def _as_read(block: MachineBasicBlock) -> str:
     written = block._written
     pieces: list[str] = []
     for header in written.header:
-        pieces += spelled(header.above), header.written.line.text
+        pieces += spelled(header.above), header.line.text
     pieces.append(spelled(written.lead))
     for instr in block._instructions._items:
-        if instr._written:
-            pieces += spelled(instr._above), instr._written.line.text
+        if instr._above:
+            pieces.append(spelled(instr._above))
+        if instr._line:
+            pieces.append(instr._line.text)
     return "".join(pieces) + spelled(written.tail)
 
 
@@ -180,10 +182,9 @@ def _untouched_lines(block: MachineBasicBlock) -> str:
     """Those of its instructions, if each is a whole line as it was read and nothing stands between them."""
     lines, source = [], block._written.source
     for instr in block._instructions._items:
-        written = instr._written
-        if written is None or written.source is not source or instr._above:
+        line = instr._line
+        if line is None or instr._source is not source or instr._above:
             return ""
-        line = written.line
         if line.instruction is not instr._content or line.comment != instr._comment or line.opens_bundle:
             return ""
         if line.text[-1] != "\n":
@@ -194,13 +195,13 @@ def _untouched_lines(block: MachineBasicBlock) -> str:
 
 def _first_margin(block: MachineBasicBlock) -> str:
     for instr in block.instructions._items:
-        if instr._written and instr._written.source is block._written.source:
-            return instr._written.margin
-    return block._written.header[-1].written.margin if len(block._written.header) > 1 else ""
+        if instr._line and instr._source is block._written.source:
+            return instr._line.margin
+    return block._written.header[-1].line.margin if len(block._written.header) > 1 else ""
 
 
 def _with_its_comment(header: HeaderLine, text: str) -> str:
-    line = header.written.line
+    line = header.line
     return (
         patch_comment(line, text, header.comment) if text.strip() and header.comment != line.comment else text
     )
@@ -211,17 +212,17 @@ def _patched_lists(headers: list[HeaderLine], items: Sequence[Value] | None) -> 
     if not headers:
         return {}
     if items is None:
-        return {header.written.offset: _only_comment(header.written.line) for header in headers}
-    olds = [header.written.line.successors or header.written.line.liveins or () for header in headers]
+        return {header.offset: _only_comment(header.line) for header in headers}
+    olds = [header.line.successors or header.line.liveins or () for header in headers]
     if olds[0] is items and len(headers) == 1:
         return {}
-    is_successors = headers[0].written.line.successors is not None
+    is_successors = headers[0].line.successors is not None
     old = reduce(joined_successors, olds) if is_successors else [item for each in olds for item in each]  # type: ignore[arg-type]
     old_texts, new_texts = list(map(spelling, old)), list(map(spelling, items))
     if old_texts == new_texts:
         return {}
     if len(headers) == 1 and items:
-        return {headers[0].written.offset: patch_list(headers[0].written.line, items)}
+        return {headers[0].offset: patch_list(headers[0].line, items)}
     # Weights on separate lines mean something else, so changed successors all go on the first.
     owners = [0 if is_successors else number for number, each in enumerate(olds) for _ in each]
     shares: list[list[Value]] = [[] for _ in headers]
@@ -230,9 +231,9 @@ def _patched_lists(headers: list[HeaderLine], items: Sequence[Value] | None) -> 
         owner = owner if index is None else owners[index]
         shares[owner].append(item)
     return {
-        header.written.offset: patch_list(header.written.line, share)
+        header.offset: patch_list(header.line, share)
         if share or not items or not was
-        else _only_comment(header.written.line)
+        else _only_comment(header.line)
         for header, was, share in zip(headers, olds, shares, strict=True)
     }
 
@@ -240,10 +241,4 @@ def _patched_lists(headers: list[HeaderLine], items: Sequence[Value] | None) -> 
 def _only_comment(line: Line) -> str:
     """The comment of a list that is removed, on a line of its own."""
     ending = line.text[len(line.text.rstrip("\r\n")) :]
-    return (
-        margin_of(line.text) + line.comment + ending
-        if line.comment
-        else ""
-        if margin_of(line.text)
-        else ending
-    )
+    return line.margin + line.comment + ending if line.comment else "" if line.margin else ending

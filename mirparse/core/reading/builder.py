@@ -8,14 +8,15 @@ from mirparse.core import comments
 from mirparse.core.block import MachineBasicBlock
 from mirparse.core.comments import Trivia
 from mirparse.core.instruction import MachineInstr
+from mirparse.core.instruction_list import InstructionList
 from mirparse.core.reading.errors import Errors, Phase
-from mirparse.core.written import HeaderLine, WrittenBlock, WrittenLine
+from mirparse.core.written import HeaderLine, WrittenBlock
 from mirparse.diagnostics import LINE, Code, Diagnostic, MirError, Source, Span, invalid
 from mirparse.syntax.line import Line
 from mirparse.syntax.lines import SeveralStatements
 from mirparse.values.statements import Label, LiveIn, joined_successors
 
-_allocate, _tuple = object.__new__, tuple.__new__
+_allocate = object.__new__
 
 
 class BodyBuilder:
@@ -27,6 +28,7 @@ class BodyBuilder:
         self.whole_body = whole_body
         self.blocks: list[MachineBasicBlock] = []
         self.instrs: list[MachineInstr] = []  # of the last block
+        self.owner: InstructionList | None = None  # likewise
         self.liveins: list[LiveIn] = []  # likewise
         self.pending: Trivia = ""  # trivia that has no owner yet
         self.bundle: object = None  # the open one
@@ -38,46 +40,44 @@ class BodyBuilder:
         self, entries: Iterator[tuple[str, str]], offset: int, lines: Mapping[str, Line]
     ) -> tuple[str, int, int, Exception] | None:
         """Takes each line's trivia and text. Stops at one that is not one statement: where, and why."""
-        source, owner = self.source, None  # the list of the last block, while it gets only plain instructions
         for trivia, text in entries:
-            offset += len(trivia)
+            if trivia:
+                offset += len(trivia)
             try:
                 line = lines[text]
             except (MirError, SeveralStatements) as trouble:
                 return trivia, offset, offset + len(text), trouble
-            if owner is None or trivia or line.instruction is None or line.opens_bundle:
-                if text or trivia:
-                    self.add(line, trivia, offset)
-                owner = self.blocks[-1]._instructions if line.instruction and self.bundle is None else None
-            else:  # nearly all lines come this way, so it spares itself every call
-                instr = _allocate(MachineInstr)
-                instr._content, instr._comment, instr._owner = line.instruction, line.comment, owner
-                instr._written = _tuple(WrittenLine, (line, source, offset))
-                instr._above, instr._bundle, instr._joined = "", None, False
-                self.instrs.append(instr)
+            if line.instruction:
+                self.add_instruction(line, trivia, offset)
+            elif text or trivia:
+                self.add(line, trivia, offset)
             offset += len(text)
         return None
 
     def add(self, line: Line, above: str, offset: int) -> None:
         """A line at `offset`, with the blank lines and comments above it."""
-        written = _tuple(WrittenLine, (line, self.source, offset))
         if line.label is not None:
-            self._start_block(written, line.label, above)
-            return
-        is_list = line.successors is not None or line.liveins is not None
-        if not (is_list or line.instruction or line.closes_bundle):
-            self.pending = self._trivia(above + line.text, written.end)
-            return
-        if not self.blocks:
-            self._complain(Phase.TOKENS, "expected a block label, such as 'bb.0:', before this", written)
-            self.add(Line("", label=Label(-1)), "", offset)
-            self._note_unread("")
-        if is_list:
-            self._add_list(written, above)
+            self._start_block(line, line.label, above, offset)
+        elif line.successors is not None or line.liveins is not None:
+            self._add_list(line, above, offset)
         elif line.instruction:
-            self._add_instruction(written, self._trivia(above, offset))
+            self.add_instruction(line, above, offset)
+        elif line.closes_bundle:
+            self._close_bundle(line, above, offset)
         else:
-            self._close_bundle(written, above)
+            self.pending = self._trivia(above + line.text, offset + len(line.text))
+
+    def add_instruction(self, line: Line, above: str, offset: int) -> MachineInstr:
+        # Nearly all lines come this way, so it fills in the node itself.
+        instr = _allocate(MachineInstr)
+        instr._content, instr._comment = line.instruction, line.comment  # type: ignore[assignment]
+        instr._line, instr._source, instr._offset = line, self.source, offset
+        instr._above, instr._joined, instr._dump = "", False, None
+        if above or self.pending or self.bundle or line.opens_bundle or not self.blocks:
+            self._place(instr, line, above, offset)
+        instr._owner, instr._bundle = self.owner, self.bundle
+        self.instrs.append(instr)
+        return instr
 
     def keep_unread(self, text: str, above: str, offset: int, label: Label | None = None) -> None:
         """A line that cannot be read is kept as text. One that starts like a label starts a block."""
@@ -114,56 +114,59 @@ class BodyBuilder:
             trivia, self.pending = comments.joined(self.pending, trivia), ""
         return trivia
 
-    def _start_block(self, written: WrittenLine, label: Label, above: str) -> None:
+    def _block_for(self, line: Line, offset: int) -> MachineBasicBlock:
+        if not self.blocks:
+            self._complain(Phase.TOKENS, "expected a block label, such as 'bb.0:', before this", line, offset)
+            self.add(Line("", label=Label(-1)), "", offset)
+            self._note_unread("")
+        return self.blocks[-1]
+
+    def _start_block(self, line: Line, label: Label, above: str, offset: int) -> None:
         if self.blocks:
             tail, above = _parted(above) if ";" in above else (above, "")
-            self._finish_block(self._trivia(tail, written.offset - len(above)))
-        header = HeaderLine(written, self._trivia(above, written.offset), written.line.comment)
+            self._finish_block(self._trivia(tail, offset - len(above)))
+        header = HeaderLine(line, self.source, offset, self._trivia(above, offset), line.comment)
         self.blocks.append(block := _allocate(MachineBasicBlock)._start(label, WrittenBlock([header])))
-        self.instrs = block._instructions._items
+        self.owner, self.instrs = block._instructions, block._instructions._items
 
-    def _add_instruction(self, written: WrittenLine, trivia: Trivia) -> None:
-        line, block = written.line, self.blocks[-1]
-        assert line.instruction
-        instr = _allocate(MachineInstr)._start(line.instruction, line.comment, written)
+    def _place(self, instr: MachineInstr, line: Line, above: str, offset: int) -> None:
+        """Gives a new instruction the trivia above it, and its place in a bundle."""
+        block, trivia = self._block_for(line, offset), self._trivia(above, offset)
         if self.instrs:
             instr._above, instr._joined = trivia, self.bundle is not None
         else:
             block._written.lead = trivia
         if line.opens_bundle:
             if self.bundle is not None:
-                self._complain(Phase.INSTRUCTIONS, "bundles cannot be nested", written)
+                self._complain(Phase.INSTRUCTIONS, "bundles cannot be nested", line, offset)
                 self._note_unread(line.text)
-            self.bundle, self.bundle_start = object(), written.offset + len(written.margin)
-        instr._owner, instr._bundle = block._instructions, self.bundle
-        self.instrs.append(instr)
+            self.bundle, self.bundle_start = object(), offset + len(line.margin)
 
-    def _close_bundle(self, written: WrittenLine, above: str) -> None:
+    def _close_bundle(self, line: Line, above: str, offset: int) -> None:
+        block = self._block_for(line, offset)
         if self.bundle is None and not any("{" in text for text in self.unread_lines):
-            self._complain(Phase.TOKENS, "this '}' closes no bundle", written)
-            self._note_unread(written.line.text)
+            self._complain(Phase.TOKENS, "this '}' closes no bundle", line, offset)
+            self._note_unread(line.text)
         elif self.instrs and not self.instrs[-1].bundled:
-            self.blocks[-1]._written.empty_bundles |= {self.instrs[-1]}
-        self.bundle, self.pending = None, self._trivia(above + written.line.text, written.end)
+            block._written.empty_bundles |= {self.instrs[-1]}
+        self.bundle, self.pending = None, self._trivia(above + line.text, offset + len(line.text))
 
-    def _add_list(self, written: WrittenLine, above: str) -> None:
+    def _add_list(self, line: Line, above: str, offset: int) -> None:
         """Repeated lists add up."""
-        block, line = self.blocks[-1], written.line
+        block = self._block_for(line, offset)
         self.successor_lines += bool(line.successors)
         if self.instrs:
             keyword = "liveins" if line.successors is None else "successors"
-            self._complain(
-                Phase.INSTRUCTIONS, f"'{keyword}:' must come before the block's instructions", written
-            )
-            self.keep_unread(line.text, above, written.offset)
+            message = f"'{keyword}:' must come before the block's instructions"
+            self._complain(Phase.INSTRUCTIONS, message, line, offset)
+            self.keep_unread(line.text, above, offset)
         elif line.successors and self.successor_lines > limits.SUCCESSOR_LINES:
             message = f"the block has more 'successors:' lines than the limit of {limits.SUCCESSOR_LINES}"
-            self._complain(Phase.INSTRUCTIONS, message, written, "limit")
-            self.keep_unread(line.text, above, written.offset)
+            self._complain(Phase.INSTRUCTIONS, message, line, offset, "limit")
+            self.keep_unread(line.text, above, offset)
         else:
-            block._written.header.append(
-                HeaderLine(written, self._trivia(above, written.offset), line.comment)
-            )
+            header = HeaderLine(line, self.source, offset, self._trivia(above, offset), line.comment)
+            block._written.header.append(header)
             if line.liveins:
                 self.liveins += line.liveins
             elif line.successors is not None:
@@ -184,9 +187,9 @@ class BodyBuilder:
         block._written.tail = tail
         self.bundle, self.successor_lines = None, 0
 
-    def _complain(self, phase: Phase, message: str, written: WrittenLine, code: Code = "syntax") -> None:
-        error = invalid(message, len(written.margin), len(written.line.text.rstrip()), code)
-        self.report(phase, error.diagnostic, written.offset)
+    def _complain(self, phase: Phase, message: str, line: Line, offset: int, code: Code = "syntax") -> None:
+        error = invalid(message, len(line.margin), len(line.text.rstrip()), code)
+        self.report(phase, error.diagnostic, offset)
 
 
 def _parted(trivia: str) -> tuple[str, str]:

@@ -3,17 +3,15 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 from mirparse.core.function import MachineFunction
-from mirparse.core.instruction import MachineInstr
 from mirparse.core.module import Module
 from mirparse.core.reading.builder import BodyBuilder
 from mirparse.core.reading.dump_header import DUMP_START, DumpHeader
 from mirparse.core.reading.dump_masks import name_masks
 from mirparse.core.reading.errors import Errors
 from mirparse.core.reading.resolve import Resolver
-from mirparse.core.written import DumpedLine, WrittenDocument
+from mirparse.core.written import InDump, WrittenDocument
 from mirparse.diagnostics import MirError, Source, invalid
 from mirparse.memo import Memo
 from mirparse.syntax.line import Line
@@ -35,7 +33,7 @@ _DUMP_STYLE = re.compile(r"(?m)^[ \t]*(?:\d+B[ \t]|; predecessors:|successors:.*
 _REMARK = re.compile(r"[ \t]+(?:<[-=<]|[-=]+>|[←⟵⬅#]|//|\*\*|!!|\^)|(?:\t|   )[ \t]*+(?=[^$%,=]* [^$%,=]*$)")
 _ELISION = re.compile(r"[\[(<]?(?:\.\.\.+|…|snip)[\])>]?\s*")
 
-_allocate, _tuple = object.__new__, tuple.__new__
+_WITHOUT_SLOT = InDump()
 
 
 def read_dump(
@@ -110,7 +108,6 @@ class _DumpReader:
 
     def _read_body(self, offset: int) -> None:
         source, builder, comments = self.source, self.builder, ""
-        owner: Any = None  # the instruction list of the last block, while it gets only plain instructions
         for margin, slot, code in _MARGIN_AND_CODE.findall(source.text, offset):
             start = offset + len(margin)
             offset = start + len(code)
@@ -123,29 +120,16 @@ class _DumpReader:
                 raise fault.within(source, start) from None
             if line is None:
                 if code.startswith(";") and not code.startswith("; predecessors:"):
-                    comments, owner = comments + code, None
+                    comments += code
                 continue
-            if line.instruction is None:
-                self._add(line, comments, start)
-                comments, owner = "", None
-                continue
-            written = _tuple(DumpedLine, (line, source, start))
-            if slot:
-                written.slot_index = int(slot)
-            if owner is None or line.opens_bundle:
-                self._add(line, comments, start)
-                builder.instrs[-1]._written = written
-                comments, owner = "", None if builder.bundle else builder.blocks[-1]._instructions
-            else:  # most lines come this way, so it spares itself every call
-                instr = _allocate(MachineInstr)
-                instr._content, instr._comment, instr._owner = line.instruction, line.comment, owner
-                instr._written, instr._above, instr._bundle, instr._joined = written, "", None, False
-                builder.instrs.append(instr)
-
-    def _add(self, line: Line, comments: str, offset: int) -> None:
-        if not self.builder.blocks and not line.label:  # loose instructions
-            self.builder.add(Line("bb.0:", DUMP, label=Label(0)), "", offset)
-        self.builder.add(line, comments, offset)
+            if not builder.blocks and not line.label:  # loose instructions
+                builder.add(Line("bb.0:", DUMP, label=Label(0)), "", start)
+            if line.instruction:
+                instr = builder.add_instruction(line, comments, start)
+                instr._dump = InDump(int(slot)) if slot else _WITHOUT_SLOT
+            else:
+                builder.add(line, comments, start)
+            comments = ""
 
 
 def add_complaint(function: MachineFunction, block: int | None, instruction: str, complaint: str) -> None:
@@ -160,8 +144,8 @@ def add_complaint(function: MachineFunction, block: int | None, instruction: str
     wanted, home = _outline(line.instruction), function.blocks.get(block)
     for instr in home.instructions if home else function.instructions():
         is_there = instr.slot_index == int(slot) if slot and instr.slot_index else True
-        if is_there and isinstance(instr._written, DumpedLine) and _outline(instr.content) == wanted:
-            instr._written.complaints += (complaint,)
+        if is_there and instr._dump and _outline(instr.content) == wanted:
+            instr._dump = instr._dump._replace(complaints=(*instr.complaints, complaint))
             return
 
 

@@ -121,11 +121,6 @@ def _slot_keys(record: Any, number: int, name: str | None, *pairs: tuple[str, in
 
 def _stack_names(function: MachineFunction) -> dict[int, str]:
     """Only the references give a stack object's name."""
-    lines = (instr._written for block in function.blocks for instr in block._instructions._items)
-    refs = (
-        each
-        for written in lines
-        if written and "%stack." in written.line.text
-        for each in written.line.claims
-    )
+    lines = (instr._line for block in function.blocks for instr in block._instructions._items)
+    refs = (each for line in lines if line and "%stack." in line.text for each in line.claims)
     return {ref.id: ref.name for ref in refs if type(ref) is StackRef and ref.name}

@@ -17,8 +17,8 @@ _SYSTEMS = {"_darwin": ("apple", "darwin"), "_ios": ("apple",), "_win": ("window
 def name_masks(function: MachineFunction, target: Target | None, triple: str) -> None:
     for block in function.blocks:
         for instr in block._instructions._items:
-            if instr._written and "<regmask" in instr._written.line.text:
-                instr._content = _with_named_masks(instr._written.line, target, triple)
+            if instr._line and "<regmask" in instr._line.text:
+                instr._content = _with_named_masks(instr._line, target, triple)
 
 
 @lru_cache(1 << 12)

@@ -99,7 +99,7 @@ class Resolver:
                 if successor.block.name or successor.block.number not in blocks:
                     self._resolve(successor.block, block)
             for instr in block._instructions._items:
-                for operand in instr._written.line.claims if instr._written else ():
+                for operand in instr._line.claims if instr._line else ():
                     if type(operand) is RegisterOperand:
                         stated = operand.class_or_bank
                         if stated and classes.setdefault(operand.register.name, stated) != stated:
@@ -138,7 +138,7 @@ class Resolver:
     def _may_be_unread(self, number: int) -> bool:
         """Whether an unread label may be this block's. One with no number is given a negative one."""
         block = self.function.blocks.get(number)
-        return block._written.header[0].written.line.text in block.unread_lines if block else self._lowest < 0
+        return block._written.header[0].line.text in block.unread_lines if block else self._lowest < 0
 
     @cached_property
     def _lowest(self) -> int:
