@@ -19,7 +19,6 @@ from mirparse.syntax.patching import with_comment
 from mirparse.values.base import Value
 
 _HASH_COMMENT = re.compile(r"#[^\r\n]*")
-_BLANK = ("", "  \n", "\n")  # most trivia
 _is_bundled = attrgetter("_joined")
 
 
@@ -95,33 +94,29 @@ def function_text(function: MachineFunction) -> str:
 def body_text(function: MachineFunction) -> str:
     repairs = repairs_of(function)
     blocks = "\n".join([block_text(block, repairs) for block in function._blocks._items])
-    return _comment_lines(function._written.empty_body or "", "  ") + blocks
+    return _indented(_comment_lines(function._written.empty_body or ""), "  ") + blocks
 
 
 def block_text(block: MachineBasicBlock, repairs: Repairs) -> str:
-    written, head = block._written, _header(block)
-    if block._instructions._items and (block._successors is not None or block._liveins):
-        head += "\n"
-    if written.lead not in _BLANK:
-        head += _comment_lines(written.lead, "    ")
-    return head + _code_text(block, repairs)
+    has_gap = block._instructions._items and (block._successors is not None or block._liveins)
+    return _header(block) + ("\n" if has_gap else "") + _indented(_code_lines(block, repairs), "    ")
 
 
-def _code_text(block: MachineBasicBlock, repairs: Repairs) -> str:
-    lines, heads, in_bundle = [], bundle_heads(block), False
+def _code_lines(block: MachineBasicBlock, repairs: Repairs) -> list[str]:
+    written, heads, in_bundle = block._written, bundle_heads(block), False
+    lines = _comment_lines(written.lead)
     for instr in block._instructions._items:
         content = repairs.get(instr, instr._content) if repairs else instr._content
         text = content._text or content.text
-        if instr._above or in_bundle or heads or instr._comment:
+        if instr._above or heads or instr._comment:
             closes = in_bundle and not instr._joined
-            lines.append(_between(instr._above, in_bundle, closes))
+            lines += _between(instr._above, in_bundle, closes)
             in_bundle &= not closes
             opens = instr in heads and not in_bundle
             text = "  " * in_bundle + with_comment(text + " {" * opens, instr._comment)
             in_bundle |= opens
-        lines.append(f"    {text}\n")
-    lines.append(_between(block._written.tail, in_bundle, in_bundle))
-    return "".join(lines)
+        lines.append(text)
+    return lines + _between(written.tail, in_bundle, in_bundle)
 
 
 def _header(block: MachineBasicBlock) -> str:
@@ -149,9 +144,9 @@ def _commented_header(block: MachineBasicBlock) -> str:
             kind = "label" if line.label else "liveins" if line.successors is None else "successors"
             lines[kind if kind in lines else "label"] += f" {header.comment}"
         if before and line.label:
-            above_label = _comment_lines(before, "  ")
+            above_label = _indented(_comment_lines(before), "  ")
         elif before:
-            above_lists += _comment_lines(before, "    ")
+            above_lists += _indented(_comment_lines(before), "    ")
     label = lines.pop("label")
     return f"{above_label}  {label}\n{above_lists}" + "".join([f"  {line}\n" for line in lines.values()])
 
@@ -164,21 +159,21 @@ def _list_text(text: str, items: tuple[Value, ...]) -> str:
     return text
 
 
-def _comment_lines(trivia: Trivia, margin: str) -> str:
-    if trivia in _BLANK:
-        return ""
-    text = comments.spelled(trivia)
-    texts = text and not text.isspace() and comments.comment_texts(text)
-    return margin + f"\n{margin}".join(texts) + "\n" if texts else ""
+def _indented(lines: list[str], margin: str) -> str:
+    return margin + f"\n{margin}".join(lines) + "\n" if lines else ""
 
 
-def _between(trivia: Trivia, in_bundle: bool, closes: bool) -> str:
+def _comment_lines(trivia: Trivia) -> list[str]:
+    return [] if isinstance(trivia, str) else comments.comment_texts(comments.spelled(trivia))
+
+
+def _between(trivia: Trivia, in_bundle: bool, closes: bool) -> list[str]:
     """The comments between two instructions, and the brace that ends a bundle there."""
     if not in_bundle:
-        return _comment_lines(trivia, "    ")
+        return _comment_lines(trivia)
     lines = []
     for piece in comments.pieces(comments.with_braces(comments.spelled(trivia), closes, "}\n")):
         if piece.startswith("}"):
             in_bundle, piece = False, with_comment("}", piece[1:].lstrip())
-        lines.append(f"    {'  ' * in_bundle}{piece}\n")
-    return "".join(lines)
+        lines.append("  " * in_bundle + piece)
+    return lines

@@ -109,7 +109,7 @@ class BodyBuilder:
 
     def _trivia(self, text: str, end: int) -> Trivia:
         """What is pending, and then `text`."""
-        trivia = text and self._split(text, end - len(text))
+        trivia = text and (text if text.isspace() else self._split(text, end - len(text)))
         if self.pending:
             trivia, self.pending = comments.joined(self.pending, trivia), ""
         return trivia

@@ -10,6 +10,7 @@ from mirparse.container import scalars
 from mirparse.container.nodes import (
     EMPTY,
     BlockScalar,
+    Entry,
     FlowList,
     FlowMap,
     Mapping,
@@ -118,9 +119,9 @@ class KeyReader:
         self.fill(record, node, start)
         return record
 
-    def _items(self, node: Node, start: int) -> list[tuple[Node, int]]:
+    def _items(self, node: Node, start: int) -> list[tuple[int, Entry]]:
         if isinstance(node, Sequence):
-            return [(entry.value, start + offset + entry.value_offset) for offset, entry in node.children]
+            return node.children
         if isinstance(node, Scalar) and node.is_null:
             return []
         raise _bad_value("expected a list here", start, start + node.width)
@@ -185,7 +186,8 @@ class KeyReader:
             raise invalid(error.message, start + quoted + first, start + quoted + last) from None
 
     def _list(self, kind: kinds.ListOf[object], node: Node, start: int, holder: Record) -> object:
-        return tuple([self.read(kind.item, *item, holder) for item in self._items(node, start)])
+        items = self._items(node, start)
+        return tuple([self.read(kind.item, item, start + at + by, holder) for at, (_, by, item) in items])
 
     def _nested(self, kind: keys.Nested, node: Node, start: int, holder: Record) -> Record:
         record = self._record(kind.record, node, start)
@@ -193,8 +195,8 @@ class KeyReader:
         return record
 
     def _records(self, kind: keys.Records, node: Node, start: int, holder: Record) -> RecordList[Record]:
-        cls = kind.record
-        records = [self._record(cls, *item) for item in self._items(node, start)]
+        cls, items = kind.record, self._items(node, start)
+        records = [self._record(cls, item.value, start + at + item.value_offset) for at, item in items]
         return RecordList[Record](holder, cls)._load(records)
 
     def _either(self, kind: keys.Either, node: Node, start: int, holder: Record) -> object:
