@@ -38,13 +38,15 @@ class _Lines(Memo[str, Line]):
         self.parser = parser
         self.shapes = Shapes(parser, "line", parser.lexer.tokens)
         self.pieces = Pieces(parser)
+        self.novel_lines = 0  # how many in a row had several new pieces
 
     def __missing__(self, text: str) -> Line:
         # Where even the pieces of lines are new, their shapes may still repeat.
-        if self.pieces.new > 1 and (parts := self.shapes.read(text)):
+        if self.novel_lines > 2 and (parts := self.shapes.read(text)):
             line = self._line(text, parts)
         else:
             line = self.pieces.line(text) or self._line(text, self.shapes.read(text) or self._parse(text))
+            self.novel_lines = self.novel_lines + 1 if self.pieces.new > 1 else 0
         if len(text) <= self.longest_key:
             if len(self) >= self.capacity:
                 self.clear()

@@ -53,6 +53,7 @@ class Pieces:
             _remembering(self._reader(rule))
             for rule in ("definition", "address", "memory_option", "successor", "livein")
         )
+        self._definitions = _remembering(lambda text: tuple(map(self._definition, text.split(", "))))
         self._operand = _remembering(self._read_operand)
         self._plain: set[str] = set()  # operands that claim nothing
         self._operation = _remembering(self._read_operation)
@@ -80,7 +81,7 @@ class Pieces:
             word, _, code = code.partition(" ")
             words += f" {word}"
 
-        operands = claims = tuple(map(self._definition, defined.split(", "))) if defined else ()
+        operands = claims = self._definitions(defined) if defined else ()
         attributes, is_plain = NO_ATTRIBUTES, True
         if code:
             if ", debug-" in code:
