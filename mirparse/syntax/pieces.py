@@ -17,12 +17,12 @@ from mirparse.syntax import numbers
 from mirparse.syntax.build_lines import READ_BY_OPCODE, needs_context
 from mirparse.syntax.build_memory import memory_operand
 from mirparse.syntax.lexer import Tokens
-from mirparse.syntax.line import Line, claims_in
+from mirparse.syntax.line import Line
 from mirparse.syntax.parser import Parser
 from mirparse.syntax.shapes import Shapes
 from mirparse.values.base import maker
 from mirparse.values.memory import IRValue, MemoryOperand, PseudoSource
-from mirparse.values.operands import Immediate
+from mirparse.values.operands import Immediate, Operand
 from mirparse.values.references import REFERENCE_KINDS
 from mirparse.values.registers import RegisterOperand
 from mirparse.values.statements import NO_ATTRIBUTES, Attributes, Instruction, Label
@@ -53,7 +53,8 @@ class Pieces:
             _remembering(self._reader(rule))
             for rule in ("definition", "address", "memory_option", "successor", "livein")
         )
-        self._definitions = _remembering(lambda text: tuple(map(self._definition, text.split(", "))))
+        self._definitions = _remembering(self._read_definitions)
+        self._right_side = _remembering(self._read_right_side)
         self._operand = _remembering(self._read_operand)
         self._plain: set[str] = set()  # operands that claim nothing
         self._operation = _remembering(self._read_operation)
@@ -76,25 +77,36 @@ class Pieces:
             return self._header_line(text, code, comment)
         code, _, access = code.partition(" :: ")
         defined, _, code = code.rpartition(" = ")
+        defs = self._definitions(defined) if defined else ()
+        accesses = (self._access(access),) if access else ()
+        if defs is None or not (found := self._right_side(code)) or (accesses and not accesses[0]):
+            return None
+        opcode, uses, flags, attributes, claims = found
+        if accesses and type(accesses[0].pointer) is not IRValue:
+            claims += (accesses[0].pointer,)
+        instruction = _instruction(opcode, defs + uses, flags, attributes, accesses)
+        return Line(text, self.parser, instruction, comment, defs + claims)
+
+    def _read_definitions(self, text: str) -> tuple[Operand, ...] | None:
+        defs = tuple(map(self._definition, text.split(", ")))
+        return defs if all(defs) else None
+
+    def _read_right_side(self, code: str) -> Any:
+        """From the flags to the attributes: the opcode, operands, flags, attributes and claims."""
         words, _, code = code.partition(" ")
         while code and words.islower():  # flags, and the opcode is still to come
             word, _, code = code.partition(" ")
             words += f" {word}"
-
-        operands = claims = self._definitions(defined) if defined else ()
-        attributes, is_plain = NO_ATTRIBUTES, True
+        attributes, texts = NO_ATTRIBUTES, []
         if code:
             if ", debug-" in code:
                 code, attributes = code[: (at := code.index(", debug-"))], self._attributes(code[at + 2 :])
-            operands += tuple(map(self._operand, uses := code.split(", ")))
-            is_plain = self._plain.issuperset(uses)
-        accesses = (self._access(access),) if access else ()
-        if not ((operation := self._operation(words)) and attributes and all(operands) and all(accesses)):
+            texts = code.split(", ")
+        operands = tuple(map(self._operand, texts))
+        if not ((operation := self._operation(words)) and attributes and all(operands)):
             return None
-        instruction = _instruction(operation.opcode, operands, operation.flags, attributes, accesses)
-        if not is_plain or (accesses and type(accesses[0].pointer) is not IRValue):
-            claims = claims_in(instruction)
-        return Line(text, self.parser, instruction, comment, claims)
+        claims = () if self._plain.issuperset(texts) else operands
+        return operation.opcode, operands, operation.flags, attributes, claims
 
     def _read_operand(self, text: str) -> Any:
         found = self._alone["operand"](text)
