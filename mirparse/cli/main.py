@@ -47,7 +47,6 @@ def _replace_closed_streams() -> None:
 
 def run() -> NoReturn:
     _replace_closed_streams()
-    gc.disable()  # models are freed between files, and need not be at the end
     signal.signal(signal.SIGTERM, _terminate)
     status = main()
     kept: list[object] = [*ALL_MEMOS.values()]

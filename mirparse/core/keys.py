@@ -161,6 +161,14 @@ class SharedKeys(dict[str, Any]):
 _ABSENT = object()
 
 
+class _KeywordSignature:
+    """What `help` shows of a record's constructor: a keyword for each key."""
+
+    def __get__(self, record: object, cls: type["Record"]) -> Signature | None:
+        fields = [Parameter(key.field, Parameter.KEYWORD_ONLY, default=None) for key in cls.KEYS.values()]
+        return Signature(fields) if cls.__init__ is Record.__init__ else None
+
+
 @dataclass_transform(kw_only_default=True, eq_default=False)
 class Record(Node):
     """A mapping with typed keys. `record["stack-id"]` reaches any key, even an unknown one, by its name."""
@@ -171,7 +179,7 @@ class Record(Node):
     _REQUIRED: ClassVar[tuple[str, ...]] = ()
     _NESTS: ClassVar[bool] = False  # it can hold other records
     _FLOW: ClassVar[bool] = True  # printed as `{ ... }`
-    __signature__: ClassVar[Signature | None]
+    __signature__: ClassVar = _KeywordSignature()
 
     _keys: dict[str, Any]  # those that are present; equal records share it, so it is never changed in place
     _implied: dict[str, Any] | None  # the containers made for absent keys
@@ -180,8 +188,6 @@ class Record(Node):
         cls.KEYS = cls.KEYS | {key.name: key for key in vars(cls).values() if isinstance(key, Key)}
         cls._NESTS = any(isinstance(key.kind, Nested | Records | Either) for key in cls.KEYS.values())
         cls._REQUIRED = tuple(name for name, key in cls.KEYS.items() if key.required)
-        fields = [Parameter(key.field, Parameter.KEYWORD_ONLY, default=None) for key in cls.KEYS.values()]
-        cls.__signature__ = Signature(fields) if cls.__init__ is Record.__init__ else None
 
     def __init__(self, **fields: object) -> None:
         self._keys, self._owner = {}, None

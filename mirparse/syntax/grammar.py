@@ -21,14 +21,14 @@ START_RULES = (
     *("setting", "anchor", "label", "pattern", "rewrite", "frame_line"),
 )
 END = "$END"
-_FORMAT = 1  # of the tables on disk
+_FORMAT = 2  # of the tables on disk
 
 
 class Terminal(NamedTuple):
     name: str
     pattern: str
     priority: int
-    literal: str | None
+    words: tuple[str, ...]  # all that it matches, if the grammar only lists them
     declared: bool  # by name, as opposed to quoted inside a rule
 
 
@@ -81,9 +81,8 @@ def _compile(grammar: str) -> tuple[Any, ...]:
         return names.setdefault(name, "".join(name))
 
     terminals = [
-        (plain(t.name), t.pattern.to_regexp(), t.priority, literal, t.name in declared)
+        (plain(t.name), t.pattern.to_regexp(), t.priority, _words(t.pattern), t.name in declared)
         for t in sorted(parser.terminals, key=lambda t: declared.get(t.name, -1))
-        for literal in [t.pattern.value if t.pattern.type == "str" else None]
     ]
     numbers = {rule: n for n, rule in enumerate(parser.rules)}
     rules = [(plain(r.origin.name), tuple(plain(symbol.name) for symbol in r.expansion)) for r in numbers]
@@ -93,3 +92,11 @@ def _compile(grammar: str) -> tuple[Any, ...]:
     ]
     starts = {rule: (table.start_states[rule], table.end_states[rule]) for rule in START_RULES}
     return terminals, rules, actions, starts
+
+
+def _words(pattern: Any) -> tuple[str, ...]:
+    """Lark has turned `"a" | "b-c"` into `(?:a|b\\-c)`."""
+    if pattern.type == "str":
+        return (pattern.value,)
+    listed = re.fullmatch(r"\(\?:((?:\w|\\-|\|)+)\)", pattern.value)
+    return tuple(listed[1].replace("\\", "").split("|")) if listed else ()

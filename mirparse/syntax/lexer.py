@@ -1,6 +1,7 @@
 """Cuts text into tokens by the grammar's terminals."""
 
 import re
+from functools import cached_property
 from typing import NamedTuple
 
 from mirparse.memo import Memo
@@ -25,24 +26,29 @@ class Lexer:
     def __init__(self, dialect: str, whole: tuple[str, ...]) -> None:
         terminals = [t for t in tables().terminals if belongs_to(dialect, t.name)]
         shapes = sorted((t for t in terminals if t.priority), key=lambda terminal: -terminal.priority)
-        self._shapes = shapes
-        self._keywords = [t for t in terminals if not (t.priority or t.literal)]
-        self._literals = {t.literal: t.name for t in terminals if t.literal and not t.priority}
+        # A word of the frame dialect is no keyword there, as `dead` would be.
+        own = [t for t in shapes if t.name.startswith("FRAME_")]
+        self._keywords = {
+            word: t.name
+            for t in reversed(terminals)
+            for word in t.words
+            if not (t.priority or any(re.fullmatch(each.pattern, word) for each in own))
+        }
+        self._whole = own + [t for t in terminals if not (t.priority or t.words)]
+        self._shapes = [t for t in shapes if t not in own]
         # No shape starts with one of the four commonest tokens, so trying those first only saves time.
         patterns = [r"[,()]|=(?!>)", *map(re.escape, whole), *(t.pattern for t in shapes), r"[^ \t\r\n]"]
         self._scanner = re.compile(rf"[ \t\r\n]*+({'|'.join(patterns)})", re.ASCII)
-        self._classifier: re.Pattern[str] | None = None
         self.kinds = Memo(self._kind, capacity=1 << 14)
 
+    @cached_property
+    def _classifier(self) -> re.Pattern[str]:
+        named = [_named(t, r"\Z") for t in self._whole] + [_named(t, "") for t in self._shapes]
+        return re.compile("|".join(named), re.ASCII)
+
     def _kind(self, token: str) -> str:
-        if token in self._literals:
-            return self._literals[token]
-        if self._classifier is None:
-            whole = [t for t in self._shapes if t.name.startswith("FRAME_")] + self._keywords
-            named = [_named(t, r"\Z") for t in whole] + [
-                _named(t, "") for t in self._shapes if t not in whole
-            ]
-            self._classifier = re.compile("|".join(named), re.ASCII)
+        if token in self._keywords:
+            return self._keywords[token]
         match = self._classifier.match(token)
         return (match and match.lastgroup) or STRAY
 

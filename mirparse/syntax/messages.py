@@ -98,12 +98,8 @@ def _stray(text: str, kind: str) -> str:
 
 
 def _keywords(expected: frozenset[str]) -> list[str]:
-    patterns = (
-        t.pattern.replace("\\", "")
-        for t in tables().terminals
-        if t.name in expected and "[" not in t.pattern and not t.priority
-    )
-    return [word for pattern in patterns for word in re.findall(r"[A-Za-z][\w-]{2,}", pattern)]
+    words = (word for t in tables().terminals if t.name in expected and not t.priority for word in t.words)
+    return [word for word in words if len(word) > 2]
 
 
 def _describe(expected: frozenset[str], ending: str) -> str:
@@ -115,7 +111,7 @@ def _describe(expected: frozenset[str], ending: str) -> str:
             left -= set(expected_after(rule, ()))
     if "a machine operand" in phrases:
         return "a machine operand"
-    literals = {t.name: f"'{t.literal}'" for t in tables().terminals if t.literal and not t.priority}
+    literals = {t.name: f"'{t.words[0]}'" for t in tables().terminals if len(t.words) == 1 and not t.priority}
     rest = {_PHRASE_OF.get(kind) or literals.get(kind) for kind in left} - {None}
     phrases += sorted(map(str, rest), key=lambda phrase: (phrase != "','", len(phrase) > 4, phrase))
     if END in expected and "','" in phrases:

@@ -1,7 +1,6 @@
 """Prints any node of the model."""
 
 from collections.abc import Iterator
-from textwrap import dedent
 
 from mirparse.core import comments
 from mirparse.core.block import MachineBasicBlock
@@ -58,7 +57,7 @@ def _canonical_part(node: MachineFunction | MachineBasicBlock | MachineInstr) ->
         return llc_layout.function_text(node)
     if isinstance(node, MachineInstr):
         return with_comment(str(node), node.comment)
-    return dedent(llc_layout.block_text(node, repairs_in(node)))
+    return _dedented(llc_layout.block_text(node, repairs_in(node)))
 
 
 def _written_part(node: MachineFunction | MachineBasicBlock | MachineInstr) -> str:
@@ -70,4 +69,10 @@ def _written_part(node: MachineFunction | MachineBasicBlock | MachineInstr) -> s
     newline = header[0].line.newline if header else "\n"
     printer = written_body.BodyPrinter(node.function, repairs_in(node), 2, newline)
     printer.block(node)
-    return dedent("".join(printer.pieces))
+    return _dedented("".join(printer.pieces))
+
+
+def _dedented(text: str) -> str:
+    import textwrap  # few runs print a block alone
+
+    return textwrap.dedent(text)
