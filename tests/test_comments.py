@@ -1,6 +1,8 @@
 """Comments and directives as part of the model."""
 
 import json
+import pickle
+import random
 
 import pytest
 from support import CHECKED, mir
@@ -63,6 +65,44 @@ def test_every_comment_can_be_changed_added_to_and_removed(word, newline):
         added = line.replace(word, "new")
         assert edited(lambda comment: comment.insert_after("new")) == TEXT.replace(line, line + added)
         assert edited(lambda comment: comment.insert_before("new")) == TEXT.replace(line, added + line)
+
+
+def test_all_views_of_a_comment_are_equal_and_see_its_edits():
+    module = m.parse(TEXT)
+    first, second = ([each for each in module.comments() if each.has_own_line] for _ in range(2))
+    assert first == second and len({*first, *second}) == len(first)
+    for one, other in zip(first, second, strict=True):
+        one.text += " changed"
+        assert other.text == one.text and other.location.line == one.location.line
+
+
+def test_listing_comments_changes_nothing():
+    module = m.parse(TEXT)
+    before = pickle.dumps(module.functions[0])
+    assert list(module.comments())
+    assert pickle.dumps(module.functions[0]) == before
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_edits_of_comments_are_those_of_a_list(seed):
+    choose, module = random.Random(seed), m.parse(TEXT)
+    wanted = [each.text for each in module.comments()]
+    for step in range(30):
+        module = pickle.loads(pickle.dumps(module)) if step % 10 == 9 else module
+        at, comment = choose.choice([pair for pair in enumerate(module.comments()) if pair[1].has_own_line])
+        text = f"{'#' if comment.text[0] == '#' else ';'} step {step}"
+        match choose.randrange(4):
+            case 0:
+                comment.text = wanted[at] = text
+            case 1:
+                wanted.insert(at, comment.insert_before(text).text)
+            case 2:
+                wanted.insert(at + 1, comment.insert_after(text).text)
+            case 3:
+                comment.erase()
+                del wanted[at]
+        assert [each.text for each in module.comments()] == wanted
+    assert [each.text for each in m.parse(str(module)).comments()] == wanted
 
 
 def test_adding_comments_to_nodes():

@@ -39,7 +39,7 @@ def delivered(
         return outcome._replace(output=[views.diagnostics_json(name_of(path), diagnostics, edits=edits)])
     if text != original and not options.in_place:
         patch = unified_diff(original, text, _patch_name(job, path))
-        outcome = outcome._replace(output=list(map(job.out.patch_line, patch)))
+        outcome = outcome._replace(output=["".join(map(job.out.patch_line, patch))])
     return outcome._replace(messages="".join(map(job.err.diagnostic, diagnostics)))
 
 

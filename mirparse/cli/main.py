@@ -59,15 +59,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     err, folder = Terminal.of(sys.stderr), os.getcwd()
     try:
         options = parse_arguments(arguments)
-    except (MirError, FileError) as error:  # in a pattern or a script
-        _write(
-            sys.stderr,
-            [
-                err.diagnostic(error.diagnostic)
-                if isinstance(error, MirError)
-                else err.error("mirparse", str(error))
-            ],
-        )
+    except MirError as error:  # in a pattern
+        _write(sys.stderr, [err.diagnostic(error.diagnostic)])
+        return USAGE
+    except FileError as error:  # of a script
+        _write(sys.stderr, [err.error("mirparse", str(error))])
         return USAGE
     fault = USAGE if options.mode.faults_are_trouble else FAULT
     try:
@@ -109,9 +105,8 @@ class _Run:
         self.options = options
         self.mode = options.mode.load()
         self.paths = list(_files(options.paths, options.mode.reads_tests))
-        if (
-            options.in_place or options.mode.group == "edit"
-        ):  # one file under two names must not be edited twice
+        # One file under two names must not be edited twice.
+        if options.in_place or options.mode.group == "edit":
             self.paths = list({os.path.realpath(path): path for path in reversed(self.paths)}.values())[::-1]
         out = Terminal() if options.output else Terminal.of(sys.stdout)
         self.job = Job(options, out, err, len(self.paths) == 1, folder)
@@ -132,9 +127,8 @@ class _Run:
         self._emit([summary.output])
         _write(sys.stderr, [summary.message])
         reports_faults = options.mode.group == "test" or (options.json and options.mode.group == "edit")
-        reports_faults |= bool(tally.counts["logs read"]) and any(
-            self.kept
-        )  # beside the dumps that could be read
+        # So does a log's output, beside the dumps that could be read.
+        reports_faults |= bool(tally.counts["logs read"]) and any(self.kept)
         if options.output and (reports_faults or len(self.paths) > tally.faults):
             data = "".join(self.kept).encode(errors="surrogateescape")
             try:

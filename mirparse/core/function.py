@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast, overload
 
 from mirparse import core
-from mirparse.core import comments, rewriting
+from mirparse.core import comments, mentions, rewriting
 from mirparse.core.block import BlockList, MachineBasicBlock
 from mirparse.core.comments import Comment
 from mirparse.core.function_keys import CALL_KEYS, FunctionKeys
@@ -14,14 +14,14 @@ from mirparse.core.mentions import Mention, RegisterInfo, RegisterLike, as_regis
 from mirparse.core.parts import OperandLike
 from mirparse.core.records import Constant, FixedStackObject, JumpTableEntry, RegisterEntry, StackObject
 from mirparse.core.sequences import Node
-from mirparse.core.usage import Role, Usage
+from mirparse.core.usage import Usage
 from mirparse.core.written import HashComments, Path, WrittenDocument
 from mirparse.diagnostics import Location, Span
 from mirparse.syntax import fragments
 from mirparse.values.base import Value, amended
 from mirparse.values.operands import BlockRef, ConstantRef, FixedStackRef, Immediate, JumpTableRef, StackRef
 from mirparse.values.references import REFERENCE_KINDS, referent
-from mirparse.values.registers import PhysicalRegister, Register, RegisterOperand, VirtualRegister
+from mirparse.values.registers import RegisterOperand, VirtualRegister
 from mirparse.values.statements import PHIS
 from mirparse.values.types import LowLevelType
 
@@ -145,7 +145,7 @@ class MachineFunction(FunctionKeys):
         opcodes = {
             instr._content.opcode for block in self._blocks._items for instr in block._instructions._items
         }
-        virtual = self._virtual_operands()
+        virtual = self.virtual_operands()
         defs = [operand for operand in virtual if operand.is_def]
         return {
             "noPhis": opcodes.isdisjoint(PHIS),
@@ -153,16 +153,6 @@ class MachineFunction(FunctionKeys):
             "noVRegs": not (virtual or self.registers or any(live.virtual_register for live in self.liveins)),
             "hasFakeUses": "FAKE_USE" in opcodes,
         }
-
-    def _virtual_operands(self) -> list[RegisterOperand]:
-        """In layout order."""
-        return [
-            operand
-            for block in self._blocks._items
-            for instr in block._instructions._items
-            for operand in instr._content.operands
-            if type(operand) is RegisterOperand and type(operand.register) is VirtualRegister
-        ]
 
     def _watcher(self) -> Usage:
         return self._usage
@@ -328,20 +318,17 @@ class MachineFunction(FunctionKeys):
     # Registers
 
     def register_info(self, register: RegisterLike) -> RegisterInfo:
-        register, usage = as_register(register), self._usage
-        if not isinstance(register, VirtualRegister):
-            return RegisterInfo(None, None, None)
-        name, type = usage.classes.get(register.name), usage.types.get(register.name)
-        if register.name in usage.contested:
-            stated = [mention.operand for mention in self.defs(register) + self.uses(register)]
-            name = next((each.class_or_bank for each in stated if each.class_or_bank), name)
-            type = next((each.type for each in stated if each.type), type)
-        if (entry := self.registers.get(register.name)) is not None:
-            name = entry.class_or_bank
-        target = self.target
-        return RegisterInfo(
-            name, type, False if name == "_" else target.is_bank(name) if target and name else None
-        )
+        return mentions.register_info(self, as_register(register))
+
+    def virtual_operands(self) -> list[RegisterOperand]:
+        """The operands in its body that are virtual registers, in layout order."""
+        return [
+            operand
+            for block in self._blocks._items
+            for instr in block._instructions._items
+            for operand in instr._content.operands
+            if type(operand) is RegisterOperand and type(operand.register) is VirtualRegister
+        ]
 
     def virtual_registers(self) -> list[VirtualRegister]:
         """In the order that llc numbers them: those in `registers`, in `liveins`, and then in the body."""
@@ -349,7 +336,7 @@ class MachineFunction(FunctionKeys):
         for live in self.liveins:
             if live.virtual_register:
                 found.setdefault(live.virtual_register.name, live.virtual_register)
-        found |= {operand.register.name: operand.register for operand in self._virtual_operands()}  # type: ignore[misc]
+        found |= {operand.register.name: operand.register for operand in self.virtual_operands()}  # type: ignore[misc]
         return list(found.values())
 
     def defs(self, register: RegisterLike, *, overlapping: bool = False) -> list[Mention]:
@@ -357,21 +344,11 @@ class MachineFunction(FunctionKeys):
 
         So does a mask that may clobber it, which shows as a dead implicit def at the mask's position.
         """
-        defs, register = self._mentions("def", self._aliases(register, overlapping)), as_register(register)
-        if not (overlapping and isinstance(register, PhysicalRegister) and self.target):
-            return defs
-        clobber = RegisterOperand(register, is_def=True, is_implicit=True, flags=frozenset({"dead"}))
-        defs += [
-            Mention(instr, position, clobber)
-            for instr in self._usage.nodes("mask", None)
-            for position, operand in enumerate(instr.content.operands)
-            if self.target.may_clobber(operand, register.name)
-        ]
-        return sorted(defs, key=lambda mention: (self.position(mention.instr), mention.position))
+        return mentions.defs(self, as_register(register), overlapping)
 
     def uses(self, register: RegisterLike, *, overlapping: bool = False, debug: bool = True) -> list[Mention]:
         """In layout order. Without `debug`, those in debug instructions are left out."""
-        uses = self._mentions("use", self._aliases(register, overlapping))
+        uses = mentions.find(self, "use", as_register(register), overlapping)
         return uses if debug else [use for use in uses if not use.instr.is_debug]
 
     def has_uses(self, register: RegisterLike, *, debug: bool = True) -> bool:
@@ -382,25 +359,6 @@ class MachineFunction(FunctionKeys):
         """The one instruction that defines the register; None if none or several do."""
         instrs = self._usage.nodes("def", as_register(register).text)
         return next(iter(instrs)) if len(instrs) == 1 else None
-
-    def _mentions(self, role: Role, registers: list[Register]) -> list[Mention]:
-        instrs = set[MachineInstr]().union(*(self._usage.nodes(role, each.text) for each in registers))
-        return [
-            Mention(instr, position, operand)
-            for instr in (sorted(instrs, key=self.position) if len(instrs) > 1 else instrs)
-            for position, operand in enumerate(instr._content.operands)
-            if isinstance(operand, RegisterOperand)
-            and operand.register in registers
-            and (operand.is_killed if role == "kill" else operand.is_def == (role == "def"))
-        ]
-
-    def _aliases(self, given: RegisterLike, overlapping: bool) -> list[Register]:
-        register = as_register(given)
-        if not overlapping or isinstance(register, VirtualRegister):
-            return [register]
-        if self.target is None or register.name not in self.target.registers:
-            raise LookupError(f"what overlaps {register} is unknown without a target that has it")
-        return [PhysicalRegister(name) for name in self.target.overlaps(register.name)]
 
     def new_register(
         self, class_or_bank: str = "_", type: LowLevelType | str | None = None

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Generic, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Self, cast
 
 from mirparse import core
 from mirparse.core import comments
 from mirparse.core.comments import Comment, Trivia
+from mirparse.core.instruction_fields import Attribute, OpcodeProperty
 from mirparse.core.parts import FlagSet, OperandLike, OperandList, as_operand
 from mirparse.core.sequences import Node, ValueList
 from mirparse.core.written import InDump, WrittenLine, span_in
@@ -18,12 +19,10 @@ from mirparse.syntax.parser import MIR, Parser
 from mirparse.values.base import Change, Value, amended
 from mirparse.values.memory import MemoryOperand
 from mirparse.values.metadata import DILocation, NodeRef
-from mirparse.values.operands import AsmExtraInfo, GlobalAddress, Immediate, MCSymbol, Operand
+from mirparse.values.operands import GlobalAddress, MCSymbol, Operand
 from mirparse.values.registers import RegisterOperand
 from mirparse.values.statements import (
-    ATTRIBUTE_FIELDS,
     DEBUG_OPCODES,
-    INLINE_ASM,
     INSTRUCTION_FLAGS,
     NO_ATTRIBUTES,
     Attributes,
@@ -34,56 +33,6 @@ if TYPE_CHECKING:
     from mirparse.core.block import MachineBasicBlock
     from mirparse.core.function import MachineFunction
     from mirparse.targets import Opcode, Target
-
-T = TypeVar("T")
-
-_ASM_EXTRA_BITS = {"side_effects": ("sideeffect", 1), "load": ("mayload", 8), "store": ("maystore", 16)}
-
-
-class _Attribute(Generic[T]):
-    """One of the attributes that follow the operands. It takes MIR text too."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    def __get__(self, instr: "MachineInstr", owner: type) -> T | None:
-        return cast(T, self if instr is None else getattr(instr._content.attributes, self.name))
-
-    def __set__(self, instr: "MachineInstr", given: T | str | None) -> None:
-        if given:
-            rule = (
-                "mark"
-                if ATTRIBUTE_FIELDS.index(self.name) < ATTRIBUTE_FIELDS.index("cfi_type")
-                else "attribute"
-            )
-            given = fragments.read(rule, f"{self.name.replace('_', '-')} {given}", instr._parser)[1]
-        instr._amend(attributes=amended(instr._content.attributes, **{self.name: given or None}))
-
-
-class _OpcodeProperty:
-    """True or False from the target's tables, and None where the target or the opcode is unknown."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def __get__(self, instr: "MachineInstr", owner: type) -> bool | None:
-        if instr is None:
-            return self
-        description = instr.description
-        if description is None:
-            return None
-        if instr.opcode in INLINE_ASM and self.name in _ASM_EXTRA_BITS:
-            word, bit = _ASM_EXTRA_BITS[self.name]
-            match instr._content.operands:
-                case [_, Immediate(bits), *_] if bits & bit:
-                    return True
-                case [_, AsmExtraInfo(words), *_] if word in words:
-                    return True
-        if self.name in description.properties:
-            return True
-        # As in LLVM, the head of a bundle answers for all of it.
-        answers = [] if instr._joined else [self.__get__(member, owner) for member in instr.bundle()[1:]]
-        return True if True in answers else None if None in answers else False
 
 
 class MachineInstr(Node):
@@ -238,15 +187,15 @@ class MachineInstr(Node):
                 raise ValueError(f"{flag!r} is no valid flag")
         self._amend(flags=flags)
 
-    pre_instr_symbol = _Attribute[MCSymbol]()
-    post_instr_symbol = _Attribute[MCSymbol]()
-    heap_alloc_marker = _Attribute[NodeRef]()
-    pcsections = _Attribute[NodeRef]()
-    mmra = _Attribute[NodeRef]()
-    cfi_type = _Attribute[int]()
-    deactivation_symbol = _Attribute[GlobalAddress]()
-    debug_instr_number = _Attribute[int]()
-    debug_location = _Attribute[NodeRef | DILocation]()
+    pre_instr_symbol = Attribute[MCSymbol]()
+    post_instr_symbol = Attribute[MCSymbol]()
+    heap_alloc_marker = Attribute[NodeRef]()
+    pcsections = Attribute[NodeRef]()
+    mmra = Attribute[NodeRef]()
+    cfi_type = Attribute[int]()
+    deactivation_symbol = Attribute[GlobalAddress]()
+    debug_instr_number = Attribute[int]()
+    debug_location = Attribute[NodeRef | DILocation]()
 
     @property
     def attributes(self) -> Attributes:
@@ -457,18 +406,18 @@ class MachineInstr(Node):
     def is_debug(self) -> bool:
         return self._content.opcode in DEBUG_OPCODES
 
-    is_call = _OpcodeProperty("call")
-    is_return = _OpcodeProperty("return")
-    is_branch = _OpcodeProperty("branch")
-    is_indirect_branch = _OpcodeProperty("indirect_branch")
-    is_barrier = _OpcodeProperty("barrier")
-    is_terminator = _OpcodeProperty("terminator")
-    is_compare = _OpcodeProperty("compare")
-    is_move_immediate = _OpcodeProperty("move_immediate")
-    is_commutable = _OpcodeProperty("commutable")
-    may_load = _OpcodeProperty("load")
-    may_store = _OpcodeProperty("store")
-    has_side_effects = _OpcodeProperty("side_effects")
+    is_call = OpcodeProperty("call")
+    is_return = OpcodeProperty("return")
+    is_branch = OpcodeProperty("branch")
+    is_indirect_branch = OpcodeProperty("indirect_branch")
+    is_barrier = OpcodeProperty("barrier")
+    is_terminator = OpcodeProperty("terminator")
+    is_compare = OpcodeProperty("compare")
+    is_move_immediate = OpcodeProperty("move_immediate")
+    is_commutable = OpcodeProperty("commutable")
+    may_load = OpcodeProperty("load")
+    may_store = OpcodeProperty("store")
+    has_side_effects = OpcodeProperty("side_effects")
 
     def __str__(self) -> str:
         return str(self._content)

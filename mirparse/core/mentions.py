@@ -1,14 +1,18 @@
-"""A register operand in its place, and what is true of a register."""
+"""Where a function mentions a register, and what is true of it."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from mirparse.core.instruction import MachineInstr
 from mirparse.core.parts import OperandLike, as_operand
 from mirparse.syntax import fragments
 from mirparse.values.base import Value, amended
 from mirparse.values.operands import Operand
-from mirparse.values.registers import PhysicalRegister, Register, RegisterOperand
+from mirparse.values.registers import PhysicalRegister, Register, RegisterOperand, VirtualRegister
 from mirparse.values.types import LowLevelType
+
+if TYPE_CHECKING:
+    from mirparse.core.function import MachineFunction
+    from mirparse.core.usage import Role
 
 RegisterLike = Register | RegisterOperand | str
 
@@ -72,3 +76,56 @@ def as_register(given: RegisterLike) -> Register:
         return given
     register: Register = fragments.value_of(given, Value, "register")  # type: ignore[assignment]
     return register
+
+
+def register_info(function: "MachineFunction", register: Register) -> RegisterInfo:
+    if not isinstance(register, VirtualRegister):
+        return RegisterInfo(None, None, None)
+    usage, target = function._usage, function.target
+    name, type = usage.classes.get(register.name), usage.types.get(register.name)
+    if register.name in usage.contested:
+        stated = [mention.operand for mention in function.defs(register) + function.uses(register)]
+        name = next((each.class_or_bank for each in stated if each.class_or_bank), name)
+        type = next((each.type for each in stated if each.type), type)
+    if (entry := function.registers.get(register.name)) is not None:
+        name = entry.class_or_bank
+    is_bank = False if name == "_" else target.is_bank(name) if target and name else None
+    return RegisterInfo(name, type, is_bank)
+
+
+def find(
+    function: "MachineFunction", role: "Role", register: Register, overlapping: bool = False
+) -> list[Mention]:
+    """The operands that define, use or kill the register, in layout order."""
+    registers = _overlapping(function, register) if overlapping else [register]
+    instrs = set[MachineInstr]().union(*(function._usage.nodes(role, each.text) for each in registers))
+    return [
+        Mention(instr, position, operand)
+        for instr in (sorted(instrs, key=function.position) if len(instrs) > 1 else instrs)
+        for position, operand in enumerate(instr._content.operands)
+        if isinstance(operand, RegisterOperand)
+        and operand.register in registers
+        and (operand.is_killed if role == "kill" else operand.is_def == (role == "def"))
+    ]
+
+
+def defs(function: "MachineFunction", register: Register, overlapping: bool) -> list[Mention]:
+    found = find(function, "def", register, overlapping)
+    if not (overlapping and isinstance(register, PhysicalRegister) and (target := function.target)):
+        return found
+    clobber = RegisterOperand(register, is_def=True, is_implicit=True, flags=frozenset({"dead"}))
+    found += [
+        Mention(instr, position, clobber)
+        for instr in function._usage.nodes("mask", None)
+        for position, operand in enumerate(instr.content.operands)
+        if target.may_clobber(operand, register.name)
+    ]
+    return sorted(found, key=lambda mention: (function.position(mention.instr), mention.position))
+
+
+def _overlapping(function: "MachineFunction", register: Register) -> list[Register]:
+    if isinstance(register, VirtualRegister):
+        return [register]
+    if function.target is None or register.name not in function.target.registers:
+        raise LookupError(f"what overlaps {register} is unknown without a target that has it")
+    return [PhysicalRegister(name) for name in function.target.overlaps(register.name)]

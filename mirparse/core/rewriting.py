@@ -6,6 +6,7 @@ from operator import is_
 from os.path import commonprefix
 from typing import TYPE_CHECKING, Any
 
+from mirparse.core import mentions
 from mirparse.core.instruction import MachineInstr
 from mirparse.core.keys import Record
 from mirparse.core.parts import OperandLike, as_operand
@@ -217,9 +218,8 @@ def replace_uses(function: "MachineFunction", old: Register, given: OperandLike)
         mention.instr.operands[mention.position] = replacement if isinstance(new, RegisterOperand) else new
     if uses and isinstance(new, RegisterOperand) and isinstance(new.register, VirtualRegister):
         # It may now be read after what used to be its last use.
-        for instr, position, operand in function._mentions("kill", [new.register]) + function.defs(
-            new.register
-        ):
+        ends = mentions.find(function, "kill", new.register) + function.defs(new.register)
+        for instr, position, operand in ends:
             if operand.flags & {"killed", "dead"}:
                 instr.operands[position] = amended(operand, flags=operand.flags - {"killed", "dead"})
 
@@ -295,8 +295,8 @@ def _require_renamable(function: "MachineFunction", moves: Moves) -> None:
             raise ValueError(f"the physical register {old} cannot become a virtual one")
         if isinstance(old, PhysicalRegister) or isinstance(new.name, int):
             continue
-        mentions = function.defs(old) + function.uses(old)
-        if isinstance(new, PhysicalRegister) and any(each.operand.subregister for each in mentions):
+        found = function.defs(old) + function.uses(old)
+        if isinstance(new, PhysicalRegister) and any(each.operand.subregister for each in found):
             raise ValueError("a register that is used through a subregister cannot become a physical one")
         for record in function._usage.nodes("named", old.text):
             for name, kind, held in record._own_keys() if isinstance(record, Record) else ():

@@ -347,9 +347,8 @@ class KeyedList(NodeList[N, G]):
     def __init__(self, parent: Any) -> None:
         super().__init__(parent)
         self._by_key: dict[object, N] | None = None
-        self._erased: set[object] | None = (
-            None  # a new node gets none of these keys, as references may be left
-        )
+        # A new node gets none of these keys, as references may be left.
+        self._erased: set[object] | None = None
 
     def _key_of(self, item: N) -> object:
         raise NotImplementedError

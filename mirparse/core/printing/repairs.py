@@ -57,7 +57,7 @@ def _may_lack_statements(function: MachineFunction) -> bool:
     """A quick test that spares most functions the search for where to put them."""
     classes, types = function._usage.classes, function._usage.types
     unlisted = classes.keys() - {entry._keys.get("id") for entry in function.registers._items}
-    mentions = function._virtual_operands() if unlisted or types else []
+    mentions = function.virtual_operands() if unlisted or types else []
     unlisted -= {each.register.name for each in mentions if each.class_or_bank}
     if not (unlisted or types):
         return False

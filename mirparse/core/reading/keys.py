@@ -55,9 +55,8 @@ class KeyReader:
         self.text = text
         self.top_key = ""
         self.errors: list[tuple[str, MirError]] = []
-        self.repeats: list[
-            tuple[int, int, int]
-        ] = []  # a repeated key's offset and length, and the first's offset
+        # For each repeated key: its offset and length, and the first one's offset.
+        self.repeats: list[tuple[int, int, int]] = []
 
     def fill(self, record: Record, node: Mapping, start: int, is_function: bool = False) -> None:
         known, values, errors = record.KEYS, record._keys, len(self.errors)
