@@ -1,5 +1,6 @@
 """Comments and directives as part of the model."""
 
+import copy
 import json
 import pickle
 import random
@@ -69,11 +70,11 @@ def test_every_comment_can_be_changed_added_to_and_removed(word, newline):
 
 def test_all_views_of_a_comment_are_equal_and_see_its_edits():
     module = m.parse(TEXT)
-    first, second = ([each for each in module.comments() if each.has_own_line] for _ in range(2))
+    first, second = list(module.comments()), list(module.comments())
     assert first == second and len({*first, *second}) == len(first)
     for one, other in zip(first, second, strict=True):
         one.text += " changed"
-        assert other.text == one.text and other.location.line == one.location.line
+        assert copy.deepcopy(other).text == other.text == one.text
 
 
 def test_listing_comments_changes_nothing():

@@ -239,7 +239,7 @@ class MachineBasicBlock(Node):
             with self._changing():
                 header.comment = text
 
-        return comments.LineEnd(lambda: header.comment, store, header.comment_place)
+        return comments.LineEnd(header, store, header.comment_place)
 
     # Its place
 

@@ -7,6 +7,7 @@ from functools import cache
 from operator import itemgetter
 from typing import Protocol
 
+from mirparse.core.sequences import slot_values
 from mirparse.diagnostics import LINE_BREAK, Location, Source, Span
 
 _REST = r"[^\r\n]*+(?:\r?\n|\r)?"  # of a line
@@ -24,6 +25,11 @@ _PIECE = re.compile(r"(?s);[^\r\n]*|/\*.*?\*/|\}(?:[ \t]*;[^\r\n]*)?")
 
 class Holder(Protocol):
     def _comment_changed(self, texts: str) -> None: ...
+
+
+class Statement(Protocol):
+    @property
+    def comment(self) -> str: ...
 
 
 class Passage:
@@ -174,32 +180,38 @@ class Comment:
             )
             pending += *below, (comment, True), *above
 
+    @property
+    def _identity(self) -> object:
+        return self._passage, self._start
+
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Comment) and (self._passage, self._start) == (other._passage, other._start)
+        return isinstance(other, Comment) and self._identity == other._identity
 
     def __hash__(self) -> int:
-        return hash((self._passage, self._start))
+        return hash(self._identity)
 
-    def __reduce__(self) -> tuple[object, ...]:
-        return Comment, (self._passage, self._start, self._line, None)
+    def __getstate__(self) -> tuple[None, dict[str, object]]:
+        return None, slot_values(self) | {"_holder": None}
 
     def __repr__(self) -> str:
         return f"<Comment {self.text}>"
 
 
 class LineEnd(Comment):
-    """The comment that ends a statement's line. The statement holds its text."""
+    """The comment that ends a statement's line. The statement holds its text, and `store` changes that."""
+
+    __slots__ = ("_set", "_statement")
 
     def __init__(
-        self, get: Callable[[], str], set: Callable[[str], None], place: tuple[Source, int] | None
+        self, statement: Statement, store: Callable[[str], None], place: tuple[Source, int] | None
     ) -> None:
         source, offset = place or (None, 0)
         super().__init__(Passage("", _ALONE, source, offset, starts_line=False), 0, "", None)
-        self._get, self._set = get, set
+        self._statement, self._set = statement, store
 
     @property
     def text(self) -> str:
-        return self._get()
+        return self._statement.comment
 
     @text.setter
     def text(self, text: str) -> None:
@@ -207,6 +219,10 @@ class LineEnd(Comment):
 
     def _store(self, text: str) -> None:
         self._set(text)
+
+    @property
+    def _identity(self) -> object:
+        return self._statement
 
 
 # Blank lines, comments and closing braces, as written. Blank lines alone are one string.

@@ -234,7 +234,7 @@ class MachineInstr(Node):
         yield from comments.comments_in(self._above, holder)
         if self._comment:
             place = written.comment_place if (written := self._written) else None
-            yield comments.LineEnd(lambda: self._comment, partial(setattr, self, "comment"), place)
+            yield comments.LineEnd(self, partial(setattr, self, "comment"), place)
 
     # Its place
 

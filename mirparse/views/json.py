@@ -70,13 +70,13 @@ def _array(items: Iterable[str]) -> str:
 
 def _comments(module: Module) -> Iterator[str]:
     encoder = _Encoder()
-    directives = {each.comment.span(): each for each in module.directives() if each.location}
+    directives = {each.comment: each for each in module.directives()}
     for comment in module.comments():
-        source, start, _ = span = comment.span()
+        source, start, _ = comment.span()
         line = "null" if source is NO_SOURCE else source.line_number(start)
         own_line = _CONSTANTS[comment.has_own_line]
         encoded = f'{{"text":{_quoted(comment.text)},"line":{line},"own_line":{own_line}}}'
-        if directives and (directive := directives.get(span)):
+        if directives and (directive := directives.get(comment)):
             facts = {
                 **{"prefix": directive.prefix, "kind": directive.kind, "pattern": directive.pattern},
                 "function": directive.function and directive.function.name,
