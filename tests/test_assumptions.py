@@ -82,6 +82,7 @@ def reversing(module):
         ("$eax = MOV32ri 1", "MOV32ri ?n => MOV32ri ?(?n + 1)", False),
         ("$eax = MOV32ri 1", "MOV32ri ?n => NOOP; MOV32ri ?n", False),
         ("%3:_(s32) = G_SUB %1, %2", "G_SUB ?a, ?b => G_SUB ?b, ?a", False),
+        ("%3:gr32 = ADD32rr %1, $eax", "ADD32rr ?a, ?b => ADD32rr ?b, ?a", False),
         ("RET 0, $eax", "RET 0, $eax => RET 0", False),
         ("NOOP", "NOOP =>", False),
         ("NOOP", reversing, False),

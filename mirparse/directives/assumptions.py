@@ -44,10 +44,12 @@ class Edit(NamedTuple):
         if not (old and new and old.opcode == new.opcode):
             return not all(self.target and self.target.opcode(each) for each in self.opcodes)
         description = self.target.opcode(old.opcode) if self.target else None
-        if description and "variadic" in description.properties:
+        properties = description.properties if description else frozenset()
+        if "variadic" in properties:
             return False
         was, now = list(map(self._kind, old.operands)), list(map(self._kind, new.operands))
-        return len(was) != len(now) or (was != now and Counter(was) == Counter(now))
+        is_reordered = was != now and Counter(was) == Counter(now)
+        return len(was) != len(now) or (is_reordered and "commutable" not in properties)
 
     def _kind(self, operand: Operand) -> object:
         if not isinstance(operand, RegisterOperand):
