@@ -79,6 +79,13 @@ def test_intrinsics_are_the_builds(toy):
     text = mir("G_INTRINSIC_W_SIDE_EFFECTS intrinsic(@llvm.trap)", triple="toy")
     assert "unknown-to-target" not in codes(text, m.load_llvm(toy))
     assert codes(text.replace("trap", "trip"), m.load_llvm(toy)) == ["unknown-to-target"]
+    assert codes(text.replace("_W_SIDE_EFFECTS", ""), m.load_llvm(toy)) == ["bad-operand"]
+
+
+def test_a_build_of_llvm_22_has_the_intrinsics_that_ship(toy):
+    built, shipped = m.load_llvm(toy).intrinsics(), m.parse("", llvm=22).llvm.intrinsics()
+    assert built.names == shipped.names
+    assert [name for name in built.names if built.properties(name) != shipped.properties(name)] == []
 
 
 def test_known_or_assumed(toy):

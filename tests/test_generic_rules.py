@@ -63,6 +63,11 @@ s32 = G_ASSERT_ZEXT %s32, 0                               | number of bits
 %0:gpr32(s32) = G_ASSERT_SEXT %s32, 8                     | change the register class
 s8 = G_BSWAP %s8                                          | multiple of 16
 s32 = G_INTRINSIC %s32                                    | takes an intrinsic
+G_INTRINSIC intrinsic(@llvm.trap)                         | needs G_INTRINSIC_W_SIDE_EFFECTS
+s32 = G_INTRINSIC_W_SIDE_EFFECTS intrinsic(@llvm.abs.i32) | needs G_INTRINSIC
+s32 = G_INTRINSIC_CONVERGENT intrinsic(@llvm.abs)         | needs G_INTRINSIC
+s32 = G_INTRINSIC intrinsic(@llvm.amdgcn.readlane)        | needs G_INTRINSIC_CONVERGENT
+G_INTRINSIC_CONVERGENT intrinsic(@llvm.amdgcn.s.barrier)  | needs G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS
 G_BRCOND %s1, 1                                           | a block
 p0 = G_JUMP_TABLE 0                                       | a jump table
 G_UBSANTRAP 128                                           | from -128 to 127
@@ -108,6 +113,10 @@ v2s32 = G_SHUFFLE_VECTOR %v2s32, %v2s32, shufflemask(undef, 3)
 n2s32 = G_SPLAT_VECTOR %s64
 n2s32 = G_STEP_VECTOR i32 2
 s32 = G_VECREDUCE_SEQ_FADD %s32, %v2s32
+G_INTRINSIC_W_SIDE_EFFECTS intrinsic(@llvm.trap)
+s32 = G_INTRINSIC intrinsic(@llvm.abs.i32), %s32, 0
+s32 = G_INTRINSIC_CONVERGENT intrinsic(@llvm.amdgcn.readlane)
+G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS intrinsic(@llvm.amdgcn.s.barrier)
 """
 CASES = [[part.strip() for part in line.split("|")] for line in BROKEN.strip().split("\n")]
 

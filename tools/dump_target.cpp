@@ -1,4 +1,4 @@
-// Prints, as JSON, what LLVM knows of one triple, CPU and features, or with none the names of all intrinsics.
+// Prints, as JSON, what LLVM knows of one triple, CPU and features, or with none of all intrinsics.
 // tools/generate_targets.py builds and runs it.
 
 #include "llvm/CodeGen/MIRFormatter.h"
@@ -265,12 +265,26 @@ static Object describe(const TargetMachine &TM, MachineFunction &MF) {
   return Out;
 }
 
+static Object intrinsics() {
+  LLVMContext Context;
+  Object All;
+  for (unsigned ID = 1; ID < Intrinsic::num_intrinsics; ++ID) {
+    AttributeSet Attributes = Intrinsic::getFnAttributes(Context, ID);
+    Array Has;
+    if (Intrinsic::isOverloaded(ID))
+      Has.push_back("overloaded");
+    if (!Attributes.getMemoryEffects().doesNotAccessMemory())
+      Has.push_back("memory");
+    if (Attributes.hasAttribute(Attribute::Convergent))
+      Has.push_back("convergent");
+    All[Intrinsic::getBaseName(ID)] = std::move(Has);
+  }
+  return All;
+}
+
 int main(int Count, char **Arguments) {
   if (Count < 4) {
-    Object Overloaded;
-    for (unsigned ID = 1; ID < Intrinsic::num_intrinsics; ++ID)
-      Overloaded[Intrinsic::getBaseName(ID)] = Intrinsic::isOverloaded(ID);
-    outs() << json::Value(std::move(Overloaded));
+    outs() << json::Value(intrinsics());
     return 0;
   }
   InitializeAllTargetInfos();

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 from mirparse.analysis.branches import named_blocks
 from mirparse.checks.rules import Report, Rules
@@ -180,15 +180,12 @@ class TargetRules(Rules):
                 return self._unknown("register mask", name, target.masks)
             case TargetIndex(name):
                 return self._unknown_in_cpp("target index", name, target.indices)
-            case Intrinsic(name) if not _is_intrinsic(name, self._intrinsics):
-                return f"unknown intrinsic '{name}'{self.suggest(name, self._intrinsics, among='intrinsic')}"
+            case Intrinsic(name) if self.llvm.intrinsics().properties(name) is None:
+                advice = self.suggest(name, self.llvm.intrinsics().names, among="intrinsic")
+                return f"unknown intrinsic '{name}'{advice}"
             case CFIDirective(_, arguments):
                 return _first(self._dwarf(each) for each in arguments if isinstance(each, PhysicalRegister))
         return None
-
-    @cached_property
-    def _intrinsics(self) -> dict[str, bool]:
-        return self.llvm.intrinsics()
 
     def _dwarf(self, register: PhysicalRegister) -> str | None:
         has_number = register.name in self.target.dwarf_registers
@@ -259,11 +256,6 @@ def _call_site_fix(record: CallRecord) -> Fix | None:
     if instr.is_branch and not named_blocks(instr):
         return Fix("remove it, as a jump can have none", record.erase, "the call site of a tail call")
     return None
-
-
-def _is_intrinsic(name: str, known: dict[str, bool]) -> bool:
-    parts = name.split(".", 20)
-    return name in known or any(known.get(".".join(parts[:count])) for count in range(2, len(parts)))
 
 
 def _reads_like(default: int, word: str) -> bool:

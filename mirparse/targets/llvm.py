@@ -3,6 +3,7 @@
 from typing import Self
 
 from mirparse.targets import Target, shipped_target, target_name
+from mirparse.targets.intrinsics import Intrinsics
 from mirparse.targets.releases import SHIPPED
 from mirparse.targets.tables import load
 
@@ -27,10 +28,8 @@ class LLVM:
         name = target_name(triple)
         return shipped_target(name, is_assumed=False) if name else None
 
-    def intrinsics(self) -> dict[str, bool]:
-        """Every intrinsic's name, and whether it is overloaded and so may carry a suffix."""
-        found: dict[str, bool] = load("intrinsics")
-        return found
+    def intrinsics(self) -> Intrinsics:
+        return Intrinsics(load("intrinsics"))
 
     def __deepcopy__(self, memo: object) -> Self:
         return self

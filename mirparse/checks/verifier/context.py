@@ -47,7 +47,8 @@ class Context:
 
     def __init__(self, module: Module, target: Target, ir: IRIndex, report: Callable[..., None]) -> None:
         self.module, self.target, self.ir, self.report = module, target, ir, report
-        self.file = target.register_file
+        assert module.llvm
+        self.llvm, self.file = module.llvm, target.register_file
         self._shared_facts: dict[object, Facts] = {}  # so that equal facts are one object
         self._branches: dict[int, Branch | None] = {}  # by the id of the instruction
         self._mentioned: dict[str, bool] = {}

@@ -46,7 +46,7 @@ def generic_complaints(context: Context, content: Instruction, description: Opco
         first = firsts.setdefault(variable, position)
         if types[first] != types[position]:
             yield position, f"operand {position} of {name} must be {types[first]}, as operand {first} is"
-    if name == "G_SHUFFLE_VECTOR" and context.module.llvm and context.module.llvm.release in SCALAR_SHUFFLES:
+    if name == "G_SHUFFLE_VECTOR" and context.llvm.release in SCALAR_SHUFFLES:
         types = [
             VectorType(1, each) if isinstance(each, ScalarType | PointerType) else each for each in types
         ]
@@ -201,6 +201,13 @@ def _byte_swap(instr: Typed) -> Problems:
 
 @_RULES.of("INTRINSIC INTRINSIC_W_SIDE_EFFECTS INTRINSIC_CONVERGENT INTRINSIC_CONVERGENT_W_SIDE_EFFECTS")
 def _intrinsic(instr: Typed) -> Problems:
-    first = instr.operands[instr.def_count :][:1]
-    if not (first and isinstance(first[0], Intrinsic)):
+    intrinsic = next(iter(instr.operands[instr.def_count :]), None)
+    if not isinstance(intrinsic, Intrinsic):
         yield "takes an intrinsic as its first source"
+        return
+    context = instr.context
+    properties = context.llvm.intrinsics().properties(intrinsic.name) or ()
+    is_convergent = "convergent" in properties and "G_INTRINSIC_CONVERGENT" in context.target.opcodes
+    wanted = f"G_INTRINSIC{'_CONVERGENT' * is_convergent}{'_W_SIDE_EFFECTS' * ('memory' in properties)}"
+    if instr.name != wanted:
+        yield f"does not fit the attributes of {intrinsic.name}, which needs {wanted}"

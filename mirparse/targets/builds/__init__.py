@@ -11,6 +11,7 @@ from mirparse.targets.builds.cache import Cache
 from mirparse.targets.builds.generating import intrinsic_tables, target_tables, version_tables
 from mirparse.targets.builds.sources import SourceTree, TargetSource
 from mirparse.targets.builds.tblgen import TableGen
+from mirparse.targets.intrinsics import Intrinsics
 from mirparse.targets.llvm import LLVM, BuildError
 
 
@@ -58,13 +59,12 @@ class Build(LLVM):
             raise found.with_traceback(None)
         return found
 
-    def intrinsics(self) -> dict[str, bool]:
+    def intrinsics(self) -> Intrinsics:
         return self._intrinsics
 
     @cached_property
-    def _intrinsics(self) -> dict[str, bool]:
-        found: dict[str, bool] = self._cache.tables("intrinsics", intrinsic_tables)("intrinsics")
-        return found
+    def _intrinsics(self) -> Intrinsics:
+        return Intrinsics(self._cache.tables("intrinsics", intrinsic_tables)("intrinsics"))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return load_llvm, (self.folder,)

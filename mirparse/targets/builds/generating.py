@@ -7,6 +7,7 @@ from typing import Any
 
 from mirparse.targets.builds.cache import Generated
 from mirparse.targets.builds.instructions import generic_operands, read_instructions
+from mirparse.targets.builds.intrinsics import read_intrinsics
 from mirparse.targets.builds.registers import read_banks, read_registers
 from mirparse.targets.builds.sources import TargetSource
 from mirparse.targets.builds.tblgen import Output, TableGen
@@ -32,13 +33,9 @@ def version_tables(tblgen: TableGen) -> Generated:
 
 
 def intrinsic_tables(tblgen: TableGen) -> Generated:
-    output = tblgen.run(Path(tblgen.sources, "include/llvm/IR/Intrinsics.td"), "--gen-intrinsic-impl")
-    names = re.findall(r'(?m)^ *"(llvm\.[^"\\]+)', output.text)
-    bytes_ = output.text.partition("OTable[] = {")[2].partition("}")[0].split(",")
-    overloaded = {8 * n + int(bit) for n, byte in enumerate(bytes_) for bit in re.findall(r"<<(\d)", byte)}
-    return Generated(
-        {"intrinsics": {name: n in overloaded for n, name in enumerate(names, 1)}}, output.inputs
-    )
+    file = Path(tblgen.sources, "include/llvm/IR/Intrinsics.td")
+    tables, records = (tblgen.run(file, each) for each in ("--gen-intrinsic-impl", "--print-records"))
+    return Generated({"intrinsics": read_intrinsics(tables.text, records.text)}, tables.inputs)
 
 
 def target_tables(source: TargetSource, tblgen: TableGen) -> Generated:
