@@ -20,7 +20,7 @@ Code = Literal[
     "missing-class", "missing-type", "false-property",
     "no-target", "unknown-to-target", "missing-implicit-operand", "bad-call-site", "asm-class-number",
     "too-new", "too-old", "write-only",
-    "bad-operand", "bad-control-flow", "bad-phi", "bad-call-frame",
+    "bad-operand", "bad-control-flow", "bad-phi", "bad-call-frame", "bad-convergence",
     "undefined-register", "killed-register", "bad-live-in",
     "stale-directive", "pass-may-differ", "not-rewritten", "no-checks", "needs-ir", "not-written",
 ]  # fmt: skip

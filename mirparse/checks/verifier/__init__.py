@@ -6,6 +6,7 @@ Where only the target's C++ could know, these stay silent.
 from mirparse.checks.inventory import Inventory
 from mirparse.checks.rules import Report, Rules
 from mirparse.checks.verifier.context import Context
+from mirparse.checks.verifier.convergence import check_convergence
 from mirparse.checks.verifier.flow import check_flow
 from mirparse.checks.verifier.frame import check_frame
 from mirparse.checks.verifier.lifetimes import check_lifetimes
@@ -29,5 +30,6 @@ class Verifier(Rules):
         self.operands.check()
         check_frame(self.context)
         check_flow(self.context)
+        check_convergence(self.context)
         if function.tracks_reg_liveness:
             check_lifetimes(self.context)
