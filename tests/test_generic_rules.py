@@ -26,6 +26,9 @@ G_STORE %s32, %p0 :: (store (s64))                        | more bytes
 s32 = G_ZEXTLOAD %p0 :: (load (s32))                      | fewer bits
 G_MEMCPY %p0, %p0, %s64, 0 :: (load (s8)), (store (s8))   | (store), (load)
 G_MEMCPY %p0, %p0, %s64, 0 :: (store (s8)), (load (s32))  | as many bytes
+G_MEMCPY_INLINE %p0, %p0, %s64 :: (store 1), (load unknown-size) | as many bytes
+G_MEMCPY_INLINE %p0, %p0, %s64 :: (store 8), (load (<vscale x 2 x s32>)) | as many bytes
+G_BZERO %p1, %s64, 0 :: (store 1 into stack, addrspace 0) | in address space 0
 G_MEMMOVE %p0, %p1, %s64, 0 :: (store (s8)), (load (s8))  | in address space 0
 G_MEMMOVE %p0, %p0, %s64, 2 :: (store (s8)), (load (s8))  | from 0 to 1
 G_MEMSET %s64, %s8, %s64, 0 :: (store (s8))               | a pointer
@@ -40,8 +43,9 @@ s64 = G_INTTOPTR %s64                                     | a pointer or a vecto
 p0 = G_PTRTOINT %p0                                       | a scalar or a vector of scalars
 v2s32 = G_PTRTOINT %p0                                    | as many elements
 p0 = G_ADDRSPACE_CAST %p0                                 | change the address space
-p0 = G_PTR_ADD %p0, %s32                                  | offset of the size
-v2p0 = G_PTR_ADD %v2p0, %v2s32                            | offset of the size
+p0 = G_PTR_ADD %p0, %s32                                  | offset of 64 bits
+v2p0 = G_PTR_ADD %v2p0, %v2s32                            | offset of 64 bits
+p270 = G_PTR_ADD %p270, %s64                              | offset of 32 bits
 p0 = G_PTRMASK %p0, %v2s32                                | as many elements
 s32 = G_SEXT %s32                                         | wider
 s64 = G_TRUNC_SSAT_S %s32                                 | narrower
@@ -93,6 +97,14 @@ s32 = G_VECREDUCE_SEQ_FADD %s32, %s32                     | a vector
 """
 SOUND = """
 p0 = G_CONSTANT i64 0
+p270 = G_PTR_ADD %p270, %s32
+s64 = G_SEXT %s32
+s32 = G_SHL %s32, %s8
+s32 = G_ASSERT_ZEXT %s32, 8
+s32 = G_SEXT_INREG %s32, 8
+s32 = G_BSWAP %s32
+s64 = G_MERGE_VALUES %s32, %s32
+v2s32 = G_BUILD_VECTOR %s32, %s32
 n2s32 = G_LOAD %p0 :: (load (s128))
 s32 = G_SEXTLOAD %p0 :: (load acquire (s8))
 G_MEMCPY %p0, %p1, %s64, 1 :: (store (s8)), (load (s8), addrspace 1)

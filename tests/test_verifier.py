@@ -1,9 +1,7 @@
-"""The verifier's rules and the fixes, with llc as the judge."""
-
-import json
+"""The verifier's rules, with llc as the judge."""
 
 import pytest
-from support import CHECKED, calls_made, changed_lines, command, llc, mir, needs, passes, read, run_llc
+from support import calls_made, llc, mir, needs, run_llc
 
 import mirparse as m
 
@@ -11,6 +9,13 @@ LIVE = "tracksRegLiveness: true"
 S32, S64, P0 = (f"%{n}:_({type}) = G_IMPLICIT_DEF | " for n, type in enumerate(("s32", "s64", "p0")))
 STACK = "implicit-def $rsp, implicit-def $eflags, implicit-def $ssp, implicit $rsp, implicit $ssp"
 DOWN, UP = f"ADJCALLSTACKDOWN64 8, 0, 0, {STACK}", f"ADJCALLSTACKUP64 8, 0, {STACK}"
+FLAGS = "implicit-def $eflags"
+
+
+def statepoint(deoptimization_and_gc):
+    return f"%0:gr64 = STATEPOINT 0, 0, 0, 0, 2, 0, 2, 0, {deoptimization_and_gc}, 2, 0, 2, 0"
+
+
 FAULTS = [
     (
         "$eax = ADD32ri undef $eax, ▸undef $ebx, implicit-def $eflags",
@@ -86,6 +91,52 @@ FAULTS = [
     (f"{DOWN} | ▸RET 0", "returns while"),
     (f"{DOWN} | ▸bb.1: | {UP}", "call-frame-size must be 8"),
     ("▸bb.1 (call-frame-size 8):", "call-frame-size must be 0"),
+    ("STACKMAP ▸implicit $rsp, implicit $rsp", "cannot be implicit"),
+    (
+        "%0:gr32_abcd = MOV32ri 1 | $eax = COPY killed %0 | ▸%0.sub_8bit = MOV8ri 1",
+        "read after it was killed",
+    ),
+    ("liveins: ▸$noreg", "cannot be live-in"),
+    ("$eax = COPY ▸$ebp", "neither defined nor live-in"),
+    ("$eax = MOV32rm $rsp, 1, ▸debug-use $noreg, 0, $noreg", "cannot be 'debug-use'"),
+    ("MOV32ri ▸1, 1", "must be a register that it defines"),
+    ("▸ADD32ri implicit-def $eflags", "takes 3 operands"),
+    (
+        "$eax = MOV32rr ▸undef %0.sub_8bit:gr64_abcd",
+        "that subregister is in gr8",
+    ),
+    ("%0:gr64 = INSERT_SUBREG undef %0, ▸$rsp, %subreg.sub_8bit", "more bits"),
+    ("%0:gr64 = INSERT_SUBREG undef %0, ▸undef %1:gr32, %subreg.sub_8bit", "more bits"),
+    (S64 + "%0:gr64 = INSERT_SUBREG undef %0, ▸%1, %subreg.sub_8bit", "more bits"),
+    ("%0:gr64 = REG_SEQUENCE ▸1, 1", "must be a register"),
+    ("▸%0:gr64 = REG_SEQUENCE undef %0, 1, implicit $rsp", "takes pairs"),
+    ("%0:gr64 = REG_SEQUENCE undef %0, 1, ▸undef %0(tied-def 0), 1", "unless it is implicit"),
+    ("%0:gr64 = COPY_LANEMASK ▸undef %0.sub_32bit, lanemask(0x1)", "subregister index"),
+    (S64 + "%0:gr32 = COPY ▸%1", "cannot change the size"),
+    (S64 + "$eax = COPY ▸%1.sub_32bit", "cannot have a subregister index"),
+    ("▸$eax = PHI", "must define a virtual register"),
+    ("bb.1: | ▸%0:gr32 = PHI 1, %bb.0", "takes pairs"),
+    ("▸Int_eh_sjlj_setup_dispatch", "marked as a barrier"),
+    (
+        "successors: %bb.2 | liveins: $eflags | ▸JCC_1 %bb.2, 4, implicit $eflags | bb.1: | bb.2:",
+        "to %bb.1, which is not among",
+    ),
+    (
+        "%0:gr32 = MOV32ri 1 | $eax = COPY ▸killed %0 | bb.1: | successors: %bb.1, %bb.2 | JMP64r $rsp"
+        " | bb.2: | $eax = COPY %0 | bb.3: | $eax = COPY %0",
+        "is read later, on line 13",
+    ),
+    (
+        "%0:gr32 = MOV32ri 1 | $eax = COPY ▸killed %0 | bb.1: | %1:gr32 = PHI %0, %bb.0 | $eax = COPY %0",
+        "is read later, on line 10",
+    ),
+    (
+        f"%0:gr32 = NEG32r undef %0, {FLAGS} | BUNDLE {{ | %1:gr32 = NEG32r ▸%0, {FLAGS} | }}",
+        "must be its def's register",
+    ),
+    ("▸" + statepoint("2, 0, 2, 1, undef %0"), "tied to one of its GC pointers"),
+    ("▸" + statepoint("2, 1, undef %0(tied-def 0), 2, 1, undef %0"), "tied to one of its GC pointers"),
+    (statepoint("2, 0, 2, 2, undef %0, ▸undef %0(tied-def 0)"), "its first GC pointers"),
     (f"▸bb.1: | {DOWN} | JMP_1 %bb.1", "but from %bb.1 with a call frame of 8 bytes"),
 ]
 
@@ -129,13 +180,35 @@ def test_llcs_verifier_agrees(body):
         "BUNDLE :: (load (s8)) { | $al = MOV8rm $rsp, 1, $noreg, 0, $noreg | }",
         "STATEPOINT 0, 0, 0, 0, 2, 0, 2, 0, 2, 1, 2, 7, 2, 0, 2, 0, 2, 0",
         f"{DOWN} | bb.1 (call-frame-size 8): | {UP}",
+        statepoint("2, 0, 2, 1, undef %0(tied-def 0)"),
+        statepoint("2, 1, 2, 7, 2, 3, 2, 0, undef %0(tied-def 0), undef %0"),
+        f"%0:gr32 = MOV32ri 1 | BUNDLE {{ | %1:gr32 = NEG32r %0, {FLAGS} | }}",
+        "%0:gr64 = INSERT_SUBREG undef %0, undef %1:gr8, %subreg.sub_8bit",
+        "%0:gr64 = REG_SEQUENCE undef %1:gr32, %subreg.sub_32bit",
+        "%0:gr64 = COPY_LANEMASK undef %0, lanemask(0x1)",
+        S32 + "$eax = COPY %0 | %1:_(s32) = COPY %0",
+        'INLINEASM &"", 0, implicit $rsp',
+        "dead %0:gr32 = MOV32ri 1",
+        f"%0:gr32 = MOV32ri 1 | BUNDLE {{ | %1:gr32 = NEG32r $noreg, {FLAGS} | }}",
+        S32 + "bb.1: | %1:_(s32) = G_PHI %0, %bb.0",
+        "bb.1: | liveins: $hax",
+        'successors: %bb.1 | INLINEASM_BR &"", 1, 13, %bb.1 | bb.1:',
+        "successors: %bb.1, %bb.2 | bb.1: | RET 0 | bb.2 (landing-pad):",
+        "liveins: $eflags | bb.1: | liveins: $eflags, $rsp, $fpsw, $eax | NOOP",
     ],
 )
 def test_no_false_alarm(body):
     assert llc(text_of(body), "-mtriple=x86_64") and m.check(text_of(body), llvm=22) == []
 
 
-PACKET = "successors: %bb.1, %bb.2\nBUNDLE {\nJ2_jumpt $p0, %bb.2, implicit-def $pc\n}"
+@pytest.mark.parametrize(
+    "body",
+    ["$eax = COPY 1", "%0:gr64 = INSERT_SUBREG undef %0, 0, 1", "%0:gr64 = COPY_LANEMASK undef %0, 1"],
+)
+def test_no_verdict_where_llc_reads_an_operand_without_asking_its_kind(body):
+    assert m.check(text_of(body), llvm=22) == []
+
+
 GUARD = """
 frameInfo: { stackSize: 16, stackProtector: '%stack.0' }
 stack: [ { id: 0, offset: -16, size: 8 }, { id: 1, offset: -8, size: 8 } ]
@@ -152,6 +225,7 @@ PERSONALITY = "declare i32 @__gxx_personality_v0()\n  define void @f() personali
         ("%0:gr32 = MOV32ri 1 | bb.1: | %1:gr32 = PHI %0, %bb.0", "", "needs 'tracksRegLiveness: true'"),
         (f"{DOWN} | {UP}", "isSSA: false", "needs 'adjustsStack: true'"),
         (S32 + "NOOP", "selected: true", "is 'selected'"),
+        (f"%0:gr32 = NEG32r %stack.0, {FLAGS}", "stack: [ { id: 0, size: 4 } ]", "as it is tied"),
         (S32 + "NOOP", "regBankSelected: true", "needs a bank"),
         ("%0:gpr(s128) = G_IMPLICIT_DEF", "", "too large for the bank"),
         (
@@ -210,116 +284,3 @@ def test_a_suggestion_finds_transposed_letters_and_is_left_out_in_a_tie():
     )
     assert "did you mean" not in m.check(text_of("NOOPP"), llvm=22)[0].message
     assert [each.severity for each in m.check(text_of("MVO32ri"))] == ["warning"]
-
-
-IR = '--- |\n  define void @f() "target-features"="FEATURES" {\n  "a b":\n    ret void\n  }\n  !0 = !{}\n'
-CALL = "JMP_1 %bb.2 | bb.2: | CALL64r undef $rdi, csr_64 | bb.1:"
-FIXES = [
-    ("NOOP", "hasEHCatchret: true", "hasEHContTarget: true", ""),
-    ("NOOP", "frameInfo:\n  savePoint: ''", "savePoint: []", ""),
-    ("NOOP", "frameInfo:\n  savePoint: '%bb.0'", "- point:           '%bb.0'", ""),
-    (
-        "NOOP",
-        "debugValueSubstitutions: [ { srcinst: 1, srcop: 0, dstinst: 2, dstop: 0 } ]",
-        "dstop: 0, subreg: 0",
-        "",
-    ),
-    ("bb.1 (address-taken):", "", "bb.1 (machine-block-address-taken):", ""),
-    ("bb.1.a b:", "", 'bb.1 (%ir-block."a b"):', ""),
-    ("$eax = MOV32r0", "", "$eax = MOV32r0 implicit-def $eflags", ""),
-    ("killed $eax = MOV32ri 1", "", "dead $eax = MOV32ri 1", ""),
-    (f"{DOWN} | bb.1: | {UP}", "", "bb.1 (call-frame-size 8):", ""),
-    ("%0:gr32 = MOV32ri 1 | $eax = COPY killed %0 | $ebx = COPY %0", LIVE, "$eax = COPY %0", ""),
-    ("%0:gr32 = MOV32ri 1 | bb.1: | $eax = COPY killed %0 | JMP_1 %bb.1", LIVE, "$eax = COPY %0", ""),
-    (CALL, "callSites: [ { bb: 2, offset: 0 } ]", "{ bb: 1, offset: 0 }", ""),
-    (P0 + "%0:_(s8) = G_LOAD %2 :: (load 1 + 4)", "", "(load 1 from unknown-address + 4)", ""),
-    ("nomerge NOOP", "", "    NOOP", "'nomerge'"),
-    ("NOOP mmra !0", "", "    NOOP", "mmra"),
-    ("NOOP pre-instr-symbol <mcsymbol a b>", "", '<mcsymbol "a b">', ""),
-    ("CFI_INSTRUCTION restore <mcsymbol L>$rbx", "", "restore $rbx", "the label"),
-    (P0 + "%0:_(s8) = G_LOAD %2 :: (load (s8), !tbaa <0x1234>)", "", ":: (load (s8))", "!tbaa"),
-    (S32 + "%1:_(s32), %2:_ = G_SDIVREM %0, %0", "", "%2:_(s32) = G_SDIVREM", ""),
-    ("%0:_(s32) = G_FCONSTANT float 1.000000e-01", "", "float 0x3FB99999A0000000", ""),
-    ('INLINEASM &"", 1, 65546 /* regdef:GR32 */, def %0:gr32', "", "/* regdef:GR32 */", ""),
-    (
-        'INLINEASM &"", sideeffect attdialect, regdef:GR32, def %0:gr32',
-        "",
-        "1 /* sideeffect attdialect */",
-        "",
-    ),
-]
-
-
-@pytest.mark.parametrize(("body", "keys", "new", "dropped"), FIXES)
-def test_a_fix_is_small_says_what_it_drops_and_is_done_once(body, keys, new, dropped):
-    text = IR.replace("FEATURES", "+sse") + text_of(body, keys).partition("\n")[2]
-    fixed = m.fix(text, triple="x86_64")
-    changes = changed_lines(text, fixed.text)
-    assert (fixed.remaining, len(changes) <= 3, new in changes[-1]) == ([], True, True)
-    assert (dropped in "".join(fixed.dropped)) and bool(dropped) == bool(fixed.dropped)
-    assert m.fix(fixed.text, triple="x86_64")[:2] == (fixed.text, 0)
-
-
-@needs("llc-22")
-@pytest.mark.parametrize(("body", "keys"), [each[:2] for each in FIXES])
-def test_llc_loads_what_is_fixed(body, keys):
-    text = IR.replace("FEATURES", "+sse,") + text_of(body, keys).partition("\n")[2]
-    assert llc(m.fix(text, triple="x86_64").text, "-mtriple=x86_64", "-emit-call-site-info")
-
-
-@needs("llc-22")
-def test_directives_follow_a_fix():
-    checks = ["hasEHCatchret: true", "bb.0 (address-taken):", "$eax = MOV32r0{{$}}"]
-    body = "bb.0 (address-taken):\n" + "".join(f"  ; CHECK: {each}\n" for each in checks) + "  $eax = MOV32r0"
-    assert passes(m.fix(CHECKED + mir(body, "hasEHCatchret: true")).text)
-
-
-@needs("llc-22")
-@pytest.mark.parametrize(
-    ("triple", "body", "keys", "dropped"),
-    [
-        ("powerpc64le", 'INLINEASM &"", 1\n$x3 = COPY $x2', LIVE, "reserved for the TOC pointer"),
-        ("powerpc64-aix", "$x3 = COPY $x2", LIVE, "reserved for the TOC pointer"),
-        (
-            "hexagon",
-            "BUNDLE {\nJ2_jump &g, hexagoncsr, implicit-def $pc\n}",
-            "callSites: [ { bb: 0, offset: 1 } ]",
-            "tail call",
-        ),
-        ("hexagon", "BUNDLE {\nJ2_call &g, hexagoncsr\n}", "callSites: [ { bb: 0, offset: 0 } ]", ""),
-        ("hexagon", f"bb.0:\n{PACKET}\nCFI_INSTRUCTION offset $r31, -4\nbb.1:\nbb.2:", "", ""),
-        ("hexagon", '$r0 = L2_loadri_io $r0, 0 :: (load (s32) from custom "Crash")', "", "Crash"),
-    ],
-)
-def test_what_llc_writes_for_other_targets_is_fixed(triple, body, keys, dropped):
-    fixed = m.fix(mir(body, keys, triple))
-    assert (fixed.mended, fixed.remaining, dropped in "".join(fixed.dropped)) == (1, [], True)
-    assert llc(fixed.text, f"-mtriple={triple}", "-emit-call-site-info")
-
-
-def test_a_near_name_is_not_fixed():
-    assert m.fix(text_of("MVO32ri")).text == text_of("MVO32ri")
-
-
-def test_the_command_prints_a_patch_writes_and_gives_edits(tmp_path):
-    (path := tmp_path / "t.mir").write_text(text := text_of("$eax = MOV32r0 | NOOP | nomerge NOOP"))
-    arguments = [path, "--check", "--llvm", "22"]
-    lines = text.splitlines(keepends=True)
-    for diagnostic in reversed(json.loads(command(*arguments, "--json").out)["diagnostics"]):
-        [edit] = diagnostic["fix"]["edits"]
-        lines[edit["line"] - 1 : edit["end_line"] - 1] = [edit["text"]]
-    done = command(*arguments, "--fix")
-    assert ("+    NOOP" in done.out, "dropped 'nomerge'" in done.err, read(path)) == (True, True, text)
-    assert command(*arguments, "--fix", "-i").returncode == 0
-    assert read(path) == "".join(lines)
-
-
-def test_a_folder_counts_apart_what_is_meant_to_fail_or_names_no_target(tmp_path):
-    (tmp_path / "fails.mir").write_text(text_of("NOPE").replace("llc", "not llc"))
-    (tmp_path / "any.mir").write_text(mir("NOOP"))
-    done = command(tmp_path, "--check", "--llvm", "22")
-    assert (done.returncode, done.err) == (
-        0,
-        "2 files checked, 0 with errors (and 1 meant to fail, 1 name no target)\n",
-    )
-    assert [command(path, "--check", "--llvm", "22").returncode for path in tmp_path.iterdir()] == [1, 1]

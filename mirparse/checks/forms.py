@@ -59,6 +59,7 @@ REPEATED_KEY = until(16)
 SUBSTITUTION_WITHOUT_SUBREG = until(12)
 EMPTY_FEATURE = until(21)
 SCALAR_SHUFFLES = until(21)  # in which a scalar counts as a vector of one
+CHECKED_RANGES = since(21)  # whose verifier holds a load's !range against its type
 ASM_WORDS = FLOAT_SPELLINGS = since(TRUNK)
 
 
@@ -108,7 +109,8 @@ def _unnumbered(kind: type[V], field: str, name: str) -> Form[V]:
 
 # Of those that a value has, the first is reported.
 FORMS: tuple[Form[Any], ...] = (
-    Form(FlaggableOperand, NEVER, "an unknown target flag",
+    Form(FlaggableOperand, NEVER,
+         "a target flag that it printed without a name; the flag's value is lost, and MIR cannot spell it",
          lambda operand: any(flag.startswith("<") for flag in operand.target_flags)),
     Form(RegisterOperand, until(14), "a 'killed' def", lambda r: r.is_def and r.is_killed,
          _with_killed_and_dead_swapped),

@@ -14,6 +14,8 @@ _VARIABLE = re.compile(rf"@(?P<name>{_NAME})\s*+=", re.ASCII)
 _FUNCTION = re.compile(rf"de(?<!\wde)(?:fine|clare)\s[^@]{{0,4000}}+@(?P<name>{_NAME})\s*+\(", re.ASCII)
 _NAMELESS_GLOBAL = re.compile(r"(?m)^[ \t]*+(?:[a-z_]++ ){0,8}?(?:global|constant) |@\"\"")
 _METADATA = re.compile(r"!(\d{1,10})\s*+=\s*+(?:distinct\s++)?!(\w*)")
+_RANGE = re.compile(r"!(\d{1,10})\s*+=\s*+(?:distinct\s++)?!\{\s*+i(\d{1,8})\s")
+_BLOCK_ADDRESS = re.compile(rf"blockaddress\s*+\(\s*+@({_NAME})\s*+,\s*+%({_NAME})", re.ASCII)
 _BRACKET = re.compile(r"[(){}\[\]<>,]")
 _MAY_HAVE_TYPE = re.compile(r"\b(?:prefix|prologue|personality)\b.*[{<]")
 _ASSIGNMENT = rf"%({_NAME})\s*+=\s*+(\w*)"
@@ -38,6 +40,11 @@ _CONTINUATION = re.compile(r"#dbg_|to label|cleanup$|catch |filter |i\d+ [-\w]+,
 
 def _name(spelling: str) -> IRName:
     return int(spelling) if spelling.isdigit() and len(spelling) < 20 else unquote(spelling)
+
+
+def block_addresses(ir: str) -> set[tuple[IRName, IRName]]:
+    """The function and the block of each `blockaddress` in a piece of IR."""
+    return {(_name(function), _name(block)) for function, block in _BLOCK_ADDRESS.findall(ir)}
 
 
 def _without_comment(line: str) -> str:
@@ -199,6 +206,11 @@ class IRIndex:
     def metadata(self) -> dict[int, str]:
         """Each numbered node's kind, such as 'DILocation'; '' for a tuple."""
         return {int(number): kind for number, kind in _METADATA.findall(self._text)}
+
+    @cached_property
+    def range_bits(self) -> dict[int, int]:
+        """For each numbered tuple that starts with an integer, as a `!range` does, that integer's width."""
+        return {int(number): int(bits) for number, bits in _RANGE.findall(self._text)}
 
     @cached_property
     def address_spaces(self) -> dict[IRName, int]:

@@ -20,6 +20,8 @@ class Conventions(NamedTuple):
     # Control flow
     jumps: tuple[tuple[str, str], ...] = ()  # a jump to the block `{}`, where some opcode matches the regex
     analysed_branches: str = ""  # a regex for the opcodes that its analyzeBranch always understands
+    skipped_terminators: str = ""  # a regex for those that it passes over, before the first branch
+    conditional_barriers: tuple[str, ...] = ()  # conditional branches that its tables mark as barriers
     # Addressing
     jump_table_kind: str = ""  # where all its tables are of one kind
     jump_table_forms: tuple[JumpTableForm, ...] = ()
@@ -30,6 +32,8 @@ class Conventions(NamedTuple):
     # Registers
     frame_pointers: tuple[str, ...] = ()  # as its prologues and their CFI name them
     base_pointer: str = ""  # reserved only where the stack moves
+    # Where the frame pointer is reserved only on request, or for a stack that moves or needs more alignment.
+    plain_frame_alignment: int = 0
     stack_pointers: tuple[str, ...] = ()  # which calls and their frames mention as a matter of course
     zero_registers: tuple[str, ...] = ()  # what is written to them is lost
     also_reserved: tuple[str, ...] = ()  # by some functions, though by none that the tables were made from
@@ -67,6 +71,7 @@ CONVENTIONS = {
         pic_marks="x86-(got|gotoff|got-absolute-address|pic-base-offset|tlsgd|tlsldm?)",
         frame_pointers=("rbp", "ebp"),
         base_pointer="rbx",
+        plain_frame_alignment=16,
         stack_pointers=("rsp", "esp", "ssp"),
         narrow_triples=r"i\d86|x86(?![-_]64)",
         usual_layout_triples="x86[-_]64",
@@ -112,6 +117,7 @@ CONVENTIONS = {
         "amdgcn",
         jumps=_always("S_BRANCH {}"),
         analysed_branches="S_BRANCH|S_CBRANCH_(SCC[01]|VCCN?Z|EXECN?Z)",
+        skipped_terminators="S_(MOV|X?OR|AND|ANDN2|AND_SAVEEXEC)_B(32|64)_term",
         zero_registers=("sgpr_null", "sgpr_null64"),
         also_reserved=("sgpr34",),
         reserves_tuples_with_parts=True,
@@ -174,7 +180,7 @@ CONVENTIONS = {
     "AVR": Conventions("avr", "avr", _always("RJMPk {}"), return_address_bytes=2),
     "BPF": Conventions("bpf.*", "bpf", _always("JMP {}")),
     "Hexagon": Conventions("hexagon", "hexagon", _always("J2_jump {}, implicit-def $pc"), "J2_jump[tf]?"),
-    "Lanai": Conventions("lanai", "lanai"),
+    "Lanai": Conventions("lanai", "lanai", analysed_branches="BT|BRCC", conditional_barriers=("BRCC",)),
     "M68k": Conventions("m68k", "m68k", registers_may_be_labels=True, return_address_bytes=4),
     "MSP430": Conventions("msp430", "msp430", _always("JMP {}"), return_address_bytes=2),
     "R600": Conventions("r600", "r600", reads_signatures=True),
@@ -187,4 +193,5 @@ CONVENTIONS = {
 
 SMALLEST = "Lanai"  # the quickest tables to load, for what all targets share
 OTHER_LAYOUTS = "x32|ilp32|riscv32|i[36]86"  # in a RUN line or the IR, these choose 32-bit pointers
+STACK_POSITION_KEYS = ("scavengeFI",)  # in machineFunctionInfo, `%stack.N` where llc reads N as a position
 BLOCK_NUMBER_KEYS = frozenset({"wasmEHFuncInfo"})  # in machineFunctionInfo, maps of bare block numbers

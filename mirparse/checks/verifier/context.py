@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from mirparse.analysis.call_frames import is_frame_opcode
 from mirparse.checks.inventory import Inventory
+from mirparse.checks.verifier.pointers import Pointers
 from mirparse.core import MachineFunction, Module
-from mirparse.ir.index import IRIndex
+from mirparse.ir.index import IRIndex, block_addresses
 from mirparse.syntax.line import Part
 from mirparse.targets import Target
-from mirparse.targets.conventions import OTHER_LAYOUTS
 from mirparse.targets.registers import RegisterClass
 from mirparse.values.operands import BlockAddress, BlockRef, Operand
 from mirparse.values.registers import Register, RegisterOperand, VirtualRegister
@@ -37,8 +37,9 @@ class Branch(NamedTuple):
 
 
 _RESERVING = re.compile(
-    r"reserve|fixed-|-num-[sv]gpr|waves-per-eu|work-group-size|stress-(?:regalloc|[sv]gpr)"
+    r"(?<!\w)(?<!no-)reserve|fixed-|-num-[sv]gpr|waves-per-eu|work-group-size|stress-(?:regalloc|[sv]gpr)"
 )
+_FRAME_REQUESTS = r'frame-pointer(?!"?="?none)|fp-elim|stack-?(re)?align|alignstack|intrcc'
 _NO_FACTS = Facts(None, None, None)
 
 
@@ -63,7 +64,7 @@ class Context:
         self.may_be_reserved = (
             None if _RESERVING.search(self.settings) else self.file.may_be_reserved(self.triple)
         )
-        self._pointer_bits = _pointer_bits(target, self.triple, self.settings)
+        self.pointers = Pointers(target, self.triple, self.settings)
 
     def mentions(self, pattern: str) -> bool:
         if pattern not in self._mentioned:
@@ -73,22 +74,31 @@ class Context:
         return self._mentioned[pattern]
 
     @cached_property
+    def may_ask_for_frames(self) -> bool:
+        """Whether an option, an attribute or a module flag may give a function a frame pointer."""
+        return self.mentions(_FRAME_REQUESTS) or "override-stack-alignment" in (self.module.ir or "")
+
+    @cached_property
     def target_has_call_frames(self) -> bool:
         known = map(self.target.opcode, self.target.opcodes)
         return any(map(is_frame_opcode, known))
 
     @cached_property
-    def may_take_addresses(self) -> bool:
-        """Whether the IR or any function has a `blockaddress`."""
-        values = (each for function in self.module.functions for each in function.walk())
-        return "blockaddress" in (self.module.ir or "") or any(
-            isinstance(each, BlockAddress) for each in values
-        )
+    def taken_blocks(self) -> set[tuple[object, object]]:
+        """The IR function and block of each `blockaddress`, in the IR or in any machine function."""
+        taken: set[tuple[object, object]] = set(block_addresses(self.module.ir or ""))
+        for function in self.module.functions:
+            for constant in function.constants:
+                taken |= block_addresses(constant.value)
+            operands = (each for each in function.walk() if isinstance(each, BlockAddress))
+            taken.update((each.function, each.block.name) for each in operands)
+        return taken
 
     def enter(self, function: MachineFunction, inventory: Inventory) -> None:
         self.function, self.inventory = function, inventory
         known = [each for each in map(self.target.opcode, inventory.opcodes) if each]
         self.terminators = {each.name for each in known if "terminator" in each.properties}
+        self.barriers = {each.name for each in known if "barrier" in each.properties}
         self.frame_opcodes = {each.name for each in known if is_frame_opcode(each)}
         registers = {each.register.name: each.register for each in inventory.virtual_operands}
         self.virtual_registers = {name: self._facts_of(each) for name, each in registers.items()}
@@ -116,29 +126,17 @@ class Context:
         if isinstance(type, ScalarType):
             return type.bits
         if isinstance(type, PointerType):
-            return self._pointer_bits.get(type.address_space, self._pointer_bits.get(-1))
+            return self.pointers.bits(type)
         element = self.bits(type.element)
         return element and element * type.count
 
 
 def _as_branch(content: Instruction, target: Target) -> Branch | None:
-    analysed, opcode = target.conventions.analysed_branches, target.opcode(content.opcode)
-    if not (
-        analysed and opcode and "terminator" in opcode.properties and re.fullmatch(analysed, opcode.name)
-    ):
+    conventions, opcode = target.conventions, target.opcode(content.opcode)
+    if not (opcode and re.fullmatch(conventions.analysed_branches, opcode.name)):
         return None
     blocks = [each for each in content.operands if type(each) is BlockRef]
     if len(blocks) != 1 or any(type(each) is RegisterOperand and each.is_undef for each in content.operands):
         return None
-    return Branch(blocks[0], "barrier" not in opcode.properties)
-
-
-def _pointer_bits(target: Target, triple: str, settings: str) -> dict[int, int]:
-    """By address space, with -1 for all others. Empty where the target has several layouts to choose from."""
-    stated = re.search(r'target datalayout = "([^"]+)"', settings)
-    usual = target.conventions.usual_layout_triples
-    if not (usual and re.match(usual, triple)) or re.search(OTHER_LAYOUTS, settings):
-        return {}
-    sizes = re.findall(r"(?:^|-)p[a-z]*(\d*):(\d+)", stated[1] if stated else target.data_layout)
-    found = {int(space or 0): int(bits) for space, bits in sizes}
-    return {-1: found.get(0, 64)} | found
+    is_conditional = "barrier" not in opcode.properties or opcode.name in conventions.conditional_barriers
+    return Branch(blocks[0], is_conditional)

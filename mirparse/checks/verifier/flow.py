@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from functools import partial
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from mirparse.analysis.branches import ASM_GOTO, is_pad, named_blocks
 from mirparse.analysis.graph import depth_first, graph_of
@@ -24,7 +24,7 @@ def check_flow(context: Context) -> None:
     blocks = context.inventory.blocks
     numbers = [each.label.number for each in blocks]
     pads = {node for node, block in enumerate(graph.blocks) if is_pad(block)}
-    analysed = context.target.conventions.analysed_branches
+    analysed, name = context.target.conventions.analysed_branches, context.function.name
     for node, (block, content) in enumerate(zip(graph.blocks, blocks, strict=True)):
         successors = [numbers[each] for each in graph.successors[node]]
         if len(set(successors)) < len(successors):
@@ -35,6 +35,7 @@ def check_flow(context: Context) -> None:
         if analysed and (branches := _analysed_branches(context, content, terminators)) is not None:
             following = numbers[node + 1] if node + 1 < len(numbers) else None
             _check_branches(context, block, branches, successors, following)
+            _check_barrier(context, block, content, branches)
         if content.instructions and content.instructions[0].opcode in PHIS:
             sources = {numbers[each]: each in reached for each in graph.predecessors[node]}
             _check_phis(context, block, sources, node in reached)
@@ -42,7 +43,8 @@ def check_flow(context: Context) -> None:
             _check_several_pads(context, block)
         if ASM_GOTO in context.inventory.opcodes:
             _check_asm_targets(context, block, successors)
-        if (taken := content.label.ir_block_address_taken) and not context.may_take_addresses:
+        taken = content.label.ir_block_address_taken
+        if taken and name and (name, taken.name) not in context.taken_blocks:
             context.report("bad-control-flow", block, taken, f"no blockaddress takes the address of {taken}")
 
 
@@ -97,6 +99,8 @@ def _analysed_branches(
         last -= 1
     if (terminators and last != terminators[-1]) or last in content.bundled:
         return None
+    if skipped := context.target.conventions.skipped_terminators:
+        terminators = list(dropwhile(lambda each: re.fullmatch(skipped, instrs[each].opcode), terminators))
     branches = {}
     for position in terminators:
         if not (branch := context.branch(instrs[position])) or position + 1 in content.bundled:
@@ -133,6 +137,15 @@ def _check_branches(
             listed = next((each.block for each in block.successors or () if each.block == extra.ref), "label")
             message = f"{extra.ref} is a successor, but the block neither branches nor falls through to it"
             report(block, listed, message)
+
+
+def _check_barrier(
+    context: Context, block: MachineBasicBlock, content: BlockContent, branches: dict[int, Branch]
+) -> None:
+    last = content.instructions[-1].opcode if content.instructions else None
+    if last in context.barriers and (not branches or branches[max(branches)].falls_through):
+        message = f"{last} is marked as a barrier, so it cannot end a block that falls through"
+        context.report("bad-control-flow", block.instructions[-1], "opcode", message)
 
 
 def _check_phis(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mirparse.checks.forms import SCALAR_SHUFFLES
+from mirparse.checks.forms import CHECKED_RANGES, SCALAR_SHUFFLES
 from mirparse.checks.verifier.context import Complaint, Context
 from mirparse.checks.verifier.signatures import SIGNATURES
 from mirparse.checks.verifier.typed import (
@@ -18,13 +18,13 @@ from mirparse.checks.verifier.vectors import VECTOR_RULES
 from mirparse.targets import Opcode
 from mirparse.values.floats import FLOAT_FORMATS, FloatImmediate
 from mirparse.values.memory import MemoryOperand
+from mirparse.values.metadata import MetadataRef
 from mirparse.values.operands import Intrinsic, TypedImmediate
 from mirparse.values.registers import NO_REGISTER, PhysicalRegister, RegisterOperand
 from mirparse.values.statements import Instruction
 from mirparse.values.types import PointerType, ScalarType, VectorType
 
 _RULES = RuleTable(VECTOR_RULES)
-_PLAIN_ADDRESS_SPACES = range(7)  # in the later ones, an offset may be narrower than its pointer
 
 
 def generic_complaints(context: Context, content: Instruction, description: Opcode) -> Iterator[Complaint]:
@@ -74,6 +74,8 @@ def _access(instr: Typed) -> Problems:
     value, access = instr.types[0], instr.accesses[0]
     if access.ordering in ("acq_rel", "acquire" if instr.name == "G_STORE" else "release"):
         yield f"cannot have the ordering '{access.ordering}'"
+    if instr.name == "G_LOAD" and instr.context.llvm.release in CHECKED_RANGES:
+        yield from _range(instr, access)
     ours, moved = instr.bits(value), _bits_moved(instr, access)
     if not (ours and moved) or (is_scalable(value) and not is_scalable(access.size)):
         return
@@ -81,6 +83,20 @@ def _access(instr: Typed) -> Problems:
         yield f"must load fewer bits than {value} has"
     if (moved + 7) // 8 > (ours + 7) // 8:
         yield f"cannot move more bytes than {value} has"
+
+
+def _range(instr: Typed, access: MemoryOperand) -> Problems:
+    bits = instr.context.ir.range_bits.get(access.range.id) if isinstance(access.range, MetadataRef) else None
+    loaded = ScalarType(8 * access.size) if isinstance(access.size, int) else access.size
+    if not (bits and loaded):
+        return
+    if isinstance(lane := element(loaded), PointerType) or lane.bits != bits:
+        yield f"loads {loaded}, but its !range is of i{bits}"
+    value = instr.types[0]
+    if isinstance(value, ScalarType) != isinstance(loaded, ScalarType) or (
+        isinstance(value, VectorType) and isinstance(loaded, VectorType) and value.count != loaded.count
+    ):
+        yield f"has a !range, so its result {value} must have the shape of {loaded}"
 
 
 def _bits_moved(instr: Typed, access: MemoryOperand) -> int | None:
@@ -97,10 +113,12 @@ def _block_of_memory(instr: Typed) -> Problems:
     ]:
         yield f"needs the memory operands ({'), ('.join(wanted)})"
     sizes = [(bits := _bits_moved(instr, each)) and (bits + 7) // 8 for each in instr.accesses]
-    if differ(sizes[0], sizes[-1]):
+    kinds = {(each.size is None, is_scalable(each.size)) for each in instr.accesses}
+    if differ(sizes[0], sizes[-1]) or len(kinds) > 1:
         yield "must store as many bytes as it loads"
     for pointer, access in zip(instr.types, instr.accesses, strict=False):
-        is_stated = access.address_space or access.pointer is None  # or else what it points at decides
+        # If it is not stated, what the memory operand points at decides.
+        is_stated = access.address_space or access.states_zero_space or access.pointer is None
         if is_stated and pointer != PointerType(access.address_space):
             yield f"has {pointer} for a memory operand in address space {access.address_space}"
 
@@ -132,9 +150,9 @@ def _pointer_cast(instr: Typed) -> Problems:
 @_RULES.of("PTR_ADD")
 def _pointer_offset(instr: Typed) -> Problems:
     pointer, offset = element(instr.types[0]), element(instr.types[2])
-    is_plain = isinstance(pointer, PointerType) and pointer.address_space in _PLAIN_ADDRESS_SPACES
-    if is_plain and instr.differ_in_size(pointer, offset):
-        yield f"needs an offset of the size of {pointer}, not {offset}"
+    assert isinstance(pointer, PointerType)
+    if differ(wanted := instr.context.pointers.offset_bits(pointer), instr.bits(offset)):
+        yield f"needs an offset of {wanted} bits for {pointer}, not {offset}"
 
 
 @_RULES.of("SEXT ZEXT ANYEXT FPEXT TRUNC FPTRUNC TRUNC_SSAT_S TRUNC_SSAT_U TRUNC_USAT_U")
@@ -204,7 +222,7 @@ def _intrinsic(instr: Typed) -> Problems:
     intrinsic = next(iter(instr.operands[instr.def_count :]), None)
     if not isinstance(intrinsic, Intrinsic):
         yield "takes an intrinsic as its first source"
-        return
+    assert isinstance(intrinsic, Intrinsic)
     context = instr.context
     properties = context.llvm.intrinsics().properties(intrinsic.name) or ()
     is_convergent = "convergent" in properties and "G_INTRINSIC_CONVERGENT" in context.target.opcodes

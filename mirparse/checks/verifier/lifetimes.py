@@ -71,6 +71,8 @@ class _Lifetimes:
         reserved = context.may_be_reserved.union(*map(self.parts, in_keys))
         if (base := self.conventions.base_pointer) and not self._may_need_base_pointer():
             reserved -= self.parts(base)
+        if self._has_plain_frame():
+            reserved = reserved.difference(*map(self.parts, self.conventions.frame_pointers))
         reserved = reserved.union(self.conventions.also_reserved)
         return reserved.difference(self.conventions.toc_pointer) if self._forgets_its_toc() else reserved
 
@@ -80,6 +82,23 @@ class _Lifetimes:
             each.type == "variable-sized" for each in function.stack
         )
         return has_moving_stack or function.has_eh_funclets or self.context.mentions("stackrealign")
+
+    def _has_plain_frame(self) -> bool:
+        """Whether it is sure to do without a frame pointer."""
+        context, function, frame = self.context, self.function, self.function.frame_info
+        usual = self.conventions.plain_frame_alignment
+        if not (usual and context.pointers.is_usual) or context.may_ask_for_frames:
+            return False
+        alignments = [frame.max_alignment, *(each.alignment for each in function.stack)]
+        return not (
+            self._may_need_base_pointer()
+            or any((each or 0) > usual for each in alignments)
+            or frame.is_frame_address_taken
+            or frame.has_stack_map
+            or frame.has_patch_point
+            or function.calls_eh_return
+            or function.calls_unwind_init
+        )
 
     def _forgets_its_toc(self) -> bool:
         """The TOC pointer is reserved where a function needs it, which MIR has no key to say."""
@@ -257,11 +276,13 @@ class _Lifetimes:
         has_phis = self.has_phis or self.function.no_phis is False
         for node, (block, content) in enumerate(zip(graph.blocks, context.inventory.blocks, strict=True)):
             is_entered_from_outside = not node or bool(content.label.flags & ENTERED_FROM_OUTSIDE)
-            for livein in content.liveins if self.reserved is not None else ():
+            for livein in content.liveins:
                 name = livein.register.name
-                if name in (self.reserved or ()) or name not in target.registers:
+                if livein.register == NO_REGISTER:
+                    report(block, livein.register, "$noreg cannot be live-in")
+                elif self.reserved is None or name in self.reserved:
                     continue
-                if name in target.allocatable:
+                elif name in target.allocatable:
                     if has_phis and not is_entered_from_outside:
                         report(
                             block,

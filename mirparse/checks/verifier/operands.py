@@ -34,6 +34,14 @@ _JUDGED_BY_VALUE = ("G_", "DBG_", "INLINEASM", "REG_SEQUENCE", "INSERT_SUBREG", 
 _MAY_BE_EXTRA = (RegisterMask, CustomRegisterMask, MetadataRef, DIExpression, Placeholder, MCSymbol)
 
 
+def _ties(instr: MachineInstr) -> Iterator[tuple[int, bool]]:
+    """Each tied use's position, and whether it is the same register as its def."""
+    registers = [each.register if type(each) is RegisterOperand else None for each in instr.content.operands]
+    for use, tied in instr.ties.items():
+        if registers[use] != NO_REGISTER:
+            yield use, registers[use] == registers[tied]
+
+
 class Operands:
     def __init__(self, context: Context) -> None:
         self.context = context
@@ -67,6 +75,8 @@ class Operands:
                 sound.add(outline)
         if "!dbg" in self.context.ir.header(function.name):
             self._check_numbers()
+        if inventory.virtual_operands:
+            self._check_bundled_ties()
 
     def _outlines(self) -> Iterator[tuple[int, Outline]]:
         """Each instruction with all that the rules look at, so that those that are alike are judged once."""
@@ -117,6 +127,17 @@ class Operands:
                     )
                 numbers.add(number)
 
+    def _check_bundled_ties(self) -> None:
+        """llc takes a function to be in two-address form by the ties that stand outside its bundles."""
+        blocks = zip(self.function.blocks, self.context.inventory.blocks, strict=True)
+        members = (block.instructions[each] for block, content in blocks for each in content.bundled)
+        unequal = [(instr, use) for instr in members for use, is_equal in _ties(instr) if not is_equal]
+        heads = (each for each in self.function.instructions() if not each.bundled)
+        if unequal and {is_equal for each in heads for _, is_equal in _ties(each)} == {True}:
+            for instr, use in unequal:
+                message = "a tied use must be its def's register, as it is everywhere outside the bundles"
+                self.context.report("bad-operand", instr, use, message)
+
     def _complaints(self, instr: MachineInstr, description: Opcode) -> Iterator[Complaint]:
         content, name, properties = instr.content, description.name, description.properties
         # llc moves implicit operands behind the explicit ones.
@@ -133,7 +154,7 @@ class Operands:
         for position, (place, operand) in enumerate(zip(places, operands, strict=True)):
             info = description.operand(position)
             problem = self._misplaced(description, position, operand, operands)
-            if not problem and type(operand) is RegisterOperand and operand.register != NO_REGISTER:
+            if not problem and type(operand) is RegisterOperand:
                 problem = self._wrong_register(instr, operand, info, "generic" in properties)
             if problem:
                 yield place, f"operand {position} of {name} {problem}"
@@ -202,6 +223,8 @@ class Operands:
             is_implicit(operand) or isinstance(operand, _MAY_BE_EXTRA)
         ):
             return f"is one too many, as it takes {description.operand_count}"
+        elif register and not register.is_implicit and register.tied_to in range(description.def_count):
+            return f"cannot be tied to operand {register.tied_to}, unless it is implicit"
         return None
 
     def _wrong_register(
@@ -212,6 +235,8 @@ class Operands:
         names = " or ".join(info.classes)
         if "debug-use" in operand.flags and (operand.is_def or not instr.is_debug):
             return "cannot be 'debug-use', which is for what debug instructions read"
+        if operand.register == NO_REGISTER:
+            return None
         if isinstance(operand.register, PhysicalRegister):
             if wanted and not any(operand.register.name in each.members for each in wanted):
                 return f"must be in class {names}, which {operand.register} is not"

@@ -19,6 +19,7 @@ from mirparse.values.registers import PhysicalRegister, RegisterOperand
 Complaints = Iterator[Complaint]
 
 _ASM_FLAGS = range(1 << 7)
+_FAR_TIES = 14  # from this operand on, LLVM does not store a STATEPOINT's tie, but works it out
 _STACK_MAP_CONSTANT = Immediate(2)  # marks the next operand as one
 _STACK_MAP_SIZES: dict[Operand, int] = {Immediate(0): 3, Immediate(1): 4, _STACK_MAP_CONSTANT: 2}
 
@@ -59,7 +60,7 @@ def _copy_of_lanes(context: Context, operands: Sequence[Operand]) -> Complaints:
 
 
 def _sequence(context: Context, operands: Sequence[Operand]) -> Complaints:
-    defined, *pairs = (each for each in operands if not is_implicit(each))
+    defined, *pairs = operands
     if len(pairs) % 2:
         yield "instruction", "REG_SEQUENCE takes pairs of a register and a subregister index"
     for position, operand in enumerate(pairs, 1):
@@ -77,10 +78,17 @@ def _insertion(context: Context, operands: Sequence[Operand]) -> Complaints:
     inserted, index = operands[2], context.file.index(_index_name(context, operands[3]) or "")
     if not (isinstance(inserted, RegisterOperand) and index and index.size):
         return
-    its_class, part = context.facts(inserted).its_class, context.file.index(inserted.subregister or "")
-    bits = part.size if part else its_class and min(its_class.sizes)
-    if bits and bits > index.size:
+    if (_least_bits(context, inserted) or 0) > index.size:
         yield 2, f"{inserted.register} has more bits than the subregister {index.name}"
+
+
+def _least_bits(context: Context, operand: RegisterOperand) -> int | None:
+    if part := context.file.index(operand.subregister or ""):
+        return part.size
+    if isinstance(operand.register, PhysicalRegister):
+        return min(context.file.sizes(operand.register.name), default=None)
+    its_class, _, type = context.facts(operand)
+    return context.bits(type) if type else its_class and min(its_class.sizes)
 
 
 def _index_name(context: Context, operand: Operand) -> str | None:
@@ -121,6 +129,7 @@ def _statepoint(context: Context, operands: Sequence[Operand]) -> Complaints:
     if None in (number(first), number(first + 1), arguments := number(first + 2)):
         yield "instruction", "STATEPOINT starts with its id, its size and its number of arguments"
     position = first + 4 + (arguments or 0)
+    gc_pointers = []
     counts = ("deoptimization arguments", "GC pointers", "allocas")
     for what in ("calling convention", "flags", *counts, "GC map entries"):
         value = number(position + 1)
@@ -128,7 +137,22 @@ def _statepoint(context: Context, operands: Sequence[Operand]) -> Complaints:
             yield "instruction", f"STATEPOINT needs '2, N' at operand {position}, for its {what}"
         position += 2
         for _ in range(min(value or 0, len(operands)) if what in counts else 0):
+            if what == "GC pointers":
+                gc_pointers.append(position)
             position += _STACK_MAP_SIZES.get(operands[position], 1) if position < len(operands) else 1
+    yield from _relocations(operands, first, gc_pointers)
+
+
+def _relocations(operands: Sequence[Operand], def_count: int, gc_pointers: list[int]) -> Complaints:
+    """Each def of a STATEPOINT is the new value of a GC pointer."""
+    registers = {place: each for place, each in enumerate(operands) if isinstance(each, RegisterOperand)}
+    uses = {each.tied_to: place for place, each in registers.items()}
+    in_registers = [place for place in gc_pointers if place in registers]
+    for position in range(def_count):
+        if (use := uses.get(position, -1)) not in in_registers:
+            yield position, "each def of a STATEPOINT must be tied to one of its GC pointers"
+        elif use >= _FAR_TIES and in_registers[position : position + 1] != [use]:
+            yield use, "the defs of a STATEPOINT must be tied to its first GC pointers in registers, in order"
 
 
 # Only a rule's first complaint is asked for, and only of an instruction that has enough operands.
