@@ -22,14 +22,17 @@ from mirparse.core import (
     SavePoint,
 )
 from mirparse.diagnostics import Code, Diagnostic, Fix, Note, Span
+from mirparse.ir.index import IRIndex
 from mirparse.syntax.line import Part
 from mirparse.targets.releases import NEVER, until
 from mirparse.values.base import Value, amended
 from mirparse.values.holes import Setting
+from mirparse.values.names import unquote
 from mirparse.values.operands import CFIDirective, ConstantRef, Placeholder
 from mirparse.values.statements import DEBUG_OPCODES, Instruction, Label
 
 _OPTIONAL = DEBUG_OPCODES | {"CFI_INSTRUCTION"}  # a function runs the same without these
+_BARE_GLOBAL = re.compile(r'(?P<type>ptr|ptr addrspace\(\d+\)|[^@]*\*) +@(?P<name>[-\w.$]+|"[^"]*")')
 _EMPTY_FEATURE = re.compile(r'("target-features" *= *")(,[^"]*|[^"]*,|[^"]*,,[^"]*)"')
 
 
@@ -116,11 +119,23 @@ class FormRules(ReleaseRules):
             self._check_variables(record)
         elif isinstance(record, Constant) and record.is_target_specific:
             self.found(NEVER, "a target-specific constant", record, ("isTargetSpecific",))
+        elif isinstance(record, Constant):
+            self._check_constant(record)
         elif isinstance(record, DebugValueSubstitution) and "subreg" not in record:
             fix = Fix("add 'subreg: 0'", partial(record.__setitem__, "subreg", 0))
             self.found(
                 forms.SUBSTITUTION_WITHOUT_SUBREG, "a substitution without the key 'subreg'", record, (), fix
             )
+
+    def _check_constant(self, record: Constant) -> None:
+        """llc reads a global only within an expression. It folds this cast away."""
+        if bare := _BARE_GLOBAL.fullmatch(record.value):
+            type, name = bare["type"], unquote(bare["name"])
+            cast = f"{type} bitcast ({record.value} to {type})"
+            fix = Fix(f"write '{cast}'", partial(setattr, record, "value", cast))
+            module = self.function.module
+            is_named = module and name in IRIndex.of(module.ir).globals  # it would not find a numbered one
+            self.found(NEVER, "a bare global as a constant", record, ("value",), fix if is_named else None)
 
     def _check_variables(self, record: Record) -> None:
         runs = [record[name] or () for name in DEBUG_KEYS]

@@ -12,6 +12,7 @@ from mirparse.core import (
     INTEGER,
     CallRecord,
     FixedStackObject,
+    MachineFunction,
     MachineInstr,
     Path,
     Record,
@@ -20,6 +21,7 @@ from mirparse.core import (
 )
 from mirparse.diagnostics import Fix
 from mirparse.targets import Opcode, Target
+from mirparse.targets.conventions import STACK_POSITION_KEYS
 from mirparse.targets.llvm import LLVM
 from mirparse.values.base import Value, amended
 from mirparse.values.memory import CustomSource, MemoryOperand
@@ -66,6 +68,20 @@ class TargetRules(Rules):
                 self.report("unknown-key", self.function, self.function.span(*path, with_key=True), problem)
             else:
                 self._check_info(tree, path, self.target.function_info_defaults.get(key))
+                if key in STACK_POSITION_KEYS:
+                    self._check_stack_position(tree, path)
+
+    def _check_stack_position(self, tree: Tree, path: Path) -> None:
+        """llc writes the object's id, and leaves dead objects out, so what it writes may be past the end."""
+        stack, number = self.function.stack, str(tree).removeprefix("%stack.").partition(".")[0]
+        if not number.isdecimal() or int(number) < len(stack) or "stack" in self.function.unread_keys:
+            return
+        message = f"llc takes {number} for a position in 'stack', not for an id, and the list is too short"
+        fix = None
+        if meant := stack.get(int(number)):
+            renumber = partial(_number_by_position, self.function, meant)
+            fix = Fix("make that object's id its position", renumber, span=self.function.span())
+        self.report("undefined-reference", self.function, path, message, fix)
 
     def _check_info(self, tree: Tree, path: Path, default: Tree) -> None:
         choices = self.target.function_info_choices.get(str(path[-1]))
@@ -153,6 +169,8 @@ class TargetRules(Rules):
         target = self.target
         flags = value.target_flags if isinstance(value, Operand) and not target.is_from_build else ()
         for position, flag in enumerate(flags):
+            if flag.startswith("<"):  # as in `<unknown>`, which is reported as a form that llc cannot read
+                continue
             if position and flag in target.direct_flags and flag not in target.bit_flags:
                 return f"the target flag '{flag}' can only stand first"
             if problem := self._unknown("target flag", flag, target.direct_flags | target.bit_flags):
@@ -218,6 +236,13 @@ class _Completion:
             return value
         lacks_them = tuple(_missing_implicit_operands(value, self.opcode)) == self.missing
         return amended(value, operands=value.operands + self.missing) if lacks_them else value
+
+
+def _number_by_position(function: MachineFunction, meant: StackObject) -> None:
+    position = function.stack.index(meant)
+    if holder := function.stack.get(position):
+        holder.id = max(each.id for each in function.stack) + 1
+    meant.id = position
 
 
 def _first(messages: Iterable[str | None]) -> str | None:
