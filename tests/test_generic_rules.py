@@ -94,6 +94,62 @@ s32 = G_VSCALE i32 0                                      | cannot take 0
 n2s32 = G_STEP_VECTOR i64 1                               | positive step
 v2s32 = G_VECREDUCE_FMAXIMUM %v2s32                       | a scalar
 s32 = G_VECREDUCE_SEQ_FADD %s32, %s32                     | a vector
+v2s32 = G_FCONSTANT double 1.0                            | operand 0 of
+s64 = G_CONSTANT_POOL %const.0                            | operand 0 of
+p0 = G_ANYEXT %s32                                        | operand 0 of
+p0 = G_LLROUND %s32                                       | operand 0 of
+p0 = G_IS_FPCLASS %s32, 1                                 | operand 0 of
+s1 = G_IS_FPCLASS %p0, 1                                  | operand 1 of
+s32 = G_SEXT_INREG %s32, i32 8                            | operand 2 of
+s64 = G_INSERT %s64, %s32, i32 0                          | operand 3 of
+v2s32 = G_MERGE_VALUES %s32, %s32                         | operand 0 of
+s128 = G_MERGE_VALUES %v2s32, %v2s32                      | operand 1 of
+p0 = G_INTTOPTR %p0                                       | operand 1 of
+s64 = G_PTRTOINT %s64                                     | operand 1 of
+s64 = G_ADDRSPACE_CAST %p0                                | operand 0 of
+p0 = G_ADDRSPACE_CAST %s64                                | operand 1 of
+s64 = G_PTR_ADD %s64, %s64                                | operand 0 of
+p0 = G_PTRMASK %p0, %p0                                   | operand 2 of
+G_STORE %s32, %s64 :: (store 4)                           | operand 1 of
+G_MEMCPY %s64, %p0, %s64, 0 :: (store 1), (load 1)        | operand 0 of
+G_MEMCPY %p0, %s64, %s64, 0 :: (store 1), (load 1)        | operand 1 of
+G_MEMCPY_INLINE %s64, %p0, %s64 :: (store 1), (load 1)    | operand 0 of
+G_MEMCPY_INLINE %p0, %s64, %s64 :: (store 1), (load 1)    | operand 1 of
+G_MEMSET %p0, %s8, %s64, 2 :: (store 1)                   | operand 3 of
+G_BZERO %s64, %s64, 0 :: (store 1)                        | operand 0 of
+G_BZERO %p0, %s64, 2 :: (store 1)                         | operand 2 of
+s64 = G_DYN_STACKALLOC %s64, 1                            | operand 0 of
+p0 = G_DYN_STACKALLOC %s64, i32 1                         | operand 2 of
+G_PREFETCH %s64, 0, 0, 0                                  | operand 0 of
+G_PREFETCH %p0, 2, 0, 0                                   | operand 1 of
+G_PREFETCH %p0, 0, 0, 2                                   | operand 3 of
+G_BR 1                                                    | operand 0 of
+s64 = G_JUMP_TABLE %jump-table.0                          | operand 0 of
+G_BRJT %s64, %jump-table.0, %s64                          | operand 0 of
+G_BRJT %p0, 0, %s64                                       | operand 1 of
+G_BRJT %p0, %jump-table.0, %p0                            | operand 2 of
+s64 = G_BUILD_VECTOR %s32, %s32                           | operand 0 of
+v4s32 = G_BUILD_VECTOR %v2s32, %v2s32                     | operand 1 of
+s128 = G_CONCAT_VECTORS %v2s32, %v2s32                    | operand 0 of
+v2s32 = G_CONCAT_VECTORS %s32, %s32                       | operand 1 of
+n2s32 = G_SPLAT_VECTOR %v2s32                             | operand 1 of
+v2s32 = G_STEP_VECTOR i32 1                               | operand 0 of
+n2s32 = G_STEP_VECTOR 1                                   | operand 1 of
+s32 = G_VSCALE 1                                          | operand 1 of
+v2s32 = G_EXTRACT_VECTOR_ELT %v4s32, %s64                 | operand 0 of
+s32 = G_EXTRACT_VECTOR_ELT %s64, %s64                     | operand 1 of
+s64 = G_INSERT_VECTOR_ELT %s64, %s32, %s64                | operand 0 of
+s32 = G_EXTRACT_SUBVECTOR %v4s32, 0                       | operand 0 of
+v2s32 = G_EXTRACT_SUBVECTOR %s128, 0                      | operand 1 of
+v2s32 = G_EXTRACT_SUBVECTOR %v4s32, i32 0                 | operand 2 of
+s128 = G_INSERT_SUBVECTOR %s128, %v2s32, 0                | operand 0 of
+v4s32 = G_INSERT_SUBVECTOR %v4s32, %s32, 0                | operand 2 of
+v4s32 = G_INSERT_SUBVECTOR %v4s32, %v2s32, i32 0          | operand 3 of
+s32 = G_SHUFFLE_VECTOR %v2s32, %v2s32, shufflemask(0, 1)  | operand 0 of
+v2s32 = G_SHUFFLE_VECTOR %s32, %s32, shufflemask(0, 1)    | operand 1 of
+v2s32 = G_SHUFFLE_VECTOR %v2s32, %v2s32, 0                | operand 3 of
+v2s32 = G_VECREDUCE_SEQ_FMUL %s32, %v2s32                 | operand 0 of
+s32 = G_VECREDUCE_SEQ_FMUL %v2s32, %v2s32                 | operand 1 of
 """
 SOUND = """
 p0 = G_CONSTANT i64 0
@@ -130,6 +186,10 @@ s32 = G_INTRINSIC intrinsic(@llvm.abs.i32), %s32, 0
 s32 = G_INTRINSIC_CONVERGENT intrinsic(@llvm.amdgcn.readlane)
 G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS intrinsic(@llvm.amdgcn.s.barrier)
 """
+TABLES = """
+constants: [ { id: 0, value: i32 1 } ]
+jumpTable: { kind: block-address, entries: [ { id: 0, blocks: [ '%bb.0' ] } ] }
+"""
 CASES = [[part.strip() for part in line.split("|")] for line in BROKEN.strip().split("\n")]
 
 
@@ -140,12 +200,12 @@ def spelled(name):
 
 def text_of(line):
     sources = [
-        f"%{name}:_({spelled(name)}) = G_IMPLICIT_DEF" for name in set(re.findall(r"%([a-z]\w+)", line))
+        f"%{name}:_({spelled(name)}) = G_IMPLICIT_DEF" for name in set(re.findall(r"%([nvsp]\d\w*)", line))
     ]
     results, equals, rest = line.rpartition(" = ")
     if results and "%" not in results:
         results = ", ".join(f"%{n}:_({spelled(name)})" for n, name in enumerate(results.split(", ")))
-    return mir("\n".join([*sources, results + equals + rest]), triple="aarch64")
+    return mir("\n".join([*sources, results + equals + rest]), TABLES, "aarch64")
 
 
 @pytest.mark.parametrize(("line", "message"), CASES)
