@@ -53,6 +53,15 @@ def test_a_tied_directive_gets_one_only_if_the_pass_changes_the_function():
     assert warned(changed, rule)[0] == [("pass-may-differ", "; CHECK: MOV32ri 1")]
 
 
+@needs("llc-22")
+def test_erasing_gets_one_though_the_directive_goes_too():
+    checks = "; CHECK: G_CONSTANT i32 1\n; CHECK: $w0 = COPY\n"
+    text = LEGALIZER + mir(f"{checks}%0:_(s32) = G_CONSTANT i32 1\n$w0 = COPY %0")
+    warnings, after = warned(text, "COPY ... =>")
+    assert passes(text) and not passes(after)
+    assert warnings == [("pass-may-differ", "$w0 = COPY %0")]
+
+
 def test_one_warning_lists_the_other_lines():
     module = m.parse(OF_A_PASS + mir("; CHECK: NOOP\n" + "$eax = MOV32ri 1\n" * 8))
     [warning] = m.rewrite(module, "MOV32ri 1 => MOV32ri 2")

@@ -129,7 +129,7 @@ class Assumptions:
                     untied.append(edit.place)
             elif (section := self._before.section_of(edit.function)) and section.runs_a_pass:
                 followers = [each for each in self._tied_to(edit.place, section) if each.prefix in checked]
-                if not followers:
+                if not (followers and edit.new):  # erasing one may leave others dead
                     unfollowed.append(edit.place)
                 elif not section.describes_the_input:
                     tied += followers
@@ -141,7 +141,7 @@ class Assumptions:
         yield from _warning(
             sorted(unfollowed, key=_line),
             "pass-may-differ",
-            "no directive follows this edit, though it may change what the pass makes; run the test",
+            "this edit may change what the pass makes, and no directive shows how; run the test",
         )
 
     def of_unknown_opcodes(self) -> Iterator[Diagnostic]:
