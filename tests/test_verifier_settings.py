@@ -127,3 +127,10 @@ def test_rules_that_depend_on_the_setting(text, message):
 def test_llc_agrees_in_each_setting(text, message):
     done = run_llc(text, f"-mtriple={m.parse(text).triple}", "-run-pass=none")
     assert b"Bad machine code" in done.stderr if message else done.returncode == 0
+
+
+def test_each_function_has_its_own_frame():
+    framed = text_of(READS_RBP, f"{LIVE}\ncallsUnwindInit: true")
+    both = framed + text_of(READS_RBP).replace("name: f", "name: g")
+    [error] = m.check(both, llvm=22)
+    assert error.line > framed.count("\n")

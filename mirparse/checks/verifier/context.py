@@ -36,10 +36,12 @@ class Branch(NamedTuple):
     falls_through: bool
 
 
-_RESERVING = re.compile(
-    r"(?<!\w)(?<!no-)reserve|fixed-|-num-[sv]gpr|waves-per-eu|work-group-size|stress-(?:regalloc|[sv]gpr)"
+# Each starts with a literal, which is far quicker to search for than a choice.
+_RESERVING = (
+    *(r"reserve(?<!\wreserve)(?<!no-reserve)", "fixed-", "-num-[sv]gpr", "waves-per-eu", "work-group-size"),
+    "stress-(?:regalloc|[sv]gpr)",
 )
-_FRAME_REQUESTS = r'frame-pointer(?!"?="?none)|fp-elim|stack-?(re)?align|alignstack|intrcc'
+_FRAME_REQUESTS = ('frame-pointer(?!"?="?none)', "fp-elim", "stack-?(re)?align", "alignstack", "intrcc")
 _NO_FACTS = Facts(None, None, None)
 
 
@@ -61,9 +63,8 @@ class Context:
                 *re.findall(r"\n *(?:attributes|define|target ).*", "\n" + (module.ir or "")),
             ]
         )
-        self.may_be_reserved = (
-            None if _RESERVING.search(self.settings) else self.file.may_be_reserved(self.triple)
-        )
+        reserves_more = any(map(self.mentions, _RESERVING))
+        self.may_be_reserved = None if reserves_more else self.file.may_be_reserved(self.triple)
         self.pointers = Pointers(target, self.triple, self.settings)
 
     def mentions(self, pattern: str) -> bool:
@@ -76,7 +77,7 @@ class Context:
     @cached_property
     def may_ask_for_frames(self) -> bool:
         """Whether an option, an attribute or a module flag may give a function a frame pointer."""
-        return self.mentions(_FRAME_REQUESTS) or "override-stack-alignment" in (self.module.ir or "")
+        return any(map(self.mentions, _FRAME_REQUESTS)) or "override-stack-align" in (self.module.ir or "")
 
     @cached_property
     def target_has_call_frames(self) -> bool:
@@ -98,7 +99,11 @@ class Context:
         self.function, self.inventory = function, inventory
         known = [each for each in map(self.target.opcode, inventory.opcodes) if each]
         self.terminators = {each.name for each in known if "terminator" in each.properties}
-        self.barriers = {each.name for each in known if "barrier" in each.properties}
+        barriers = {each.name for each in known if "barrier" in each.properties}
+        # Those that do not stop a block from falling through.
+        self.odd_barriers = barriers - self.terminators.difference(
+            self.target.conventions.conditional_barriers
+        )
         self.frame_opcodes = {each.name for each in known if is_frame_opcode(each)}
         registers = {each.register.name: each.register for each in inventory.virtual_operands}
         self.virtual_registers = {name: self._facts_of(each) for name, each in registers.items()}

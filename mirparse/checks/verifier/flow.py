@@ -35,11 +35,13 @@ def check_flow(context: Context) -> None:
         if analysed and (branches := _analysed_branches(context, content, terminators)) is not None:
             following = numbers[node + 1] if node + 1 < len(numbers) else None
             _check_branches(context, block, branches, successors, following)
-            _check_barrier(context, block, content, branches)
+            if content.instructions and (last := content.instructions[-1].opcode) in context.odd_barriers:
+                message = f"{last} is marked as a barrier, so it cannot end a block that falls through"
+                context.report("bad-control-flow", block.instructions[-1], "opcode", message)
         if content.instructions and content.instructions[0].opcode in PHIS:
             sources = {numbers[each]: each in reached for each in graph.predecessors[node]}
             _check_phis(context, block, sources, node in reached)
-        if len(pads.intersection(graph.successors[node])) > 1:
+        if len(pads) > 1 and len(pads.intersection(graph.successors[node])) > 1:
             _check_several_pads(context, block)
         if ASM_GOTO in context.inventory.opcodes:
             _check_asm_targets(context, block, successors)
@@ -51,10 +53,11 @@ def check_flow(context: Context) -> None:
 def _check_order(context: Context, block: MachineBasicBlock, content: BlockContent) -> list[int]:
     """Gives the positions of its terminators. A bundle is one if any of its members is."""
     opcodes = [each.opcode for each in content.instructions]
-    phis = [position for position, opcode in enumerate(opcodes) if opcode in PHIS]
-    for position in (position for rank, position in enumerate(phis) if position != rank):
-        message = "a PHI must stand before the block's other instructions"
-        context.report("bad-phi", block.instructions[position], "opcode", message)
+    if not set(PHIS).isdisjoint(opcodes):
+        phis = [position for position, opcode in enumerate(opcodes) if opcode in PHIS]
+        for position in (position for rank, position in enumerate(phis) if position != rank):
+            message = "a PHI must stand before the block's other instructions"
+            context.report("bad-phi", block.instructions[position], "opcode", message)
     terminators = [position for position, opcode in enumerate(opcodes) if opcode in context.terminators]
     if content.bundled:
         instrs = block.instructions
@@ -137,15 +140,6 @@ def _check_branches(
             listed = next((each.block for each in block.successors or () if each.block == extra.ref), "label")
             message = f"{extra.ref} is a successor, but the block neither branches nor falls through to it"
             report(block, listed, message)
-
-
-def _check_barrier(
-    context: Context, block: MachineBasicBlock, content: BlockContent, branches: dict[int, Branch]
-) -> None:
-    last = content.instructions[-1].opcode if content.instructions else None
-    if last in context.barriers and (not branches or branches[max(branches)].falls_through):
-        message = f"{last} is marked as a barrier, so it cannot end a block that falls through"
-        context.report("bad-control-flow", block.instructions[-1], "opcode", message)
 
 
 def _check_phis(

@@ -65,14 +65,14 @@ class _Lifetimes:
             return None
         in_keys = (
             (each.name for each in function.walk(deep=False) if isinstance(each, PhysicalRegister))
-            if function.machine_function_info
+            if "$" in str(function.machine_function_info)
             else ()
         )
         reserved = context.may_be_reserved.union(*map(self.parts, in_keys))
         if (base := self.conventions.base_pointer) and not self._may_need_base_pointer():
             reserved -= self.parts(base)
-        if self._has_plain_frame():
-            reserved = reserved.difference(*map(self.parts, self.conventions.frame_pointers))
+            if not self._may_need_frame_pointer():
+                reserved = reserved.difference(*map(self.parts, self.conventions.frame_pointers))
         reserved = reserved.union(self.conventions.also_reserved)
         return reserved.difference(self.conventions.toc_pointer) if self._forgets_its_toc() else reserved
 
@@ -83,16 +83,15 @@ class _Lifetimes:
         )
         return has_moving_stack or function.has_eh_funclets or self.context.mentions("stackrealign")
 
-    def _has_plain_frame(self) -> bool:
-        """Whether it is sure to do without a frame pointer."""
+    def _may_need_frame_pointer(self) -> bool:
+        """Where its stack does not move."""
         context, function, frame = self.context, self.function, self.function.frame_info
         usual = self.conventions.plain_frame_alignment
         if not (usual and context.pointers.is_usual) or context.may_ask_for_frames:
-            return False
+            return True
         alignments = [frame.max_alignment, *(each.alignment for each in function.stack)]
-        return not (
-            self._may_need_base_pointer()
-            or any((each or 0) > usual for each in alignments)
+        return (
+            any((each or 0) > usual for each in alignments)
             or frame.is_frame_address_taken
             or frame.has_stack_map
             or frame.has_patch_point
@@ -122,7 +121,8 @@ class _Lifetimes:
 
     def check(self) -> None:
         summaries = list(map(self._walk, self.graph.blocks, self.context.inventory.blocks))
-        self._follow_virtual(summaries)
+        if self.defined:
+            self._follow_virtual(summaries)
         self._check_liveins(summaries)
 
     def _walk(self, block: MachineBasicBlock, content: BlockContent) -> Summary:

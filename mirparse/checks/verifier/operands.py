@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from operator import attrgetter
 
 from mirparse.checks.verifier.context import Complaint, Context
 from mirparse.checks.verifier.generic import generic_complaints
@@ -75,7 +76,7 @@ class Operands:
                 sound.add(outline)
         if "!dbg" in self.context.ir.header(function.name):
             self._check_numbers()
-        if inventory.virtual_operands:
+        if inventory.virtual_operands and any(map(attrgetter("bundled"), inventory.blocks)):
             self._check_bundled_ties()
 
     def _outlines(self) -> Iterator[tuple[int, Outline]]:
