@@ -27,6 +27,7 @@ from mirparse.values.statements import (
     NO_ATTRIBUTES,
     Attributes,
     Instruction,
+    is_implicit,
 )
 
 if TYPE_CHECKING:
@@ -350,9 +351,7 @@ class MachineInstr(Node):
 
     @property
     def explicit_operands(self) -> list[Operand]:
-        return [
-            op for op in self._content.operands if not (isinstance(op, RegisterOperand) and op.is_implicit)
-        ]
+        return [op for op in self._content.operands if not is_implicit(op)]
 
     @property
     def ties(self) -> dict[int, int]:

@@ -1,7 +1,7 @@
 """--rename and --renumber."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from mirparse.core import Directive, MachineFunction, Module
@@ -16,7 +16,13 @@ from mirparse.values.base import Value, amended
 from mirparse.values.holes import OperandHole, Setting
 from mirparse.values.memory import MemoryOperand
 from mirparse.values.operands import AsmOperandKind, FlaggableOperand, Intrinsic, SubregisterIndex
-from mirparse.values.registers import PhysicalRegister, RegisterMask, RegisterOperand, VirtualRegister
+from mirparse.values.registers import (
+    PhysicalRegister,
+    Register,
+    RegisterMask,
+    RegisterOperand,
+    VirtualRegister,
+)
 from mirparse.values.statements import Instruction
 from mirparse.values.types import LowLevelType
 
@@ -169,10 +175,7 @@ def renumber(module: Module) -> None:
             function.registers.sort(key=lambda entry: entry.id)
 
 
-def _by_first_mention(function: MachineFunction) -> list[VirtualRegister]:
+def _by_first_mention(function: MachineFunction) -> Sequence[Register]:
     live = (each.virtual_register for each in function.liveins)
-    contents = (each for block in function.blocks for each in block.content.instructions)
-    operands = (each for content in contents for each in content.operands)
-    named = {each.register.text: each.register for each in operands if type(each) is RegisterOperand}
-    in_body = (each for each in named.values() if type(each) is VirtualRegister)
+    in_body = {each.register.name: each.register for each in function.virtual_operands()}.values()
     return list(dict.fromkeys([*filter(None, live), *in_body, *function.virtual_registers()]))
