@@ -6,7 +6,7 @@ from copy import deepcopy
 from itertools import repeat
 from typing import Any, Self
 
-from mirparse import core, run_lines
+from mirparse import core, run_lines, targets
 from mirparse.core import comments
 from mirparse.core.comments import Comment, Trivia
 from mirparse.core.function import MachineFunction
@@ -17,7 +17,6 @@ from mirparse.diagnostics import NO_SOURCE, Diagnostic, Span
 from mirparse.files import StrPath, write_atomically
 from mirparse.run_lines import RunLine
 from mirparse.suggestions import did_you_mean
-from mirparse.targets import Target, find_target
 from mirparse.targets.llvm import LLVM, LLVMLike, as_llvm
 
 _STATED_TRIPLE = re.compile(r'(?m)^[ \t]*target\s+triple\s*=\s*"([^"\n]+)"')
@@ -227,12 +226,12 @@ class Module:
             function._usage.forget_analyses()
 
     @property
-    def target(self) -> Target | None:
+    def target(self) -> "targets.Target | None":
         """The tables of `llvm` for `triple`, loaded on first use; None if it has no such target."""
         if "target" not in self._found:
-            find = self._llvm.find_target if self._llvm else find_target
+            find = self._llvm.find_target if self._llvm else targets.find_target
             self._found["target"] = find(triple) if (triple := self.triple) else None
-        target: Target | None = self._found["target"]
+        target: targets.Target | None = self._found["target"]
         return target
 
     # As a whole

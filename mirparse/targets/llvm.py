@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from mirparse.targets import Target, shipped_target, target_name
+from mirparse import targets
 from mirparse.targets.intrinsics import Intrinsics
 from mirparse.targets.releases import SHIPPED
 from mirparse.targets.tables import load
@@ -23,10 +23,10 @@ class LLVM:
         """The path of a build's llc; None if this is no build. BuildError if the build lacks it."""
         return None
 
-    def find_target(self, triple: str) -> Target | None:
+    def find_target(self, triple: str) -> "targets.Target | None":
         """The target of a triple or of a name that llc's -march takes; None if this LLVM has none."""
-        name = target_name(triple)
-        return shipped_target(name, is_assumed=False) if name else None
+        name = targets.target_name(triple)
+        return targets.shipped_target(name, is_assumed=False) if name else None
 
     def intrinsics(self) -> Intrinsics:
         return Intrinsics(load("intrinsics"))
