@@ -3,9 +3,9 @@
 import re
 from functools import lru_cache
 
-_OPERATOR = re.compile(r"\boperator(?:\(\)|<=>|<<?=?|>>?=?|->\*?| [^(]+)")
-_INNERMOST = re.compile(r"<[^<>()]*>|\([^<>()]*\)")
-_UNWRITTEN = re.compile(r"\[abi:\w+\]|\(anonymous namespace\)::|`anonymous namespace'::")
+_OPERATOR = r"\boperator(?:\(\)|<=>|<<?=?|>>?=?|->\*?| [^(]+)"
+_INNERMOST = r"<[^<>()]*>|\([^<>()]*\)"
+_UNWRITTEN = r"\[abi:\w+\]|\(anonymous namespace\)::|`anonymous namespace'::"
 
 
 def demangled(symbol: str) -> str:
@@ -31,7 +31,7 @@ def spellings(symbol: str) -> frozenset[str]:
     full = demangled(symbol)
     if full == symbol:
         return frozenset([symbol])
-    text = _UNWRITTEN.sub("", full)
+    text = re.sub(_UNWRITTEN, "", full)
     outline = _outline(text)
     parameters = list(re.finditer(r"\(+", outline.partition(" (")[0]))  # after that comes `(.cold)`
     end = parameters[-1].start() if parameters else len(text)
@@ -45,8 +45,8 @@ def spellings(symbol: str) -> frozenset[str]:
 
 def _outline(text: str) -> str:
     """Overwrites each outermost `<...>` with `<`, each `(...)` with `(`, and operators with `o`."""
-    text = _OPERATOR.sub(lambda found: "o" * len(found[0]), text)
+    text = re.sub(_OPERATOR, lambda found: "o" * len(found[0]), text)
     count = 1
     while count:
-        text, count = _INNERMOST.subn(lambda found: "\1\2"[found[0][0] == "("] * len(found[0]), text)
+        text, count = re.subn(_INNERMOST, lambda found: "\1\2"[found[0][0] == "("] * len(found[0]), text)
     return text.replace("\1", "<").replace("\2", "(")

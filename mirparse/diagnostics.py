@@ -135,6 +135,8 @@ class Fix(NamedTuple):
 
 @dataclass(frozen=True)
 class Diagnostic:
+    """An error or a warning at a place in a file, with its fix if it has one."""
+
     code: Code
     message: str
     span: Span

@@ -5,9 +5,9 @@ import shlex
 from typing import Literal, NamedTuple
 
 _KEYWORD = re.compile(r"(RUN:|REDEFINE:|DEFINE:|END\.(?=\s*$))([^\r\n]*)", re.MULTILINE)
-_DEFINITION = re.compile(r"(%\{[\w:-]+\})\s*=\s*(.*)")
+_DEFINITION = r"(%\{[\w:-]+\})\s*=\s*(.*)"
 _BRANCH = r"%\{((?:(?!%if |%\}).)*)%\}"
-_CONDITIONAL = re.compile(rf"%if [^%]*{_BRANCH}(?:\s*%else\s*{_BRANCH})?")  # an innermost one
+_CONDITIONAL = rf"%if [^%]*{_BRANCH}(?:\s*%else\s*{_BRANCH})?"  # an innermost one
 _MOST_BRANCHES = 16  # of one line
 _LONGEST = 1 << 16  # characters, as substitutions can multiply
 
@@ -134,7 +134,7 @@ def read_run_lines(text: str) -> list[RunLine]:
             for name, value in reversed(definitions.items()):  # so that a later one can use an earlier
                 line = line.replace(name, value)[:_LONGEST]
             found += map(_run_line, _branches(line))
-        elif definition := _DEFINITION.match(line):
+        elif definition := re.match(_DEFINITION, line):
             definitions[definition[1]] = definition[2]
     return found
 
@@ -148,7 +148,7 @@ def _keywords(text: str) -> list[tuple[str, str]]:
 def _branches(text: str) -> list[str]:
     pending, done = [text], list[str]()
     while pending and len(done) < _MOST_BRANCHES:
-        if found := _CONDITIONAL.search(line := pending.pop()):
+        if found := re.search(_CONDITIONAL, line := pending.pop()):
             pending += [line[: found.start()] + each + line[found.end() :] for each in found.groups("")[::-1]]
         elif line.strip():
             done.append(line.strip())

@@ -1,5 +1,7 @@
 from . import directives as directives
+from . import flow as flow
 from . import magic_numbers as magic_numbers
+from . import rewriting as rewriting
 from .block import BlockContent as BlockContent
 from .block import MachineBasicBlock as MachineBasicBlock
 from .comments import Comment as Comment

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Generic, NamedTuple, Self, TypeVar, cast
 
 from mirparse import core
-from mirparse.core import comments, flow, rewriting
+from mirparse.core import comments
 from mirparse.core.comments import Comment
 from mirparse.core.instruction import MachineInstr
 from mirparse.core.instruction_list import InstructionList
@@ -99,7 +99,7 @@ class MachineBasicBlock(Node):
         _valid(label)
         function, name = self.function, self._label.ir_name
         if function and label.ir_name != name:
-            rewriting.require_readable(function, [self.ref])
+            core.rewriting.require_readable(function, [self.ref])
         if function and label.number != self.number:
             function.renumber_blocks({self.number: label.number})
         with self._changing():
@@ -190,12 +190,13 @@ class MachineBasicBlock(Node):
 
     # Control flow
 
-    def out_edges(self, *, inferred: bool = False) -> list[flow.Edge]:
+    def out_edges(self, *, inferred: bool = False) -> "list[core.Edge]":
         """The stated edges. Where none are stated, or with `inferred`, those that llc would infer."""
-        return flow.inferred_edges(self) if inferred or self._successors is None else flow.stated_edges(self)
+        is_inferred = inferred or self._successors is None
+        return core.flow.inferred_edges(self) if is_inferred else core.flow.stated_edges(self)
 
-    def in_edges(self) -> list[flow.Edge]:
-        return flow.in_edges(self)
+    def in_edges(self) -> "list[core.Edge]":
+        return core.flow.in_edges(self)
 
     def successor_blocks(self) -> list["MachineBasicBlock"] | None:
         """None if the answer hangs on an unknown opcode; `out_edges` then tells what is certain."""

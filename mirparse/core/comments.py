@@ -65,8 +65,10 @@ class Passage:
                 yield Comment(self, match.start(1), line, holder)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class _Edit:
+    """What has become of one comment."""
+
     line: str  # the comment as it was read, with its margin and its ending
     text: str  # '' once it is erased
     # The comments that were put beside it, each alone in its passage.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast, overload
 
 from mirparse import core
-from mirparse.core import comments, mentions, rewriting
+from mirparse.core import comments, mentions
 from mirparse.core.block import BlockList, MachineBasicBlock
 from mirparse.core.comments import Comment
 from mirparse.core.function_keys import CALL_KEYS, FunctionKeys
@@ -249,7 +249,7 @@ class MachineFunction(FunctionKeys):
         """Change blocks' numbers, from old to new, and all references. By default, count in layout order."""
         if numbers is None:
             numbers = {block.number: position for position, block in enumerate(self._blocks)}
-        rewriting.renumber_blocks(self, numbers)
+        core.rewriting.renumber_blocks(self, numbers)
 
     def instructions(self) -> Iterator[MachineInstr]:
         """In layout order. The loop may edit: what it erases is not visited later."""
@@ -310,10 +310,10 @@ class MachineFunction(FunctionKeys):
         return value.rewrite(self._current_name) if "%bb." in value.text or "%stack." in value.text else value
 
     def _refresh_names(self, ref: Value) -> None:
-        rewriting.rewrite_mentions(self, [str(referent(ref))], self._current_name)
+        core.rewriting.rewrite_mentions(self, [str(referent(ref))], self._current_name)
 
     def _relabel(self, record: Record, key: str, held: object) -> None:
-        rewriting.relabel(self, record, key, held)
+        core.rewriting.relabel(self, record, key, held)
 
     # Registers
 
@@ -370,20 +370,22 @@ class MachineFunction(FunctionKeys):
         while number in usage.classes or self.registers.get(number):
             number += 1
         register = VirtualRegister(number)
-        rewriting.restate_register(self, register, _as_class(class_or_bank), _as_type(type) if type else None)
+        core.rewriting.restate_register(
+            self, register, _as_class(class_or_bank), _as_type(type) if type else None
+        )
         usage.next_register = number + 1
         return register
 
     def set_class(self, register: RegisterLike, class_or_bank: str) -> None:
         """Change a virtual register's class or bank wherever it is stated."""
-        rewriting.restate_register(self, as_register(register), _as_class(class_or_bank), None)
+        core.rewriting.restate_register(self, as_register(register), _as_class(class_or_bank), None)
 
     def set_type(self, register: RegisterLike, type: LowLevelType | str) -> None:
-        rewriting.restate_register(self, as_register(register), None, _as_type(type))
+        core.rewriting.restate_register(self, as_register(register), None, _as_type(type))
 
     def replace_uses(self, register: RegisterLike, replacement: OperandLike) -> None:
         """Make every use read another register, or any other operand. Stale `killed` and `dead` flags go."""
-        rewriting.replace_uses(self, as_register(register), replacement)
+        core.rewriting.replace_uses(self, as_register(register), replacement)
 
     def rename_register(self, old: RegisterLike, new: RegisterLike) -> None:
         """Rename a register everywhere: in operands, live-ins and keys."""
@@ -391,7 +393,9 @@ class MachineFunction(FunctionKeys):
 
     def rename_registers(self, names: Mapping[R, RegisterLike]) -> None:
         """Rename several at once, so that they may trade names."""
-        rewriting.rename_registers(self, {as_register(old): as_register(new) for old, new in names.items()})
+        core.rewriting.rename_registers(
+            self, {as_register(old): as_register(new) for old, new in names.items()}
+        )
 
     def new_stack_object(self, size: int, **keys: object) -> StackObject:
         """Add a stack object with an unused id."""

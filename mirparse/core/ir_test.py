@@ -9,7 +9,7 @@ from mirparse.core.module import Module
 from mirparse.diagnostics import Source, Span
 from mirparse.run_lines import RunLine
 
-_DEFINITION = re.compile(r'(?<![^\r\n])[ \t]*define [^@\r\n]*@("[^"]*"|[\w.$-]+)')
+_DEFINITION = r'(?<![^\r\n])[ \t]*define [^@\r\n]*@("[^"]*"|[\w.$-]+)'
 
 
 class IRTest(Module):
@@ -21,7 +21,7 @@ class IRTest(Module):
         super().__init__()
         self._written.source = source
         self._ir = IRText(source.text, Span(source, 0, len(source.text)))
-        self._defined = {name.strip('"') for name in _DEFINITION.findall(source.text)}
+        self._defined = {name.strip('"') for name in re.findall(_DEFINITION, source.text)}
         self._stand_ins: dict[str, MachineFunction] = {}
 
     @property

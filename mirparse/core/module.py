@@ -19,7 +19,7 @@ from mirparse.run_lines import RunLine
 from mirparse.suggestions import did_you_mean
 from mirparse.targets.llvm import LLVM, LLVMLike, as_llvm
 
-_STATED_TRIPLE = re.compile(r'(?m)^[ \t]*target\s+triple\s*=\s*"([^"\n]+)"')
+_STATED_TRIPLE = r'(?m)^[ \t]*target\s+triple\s*=\s*"([^"\n]+)"'
 
 
 class Module:
@@ -209,7 +209,7 @@ class Module:
         self._found = {"triple": None}
 
     def _stated_triple(self) -> str | None:
-        stated = _STATED_TRIPLE.search(self.ir or "")
+        stated = re.search(_STATED_TRIPLE, self.ir or "")
         return stated[1] if stated else None
 
     @property

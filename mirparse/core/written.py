@@ -15,6 +15,8 @@ Path = tuple[str | int, ...]  # keys and list indices, from a record down
 
 @dataclass(slots=True, eq=False, repr=False)
 class WrittenLine:
+    """A statement's line, and where it stands."""
+
     line: Line
     source: Source | None  # None where the lines are not the file's own, as in a quoted body
     offset: int
@@ -61,6 +63,8 @@ class HeaderLine(WrittenLine):
 
 @dataclass(slots=True, eq=False, repr=False)
 class WrittenBlock:
+    """All of a block's text but its instructions."""
+
     header: list[HeaderLine]  # empty for a block that was built
     lead: Trivia = ""  # between the header and the first instruction
     tail: Trivia = ""  # after the last instruction
@@ -83,6 +87,8 @@ class HashComments(NamedTuple):
 
 @dataclass(slots=True, eq=False, repr=False)
 class WrittenDocument:
+    """The YAML document of a function or of the IR module."""
+
     source: Source | None = None
     document: Document | None = None  # None for what was built, or read from a log
     comments: list[HashComments] = field(default_factory=list)

@@ -8,15 +8,15 @@ IRName = str | int
 PLAIN_NAME = re.compile(r"[\w.$-]*", re.ASCII)  # what MIR reads without quotes
 
 _BARE_NAME = re.compile(r"[A-Za-z._-][\w.-]*", re.ASCII)  # what llc prints without them
-_NEEDS_ESCAPE = re.compile(rb'[^ -~]|["\\]')
-_ESCAPE = re.compile(rb"\\(\\|[0-9a-fA-F]{2})")
+_NEEDS_ESCAPE = rb'[^ -~]|["\\]'
+_ESCAPE = rb"\\(\\|[0-9a-fA-F]{2})"
 
 
 def quote(text: str) -> str:
     def escape(match: re.Match[bytes]) -> bytes:
         return b"\\\\" if match[0] == b"\\" else b"\\%02X" % match[0][0]
 
-    return f'"{_NEEDS_ESCAPE.sub(escape, text.encode(errors="surrogateescape")).decode()}"'
+    return f'"{re.sub(_NEEDS_ESCAPE, escape, text.encode(errors="surrogateescape")).decode()}"'
 
 
 def unquote(spelling: str) -> str:
@@ -25,7 +25,9 @@ def unquote(spelling: str) -> str:
         return spelling
     if "\\" not in spelling:
         return spelling[1:-1]
-    data = _ESCAPE.sub(lambda m: m[1] if m[1] == b"\\" else bytes([int(m[1], 16)]), spelling[1:-1].encode())
+    data = re.sub(
+        _ESCAPE, lambda m: m[1] if m[1] == b"\\" else bytes([int(m[1], 16)]), spelling[1:-1].encode()
+    )
     return data.decode(errors="surrogateescape")
 
 

@@ -29,7 +29,7 @@ from mirparse.memo import collector_paused
 from mirparse.syntax.parser import MIR, Parser, parser_for
 from mirparse.targets.llvm import LLVMLike
 
-_PART = re.compile(r"(?m)^\ufeff?(?:[;#]|//)--- +([^\r\n]*?)[ \t]*(?:\r?\n|\Z)")
+_PART = r"(?m)^\ufeff?(?:[;#]|//)--- +([^\r\n]*?)[ \t]*(?:\r?\n|\Z)"
 _PIECE = 1 << 16
 _TEXT_BYTES = bytes([*b"\t\n\r", *range(0x20, 0x7F), *range(0x80, 0x100)])
 
@@ -105,7 +105,7 @@ class _ModuleReader:
         return comments.read(text, kind, self.source, start)
 
     def _read_parts(self) -> SplitModule:
-        text, markers = self.source.text, list(_PART.finditer(self.source.text))
+        text, markers = self.source.text, list(re.finditer(_PART, self.source.text))
         ends = [*(marker.start() for marker in markers[1:]), len(text)]
         parts = [(m[1], m.end(), end) for m, end in zip(markers, ends, strict=True) if m[1].endswith(".mir")]
         whole = SplitModule()
@@ -257,7 +257,7 @@ _COMMENT_TO_END_OF_LINE = re.compile(r"[ \t]*#[^\r\n]*")
 
 def _is_split(text: str) -> bool:
     may_be = not text.startswith("---") and "split-file" in text  # such a test starts with its RUN lines
-    return may_be and any(part[1].endswith(".mir") for part in _PART.finditer(text))
+    return may_be and any(part[1].endswith(".mir") for part in re.finditer(_PART, text))
 
 
 def _unreadable(text: str) -> MirError | None:
