@@ -106,6 +106,40 @@ def test_edits_of_comments_are_those_of_a_list(seed):
     assert [each.text for each in m.parse(str(module)).comments()] == wanted
 
 
+@pytest.mark.parametrize("word", ["one", "three", "six", "ten", "fourteen"])
+def test_an_erased_comment_keeps_its_mark(word):
+    module = m.parse(TEXT)
+    comment = next(each for each in module.comments() if each.text[2:] == word)
+    comment.erase()
+    new = comment.insert_after("gone")
+    new.erase()
+    new.text = "new"
+    assert str(module) == TEXT.replace(f" {word}\n", " new\n")
+
+
+@pytest.mark.parametrize(("part", "word"), [("header", "one"), ("ir", "two"), ("footer", "fourteen")])
+def test_a_comment_of_replaced_text_refuses_edits(part, word):
+    module = m.parse(TEXT)
+    comment = next(each for each in module.comments() if each.text[2:] == word)
+    held = [comment, comment.insert_after("new")] if comment.has_own_line else [comment]
+    setattr(module, part, getattr(module, part))
+    comment.text = "changed"
+    assert "changed" in str(module)
+    setattr(module, part, getattr(module, part) + "\n")
+    for each in held:
+        with pytest.raises(ValueError, match="replaced"):
+            each.erase()
+
+
+def test_new_comments_take_the_line_ending_of_the_file():
+    module = m.parse("name: f\r\nbody: |\r\n  bb.0:\r\n    A\r\n  bb.1:\r\n    B")
+    first, last = module.functions[0].instructions()
+    for instr in (last, first.insert_after("C")):
+        instr.add_comment("why")
+    last.respell()
+    assert str(module).count("; why\r\n") == 2 and "\n" not in str(module).replace("\r\n", "")
+
+
 def test_adding_comments_to_nodes():
     module = m.parse(mir("A\nB"))
     f = module.functions[0]

@@ -11,7 +11,7 @@ from mirparse.core.instruction import MachineInstr
 from mirparse.core.instruction_list import InstructionList
 from mirparse.core.parts import FlagSet
 from mirparse.core.sequences import KeyedList, Node, ValueList
-from mirparse.core.written import HeaderLine, WrittenBlock, span_in
+from mirparse.core.written import HeaderLine, WrittenBlock, newline_at, span_in
 from mirparse.diagnostics import Location, Span
 from mirparse.syntax import fragments
 from mirparse.syntax.line import Line, Part
@@ -230,7 +230,7 @@ class MachineBasicBlock(Node):
                 self._written.header.append(HeaderLine(built, None, 0, "", ""))
             label = self._written.header[0]
             margin = label.line.margin if indent is None else " " * indent
-            comment = comments.new(comments.marked(text, ";"), margin, label.line.newline, self.function)
+            comment = comments.new(text, ";", margin, newline_at(label.line, self.function), self.function)
             line, above = (comment._passage,), label.above
             label.above = comments.joined(line, above) if first else comments.joined(above, line)
         return comment

@@ -35,6 +35,8 @@ class Statement(Protocol):
 class Passage:
     """Text that may hold comments of one `kind`, as it was read. Edits to them are kept beside it."""
 
+    is_replaced = False  # by other text, so that an edit would be lost
+
     def __init__(
         self, text: str, kind: str, source: Source | None = None, offset: int = 0, starts_line: bool = True
     ) -> None:
@@ -140,21 +142,28 @@ class Comment:
 
     @property
     def _mark(self) -> str:
-        return "#" if self.text.startswith("#") else "//" if self.text.startswith("//") else ";"
+        written = self._line.lstrip(_BLANKS)
+        return "#" if written.startswith("#") else "//" if written.startswith("//") else ";"
 
     def _edit(self) -> _Edit:
         return self._passage.edits.setdefault(self._start, _Edit(self._line, self.text))
 
+    def _require_current(self) -> None:
+        if self._passage.is_replaced:
+            raise ValueError("the text that held this comment was replaced; list the comments again")
+
     def _store(self, text: str) -> None:
+        self._require_current()
         old, self._edit().text = self.text, text
         if self._holder is not None:
             self._holder._comment_changed(old + text)
 
     def _sibling(self, text: str) -> "Comment":
+        self._require_current()
         if not self.has_own_line:
             raise ValueError("this comment ends a line of code, so none can stand beside it")
         ending = LINE_BREAK.search(self._ending)
-        return new(marked(text, self._mark), self._margin, ending[0] if ending else "\n", self._holder)
+        return new(text, self._mark, self._margin, ending[0] if ending else "\n", self._holder)
 
     def _spelled(self) -> str:
         lines = [line for each in self._with_siblings() if (line := each._own_spelling())]
@@ -261,11 +270,20 @@ def joined(*runs: Trivia) -> Trivia:
     return sum(((run,) if isinstance(run, str) else run for run in runs if run), ())
 
 
-def new(text: str, margin: str, newline: str, holder: Holder | None) -> Comment:
-    line = f"{margin};{newline}"
+def new(text: str, mark: str, margin: str, newline: str, holder: Holder | None) -> Comment:
+    line = margin + mark + newline
     comment = Comment(Passage(line, _ALONE), 0, line, holder)
-    comment._store(text)
+    comment.text = text
     return comment
+
+
+def note_replaced(trivia: Trivia) -> None:
+    """From now on, the comments that were listed from it refuse edits."""
+    pending = [] if isinstance(trivia, str) else [each for each in trivia if isinstance(each, Passage)]
+    while pending:
+        passage = pending.pop()
+        passage.is_replaced = True
+        pending += (each for edit in passage.edits.values() for each in edit.above + edit.below)
 
 
 def comments_in(trivia: Trivia, holder: Holder | None) -> Iterator[Comment]:

@@ -215,7 +215,7 @@ class MachineFunction(FunctionKeys):
     def add_comment(self, text: str) -> Comment:
         """A new `#` line directly above the function."""
         runs, at = self._written.comments, self._written.document.opening if self._written.document else 0
-        comment = comments.new(comments.marked(text, "#"), "", "\n", self)
+        comment = comments.new(text, "#", "", "\n", self)
         with self._changing():
             runs.insert(
                 sum(run.key == "---" for run in runs), HashComments("---", at, at, (comment._passage,))

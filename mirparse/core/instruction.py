@@ -10,7 +10,7 @@ from mirparse.core.comments import Comment, Trivia
 from mirparse.core.instruction_fields import Attribute, OpcodeProperty
 from mirparse.core.parts import FlagSet, OperandLike, OperandList, as_operand
 from mirparse.core.sequences import Node, ValueList
-from mirparse.core.written import InDump, WrittenLine, span_in
+from mirparse.core.written import InDump, WrittenLine, newline_at, span_in
 from mirparse.diagnostics import Location, MirError, Source, Span
 from mirparse.syntax import fragments
 from mirparse.syntax.lexer import Token
@@ -114,7 +114,7 @@ class MachineInstr(Node):
         """From now on, print it as llc would and not as it was written."""
         if old := self._line:
             with self._changing():
-                self._line = Line(f"{old.margin}{self._content}{old.newline}", instruction=self._content)
+                self._line = Line(f"{old.margin}{self._content}{old.ending}", instruction=self._content)
 
     def _amend(self, **parts: object) -> None:
         self.content = amended(self._content, **parts)
@@ -224,9 +224,8 @@ class MachineInstr(Node):
 
     def add_comment(self, text: str, *, indent: int | None = None) -> Comment:
         """A new comment line directly above."""
-        margin, newline = (self._line.margin, self._line.newline) if self._line else ("    ", "\n")
-        margin = margin if indent is None else " " * indent
-        comment = comments.new(comments.marked(text, ";"), margin, newline, self.function)
+        margin = " " * indent if indent is not None else self._line.margin if self._line else "    "
+        comment = comments.new(text, ";", margin, newline_at(self._line, self.function), self.function)
         with self._changing():
             self._above = comments.joined(self._above, (comment._passage,))
         return comment

@@ -126,7 +126,9 @@ class Module:
     @ir.setter
     def ir(self, ir: str | None) -> None:
         self._found["triple"] = self.triple  # the functions are still for the same target
-        self._ir = None if ir is None else IRText(_text(ir))
+        if ir != self.ir:
+            old, self._ir = self._ir, None if ir is None else IRText(_text(ir))
+            comments.note_replaced((old,) if old else "")
 
     @property
     def header(self) -> str:
@@ -135,7 +137,7 @@ class Module:
 
     @header.setter
     def header(self, header: str) -> None:
-        old, self._header = self.header, comments.read(_text(header), comments.IN_YAML)
+        old, self._header = self.header, _replaced(self._header, header)
         self._comment_changed(old + header)
 
     @property
@@ -144,7 +146,7 @@ class Module:
 
     @footer.setter
     def footer(self, footer: str) -> None:
-        self._footer = comments.read(_text(footer), comments.IN_YAML)
+        self._footer = _replaced(self._footer, footer)
 
     # The test
 
@@ -263,6 +265,13 @@ def _text(given: str) -> str:
     if not isinstance(given, str):
         raise TypeError(f"expected a string, not {type(given).__name__}")
     return given
+
+
+def _replaced(old: Trivia, text: str) -> Trivia:
+    if _text(text) == comments.spelled(old):
+        return old
+    comments.note_replaced(old)
+    return comments.read(text, comments.IN_YAML)
 
 
 class FunctionList(KeyedList[MachineFunction, str]):

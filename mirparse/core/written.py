@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from mirparse.container.nodes import BlockScalar, Document, Mapping, Node
 from mirparse.container.nodes import Sequence as ListNode
 from mirparse.core.comments import Trivia
-from mirparse.diagnostics import Location, Source, Span
+from mirparse.diagnostics import LINE_BREAK, Location, Source, Span
 from mirparse.syntax.line import Line, Part
+
+if TYPE_CHECKING:
+    from mirparse.core.function import MachineFunction
 
 Path = tuple[str | int, ...]  # keys and list indices, from a record down
 
@@ -44,6 +47,19 @@ def span_in(lines: Sequence[WrittenLine | None], part: Part | None) -> Span | No
         if part is not None and (found := each.line.find(part)):
             return Span(source, each.offset + found.start, each.offset + found.end)
     return Span(source, first.offset + len(first.line.margin), first.offset + len(first.line.text.rstrip()))
+
+
+def newline_of(text: str, start: int = 0) -> str:
+    found = LINE_BREAK.search(text, start) or LINE_BREAK.search(text)
+    return found[0] if found else "\n"
+
+
+def newline_at(line: Line | None, function: "MachineFunction | None") -> str:
+    """For a new line beside this one: its own ending, or else the file's."""
+    if line and line.ending:
+        return line.ending
+    source = function._written.source if function else None
+    return newline_of(source.text if source else "")
 
 
 class InDump(NamedTuple):

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mirparse.diagnostics import LINE_BREAK
 from mirparse.syntax.build_lines import OPERAND_RULES, WORD_RULES
 from mirparse.syntax.parser import MIR, Outline, Parser
 from mirparse.values.base import Value
@@ -39,9 +38,9 @@ class Line:
         return self.text.removesuffix(self.text.lstrip(" \t"))
 
     @property
-    def newline(self) -> str:
-        found = LINE_BREAK.search(self.text)
-        return found[0] if found else "\n"
+    def ending(self) -> str:
+        """'' at the end of a file that has no final newline, and before a statement on the same line."""
+        return self.text.removeprefix(self.text.rstrip("\r\n"))
 
     def outline(self) -> Outline:
         return self.parser.outline("line", self.text)

@@ -12,6 +12,7 @@ from mirparse.core.printing import canonical as llc_layout
 from mirparse.core.printing import written, written_body
 from mirparse.core.printing.repairs import repairs_in
 from mirparse.core.split_module import SplitModule
+from mirparse.core.written import newline_at
 from mirparse.memo import collector_paused
 from mirparse.syntax.patching import with_comment
 from mirparse.values.base import Value
@@ -66,7 +67,7 @@ def _written_part(node: MachineFunction | MachineBasicBlock | MachineInstr) -> s
     if isinstance(node, MachineInstr):
         return written_body.BodyPrinter(None, {}, 0, "\n").instruction(node, False, "").strip()
     header = node._written.header
-    newline = header[0].line.newline if header else "\n"
+    newline = newline_at(header[0].line if header else None, node.function)
     printer = written_body.BodyPrinter(node.function, repairs_in(node), 2, newline)
     printer.block(node)
     return _dedented("".join(printer.pieces))

@@ -16,14 +16,9 @@ from mirparse.core.printing.repairs import repairs_of
 from mirparse.core.printing.written_body import BodyPrinter
 from mirparse.core.reading.keys import KeyReader
 from mirparse.core.reading.module import parse_partial
-from mirparse.core.written import WrittenDocument
+from mirparse.core.written import WrittenDocument, newline_of
 from mirparse.diagnostics import LINE_BREAK
 from mirparse.syntax.patching import apply
-
-
-def newline_of(text: str, start: int = 0) -> str:
-    found = LINE_BREAK.search(text, start) or LINE_BREAK.search(text)
-    return found[0] if found else "\n"
 
 
 def module_pieces(module: Module) -> Iterator[str]:

@@ -240,5 +240,6 @@ def _patched_lists(headers: list[HeaderLine], items: Sequence[Value] | None) -> 
 
 def _only_comment(line: Line) -> str:
     """The comment of a list that is removed, on a line of its own."""
-    ending = line.text[len(line.text.rstrip("\r\n")) :]
-    return line.margin + line.comment + ending if line.comment else "" if line.margin else ending
+    if line.comment:
+        return line.margin + line.comment + line.ending
+    return "" if line.margin else line.ending
