@@ -5,7 +5,7 @@ import random
 import subprocess
 
 import pytest
-from support import from_ir, function, llc, needs, run_llc
+from support import from_ir, function, llc, mir, needs, run_llc
 
 import mirparse as m
 
@@ -239,6 +239,14 @@ def test_a_phi_cannot_take_two_values_from_one_block():
     )
     with pytest.raises(ValueError, match="two values"):
         edited(m.redirect_edge, body)
+
+
+def test_a_block_is_not_split_after_a_barrier():
+    module = m.parse(text := mir("$x5 = PseudoCALLReg &save\n$x10 = ADDI $x0, 1\nPseudoRET"))
+    module.triple = "riscv64"
+    with pytest.raises(ValueError, match="barrier"):
+        m.split_block(module.functions[0].blocks[0].instructions[1])
+    assert str(module) == text
 
 
 def test_the_restore_point_is_at_the_end_of_a_split_block():

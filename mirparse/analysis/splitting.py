@@ -32,6 +32,10 @@ def split_block(instr: MachineInstr) -> MachineBasicBlock:
         raise ValueError("a block cannot be split within its PHIs, its terminators or a bundle")
     if head and instr.is_terminator is not False:
         require_known(head[-1:])
+    if (
+        last := next((each for each in reversed(head) if not each.is_debug), None)
+    ) and branches.always_leaves(last):
+        raise ValueError(f"{last.opcode} is a barrier, so a block cannot fall through after it")
     kept, moved = _divided_edges(block, head, edges)
     require_not_from(tail, block, [function.resolve(each.block) for each in kept])
     liveins = _liveins_of_tail(function, tail, [function.resolve(each.block) for each in moved], bool(kept))
