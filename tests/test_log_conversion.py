@@ -100,6 +100,35 @@ def test_a_frame_pointer_is_kept(triple, kept, unwinding):
     assert "frame pointer" in module.header if is_unmarked else "taken as not" not in module.header
 
 
+@pytest.mark.parametrize("triple", ["riscv64", "i686", "mips", "x86_64", "aarch64"])
+def test_the_frame_address_can_be_read_before_there_is_a_prologue(triple):
+    ir = "define ptr @f() {\n%a = call ptr @llvm.frameaddress(i32 0)\nret ptr %a\n}"
+    _, module = converted(ir, "finalize-isel", triple)
+    compiled_on(module, "finalize-isel")
+    assert '"frame-pointer"="all"' in module.ir and module.functions[0].tracks_reg_liveness
+
+
+def test_funclets_get_their_personality():
+    ir = """declare void @g()
+    declare i32 @__CxxFrameHandler3(...)
+    define void @f() personality ptr @__CxxFrameHandler3 {
+      invoke void @g() to label %done unwind label %dispatch
+    dispatch:
+      %s = catchswitch within none [label %a, label %b] unwind to caller
+    a:
+      %x = catchpad within %s [ptr null, i32 0, ptr null]
+      catchret from %x to label %done
+    b:
+      %y = catchpad within %s [ptr null, i32 64, ptr null]
+      catchret from %y to label %done
+    done:
+      ret void
+    }"""
+    _, module = converted(ir, "finalize-isel", "x86_64-windows-msvc")
+    assert run_llc(str(module), "-run-pass=none").returncode == 0
+    assert "taken as '__CxxFrameHandler3'" in module.header
+
+
 @pytest.mark.parametrize(("stage", "is_said"), [("finalize-isel", False), ("prologepilog", True)])
 def test_an_unknown_frame_pointer_is_listed(stage, is_said):
     ir = """define void @f() "frame-pointer"="all" {

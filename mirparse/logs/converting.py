@@ -21,7 +21,7 @@ from mirparse.ir.index import IRIndex
 from mirparse.logs.addressing import is_position_independent, jump_table_kind
 from mirparse.logs.frame_pointer import frame_pointer_guess
 from mirparse.logs.snapshot import Snapshot
-from mirparse.logs.stub import PERSONALITY, has_landing_pad, stub_ir
+from mirparse.logs.stub import personality_of, stub_ir
 from mirparse.targets import Target
 from mirparse.targets.conventions import Conventions
 from mirparse.targets.releases import SHIPPED
@@ -57,8 +57,8 @@ def to_module(dumps: Iterable[Snapshot | MachineFunction]) -> tuple[Module, list
         lacks += dict.fromkeys(f"{what} (in {function.name})" for what in missing)
     lacks += _name_apart(module)
     module.ir = stub_ir(module, conventions)
-    if any(map(has_landing_pad, module.functions)):
-        lacks.append(f"the personality function, taken as '{PERSONALITY}', and which calls each pad covers")
+    for name in dict.fromkeys(filter(None, map(personality_of, module.functions))):
+        lacks.append(f"the personality function, taken as '{name}', and which calls each pad covers")
     if "declare" in module.ir or " = external" in module.ir:
         lacks.append("the types of globals, which are all declared as functions or bytes")
     if triple:

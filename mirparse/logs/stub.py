@@ -9,11 +9,13 @@ from mirparse.targets.conventions import Conventions
 from mirparse.values.names import quote, quote_if_odd, spell_name
 from mirparse.values.operands import BlockAddress, GlobalAddress
 
-PERSONALITY = "__gxx_personality_v0"
 
-
-def has_landing_pad(function: MachineFunction) -> bool:
-    return any("landing-pad" in block.flags for block in function.blocks)
+def personality_of(function: MachineFunction) -> str | None:
+    """That of C++, if it has landing pads: Microsoft's where they are funclets, and else GCC's."""
+    flags = {flag for block in function.blocks for flag in block.flags}
+    if "landing-pad" not in flags:
+        return None
+    return "__CxxFrameHandler3" if "ehfunclet-entry" in flags else "__gxx_personality_v0"
 
 
 def stub_ir(module: Module, conventions: Conventions) -> str:
@@ -21,7 +23,8 @@ def stub_ir(module: Module, conventions: Conventions) -> str:
     called: dict[str | int, bool] = {}
     blocks: dict[object, dict[str, None]] = {}
     for function in module.functions:
-        called |= {PERSONALITY: True} if has_landing_pad(function) else {}
+        if personality := personality_of(function):
+            called[personality] = True
         for constant in function.constants:
             called |= dict.fromkeys(re.findall(r"@([\w.$-]+)", constant.value), False)
         for instr in function.instructions():
@@ -50,5 +53,5 @@ def _declaration(name: str | int, is_called: bool, thread_local: str | None) -> 
 
 
 def _attributes(function: MachineFunction) -> str:
-    personality = f" personality ptr @{PERSONALITY}" * has_landing_pad(function)
+    personality = f" personality ptr @{name}" if (name := personality_of(function)) else ""
     return ' "frame-pointer"="all"' * has_frame_pointer(function) + personality
