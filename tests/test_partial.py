@@ -38,6 +38,24 @@ def test_what_depends_on_an_unread_line_is_unknown():
             ask()
 
 
+def test_find_and_json_do_not_pass_over_an_unread_line(tmp_path):
+    text = "# RUN: not llc %s\n" + mir("A 1\nA = =\nB")
+    module, _ = m.parse_partial(text)
+    assert len(list(m.find(module, "B"))) == 1
+    matches = m.find(module, "A ...")
+    assert str(next(matches)) == "A 1"
+    for ask in (lambda: next(matches), lambda: m.to_json(module)):
+        with pytest.raises(LookupError, match="could not be read"):
+            ask()
+    (path := tmp_path / "t.mir").write_text(text)
+    done = command(path, "--find", "A ...")
+    assert done.out.endswith(": A 1\n") and "may match, but could not be read: A = =" in done.err
+
+
+def test_a_comment_after_a_note_is_a_syntax_error():
+    assert [each.code for each in m.parse_partial(mir("A 2 /* n */ ; c"))[1]] == ["syntax"]
+
+
 def test_an_unread_key_or_document_spares_the_rest():
     text = mir("NOOP", "alignment: wide") + "---\nname: [\n...\n" + mir("NOOP").replace("name: f", "name: g")
     module, errors = m.parse_partial(text)

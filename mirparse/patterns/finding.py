@@ -1,11 +1,11 @@
 """--find."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, overload
 
 from mirparse.core import Directive, MachineFunction, MachineInstr, Module
-from mirparse.directives.mentions import glob_regex
+from mirparse.directives.mentions import glob_regex, mention
 from mirparse.patterns.bindings import Bindings
 from mirparse.patterns.in_directives import Definitions
 from mirparse.patterns.matching import Surroundings, match
@@ -22,19 +22,32 @@ def find(
     node: Module | MachineFunction, pattern: str, *, holes: Literal[True]
 ) -> Iterator[tuple[MachineInstr, Holes]]: ...
 def find(node: Module | MachineFunction, pattern: str, *, holes: bool = False) -> Iterator[Any]:
-    """The instructions in bodies that match, in order; with `holes`, each with what its holes bound."""
+    """The instructions in bodies that match, in order; with `holes`, each with what its holes bound.
+
+    After the last it raises LookupError if a line that could not be read may be another.
+    """
     wanted = read_pattern(pattern)
     require_names(node if isinstance(node, Module) else node.module, wanted)
     functions = node.functions if isinstance(node, Module) else [node]
-    found = (each for function in functions for each in _matches(function, wanted))
-    return ((instr, bindings.by_name()) if holes else instr for instr, bindings in found)
+    return (
+        (instr, bindings.by_name()) if holes else instr for instr, bindings in _matches(functions, wanted)
+    )
 
 
-def _matches(function: MachineFunction, pattern: Instruction) -> Iterator[tuple[MachineInstr, Bindings]]:
-    around = Surroundings.in_body(function)
-    for instr in with_opcode(function, pattern.opcode):
-        if bindings := match(pattern, instr.content, around):
-            yield instr, bindings
+def _matches(
+    functions: Sequence[MachineFunction], pattern: Instruction
+) -> Iterator[tuple[MachineInstr, Bindings]]:
+    for function in functions:
+        around = Surroundings.in_body(function)
+        for instr in with_opcode(function, pattern.opcode):
+            if bindings := match(pattern, instr.content, around):
+                yield instr, bindings
+    for function in (each for each in functions if each.is_partial):
+        for line in (line for block in function.blocks for line in block.unread_lines):
+            if mention(line, pattern.opcode):
+                raise LookupError(
+                    f"this line of '{function.name}' may match, but could not be read: {line.strip()}"
+                )
 
 
 @overload

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from mirparse import limits
+from mirparse.diagnostics import Code
 from mirparse.syntax.grammar import END, tables
 
 
@@ -21,6 +22,7 @@ class Refusal(NamedTuple):
 
     position: int
     reason: str = ""
+    code: Code = "syntax"
 
 
 def derive(rule: str, kinds: Sequence[str]) -> Part | Refusal:
@@ -39,7 +41,7 @@ def derive(rule: str, kinds: Sequence[str]) -> Part | Refusal:
         elif kind == "RPAR":
             depth -= 1
         elif kind == "LPAR" and (depth := depth + 1) > limits.NESTING:
-            return Refusal(position, f"nesting is deeper than the limit of {limits.NESTING} levels")
+            return Refusal(position, f"nesting is deeper than the limit of {limits.NESTING} levels", "limit")
         while (action := actions[states[-1]].get(kind)) is not None and action < 0:
             name, symbols = rules[~action]
             if count := len(symbols):

@@ -64,7 +64,7 @@ def refusal(
     at_end = refused.position == len(spans)
     start, end = (spans[-1][1] if spans else 0,) * 2 if at_end else spans[refused.position]
     if refused.reason:
-        return invalid(refused.reason, start, end, "limit")
+        return invalid(refused.reason, start, end, refused.code)
     kind = END if at_end or kinds[refused.position] == "COMMENT" else kinds[refused.position]
     if kind == STRAY or (text.startswith(("bb.", "%bb."), start) and kind != "BLOCK_REF"):
         return LexicalError(invalid(_stray(text[start : start + 5], kind), start, end).diagnostic)

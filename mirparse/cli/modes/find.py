@@ -21,26 +21,34 @@ def prepare(options: Options) -> None:
 
 def run(job: Job, path: str) -> Outcome:
     given = open_input(job, path)
-    matches = list(_in_log(job, given) if isinstance(given, LogInput) else _in_module(job, given))
+    matches, doubts = (
+        (list(_in_log(job, given)), []) if isinstance(given, LogInput) else _in_module(job, given)
+    )
     outcome = Outcome(
-        path, output=list(_lines(job, name_of(path), matches)), counts=(("matches", len(matches)),)
+        path,
+        output=list(_lines(job, name_of(path), matches)),
+        messages="".join(job.err.remark(name_of(path), "warning", each) for each in doubts),
+        counts=(("matches", len(matches)),),
     )
     return given.outcome(outcome) if isinstance(given, LogInput) else outcome
 
 
-def _in_module(job: Job, module: Module) -> list[Match]:
-    options = job.options
-    found: list[Match] = [
-        (instr.line or 0, unparse(instr), instr, {"function": function.name, "holes": _spelled(holes)})
-        for function in job.chosen(module)
-        for instr, holes in find(function, options.find, holes=True)
-    ]
+def _in_module(job: Job, module: Module) -> tuple[list[Match], list[str]]:
+    """The matches, and why there may be more."""
+    options, found, doubts = job.options, list[Match](), []
+    for function in job.chosen(module):
+        try:
+            for instr, holes in find(function, options.find, holes=True):
+                facts: dict[str, Any] = {"function": function.name, "holes": _spelled(holes)}
+                found.append((instr.line or 0, unparse(instr), instr, facts))
+        except LookupError as doubt:
+            doubts.append(str(doubt))
     for directive, holes in find_directives(module, options.find, holes=True) if options.directives else ():
         name = directive.function and directive.function.name
         if directive.location and directive.instruction and job.is_chosen(name or ""):
             facts = {"function": name, "prefix": directive.prefix, "holes": _spelled(holes)}
             found.append((directive.location.line, directive.comment.text, directive.instruction, facts))
-    return sorted(found, key=lambda match: match[0])
+    return sorted(found, key=lambda match: match[0]), doubts
 
 
 def _in_log(job: Job, log: LogInput) -> Iterator[Match]:
