@@ -235,3 +235,13 @@ def test_llc_has_a_time_limit(tmp_path):
     slow.chmod(0o755)
     with pytest.raises(m.UpdateError, match="past the limit"):
         m.update_checks(m.parse(CHECKED + mir("NOOP")), str(slow), timeout=0.1)
+
+
+def test_a_crash_of_llc_names_the_pass(tmp_path):
+    report = (
+        "PLEASE submit a bug report\\n1.\\tRunning pass 'Manager'\\n2.\\tRunning pass 'P' on function '@f'"
+    )
+    (llc := tmp_path / "llc").write_text(f'#!/bin/sh\nprintf "{report}" >&2\nexit 139\n')
+    llc.chmod(0o755)
+    with pytest.raises(m.UpdateError, match="status 139: Running pass 'P' on function '@f'"):
+        m.update_checks(m.parse(NOTE + CHECKED + mir("; CHECK: NOOP\nNOOP")), str(llc))

@@ -106,7 +106,9 @@ def run_llc(program: str, run: Run, files: Files, language: str, folder: str, ti
 
 def _cause(messages: str) -> str:
     said = messages.strip().splitlines()
-    cause = next((line for line in said if "error" in line.lower() or "***" in line), said[0] if said else "")
+    errors = [line for line in said if "error" in line.lower() or "***" in line]
+    in_crash = [line.partition("\t")[2] for line in reversed(said) if "\tRunning pass " in line]
+    cause = next(iter(errors or in_crash or said), "")
     return cause.replace("'<stdin>': ", "").replace("<stdin>:", "line ")
 
 
