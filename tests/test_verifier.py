@@ -263,6 +263,13 @@ def test_many_registers_across_many_blocks():
     assert error.message == "%4999 is killed here, but is read later, on line 20006"
 
 
+def test_a_statepoint_has_no_negative_count():
+    """llc crashes on it, and so cannot be the judge."""
+    text = mir("STATEPOINT 0, 0, 0, 0, 2, 0, 2, 0, 2, -1, 2, 0, 2, 0, 2, 0")
+    [found] = m.check(text, llvm=22, triple="x86_64")
+    assert "its deoptimization arguments" in found.message
+
+
 def test_tables():
     target = m.find_target("x86_64")
     load, file = target.opcode("MOV32rm"), target.register_file

@@ -133,7 +133,7 @@ def _statepoint(context: Context, operands: Sequence[Operand]) -> Complaints:
     counts = ("deoptimization arguments", "GC pointers", "allocas")
     for what in ("calling convention", "flags", *counts, "GC map entries"):
         value = number(position + 1)
-        if number(position) != _STACK_MAP_CONSTANT.value or value is None:
+        if number(position) != _STACK_MAP_CONSTANT.value or value is None or (value < 0 and what in counts):
             yield "instruction", f"STATEPOINT needs '2, N' at operand {position}, for its {what}"
         position += 2
         for _ in range(min(value or 0, len(operands)) if what in counts else 0):
