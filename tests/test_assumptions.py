@@ -34,7 +34,7 @@ def test_a_directive_for_what_the_pass_makes_gets_a_warning():
           $w0 = COPY %3""")
     warnings, after = warned(text, "G_CONSTANT i32 255 => G_CONSTANT i32 127")
     assert passes(text) and not passes(after)
-    assert warnings == [("pass-may-differ", mask)]
+    assert warnings == [("pass-may-differ", "%0:_(s32) = G_CONSTANT i32 255"), ("pass-may-differ", mask)]
 
 
 @needs("llc-22")
@@ -46,11 +46,20 @@ def test_an_edit_that_no_directive_follows_gets_a_warning():
     assert warnings == [("pass-may-differ", "$eax = COPY $edi")]
 
 
-def test_a_tied_directive_gets_one_only_if_the_pass_changes_the_function():
-    text, rule = mir("; CHECK: MOV32ri 1\n; CHECK: RET64\n$eax = MOV32ri 1\nRET64"), "MOV32ri 1 => MOV32ri 2"
-    assert warned(OF_A_PASS + text, rule)[0] == []
-    changed = OF_A_PASS + text.replace("CHECK: RET64", "CHECK: NOOP")
-    assert warned(changed, rule)[0] == [("pass-may-differ", "; CHECK: MOV32ri 1")]
+@needs("llc-22")
+def test_a_test_that_a_pass_does_nothing_gets_one():
+    checks = "; CHECK: G_CONSTANT i32 7\n; CHECK: G_MUL\n"
+    body = "%0:_(s32) = COPY $w0\n%1:_(s32) = G_CONSTANT i32 7\n%2:_(s32) = G_MUL %0, %1\n$w0 = COPY %2"
+    text = LEGALIZER.replace("legalizer", "aarch64-prelegalizer-combiner") + mir(checks + body)
+    warnings, after = warned(text, "G_CONSTANT i32 7 => G_CONSTANT i32 8")
+    assert passes(text) and not passes(after)
+    assert warnings == [("pass-may-differ", "%1:_(s32) = G_CONSTANT i32 7")]
+
+
+@pytest.mark.parametrize(("llvm", "codes"), [(22, ["missing-implicit-operand"]), (None, [])])
+def test_a_rule_that_leaves_out_an_implicit_operand_gets_one(llvm, codes):
+    module = m.parse(CHECKED + mir("$eax = ADD32rr $eax, $ecx, implicit-def $eflags"), llvm=llvm)
+    assert [each.code for each in m.rewrite(module, "ADD32rr ... => ADC32rr ...")] == codes
 
 
 @needs("llc-22")
@@ -86,7 +95,11 @@ def reversing(module):
         ("OLD", "OLD =>", True),
         ("$eax = OLD 1", renaming("OLD", "MOV32ri"), True),
         ("$eax = MOV32ri 1", renaming("MOV32ri", "NEW"), True),
-        ("$eax = MOV32ri 1", renaming("$eax", "$ecx"), True),
+        ("$eax = MOV32ri 1", renaming("$eax", "$new"), True),
+        ("NOOP", renaming("s32", "i32"), True),
+        ("NOOP", renaming("s32", "s16"), False),
+        ("$eax = MOV32ri 1", renaming("$eax", "$ecx"), False),
+        ("%3:gr32 = MOV32ri 1", renaming("gr32", "gr32_nosp"), False),
         ("$eax = MOV32ri 1", renaming("MOV32ri", "MOV32ri64"), False),
         ("$eax = MOV32ri 1", "MOV32ri ?n => MOV32ri ?(?n + 1)", False),
         ("$eax = MOV32ri 1", "MOV32ri ?n => NOOP; MOV32ri ?n", False),

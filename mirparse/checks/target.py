@@ -146,7 +146,7 @@ class TargetRules(Rules):
                     self.report(
                         "unknown-to-target", instr, position, f"{instr.opcode} has no mnemonic operands"
                     )
-        if not (missing := _missing_implicit_operands(instr.content, description)):
+        if not (missing := description.missing_implicit_operands(instr.content.operands)):
             return
         if _first(self._unknown_in(each.register) for each in operands if isinstance(each, RegisterOperand)):
             return  # it may be there, misspelled
@@ -234,7 +234,7 @@ class _Completion:
     def __call__(self, value: Value) -> Value:
         if not (isinstance(value, Instruction) and value.opcode == self.opcode.name):
             return value
-        lacks_them = tuple(_missing_implicit_operands(value, self.opcode)) == self.missing
+        lacks_them = tuple(self.opcode.missing_implicit_operands(value.operands)) == self.missing
         return amended(value, operands=value.operands + self.missing) if lacks_them else value
 
 
@@ -247,23 +247,6 @@ def _number_by_position(function: MachineFunction, meant: StackObject) -> None:
 
 def _first(messages: Iterable[str | None]) -> str | None:
     return next(filter(None, messages), None)
-
-
-def _missing_implicit_operands(content: Instruction, description: Opcode) -> list[RegisterOperand]:
-    if not (description.implicit_defs or description.implicit_uses) or description.properties & {
-        "call",
-        "variadic",
-    }:
-        return []
-    written = {
-        (each.register.name, each.is_def) for each in content.operands if type(each) is RegisterOperand
-    }
-    return [
-        RegisterOperand(PhysicalRegister(name), is_def, is_implicit=True)
-        for names, is_def in ((description.implicit_defs, True), (description.implicit_uses, False))
-        for name in names
-        if (name, is_def) not in written
-    ]
 
 
 def _points_at_call(record: CallRecord) -> bool:

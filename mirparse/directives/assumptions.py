@@ -4,11 +4,11 @@ Each kind gets one warning in a file, as the remedy is the same for all its line
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from mirparse import alignment
-from mirparse.core import Directive, MachineFunction, MachineInstr
+from mirparse.core import Comment, Directive, MachineFunction, MachineInstr
 from mirparse.diagnostics import Code, Diagnostic
 from mirparse.directives.baseline import Baseline, Section
 from mirparse.directives.ties import is_erased
@@ -79,7 +79,7 @@ class Assumptions:
     def __init__(
         self,
         before: Baseline,
-        directives: Mapping[Hashable, Directive],
+        directives: Mapping[Comment, Directive],
         owners: Mapping[MachineInstr, MachineInstr],
     ) -> None:
         self._before, self._directives, self._owners = before, directives, owners
@@ -87,7 +87,7 @@ class Assumptions:
 
     def _directive_edits(self) -> Iterator[Edit]:
         for stated, original in zip(self._before.stated, self._before.directives, strict=True):
-            directive = self._directives.get(stated.identity, original)
+            directive = self._directives.get(stated.comment, original)
             pattern = "" if is_erased(directive) else directive.pattern
             if pattern != stated.pattern and not self._before.ties_of(directive):
                 old, new = (spelled_instruction(each) for each in (stated.pattern, pattern))
@@ -119,8 +119,7 @@ class Assumptions:
         migrated = {edit.opcodes[0] for edit in self._edits if edit.changes_form}
         checked = {prefix for run in self._before.runs if not run.prints_input for prefix in run.prefixes}
         untied: list[Directive] = []
-        tied: list[Directive] = []
-        unfollowed: list[MachineInstr] = []
+        in_bodies: list[MachineInstr] = []
         for edit in self._edits:
             if edit.opcodes[0] in migrated:
                 continue
@@ -128,20 +127,16 @@ class Assumptions:
                 if edit.place.prefix in checked:
                     untied.append(edit.place)
             elif (section := self._before.section_of(edit.function)) and section.runs_a_pass:
-                followers = [each for each in self._tied_to(edit.place, section) if each.prefix in checked]
-                if not (followers and edit.new):  # erasing one may leave others dead
-                    unfollowed.append(edit.place)
-                elif not section.describes_the_input:
-                    tied += followers
+                in_bodies.append(edit.place)
         yield from _warning(
-            untied + sorted(tied, key=_line),
+            untied,
             "pass-may-differ",
             "this directive took the edit, but may show what the pass makes by itself; run the test",
         )
         yield from _warning(
-            sorted(unfollowed, key=_line),
+            sorted(in_bodies, key=_line),
             "pass-may-differ",
-            "this edit may change what the pass makes, and no directive shows how; run the test",
+            "this edit may change what the pass makes; run the test",
         )
 
     def of_unknown_opcodes(self) -> Iterator[Diagnostic]:

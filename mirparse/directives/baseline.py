@@ -9,11 +9,11 @@ from collections.abc import Hashable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from mirparse.core import Directive, MachineFunction, MachineInstr, Module, parse_partial
+from mirparse.core import Comment, Directive, MachineFunction, MachineInstr, Module, parse_partial
 from mirparse.directives.changes import FunctionChange
 from mirparse.directives.pieces import squeezed
 from mirparse.directives.printed import Line, PrintedFunction
-from mirparse.directives.ties import Run, Stated, Tie, Verdict, identity, runs_with_mir, verdict
+from mirparse.directives.ties import Run, Stated, Tie, Verdict, runs_with_mir, verdict
 
 
 def _nodes(function: MachineFunction) -> Iterator[object]:
@@ -98,14 +98,14 @@ class Section:
         return {run: verdict(run, self.stated, self.lines(run, after=False)) for run in self.runs}
 
     @cached_property
-    def ties(self) -> dict[Hashable, list[Tie]]:
-        """By a directive's identity, from the first run that ties it."""
+    def ties(self) -> dict[Comment, list[Tie]]:
+        """By a directive's from the first run that ties it."""
         return {key: tied for each in reversed(self.verdicts.values()) for key, tied in each.ties.items()}
 
     @cached_property
-    def tied_by_node(self) -> dict[object, list[Hashable]]:
-        """The identities of the directives that any run ties to each instruction, block or function."""
-        found: dict[object, list[Hashable]] = {}
+    def tied_by_node(self) -> dict[object, list[Comment]]:
+        """The comments of the directives that any run ties to each instruction, block or function."""
+        found: dict[object, list[Comment]] = {}
         for each in self.verdicts.values():
             for key, ties in each.ties.items():
                 for tie in ties:
@@ -115,16 +115,6 @@ class Section:
     @property
     def runs_a_pass(self) -> bool:
         return not all(run.prints_input for run in self.runs)
-
-    @cached_property
-    def describes_the_input(self) -> bool:
-        """Whether the bodies passed as they stood, so that the passes left alone all that is checked."""
-        return all(
-            each.identity in self.verdicts[run].passed
-            for run in self.runs
-            for each in self.stated
-            if each.prefix in run.prefixes
-        )
 
 
 class _OutsideFunctions(NamedTuple):
@@ -192,14 +182,14 @@ class Baseline:
         by_function: dict[Hashable, Section] = {
             each.function: section for section in self.sections for each in section.functions
         }
-        return by_function | {each.identity: section for section in self.sections for each in section.stated}
+        return by_function | {each.comment: section for section in self.sections for each in section.stated}
 
     def section_of(self, member: Hashable) -> Section | None:
-        """Of a function, or of a directive's identity."""
+        """Of a function, or of a directive's comment."""
         return self._sections_by_member.get(member)
 
     def ties_of(self, directive: Directive) -> list[Tie]:
-        section = self.section_of(key := identity(directive))
+        section = self.section_of(key := directive.comment)
         return section.ties.get(key, []) if section else []
 
     def change_of(self, function: MachineFunction | None) -> FunctionChange | None:

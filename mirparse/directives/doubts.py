@@ -2,11 +2,11 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 
-from mirparse.core import Directive, Module
+from mirparse.core import Comment, Directive, Module
 from mirparse.diagnostics import Diagnostic, Span
 from mirparse.directives.filecheck import Options
 from mirparse.directives.mentions import mention
-from mirparse.directives.ties import Stated, identity, is_erased
+from mirparse.directives.ties import Stated, is_erased
 from mirparse.run_lines import Command, check_runs
 
 
@@ -25,7 +25,7 @@ class Doubts:
 
     def of_directive(self, directive: Directive, why: str) -> None:
         message = f"this directive may now be stale: {why}"
-        self._add(identity(directive), message, directive.comment.span(), directive)
+        self._add(directive.comment, message, directive.comment.span(), directive)
 
     def of_run(self, word: str, why: str) -> None:
         """On the RUN line that has the word."""
@@ -54,10 +54,10 @@ class Doubts:
             if run.output == "other" and used_prefixes.intersection(prefixes):
                 self.of_run(prefixes[0], f"{', '.join(prefixes)} checks no MIR, so it cannot follow the edit")
 
-    def of_lost_comments(self, before: list[Stated], after: Mapping[Hashable, Directive]) -> None:
+    def of_lost_comments(self, before: list[Stated], after: Mapping[Comment, Directive]) -> None:
         """llc prints `14 /* CC::al */`, and what it would print for another number is not known."""
         for stated in before:
-            if "/*" in stated.pattern and (directive := after.get(stated.identity)):
+            if "/*" in stated.pattern and (directive := after.get(stated.comment)):
                 was, now = stated.pattern, directive.pattern
                 keeps_operands = now.count(",") >= was.count(",")
                 if keeps_operands and now.count("/*") < was.count("/*"):

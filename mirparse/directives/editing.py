@@ -1,11 +1,11 @@
 """The one way in which an edit of a test's bodies reaches its directives."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import filterfalse
 
-from mirparse.core import Directive, MachineFunction, MachineInstr, Module
+from mirparse.core import Comment, Directive, MachineFunction, MachineInstr, Module
 from mirparse.diagnostics import Diagnostic
 from mirparse.directives.assumptions import Assumptions
 from mirparse.directives.baseline import Baseline
@@ -16,7 +16,7 @@ from mirparse.directives.mentions import mention
 from mirparse.directives.numbering import renumber_untied
 from mirparse.directives.positions import follow_positions
 from mirparse.directives.rematching import match_again
-from mirparse.directives.ties import identity, is_erased
+from mirparse.directives.ties import is_erased
 from mirparse.directives.variables import FreshNames, define_before_use, history_of
 
 
@@ -41,10 +41,10 @@ class EditedTest:
         return self._before.has_changed
 
     @cached_property
-    def _current(self) -> dict[Hashable, Directive]:
-        """The directives once the bodies are edited, by identity."""
+    def _current(self) -> dict[Comment, Directive]:
+        """The directives once the bodies are edited, by their comments."""
         listed = self.module.directives() if self.has_changed else self._before.directives
-        return {identity(each): each for each in listed}
+        return {each.comment: each for each in listed}
 
     @cached_property
     def directives(self) -> list[Directive]:
@@ -66,7 +66,7 @@ class EditedTest:
 
     def _unedited(self) -> Iterator[Directive]:
         for stated in self._before.stated:
-            directive = self._current.get(stated.identity)
+            directive = self._current.get(stated.comment)
             if directive and not is_erased(directive) and directive.pattern == stated.pattern:
                 yield directive
 
@@ -133,7 +133,9 @@ class EditedTest:
     def finish(self) -> list[Diagnostic]:
         """Make tied directives follow, match again, and give the warnings."""
         before = self._before
-        edited = {each.identity for each in before.stated}.difference(map(identity, self._unedited()))
+        edited = {each.comment for each in before.stated}.difference(
+            each.comment for each in self._unedited()
+        )
         if not (self.has_changed or edited):
             return self._doubts.warnings()
         progress = Progress(self.names, self.owners, edited)
@@ -142,7 +144,7 @@ class EditedTest:
                 follow_ties(section, self._current, progress)
         renumber_untied(before, self.directives, self._doubts)
         follow_positions(before, self._current, self._doubts)
-        final = {identity(each): self._current.get(identity(each), each) for each in self.module.directives()}
+        final = {each.comment: self._current.get(each.comment, each) for each in self.module.directives()}
         for prefixes in dict.fromkeys(run.prefixes for run in before.runs):
             history = history_of(before.stated, final, prefixes)
             for directive, name in define_before_use(history, self.names.given):

@@ -6,28 +6,28 @@ from functools import partial
 from itertools import zip_longest
 from typing import Any
 
-from mirparse.core import Directive
+from mirparse.core import Comment, Directive
 from mirparse.directives.baseline import Section
 from mirparse.directives.changes import FunctionChange
 from mirparse.directives.pieces import Number, Variables, escaped, fit, pieces_of
 from mirparse.directives.printed import Line, tokens_of
 from mirparse.directives.respelling import LineChange, Respelled, is_virtual, respelled
-from mirparse.directives.ties import Run, Stated, Tie, identity, is_erased
+from mirparse.directives.ties import Run, Stated, Tie, is_erased
 from mirparse.directives.variables import FreshNames
 
 
 class Progress:
     """What the followers of all runs share."""
 
-    def __init__(self, names: FreshNames, owners: Mapping[Any, object], edited: set[Hashable]) -> None:
+    def __init__(self, names: FreshNames, owners: Mapping[Any, object], edited: set[Comment]) -> None:
         self.names = names
         self.owners = owners  # for each new instruction, the one that it was made for, if that is known
         self.edited = edited  # the identities of directives that are not to be edited again
         self.checked: set[Hashable] = set()  # each new line's key, with a prefix that checks it
-        self.added: dict[Hashable, Directive] = {}  # by each new directive's identity, the one beside it
+        self.added: dict[Comment, Directive] = {}  # by each new directive's the one beside it
 
 
-def follow_ties(section: Section, directives: Mapping[Hashable, Directive], progress: Progress) -> None:
+def follow_ties(section: Section, directives: Mapping[Comment, Directive], progress: Progress) -> None:
     for run, verdict in section.verdicts.items():
         followers: dict[object, _Follower] = {}  # by each node of a function that changed
         for old in section.functions:
@@ -35,7 +35,7 @@ def follow_ties(section: Section, directives: Mapping[Hashable, Directive], prog
                 followers |= dict.fromkeys(old.nodes, _Follower(run, change, progress))
         own = [each for each in section.stated if each.prefix in run.prefixes and each.kind != "NOT"]
         for stated, below in zip_longest(own, own[1:]):
-            ties, directive = verdict.ties.get(stated.identity), directives.get(stated.identity)
+            ties, directive = verdict.ties.get(stated.comment), directives.get(stated.comment)
             if not (ties and directive) or is_erased(directive):
                 continue
             if follower := followers.get(ties[0].line.node):
@@ -54,7 +54,7 @@ class _Follower:
         """`below` is the run's next directive."""
         places = [self.change.place(tie.line) for tie in ties]
         alive = [(tie, place) for tie, place in zip(ties, places, strict=True) if place is not None]
-        may_edit = stated.identity not in self.progress.edited
+        may_edit = stated.comment not in self.progress.edited
         next_kind = below.kind if below else ""
         if may_edit and alive and directive.kind in ("", "NEXT", "DAG"):
             self._add(directive, stated, alive[0][1], -1, is_needed=directive.kind == "NEXT")
@@ -63,7 +63,7 @@ class _Follower:
         patterns = {each.pattern if each else stated.pattern for each in results}
         if not may_edit:
             return
-        self.progress.edited.add(stated.identity)
+        self.progress.edited.add(stated.comment)
         if not any(patterns):  # all that it showed is gone
             if directive.kind != "LABEL" or not self.change.lines:
                 directive.erase()
@@ -95,7 +95,7 @@ class _Follower:
                     directive.kind, new.kind = kind, ""
                 anchor = new
                 self.progress.checked.add((directive.prefix, line.key))
-                self.progress.added[identity(new)] = directive
+                self.progress.added[new.comment] = directive
 
     def _respelled(self, directive: Directive, stated: Stated, tie: Tie, line: Line) -> Respelled | None:
         pieces, numbers = pieces_of(stated.pattern, stated.is_literal), self.change.numbers

@@ -1,10 +1,10 @@
 """Directives that give a line and a column of the test itself, as those for llc's errors do."""
 
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 
 from mirparse import alignment
-from mirparse.core import Directive, parse_partial
+from mirparse.core import Comment, Directive, parse_partial
 from mirparse.diagnostics import LINE
 from mirparse.directives.baseline import Baseline
 from mirparse.directives.doubts import Doubts
@@ -17,12 +17,12 @@ _ABSOLUTE = r"(?:^:?|(?<=mir:|..>:|.\}\}:))(?P<line>[1-9]\d*)(?=:(?:\d+:|\{\{))"
 _POSITION = re.compile(rf"(?:{_RELATIVE}|{_ABSOLUTE})(?::(?P<column>\d+))?")
 
 
-def follow_positions(before: Baseline, directives: Mapping[Hashable, Directive], doubts: Doubts) -> None:
+def follow_positions(before: Baseline, directives: Mapping[Comment, Directive], doubts: Doubts) -> None:
     if not (before.text and before.has_changed):
         return
     # Reading the old text again gives each directive's line in it, even after an earlier edit.
     olds = zip(before.stated, parse_partial(before.text)[0].directives(), strict=False)
-    pointing = [(stated.identity, old.line or 0) for stated, old in olds if _POSITION.search(old.pattern)]
+    pointing = [(stated.comment, old.line or 0) for stated, old in olds if _POSITION.search(old.pattern)]
     if not pointing:
         return
     moves = _Moves(before.text, str(before.module))

@@ -1,8 +1,8 @@
 """Matches the directives again after an edit, so that none goes stale in silence."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 
-from mirparse.core import Directive
+from mirparse.core import Comment, Directive
 from mirparse.directives.baseline import Baseline, Section
 from mirparse.directives.doubts import Doubts
 from mirparse.directives.following import Progress
@@ -10,27 +10,27 @@ from mirparse.directives.ties import Stated, verdict
 
 
 def match_again(
-    before: Baseline, final: Mapping[Hashable, Directive], progress: Progress, doubts: Doubts
+    before: Baseline, final: Mapping[Comment, Directive], progress: Progress, doubts: Doubts
 ) -> None:
-    """`final` has all directives after the edit, by identity."""
+    """`final` has all directives after the edit, by their comments."""
     for section, stated in _concerned_sections(before, final, progress).items():
         for run, was in section.verdicts.items():
             now = verdict(run, stated, section.lines(run, after=True))
             failed = [
-                each for each in stated if each.prefix in run.prefixes and each.identity not in now.passed
+                each for each in stated if each.prefix in run.prefixes and each.comment not in now.passed
             ]
             for each in failed:
-                if each.identity in was.passed:
+                if each.comment in was.passed:
                     when = "now" if each.kind == "NOT" else "no longer"
-                    doubts.of_directive(final[each.identity], f"it {when} matches the body")
-            for neighbour in filter(None, (progress.added.get(each.identity) for each in failed)):
+                    doubts.of_directive(final[each.comment], f"it {when} matches the body")
+            for neighbour in filter(None, (progress.added.get(each.comment) for each in failed)):
                 doubts.of_directive(neighbour, "the one that was put beside it does not match the body")
             for pattern in now.broken_options - was.broken_options:
                 doubts.of_run(pattern, f"'{pattern}' is no longer absent from the body")
 
 
 def _concerned_sections(
-    before: Baseline, final: Mapping[Hashable, Directive], progress: Progress
+    before: Baseline, final: Mapping[Comment, Directive], progress: Progress
 ) -> dict[Section, list[Stated]]:
     """Each whose bodies or directives were edited, with its directives as they are now."""
     with_edits = set(map(before.section_of, progress.edited))

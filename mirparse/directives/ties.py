@@ -2,11 +2,11 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from itertools import accumulate
 from typing import NamedTuple
 
-from mirparse.core import Directive
+from mirparse.core import Comment, Directive
 from mirparse.directives import filecheck
 from mirparse.directives.pieces import Variables
 from mirparse.directives.printed import Line
@@ -18,7 +18,7 @@ _WITHIN_WORD = re.compile(r"(?<=\w)\w")
 class Stated(NamedTuple):
     """What a directive says at one moment."""
 
-    identity: Hashable  # the same for as long as its comment stands
+    comment: Comment
     prefix: str
     kind: str
     pattern: str
@@ -29,12 +29,7 @@ class Stated(NamedTuple):
     def of(cls, directive: Directive) -> "Stated":
         pattern = directive.pattern
         line = directive.line if "@LINE" in pattern else None
-        return cls(identity(directive), directive.prefix, directive.kind, pattern, directive.is_literal, line)
-
-
-def identity(directive: Directive) -> Hashable:
-    """A comment that ends a line of code is a new object each time that it is listed."""
-    return directive.comment if directive.comment.has_own_line else directive.line
+        return cls(directive.comment, directive.prefix, directive.kind, pattern, directive.is_literal, line)
 
 
 def is_erased(directive: Directive) -> bool:
@@ -81,8 +76,8 @@ class Tie(NamedTuple):
 class Verdict(NamedTuple):
     """How one run's directives fare against the printed lines."""
 
-    ties: dict[Hashable, list[Tie]]  # by identity; several for a COUNT
-    passed: set[Hashable]  # also each NOT that holds
+    ties: dict[Comment, list[Tie]]  # by their comments; several for a COUNT
+    passed: set[Comment]  # also each NOT that holds
     broken_options: set[str]  # the patterns of --implicit-check-not that occur
 
 
@@ -95,12 +90,12 @@ def verdict(run: Run, directives: Iterable[Stated], lines: list[Line]) -> Verdic
     for each in checks:
         if each in failed:
             continue
-        found.passed.add(each.identity)
+        found.passed.add(each.comment)
         for start, end, variables in outcome.matches[each]:
             index = bisect_right(starts, start) - 1
             if index < len(lines) and end < starts[index + 1]:
                 tie = Tie(lines[index], start - starts[index], end - starts[index], variables)
                 # `ADD` in a test of a pass may as well mean what the pass makes of `ADD_PSEUDO`.
                 if run.prints_input or not tie.cuts_a_word:
-                    found.ties.setdefault(each.identity, []).append(tie)
+                    found.ties.setdefault(each.comment, []).append(tie)
     return found

@@ -1,9 +1,9 @@
 """Keeps each of FileCheck's variables defined once, and before its uses."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
-from mirparse.core import Directive
+from mirparse.core import Comment, Directive
 from mirparse.directives.pieces import Piece, pieces_of
 from mirparse.directives.ties import Stated
 
@@ -32,14 +32,14 @@ class FreshNames:
 
 
 def history_of(
-    stated: list[Stated], final: Mapping[Hashable, Directive], prefixes: frozenset[str]
+    stated: list[Stated], final: Mapping[Comment, Directive], prefixes: frozenset[str]
 ) -> Iterator[tuple[str, Directive | None]]:
     """One run's directives, each with its pattern before the edit; None for one that was erased."""
-    places, done = {each.identity: index for index, each in enumerate(stated)}, 0
+    places, done = {each.comment: index for index, each in enumerate(stated)}, 0
     for key, directive in final.items():
         place = places.get(key)
         if place is not None and place >= done:
-            erased = (each for each in stated[done:place] if each.identity not in final)
+            erased = (each for each in stated[done:place] if each.comment not in final)
             yield from ((each.pattern, None) for each in erased if each.prefix in prefixes)
             done = place + 1
         if directive.prefix in prefixes:

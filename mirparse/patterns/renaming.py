@@ -12,6 +12,7 @@ from mirparse.directives.pieces import pieces_of
 from mirparse.patterns.reading import refused
 from mirparse.patterns.replacing import with_stars
 from mirparse.syntax.parser import MIR
+from mirparse.targets import Target
 from mirparse.values.base import Value, amended
 from mirparse.values.holes import OperandHole, Setting
 from mirparse.values.memory import MemoryOperand
@@ -24,7 +25,7 @@ from mirparse.values.registers import (
     VirtualRegister,
 )
 from mirparse.values.statements import Instruction
-from mirparse.values.types import LowLevelType
+from mirparse.values.types import LowLevelType, ScalarType
 
 _SIGILS = ("$", "%subreg.", "@")  # each limits a name to its kind
 
@@ -144,9 +145,28 @@ def rename(module: Module, names: Mapping[str, str]) -> list[Diagnostic]:
     for word in words:
         test.doubt_what_is_not_read(word)
         test.doubt_cut_opcode(word, names.get(word, ""))
-    if (target := module.target) and any(all(map(target.opcode, pair)) for pair in names.items()):
-        test.doubt_assumptions()  # LLVM has both opcodes, so this may be more than a new name
+    if any(_are_both_in_use(old, new, module.target) for old, new in names.items()):
+        test.doubt_assumptions()
     return test.finish()
+
+
+def _are_both_in_use(old: str, new: str, target: Target | None) -> bool:
+    """Whether LLVM has both side by side, so that this may be more than a new name."""
+    was, becomes = _as_type(old), _as_type(new)
+    if was and becomes:  # from `s32` to `i32`, only the kind is new
+        return _dimensions(was) != _dimensions(becomes)
+    kinds = (
+        (target.opcodes, target.registers, target.classes, target.banks, target.subregister_indices)
+        if target
+        else ()
+    )
+    return any(old in kind and new in kind for kind in kinds)
+
+
+def _dimensions(type: Value) -> list[object]:
+    return [
+        each.bits if isinstance(each, ScalarType) else getattr(each, "count", each) for each in type.walk()
+    ]
 
 
 def _left_behind(directive: Directive, old: str, new_names: Iterable[str]) -> str | None:

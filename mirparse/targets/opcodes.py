@@ -8,6 +8,7 @@ from mirparse.values.metadata import DIExpression, MetadataRef
 from mirparse.values.operands import FixedStackRef, MCSymbol, Operand, Placeholder, StackRef
 from mirparse.values.registers import (
     CustomRegisterMask,
+    PhysicalRegister,
     RegisterMask,
     RegisterOperand,
     ShortenedRegisterMask,
@@ -85,6 +86,18 @@ class Opcode(NamedTuple):
                 return False
             position += 1
         return may_be_cut_short or position >= self.operand_count - is_variadic
+
+    def missing_implicit_operands(self, operands: Sequence[Operand]) -> list[RegisterOperand]:
+        """Those without which llc does not read an instruction."""
+        if not (self.implicit_defs or self.implicit_uses) or self.properties & {"call", "variadic"}:
+            return []
+        written = {(each.register.name, each.is_def) for each in operands if type(each) is RegisterOperand}
+        return [
+            RegisterOperand(PhysicalRegister(name), is_def, is_implicit=True)
+            for names, is_def in ((self.implicit_defs, True), (self.implicit_uses, False))
+            for name in names
+            if (name, is_def) not in written
+        ]
 
     def _takes(self, position: int, operand: Operand) -> bool:
         info = self.operands[position]
