@@ -100,12 +100,12 @@ def test_a_frame_pointer_is_kept(triple, kept, unwinding):
     assert "frame pointer" in module.header if is_unmarked else "taken as not" not in module.header
 
 
-@pytest.mark.parametrize("triple", ["riscv64", "i686", "mips", "x86_64", "aarch64"])
+@pytest.mark.parametrize("triple", ["riscv64", "i686", "mips", "x86_64", "aarch64", "powerpc64le", "powerpc"])
 def test_the_frame_address_can_be_read_before_there_is_a_prologue(triple):
     ir = "define ptr @f() {\n%a = call ptr @llvm.frameaddress(i32 0)\nret ptr %a\n}"
-    _, module = converted(ir, "finalize-isel", triple)
-    compiled_on(module, "finalize-isel")
-    assert '"frame-pointer"="all"' in module.ir and module.functions[0].tracks_reg_liveness
+    assembly, module = converted(ir, "finalize-isel", triple)
+    moves = r"mov|mv|mr|addi"
+    assert lines_with(moves, compiled_on(module, "finalize-isel")) == lines_with(moves, assembly)
 
 
 def test_funclets_get_their_personality():

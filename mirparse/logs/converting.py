@@ -19,7 +19,7 @@ from mirparse.core import (
 from mirparse.diagnostics import Diagnostic, MirError
 from mirparse.ir.index import IRIndex
 from mirparse.logs.addressing import is_position_independent, jump_table_kind
-from mirparse.logs.frame_pointer import frame_pointer_guess
+from mirparse.logs.frame_pointer import frame_pointer_guess, takes_frame_address
 from mirparse.logs.snapshot import Snapshot
 from mirparse.logs.stub import personality_of, stub_ir
 from mirparse.targets import Target
@@ -155,6 +155,8 @@ def _complete(function: MachineFunction, target: Target | None, triple: str | No
         if live.virtual_register and not function.register_info(live.virtual_register).class_or_bank:
             yield f"the class of {live.virtual_register}, which nothing uses and so is left out"
             del live.virtual_register
+    if takes_frame_address(function):
+        function.frame_info.is_frame_address_taken = True
     if guess := frame_pointer_guess(function):
         yield guess
     for constant in function.constants:

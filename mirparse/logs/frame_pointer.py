@@ -2,12 +2,13 @@
 
 from mirparse.core import MachineFunction, MachineInstr
 from mirparse.targets import Target
+from mirparse.targets.conventions import Conventions
 from mirparse.values.operands import CFIDirective
 from mirparse.values.registers import PhysicalRegister, RegisterOperand
 
 
 def has_frame_pointer(function: MachineFunction) -> bool:
-    return _is_marked(function) or _is_set_unmarked(function) or _is_only_read(function)
+    return _is_marked(function) or _is_set_unmarked(function)
 
 
 def frame_pointer_guess(function: MachineFunction) -> str | None:
@@ -36,27 +37,27 @@ def _is_set_unmarked(function: MachineFunction) -> bool:
     """Some targets do not flag their prologues, and a function that cannot unwind has no CFI."""
     if not (target := function.target):
         return False
-    mentions = _mentions(function)
+    mentions = [
+        (instr, operand)
+        for instr in function.instructions()
+        for operand in instr.content.operands
+        if isinstance(operand, RegisterOperand) and _is_frame_pointer(operand.register, target)
+    ]
     if any("renamable" in operand.flags for _, operand in mentions):  # so it is not reserved
         return False
     return any(operand.is_def and _computes_from_reserved(instr, target) for instr, operand in mentions)
 
 
-def _is_only_read(function: MachineFunction) -> bool:
-    """Before there is a prologue, as for `llvm.frameaddress`. Only a reserved register can be read so."""
-    operands = [operand for _, operand in _mentions(function)]
-    liveins = (each.register for block in function.blocks for each in block.liveins)
-    is_live_in = any(_is_frame_pointer(each, function.target) for each in liveins)
-    return bool(operands) and not (is_live_in or any(each.is_def or each.is_undef for each in operands))
-
-
-def _mentions(function: MachineFunction) -> list[tuple[MachineInstr, RegisterOperand]]:
-    return [
-        (instr, operand)
-        for instr in function.instructions()
-        for operand in instr.content.operands
-        if isinstance(operand, RegisterOperand) and _is_frame_pointer(operand.register, function.target)
-    ]
+def takes_frame_address(function: MachineFunction) -> bool:
+    """Whether it reads the frame pointer with no def, as `llvm.frameaddress` does before a prologue."""
+    conventions = function.target.conventions if function.target else Conventions()
+    listed = {each.register for block in function.blocks for each in block.liveins}
+    registers = map(PhysicalRegister, conventions.frame_address_registers or conventions.frame_pointers)
+    return any(
+        not (register in listed or function.defs(register))
+        and any(not use.operand.is_undef for use in function.uses(register))
+        for register in registers
+    )
 
 
 def _is_frame_pointer(register: object, target: Target | None) -> bool:
