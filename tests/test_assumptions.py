@@ -1,7 +1,7 @@
 """Where an edit takes something for granted of llc, it says so. A migration gets no such warning."""
 
 import pytest
-from support import CHECKED, mir, needs, passes
+from support import CHECKED, command, mir, needs, passes
 
 import mirparse as m
 
@@ -56,10 +56,20 @@ def test_a_test_that_a_pass_does_nothing_gets_one():
     assert warnings == [("pass-may-differ", "%1:_(s32) = G_CONSTANT i32 7")]
 
 
-@pytest.mark.parametrize(("llvm", "codes"), [(22, ["missing-implicit-operand"]), (None, [])])
-def test_a_rule_that_leaves_out_an_implicit_operand_gets_one(llvm, codes):
-    module = m.parse(CHECKED + mir("$eax = ADD32rr $eax, $ecx, implicit-def $eflags"), llvm=llvm)
-    assert [each.code for each in m.rewrite(module, "ADD32rr ... => ADC32rr ...")] == codes
+@pytest.mark.parametrize(
+    ("edit", "code"),
+    [
+        (["--rewrite", "ADD32rr ... => ADC32rr ..."], "missing-implicit-operand"),
+        (["--rewrite", "ADD32rr ?a, ?b => ADD32rr ?a"], "bad-operand"),
+        (["--rename", "ADD32rr=ADD32rrr"], "unknown-opcode"),
+        (["--rename", "$ecx=$edx"], None),
+    ],
+)
+def test_what_the_named_llvm_would_refuse_gets_one(tmp_path, edit, code):
+    (path := tmp_path / "t.mir").write_text(CHECKED + mir("$eax = ADD32rr $eax, $ecx, implicit-def $eflags"))
+    said = command(path, *edit, "--llvm", "22").err
+    assert ("LLVM 22 refuses the result" in said and f"[{code}]" in said) if code else "warning" not in said
+    assert "refuses" not in command(path, *edit).err
 
 
 @needs("llc-22")

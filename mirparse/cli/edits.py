@@ -8,7 +8,7 @@ from mirparse.alignment import line_edits
 from mirparse.cli.inputs import open_input
 from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, as_diagnostic, failure_message, name_of
 from mirparse.cli.log_input import LogInput
-from mirparse.core import Module, checked_text
+from mirparse.core import Module
 from mirparse.diagnostics import Diagnostic
 from mirparse.views.patch import unified_diff
 
@@ -20,11 +20,6 @@ def module_to_edit(job: Job, path: str) -> Module:
             "this is a debug log, which is never rewritten; '--pass NAME --canonical' makes a .mir file"
         )
     return given
-
-
-def edited(job: Job, path: str, module: Module, warnings: Iterable[Diagnostic] = ()) -> Outcome:
-    text, original = checked_text(module, name_of(path)), module.original_text or ""
-    return delivered(job, path, original, text, warnings)
 
 
 def delivered(

@@ -74,7 +74,6 @@ def _rewrite_body(test: EditedTest, function: MachineFunction, rules: list[Rule]
             yield _not_rewritten(instr, str(error))
             continue
         test.owners |= dict.fromkeys(made, instr)
-        yield from _incomplete(made, instr)
         for register, _ in _borrowed(rule, bindings):  # now read later than where it may have been killed
             for use in function.uses(register):
                 use.instr.rewrite(partial(kept_alive, {register}))
@@ -82,16 +81,6 @@ def _rewrite_body(test: EditedTest, function: MachineFunction, rules: list[Rule]
 
 def _not_rewritten(instr: MachineInstr, why: str) -> Diagnostic:
     return Diagnostic("not-rewritten", f"not rewritten, as {why}", instr.span(), "warning")
-
-
-def _incomplete(made: list[MachineInstr], place: MachineInstr) -> Iterator[Diagnostic]:
-    """Only where the release is known, as another's opcodes may have other implicit operands."""
-    is_known = place.function and place.function.module and place.function.module.llvm
-    for instr in made if is_known else ():
-        if instr.description and (missing := instr.description.missing_implicit_operands(instr.operands)):
-            listed = ", ".join(map(str, missing))
-            message = f"{instr.opcode} needs '{listed}'; add that to the rule, or run --check --fix"
-            yield Diagnostic("missing-implicit-operand", message, place.span(), "warning")
 
 
 def _borrowed(rule: Rule, bindings: Bindings) -> Iterator[tuple[Register, MachineInstr]]:

@@ -5,7 +5,8 @@ import shutil
 from mirparse import limits
 from mirparse.cli import edits
 from mirparse.cli.arguments import Options, UsageError
-from mirparse.cli.job import FileError, Job, Outcome
+from mirparse.cli.job import FileError, Job, Outcome, name_of
+from mirparse.core import checked_text
 from mirparse.lit.errors import UpdateError
 from mirparse.lit.updating import update_checks
 
@@ -24,4 +25,6 @@ def run(job: Job, path: str) -> Outcome:
         warnings = update_checks(module, job.options.llc, timeout=job.options.timeout or limits.LLC_SECONDS)
     except UpdateError as error:
         raise FileError(error) from None
-    return edits.edited(job, path, module, warnings)
+    return edits.delivered(
+        job, path, module.original_text or "", checked_text(module, name_of(path)), warnings
+    )
