@@ -118,17 +118,52 @@ def test_an_erased_comment_keeps_its_mark(word):
 
 
 @pytest.mark.parametrize(("part", "word"), [("header", "one"), ("ir", "two"), ("footer", "fourteen")])
-def test_a_comment_of_replaced_text_refuses_edits(part, word):
+def test_a_comment_outlasts_an_assignment_that_repeats_it(part, word):
     module = m.parse(TEXT)
     comment = next(each for each in module.comments() if each.text[2:] == word)
-    held = [comment, comment.insert_after("new")] if comment.has_own_line else [comment]
-    setattr(module, part, getattr(module, part))
-    comment.text = "changed"
-    assert "changed" in str(module)
-    setattr(module, part, getattr(module, part) + "\n")
+    held, line = (
+        [comment, comment.insert_after("new")] if comment.has_own_line else [comment],
+        comment.location.line,
+    )
+    for _ in range(2):
+        setattr(module, part, getattr(module, part) + "\n")
+    assert [each.location.line for each in module.comments() if each == comment] == [line]
     for each in held:
-        with pytest.raises(ValueError, match="replaced"):
-            each.erase()
+        each.text = "changed"
+    assert str(module).count("changed") == len(held) and word not in str(module).split()
+    setattr(module, part, "\n")
+    for each in held:
+        with pytest.raises(ValueError, match="gone"):
+            each.text = "lost"
+
+
+def test_a_directive_in_an_assigned_header_follows_an_edit():
+    def edit(module):
+        module.header = module.header.replace("-o -", "-verify-machineinstrs -o -")
+        next(module.functions[0].instructions()).operands[1] = 5
+
+    module = m.parse(CHECKED + "# CHECK: MOV32ri 2\n" + mir("$eax = MOV32ri 2"))
+    assert m.apply(module, edit) == [] and str(module).count("MOV32ri 5") == 2
+
+
+@pytest.mark.parametrize("last", ["name: f\n...", "name: f", "name: f\nbody: |\n  bb.0:\n    A ; done"])
+def test_a_footer_starts_a_line(last):
+    module = m.parse(last)
+    module.footer = "# new\n"
+    assert str(module) == f"{last}\n# new\n"
+
+
+def test_a_comment_below_the_last_line_takes_the_line_ending_of_the_file():
+    module = m.parse("name: f\r\n...\r\n# last")
+    next(module.comments()).insert_after("new")
+    assert str(module).endswith("...\r\n# last\r\n# new\r\n")
+
+
+def test_a_split_block_takes_its_comments_along():
+    module = m.parse(CHECKED + mir("; 1\nNOOP ; 2\n; 3\nNOOP ; 4\n; 5\nRET64\n; 6"))
+    m.split_block(module.functions[0].blocks[0].instructions[1])
+    blocks = m.parse(str(module)).functions[0].blocks
+    assert ["".join(each.text[-1] for each in block.comments()) for block in blocks] == ["12", "3456"]
 
 
 def test_new_comments_take_the_line_ending_of_the_file():
@@ -170,6 +205,24 @@ def test_a_directive_edits_like_an_instruction():
     instr.opcode = "SUB"
     instr.operands.append("[[Y]]")
     assert directive.comment.text == "; CHECK: [[X:%[0-9]+]]:gr32  =  SUB %{{[0-9]+}},  2, [[Y]]{{$}}"
+
+
+def test_no_edit_of_a_directive_undoes_another():
+    _, [directive] = directives(": RET 3")
+    held = directive.instruction
+    directive.comment.text += "{{$}}"
+    with pytest.raises(ValueError, match="changed since"):
+        held.operands[0] = 4
+    directive.instruction.operands[0] = 4
+    assert directive.pattern == "RET 4{{$}}"
+    directive.erase()
+    for edit in (
+        directive.insert_before,
+        directive.insert_after,
+        lambda text: setattr(directive, "pattern", text),
+    ):
+        with pytest.raises(ValueError, match="erased"):
+            edit("RET")
 
 
 def test_operands_keep_their_indices_where_the_def_is_left_out():

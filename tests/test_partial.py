@@ -49,7 +49,70 @@ def test_find_and_json_do_not_pass_over_an_unread_line(tmp_path):
             ask()
     (path := tmp_path / "t.mir").write_text(text)
     done = command(path, "--find", "A ...")
-    assert done.out.endswith(": A 1\n") and "may match, but could not be read: A = =" in done.err
+    assert done.out.endswith(": A 1\n") and "A also stands in text that could not be read" in done.err
+
+
+TWO = "--- |\n  @g = global i8 0\n...\n" + mir("A 1") + mir("B @g").replace("name: f", "name: g")
+
+
+@pytest.mark.parametrize("how", [{"only": lambda name: name == "f"}, {}])
+def test_what_is_about_the_whole_module_needs_all_of_it(how):
+    module, _ = m.parse_partial(text := TWO if how else TWO.replace("name: g", "name: ["), **how)
+    whole = m.parse(TWO)
+    for ask in (m.equal, m.diff):
+        with pytest.raises(LookupError):
+            ask(whole, module)
+    for ask in (
+        m.to_json,
+        m.drop_ir,
+        lambda it: m.extract(it, ["f"]),
+        lambda it: m.unparse(it, canonical=True),
+    ):
+        with pytest.raises(LookupError):
+            ask(module)
+    assert str(module) == text
+
+
+def test_find_says_that_an_unread_document_may_match():
+    with pytest.raises(LookupError):
+        list(m.find(m.parse_partial(TWO.replace("name: g", "name: ["))[0], "B ..."))
+
+
+def test_an_edit_is_written_beside_a_skipped_function(tmp_path):
+    module, _ = m.parse_partial(TWO, only=lambda name: name == "f")
+    m.rewrite(module, "A 1 => A 2")
+    module.write(path := tmp_path / "t.mir")
+    assert path.read_text() == TWO.replace("A 1", "A 2")
+
+
+@pytest.mark.parametrize(
+    ("keys", "edit"),
+    [
+        ("stack:\n  { id: 0, size: 64 }", lambda f: f.new_stack_object(8)),
+        ("stack:\n  - { id: 0, size: x }", lambda f: f.stack.clear()),
+        (
+            "jumpTable: { kind: inline, entries: [{ id: 0, blocks: ['%bb.2', 7] }] }",
+            lambda f: f.renumber_blocks(),
+        ),
+        (
+            "jumpTable: { kind: inline, entries: { id: 0 } }",
+            lambda f: f.jump_table.entries.append(m.JumpTableEntry()),
+        ),
+        ("liveins:\n  { reg: '$edi', virtual-reg: '%0' }", lambda f: f.rename_register("%0", "%5")),
+        ("registers:\n  { id: 0, class: gr32 }", lambda f: f.rename_register("%0", "%5")),
+        ("registers:\n  { id: 1, class: gr32 }", lambda f: f.new_register()),
+    ],
+)
+def test_an_edit_that_an_unread_key_cannot_follow_is_refused(keys, edit):
+    module, errors = m.parse_partial(text := mir("bb.2:\n  %0:gr32 = A", keys))
+    with pytest.raises(LookupError, match="be read"):
+        edit(module.functions[0])
+    assert errors and str(module) == text
+
+
+def test_a_new_register_is_none_that_an_unread_line_has():
+    [f] = m.parse_partial(mir("%0:gr32 = A\n%1:gr32 = = B"))[0].functions
+    assert str(f.new_register()) == "%2"
 
 
 def test_a_comment_after_a_note_is_a_syntax_error():

@@ -48,8 +48,8 @@ def split_block(instr: MachineInstr) -> MachineBasicBlock:
         raise ValueError("a block cannot be split between a call that throws and the end of its call frame")
 
     new = function.new_block(after=block)
-    del block.instructions[position:]
-    new.instructions, new.liveins, new.successors = tail, liveins, scaled(moved)
+    block.move_end(instr, new)
+    new.liveins, new.successors = liveins, scaled(moved)
     new.call_frame_size, new.section = frame.size or None, block.section
     if block.bb_id is not None:
         new.bb_id = 1 + max(each.bb_id or 0 for each in function.blocks)

@@ -63,6 +63,8 @@ def diff(
             return list(_function_changes(old, new, options))
         if not (isinstance(old, Module) and isinstance(new, Module)):
             raise TypeError("expected two modules or two functions")
+        old.require_whole()
+        new.require_whole()
         changes: list[Change] = []
         for before, after in zip_longest(old.parts, new.parts, fillvalue=Module()):
             olds, news = _by_name(before), _by_name(after)

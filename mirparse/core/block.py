@@ -85,6 +85,9 @@ class MachineBasicBlock(Node):
         """Those that `parse_partial` could not read. They print back, and nothing else is known of them."""
         return self._written.unread_lines
 
+    def _unread_texts(self) -> Iterable[str]:
+        return self._written.unread_lines
+
     # The label
 
     @property
@@ -187,6 +190,20 @@ class MachineBasicBlock(Node):
             self._state_successors(successors)
         if (liveins := rewritten_items(self._liveins, change)) is not None:
             self._state_liveins(liveins)
+
+    def move_end(self, first: MachineInstr, to: "MachineBasicBlock") -> None:
+        """Move `first` and all below it to the end of another block, with the comments among them."""
+        start = self._instructions.index(first)
+        moved = self._instructions[start:]
+        aboves, tail = [instr._above for instr in moved], self._written.tail
+        for instr in moved:
+            instr._above = ""
+        self._written.tail = ""
+        del self._instructions[start:]
+        to._instructions.extend(moved)
+        for instr, above in zip(moved, aboves, strict=True):
+            instr._above = above
+        to._written.tail = comments.joined(to._written.tail, tail)
 
     # Control flow
 

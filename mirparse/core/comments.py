@@ -7,6 +7,7 @@ from functools import cache
 from operator import itemgetter
 from typing import Protocol
 
+from mirparse import alignment
 from mirparse.core.sequences import slot_values
 from mirparse.diagnostics import LINE_BREAK, Location, Source, Span
 
@@ -35,8 +36,6 @@ class Statement(Protocol):
 class Passage:
     """Text that may hold comments of one `kind`, as it was read. Edits to them are kept beside it."""
 
-    is_replaced = False  # by other text, so that an edit would be lost
-
     def __init__(
         self, text: str, kind: str, source: Source | None = None, offset: int = 0, starts_line: bool = True
     ) -> None:
@@ -49,7 +48,7 @@ class Passage:
             return self.text
         pieces: list[str] = []
         done = 0
-        for start, edit in sorted(self.edits.items()):
+        for start, edit in sorted(pair for pair in self.edits.items() if pair[1].changes_text):
             pieces += self.text[done:start], Comment(self, start, edit.line, None)._spelled()
             done = start + len(edit.line)
         return "".join(pieces) + self.text[done:]
@@ -71,11 +70,17 @@ class Passage:
 class _Edit:
     """What has become of one comment."""
 
-    line: str  # the comment as it was read, with its margin and its ending
+    origin: "Comment"  # its first view, which stands for it when it passes to another passage
+    line: str  # as its passage has it, with its margin and its ending
     text: str  # '' once it is erased
     # The comments that were put beside it, each alone in its passage.
     above: tuple[Passage, ...] = ()
     below: tuple[Passage, ...] = ()
+    is_gone: bool = False  # with the text that held it, so that a further edit would be lost
+
+    @property
+    def changes_text(self) -> bool:
+        return bool(self.above or self.below) or self.text != self.line.strip(_BLANKS)
 
 
 class Comment:
@@ -138,7 +143,18 @@ class Comment:
 
     @property
     def _place(self) -> tuple[Source, int] | None:
-        return self._source and (self._source, self._offset + len(self._margin))
+        origin = self._origin
+        return origin._source and (origin._source, origin._offset + len(origin._margin))
+
+    @property
+    def _origin(self) -> "Comment":
+        edit = self._passage.edits.get(self._start)
+        return edit.origin if edit else self
+
+    @property
+    def _newline(self) -> str:
+        found = LINE_BREAK.search(self._ending) or LINE_BREAK.search((self._source or self._passage).text)
+        return found[0] if found else "\n"
 
     @property
     def _mark(self) -> str:
@@ -146,29 +162,26 @@ class Comment:
         return "#" if written.startswith("#") else "//" if written.startswith("//") else ";"
 
     def _edit(self) -> _Edit:
-        return self._passage.edits.setdefault(self._start, _Edit(self._line, self.text))
-
-    def _require_current(self) -> None:
-        if self._passage.is_replaced:
-            raise ValueError("the text that held this comment was replaced; list the comments again")
+        edit = self._passage.edits.setdefault(self._start, _Edit(self, self._line, self.text))
+        if edit.is_gone:
+            raise ValueError("this comment is gone, as the text that held it was replaced")
+        return edit
 
     def _store(self, text: str) -> None:
-        self._require_current()
         old, self._edit().text = self.text, text
         if self._holder is not None:
             self._holder._comment_changed(old + text)
 
     def _sibling(self, text: str) -> "Comment":
-        self._require_current()
         if not self.has_own_line:
             raise ValueError("this comment ends a line of code, so none can stand beside it")
-        ending = LINE_BREAK.search(self._ending)
-        return new(text, self._mark, self._margin, ending[0] if ending else "\n", self._holder)
+        return new(text, self._mark, self._margin, self._newline, self._holder)
 
     def _spelled(self) -> str:
         lines = [line for each in self._with_siblings() if (line := each._own_spelling())]
         return "".join(
-            [line if line.endswith(("\r", "\n")) else f"{line}\n" for line in lines[:-1]] + lines[-1:]
+            [line if line.endswith(("\r", "\n")) else line + self._newline for line in lines[:-1]]
+            + lines[-1:]
         )
 
     def _own_spelling(self) -> str:
@@ -184,7 +197,7 @@ class Comment:
             if is_next:
                 yield comment
                 continue
-            edit = comment._edit()
+            edit = comment._passage.edits[comment._start]
             above, below = (
                 [(Comment(each, 0, each.text, self._holder), False) for each in reversed(side)]
                 for side in (edit.above, edit.below)
@@ -193,7 +206,8 @@ class Comment:
 
     @property
     def _identity(self) -> object:
-        return self._passage, self._start
+        origin = self._origin
+        return origin._passage, origin._start
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Comment) and self._identity == other._identity
@@ -277,13 +291,23 @@ def new(text: str, mark: str, margin: str, newline: str, holder: Holder | None) 
     return comment
 
 
-def note_replaced(trivia: Trivia) -> None:
-    """From now on, the comments that were listed from it refuse edits."""
-    pending = [] if isinstance(trivia, str) else [each for each in trivia if isinstance(each, Passage)]
-    while pending:
-        passage = pending.pop()
-        passage.is_replaced = True
-        pending += (each for edit in passage.edits.values() for each in edit.above + edit.below)
+def hand_over(old: Trivia, new: Trivia) -> None:
+    """For text that replaces other text. A comment that both have stays the same one, and the rest go."""
+    before, after = [each._edit() for each in _with_erased(old)], list(comments_in(new, None))
+    kept = dict(alignment.matches([each.text for each in before], [each.text for each in after]))
+    for position, edit in enumerate(before):
+        if position in kept:
+            heir = after[kept[position]]
+            edit.line, edit.above, edit.below = heir._line, (), ()
+            heir._passage.edits[heir._start] = edit
+        else:
+            edit.text, edit.is_gone = "", True
+
+
+def _with_erased(trivia: Trivia) -> Iterator[Comment]:
+    for piece in () if isinstance(trivia, str) else trivia:
+        for comment in piece._as_read(None) if isinstance(piece, Passage) else ():
+            yield from comment._with_siblings() if comment._start in comment._passage.edits else (comment,)
 
 
 def comments_in(trivia: Trivia, holder: Holder | None) -> Iterator[Comment]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -49,6 +48,7 @@ class Directive:
         self._head = head[0], head.start()
         self._above: Directive | None = None  # in the file, whatever its prefix
         self._below: Directive | None = None
+        self._read: tuple[str, _Line | None] = "", None  # a pattern, and what it spells
 
     @property
     def kind(self) -> str:
@@ -57,6 +57,7 @@ class Directive:
 
     @kind.setter
     def kind(self, kind: str) -> None:
+        self._require_present()
         (head, start), text, new = self._head, self.comment.text, self._head_of(kind)
         self.comment.text = text[:start] + new + text[start + len(head) :]
         self._kind, self._head = kind, (new, start)
@@ -78,12 +79,13 @@ class Directive:
 
     @pattern.setter
     def pattern(self, pattern: str) -> None:
-        self._respell(pattern)
-        vars(self).pop("_line", None)
-
-    def _respell(self, pattern: str) -> None:
+        self._require_present()
         head = self.comment.text[: self._start]
         self.comment.text = head + " " * (head == self.comment.text and head.endswith(":")) + pattern
+
+    def _require_present(self) -> None:
+        if not self.comment.text:
+            raise ValueError("this directive was erased")
 
     @property
     def location(self) -> Location | None:
@@ -95,10 +97,13 @@ class Directive:
         place = self.comment._place
         return place and place[0].line_number(place[1])
 
-    @cached_property
+    @property
     def _line(self) -> "_Line | None":
-        spelled = spelled_instruction(self.pattern) if self.kind != "SAME" else None
-        return _Line(self, spelled) if spelled else None
+        """It is read again whenever the pattern has changed by other means."""
+        if (pattern := self.pattern) != self._read[0]:
+            spelled = spelled_instruction(pattern) if self.kind != "SAME" else None
+            self._read = pattern, _Line(self, spelled) if spelled else None
+        return self._read[1]
 
     @property
     def instruction(self) -> MachineInstr | None:
@@ -106,12 +111,12 @@ class Directive:
 
         A def that the pattern leaves out stands as `{{.*}}`, so that operands have their usual indices.
         """
-        return self._line.instr if self._line and self._line.instr in self._line else None
+        return line.instr if (line := self._line) and line.instr in line else None
 
     @property
     def is_complete(self) -> bool:
         """Whether it is certain that no explicit operand follows the last that the instruction shows."""
-        return bool(self._line and self._line.spelled.is_complete)
+        return bool((line := self._line) and line.spelled.is_complete)
 
     @property
     def shows_line_end(self) -> bool:
@@ -121,7 +126,7 @@ class Directive:
     @property
     def ends_with_instruction(self) -> bool:
         """Whether nothing that could hide operands follows the instruction."""
-        return bool(self._line and "." not in self._line.spelled.after and not self.pattern.endswith(","))
+        return bool((line := self._line) and "." not in line.spelled.after and not self.pattern.endswith(","))
 
     def walk(self) -> Iterator[Value]:
         """Every value that the pattern spells, whether or not in a whole instruction."""
@@ -168,6 +173,7 @@ class Directive:
         return new
 
     def _sibling(self, insert: Callable[[str], Comment], kind: str, pattern: str) -> "Directive":
+        self._require_present()
         if self.kind == "NOT" or self.is_literal:
             raise ValueError("nothing can be put beside this directive for certain")
         (head, start), text = self._head, self.comment.text
@@ -210,7 +216,8 @@ class _Line(NodeList[MachineInstr, str]):
         return self
 
     def _leaving(self, node: Node) -> None:
-        pass
+        if self.directive._line is not self:
+            raise ValueError("the directive has changed since; take its instruction again")
 
     def _reordered(self) -> None:
         pass
@@ -223,7 +230,8 @@ class _Line(NodeList[MachineInstr, str]):
             content = amended(content, operands=shown)
             if content.leading_defs() or instr.content.leading_defs() != self.unseen_defs:
                 raise ValueError("the directive does not show the defs that this edit changes")
-        self.directive._respell(self.spelled.patched(content))
+        self.directive.pattern = self.spelled.patched(content)
+        self.directive._read = self.directive.pattern, self
 
     def _coerce(self, item: object) -> MachineInstr:
         if isinstance(item, MachineInstr):

@@ -11,6 +11,8 @@ from mirparse.core.printing.repairs import repairs_of
 def equal(first: object, second: object) -> bool:
     """Compare modules or any other nodes by content; `==` compares their identity."""
     if isinstance(first, Module) and isinstance(second, Module):
+        first.require_whole()
+        second.require_whole()
         irs, others = ([part.ir for part in module.parts] for module in (first, second))
         same_ir = irs == others or list(map(_ir_lines, irs)) == list(map(_ir_lines, others))
         same_count = len(first.functions) == len(second.functions)

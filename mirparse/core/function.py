@@ -102,6 +102,14 @@ class MachineFunction(FunctionKeys):
         if self.is_partial:
             raise LookupError(f"a part of '{self.name}' could not be read, so this is unknown")
 
+    def _unread_texts(self) -> Iterable[str]:
+        return [source.text[start:end] for source, start, end in map(self.span, self.unread_keys)]
+
+    def _require_read(self, held: object) -> None:
+        for name in self.unread_keys:
+            if held is self._keys.get(name, (self._implied or {}).get(name)):
+                raise LookupError(f"not all of '{name}' could be read, so it cannot be edited")
+
     def _span(self, path: Path, with_key: bool) -> Span:
         return self._written.span(path, with_key)
 
@@ -332,7 +340,9 @@ class MachineFunction(FunctionKeys):
 
     def virtual_registers(self) -> list[VirtualRegister]:
         """In the order that llc numbers them: those in `registers`, in `liveins`, and then in the body."""
-        found: dict[int | str, VirtualRegister] = {entry.id: entry.ref for entry in self.registers}
+        found: dict[int | str, VirtualRegister] = {
+            entry.id: entry.ref for entry in self.registers if "id" in entry
+        }
         for live in self.liveins:
             if live.virtual_register:
                 found.setdefault(live.virtual_register.name, live.virtual_register)
@@ -364,6 +374,7 @@ class MachineFunction(FunctionKeys):
         self, class_or_bank: str = "_", type: LowLevelType | str | None = None
     ) -> VirtualRegister:
         """An unused virtual register. Its class and type are printed where it is first defined."""
+        self._require_read(self.registers)
         usage = self._usage
         usage.nodes("def", None)  # building the index finds the highest number in use
         number = usage.next_register

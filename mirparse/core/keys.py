@@ -307,6 +307,13 @@ class Record(Node):
             for record in _records_in(held):
                 watcher._arrived(record)
 
+    def _require_read(self, held: object) -> None:
+        """LookupError if this list or record of its own stands for text that was read only in part."""
+        owner = self._owner
+        holder, own = (owner._parent, owner) if isinstance(owner, RecordList) else (owner, self)
+        if isinstance(holder, Record):
+            holder._require_read(own)
+
     def _hands_out_tree(self) -> None:
         if (watcher := self._watcher()) is not None:
             watcher.may_differ = True  # type: ignore[attr-defined]
@@ -408,6 +415,11 @@ class RecordList(KeyedList[R, R]):
 
     def _watcher(self) -> Watcher | None:
         return None if self._parent is None else self._parent._watcher()
+
+    def _splice(self, start: int, stop: int, items: list[R]) -> None:
+        if self._parent is not None:
+            self._parent._require_read(self)
+        super()._splice(start, stop, items)
 
     def _coerce(self, item: object) -> R:
         if not isinstance(item, self._type):

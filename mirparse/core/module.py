@@ -115,6 +115,32 @@ class Module:
         """The names of those that `parse_partial` was told not to read."""
         return self._skipped_functions
 
+    def unread_spans(self) -> list[Span]:
+        """The lines of bodies, and then the documents, that `parse_partial` could not read."""
+        source, at, found = self._written.source or NO_SOURCE, 0, []
+        functions = (each for each in self._functions if each.is_partial)
+        for block in (block for function in functions for block in function.blocks):
+            for line in map(str.strip, block.unread_lines):
+                if (start := source.text.find(line, max(at, block.span().start))) >= 0:
+                    at = start + len(line)
+                    found.append(Span(source, start, at))
+        for fault in self._unread_documents:
+            start, end = (
+                source.text.rfind("\n---", 0, fault.start) + 1,
+                source.text.find("\n---", fault.start),
+            )
+            found.append(Span(source, start, len(source.text) if end < 0 else end))
+        return found
+
+    def require_whole(self) -> None:
+        """LookupError if `parse_partial` left out any part of the file."""
+        if self._unread_documents:
+            raise LookupError("a document could not be read, so this is unknown")
+        if self._skipped_functions:
+            raise LookupError(f"'{self._skipped_functions[0]}' was not read, so this is unknown")
+        for function in self._functions:
+            function._require_whole()
+
     def span(self) -> Span:
         """The start of the file."""
         return Span(self._written.source or NO_SOURCE)
@@ -128,7 +154,7 @@ class Module:
         self._found["triple"] = self.triple  # the functions are still for the same target
         if ir != self.ir:
             old, self._ir = self._ir, None if ir is None else IRText(_text(ir))
-            comments.note_replaced((old,) if old else "")
+            comments.hand_over((old,) if old else "", (self._ir,) if self._ir else "")
 
     @property
     def header(self) -> str:
@@ -270,8 +296,8 @@ def _text(given: str) -> str:
 def _replaced(old: Trivia, text: str) -> Trivia:
     if _text(text) == comments.spelled(old):
         return old
-    comments.note_replaced(old)
-    return comments.read(text, comments.IN_YAML)
+    comments.hand_over(old, new := comments.read(text, comments.IN_YAML))
+    return new
 
 
 class FunctionList(KeyedList[MachineFunction, str]):

@@ -231,6 +231,8 @@ def rename_registers(function: "MachineFunction", names: Mapping[Register, Regis
     moves = [(old, new) for old, new in names.items() if old.text != new.text]
     by_text = {old.text: new for old, new in moves}
     fresh = [new for _, new in moves if type(new) is VirtualRegister and new.text not in by_text]
+    if any(type(old) is VirtualRegister for old, _ in moves):
+        function._require_read(function.registers)  # whose ids are no references
     _require_renamable(function, moves)
     for name in _mentioned(function, [each.text for each in fresh]):
         raise ValueError(f"{name} is already in use; replace_uses merges two registers")

@@ -183,6 +183,10 @@ class Node:
     def _rewrite(self, change: Change) -> None:
         raise NotImplementedError
 
+    def _unread_texts(self) -> Iterable[str]:
+        """Those of its own parts that `parse_partial` could not read."""
+        return ()
+
     def _watcher(self) -> Watcher | None:
         return None if self._owner is None else self._owner._watcher()
 

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from mirparse.core.block import MachineBasicBlock
 from mirparse.core.instruction import MachineInstr
 from mirparse.core.keys import Record
 from mirparse.core.sequences import Node
@@ -49,7 +48,7 @@ class Usage:
         return {**vars(self), "_index": None, "_keys_of": {}, "derived": {}, "updatable": {}}
 
     def nodes(self, role: Role, what: object) -> set[Any]:
-        """LookupError if a line that could not be read mentions it."""
+        """LookupError if a line or a key that could not be read mentions it."""
         if (index := self._index) is None:
             index = defaultdict(set)
             for node in self.function._nodes():
@@ -57,7 +56,7 @@ class Usage:
                     index[key].add(node)
             self._index = index
         if index.get(("unread", what)):
-            raise LookupError(f"{what} stands in a line that could not be read")
+            raise LookupError(f"{what} stands in text that could not be read")
         return index.get((role, what), set())
 
     def _reordered(self) -> None:
@@ -106,8 +105,10 @@ class Usage:
     def _keys(self, node: Node) -> Iterator[Key]:
         if isinstance(node, Record) and node._holds_trees:
             yield "opaque", None
-        for line in node.unread_lines if isinstance(node, MachineBasicBlock) else ():
-            yield from (("unread", referent(scrap.value)) for scrap in scraps(MIR, line, ["reference"]))
+        for text in node._unread_texts():
+            for scrap in scraps(MIR, text, ["reference"]):
+                self._note_number(scrap.value)
+                yield "unread", referent(scrap.value)
         for value in node._values(with_trees=False) if isinstance(node, Record) else node._values():
             if (known := self._keys_of.get(id(value))) is None:
                 if len(self._keys_of) > 1 << 16:
@@ -127,5 +128,8 @@ class Usage:
             if isinstance(value, RegisterMask | CustomRegisterMask | ShortenedRegisterMask):
                 yield "mask", None
             yield from (("named", name) for each in value.walk() if (name := referent(each)))
+        self._note_number(value)
+
+    def _note_number(self, value: Value) -> None:
         if type(value) is VirtualRegister and isinstance(value.name, int):
             self.next_register = max(self.next_register, value.name + 1)

@@ -1,6 +1,6 @@
 """The warnings for what an edit may have left stale."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 
 from mirparse.core import Comment, Directive, Module
 from mirparse.diagnostics import Diagnostic, Span
@@ -64,7 +64,7 @@ class Doubts:
                     self.of_directive(directive, "llc prints a comment after the operand that changed")
 
     def of_unread_text(self, glob: str) -> None:
-        for span in _unread_spans(self._module):
+        for span in self._module.unread_spans():
             if word := mention(span.source.text[span.start : span.end], glob):
                 self._add(span, f"{word} is left as it is here, as this could not be read", span)
 
@@ -80,15 +80,3 @@ def _patterns_of(command: Command) -> list[str]:
     options = Options.of(command)
     values = [each.partition("=")[2] for each in options.definitions]
     return values + [each.pattern for each in options.implicit_nots]
-
-
-def _unread_spans(module: Module) -> Iterator[Span]:
-    source, at = module.span().source, 0
-    for block in (block for function in module.functions for block in function.blocks):
-        for line in map(str.strip, block.unread_lines):
-            if (start := source.text.find(line, max(at, block.span().start))) >= 0:
-                at = start + len(line)
-                yield Span(source, start, at)
-    for fault in module.unread_documents:
-        start, end = source.text.rfind("\n---", 0, fault.start) + 1, source.text.find("\n---", fault.start)
-        yield Span(source, start, len(source.text) if end < 0 else end)

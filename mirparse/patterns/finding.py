@@ -1,7 +1,7 @@
 """--find."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, Literal, overload
 
 from mirparse.core import Directive, MachineFunction, MachineInstr, Module
@@ -28,26 +28,24 @@ def find(node: Module | MachineFunction, pattern: str, *, holes: bool = False) -
     """
     wanted = read_pattern(pattern)
     require_names(node if isinstance(node, Module) else node.module, wanted)
-    functions = node.functions if isinstance(node, Module) else [node]
-    return (
-        (instr, bindings.by_name()) if holes else instr for instr, bindings in _matches(functions, wanted)
-    )
+    return ((instr, bindings.by_name()) if holes else instr for instr, bindings in _matches(node, wanted))
 
 
-def _matches(
-    functions: Sequence[MachineFunction], pattern: Instruction
-) -> Iterator[tuple[MachineInstr, Bindings]]:
-    for function in functions:
+def _matches(node: Module | MachineFunction, pattern: Instruction) -> Iterator[tuple[MachineInstr, Bindings]]:
+    for function in node.functions if isinstance(node, Module) else [node]:
         around = Surroundings.in_body(function)
         for instr in with_opcode(function, pattern.opcode):
             if bindings := match(pattern, instr.content, around):
                 yield instr, bindings
-    for function in (each for each in functions if each.is_partial):
-        for line in (line for block in function.blocks for line in block.unread_lines):
-            if mention(line, pattern.opcode):
-                raise LookupError(
-                    f"this line of '{function.name}' may match, but could not be read: {line.strip()}"
-                )
+    for text in _unread_texts(node):
+        if word := mention(text, pattern.opcode):
+            raise LookupError(f"{word} also stands in text that could not be read")
+
+
+def _unread_texts(node: Module | MachineFunction) -> list[str]:
+    if isinstance(node, Module):
+        return [source.text[start:end] for source, start, end in node.unread_spans()]
+    return [line for block in node.blocks for line in block.unread_lines] if node.is_partial else []
 
 
 @overload

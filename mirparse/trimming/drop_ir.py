@@ -27,6 +27,7 @@ def drop_ir(module: Module) -> None:
     MirError, and no change, if the test needs what would go or something cannot be stubbed. Its notes
     give the further causes.
     """
+    module.require_whole()
     directives = list(module.directives())
     parts = [(part, Readers.of(part, bool(directives))) for part in module.parts if part.ir is not None]
     causes: dict[object, Cause] = {}  # one for each directive

@@ -10,6 +10,7 @@ from mirparse.values.names import spell_name
 
 def extract(module: Module, names: Iterable[str]) -> None:
     """Keep only the functions with these names. In the IR the others become declarations, or go if unused."""
+    module.require_whole()
     names = set(names)
     for part in module.parts:
         gone = [function.name for function in part.functions if function.name not in names]

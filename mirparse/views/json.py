@@ -29,8 +29,7 @@ _dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 def to_json(module: Module) -> str:
     """The whole model, on one line. LookupError if a part of the file could not be read."""
-    if module.unread_documents or any(function.is_partial for function in module.functions):
-        raise LookupError("a part of the file could not be read, so the model is not whole")
+    module.require_whole()
     return "".join(json_pieces(module, module.functions, module.filename, {}))
 
 

@@ -36,10 +36,13 @@ def run(job: Job, path: str) -> Outcome:
 def _in_module(job: Job, module: Module) -> tuple[list[Match], list[str]]:
     """The matches, and why there may be more."""
     options, found, doubts = job.options, list[Match](), []
-    for function in job.chosen(module):
+    for node in job.chosen(module) if options.functions else [module]:
         try:
-            for instr, holes in find(function, options.find, holes=True):
-                facts: dict[str, Any] = {"function": function.name, "holes": _spelled(holes)}
+            for instr, holes in find(node, options.find, holes=True):
+                facts: dict[str, Any] = {
+                    "function": instr.function and instr.function.name,
+                    "holes": _spelled(holes),
+                }
                 found.append((instr.line or 0, unparse(instr), instr, facts))
         except LookupError as doubt:
             doubts.append(str(doubt))

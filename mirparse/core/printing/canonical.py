@@ -24,8 +24,7 @@ _is_bundled = attrgetter("_joined")
 
 def module_pieces(module: Module) -> Iterator[str]:
     """The text, a document at a time."""
-    if module.unread_documents:
-        raise LookupError("a document could not be read, so it cannot be printed from the model")
+    module.require_whole()
     yield hash_comments(module._header)
     after_ir = "".join(hash_comments(run.trivia) for run in module._written.comments)
     if indented := _indented_ir(module):

@@ -17,7 +17,9 @@ def checked_text(module: Module, filename: str) -> str:
     text = unparse(module)
     if text == module.original_text:
         return text
-    again, errors = parse_partial(text, filename)
+    skipped = set(module.skipped_functions)
+    is_read = (lambda name: name not in skipped) if skipped else None
+    again, errors = parse_partial(text, filename, only=is_read)
     if added := Counter(each.code for each in errors) - Counter(each.code for each in module._errors):
         error = next(each for each in errors if each.code in added)
         raise MirError(

@@ -38,7 +38,8 @@ def module_pieces(module: Module) -> Iterator[str]:
             yield f"---{newline}"
         yield (last := piece if is_native else LINE_BREAK.sub(newline, piece))
         closed, end = (document.closed, document.end) if document else (True, -1)
-    if module.footer and end != module._extent[1] and not last.endswith(("\r", "\n")):
+    continues_the_line = end == module._extent[1] < len(source.text)
+    if module.footer and not (continues_the_line or last.endswith(("\r", "\n"))):
         yield newline
     yield module.footer
 
