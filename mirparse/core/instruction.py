@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Self, cast
 
 from mirparse import core
-from mirparse.core import comments
+from mirparse.core import body_trivia, comments
 from mirparse.core.comments import Comment, Trivia
 from mirparse.core.instruction_fields import Attribute, OpcodeProperty
 from mirparse.core.parts import FlagSet, OperandLike, OperandList, as_operand
@@ -220,7 +220,7 @@ class MachineInstr(Node):
         block, text = self.block, comments.spelled(self._above) if self._above else ""
         if block is not None and block._instructions._items[0] is self:
             text = comments.spelled(block._written.lead) + text
-        return comments.comment_texts(text) if text.strip() else []
+        return body_trivia.comment_texts(text) if text.strip() else []
 
     def add_comment(self, text: str, *, indent: int | None = None) -> Comment:
         """A new comment line directly above."""

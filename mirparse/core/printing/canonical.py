@@ -8,7 +8,7 @@ from operator import attrgetter
 from mirparse.container import layout
 from mirparse.container.nodes import BlockScalar
 from mirparse.container.scalars import in_pieces
-from mirparse.core import comments
+from mirparse.core import body_trivia, comments
 from mirparse.core.block import MachineBasicBlock
 from mirparse.core.comments import Trivia
 from mirparse.core.function import MachineFunction
@@ -163,7 +163,7 @@ def _indented(lines: list[str], margin: str) -> str:
 
 
 def _comment_lines(trivia: Trivia) -> list[str]:
-    return [] if isinstance(trivia, str) else comments.comment_texts(comments.spelled(trivia))
+    return [] if isinstance(trivia, str) else body_trivia.comment_texts(comments.spelled(trivia))
 
 
 def _between(trivia: Trivia, in_bundle: bool, closes: bool) -> list[str]:
@@ -171,7 +171,7 @@ def _between(trivia: Trivia, in_bundle: bool, closes: bool) -> list[str]:
     if not in_bundle:
         return _comment_lines(trivia)
     lines = []
-    for piece in comments.pieces(comments.with_braces(comments.spelled(trivia), closes, "}\n")):
+    for piece in body_trivia.pieces(body_trivia.with_braces(comments.spelled(trivia), closes, "}\n")):
         if piece.startswith("}"):
             in_bundle, piece = False, with_comment("}", piece[1:].lstrip())
         lines.append("  " * in_bundle + piece)

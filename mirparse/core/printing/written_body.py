@@ -6,7 +6,8 @@ from functools import reduce
 
 from mirparse import alignment
 from mirparse.core.block import MachineBasicBlock
-from mirparse.core.comments import spelled, with_braces
+from mirparse.core.body_trivia import with_braces
+from mirparse.core.comments import spelled
 from mirparse.core.function import MachineFunction
 from mirparse.core.instruction import MachineInstr
 from mirparse.core.printing import canonical
