@@ -31,6 +31,12 @@ _EXCERPT_WIDTH = 160
 _LONGEST_MESSAGE = 400
 
 
+def newline_of(text: str, start: int = 0) -> str:
+    """The first line ending from `start` on, or else the text's first."""
+    found = LINE_BREAK.search(text, start) or LINE_BREAK.search(text)
+    return found[0] if found else "\n"
+
+
 class Location(NamedTuple):
     """A span within one line. Lines and columns count characters from 1."""
 

@@ -1,7 +1,7 @@
 """How a block leaves: by branches, jump tables, a throwing call, or falling through."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from mirparse.core import JumpTableEntry, MachineBasicBlock, MachineFunction, MachineInstr
 from mirparse.values.operands import BlockRef, Immediate, JumpTableRef
@@ -40,6 +40,11 @@ def always_leaves(instr: MachineInstr) -> bool:
     )
 
 
+def last_of(instrs: Sequence[MachineInstr]) -> MachineInstr | None:
+    """Debug instructions do not count."""
+    return next((each for each in reversed(instrs) if not each.is_debug), None)
+
+
 def fall_through(block: MachineBasicBlock) -> MachineBasicBlock | None:
     """The successor that it reaches by running off its end."""
     assert block.function
@@ -47,7 +52,7 @@ def fall_through(block: MachineBasicBlock) -> MachineBasicBlock | None:
     position = blocks.index(block) + 1
     if position == len(blocks) or is_pad(following := blocks[position]):
         return None
-    last = next((each for each in reversed(block.instructions) if not each.is_debug), None)
+    last = last_of(block.instructions)
     if last and any(map(always_leaves, last.bundle())):
         return None
     return following if any(edge.target is following for edge in block.out_edges()) else None

@@ -32,9 +32,7 @@ def split_block(instr: MachineInstr) -> MachineBasicBlock:
         raise ValueError("a block cannot be split within its PHIs, its terminators or a bundle")
     if head and instr.is_terminator is not False:
         require_known(head[-1:])
-    if (
-        last := next((each for each in reversed(head) if not each.is_debug), None)
-    ) and branches.always_leaves(last):
+    if (last := branches.last_of(head)) and branches.always_leaves(last):
         raise ValueError(f"{last.opcode} is a barrier, so a block cannot fall through after it")
     kept, moved = _divided_edges(block, head, edges)
     require_not_from(tail, block, [function.resolve(each.block) for each in kept])

@@ -1,5 +1,6 @@
 """Which line of a diff took the place of which, and the words in which the two differ."""
 
+from functools import lru_cache
 from itertools import groupby, pairwise
 
 from mirparse import alignment
@@ -19,8 +20,15 @@ def counterparts(changes: list[Change]) -> dict[int, int]:
     return found
 
 
+@lru_cache(1 << 12)
+def differing_words(old: str, new: str) -> tuple[list[int], list[int]]:
+    """For each of two lines, the positions of the words that the other lacks."""
+    olds, news = ([word.rstrip(",") for word in each.split(" ")] for each in (old, new))
+    gaps = alignment.differences(alignment.matches(olds, news), len(olds), len(news))
+    return [x for removed, _ in gaps for x in removed], [y for _, added in gaps for y in added]
+
+
 def marked_words(text: str, other: str) -> list[tuple[str, bool]]:
     """The words of a line, each with whether its counterpart lacks it. Spaces join them again."""
-    bare = [[word.rstrip(",") for word in each.split(" ")] for each in (text, other)]
-    same = {x for x, _ in alignment.matches(*bare)}
-    return [(word, position not in same) for position, word in enumerate(text.split(" "))]
+    lacking = set(differing_words(text, other)[0])
+    return [(word, position in lacking) for position, word in enumerate(text.split(" "))]

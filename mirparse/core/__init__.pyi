@@ -23,6 +23,7 @@ from .module import Module as Module
 from .printing.saving import checked_text as checked_text
 from .printing.unparse import pieces as pieces
 from .printing.unparse import unparse as unparse
+from .reading.dump import DUMP_LABEL as DUMP_LABEL
 from .reading.dump import SLOT_INDEX as SLOT_INDEX
 from .reading.dump import add_complaint as add_complaint
 from .reading.dump import dump_lines as dump_lines

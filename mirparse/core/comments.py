@@ -8,7 +8,7 @@ from typing import Protocol
 
 from mirparse import alignment
 from mirparse.core.sequences import slot_values
-from mirparse.diagnostics import LINE_BREAK, Location, Source, Span
+from mirparse.diagnostics import Location, Source, Span, newline_of
 
 _REST = r"[^\r\n]*+(?:\r?\n|\r)?"  # of a line
 # For each kind of text, what a comment is there. The group has its margin and what ends its line too.
@@ -51,10 +51,10 @@ class Passage:
             done = start + len(edit.line)
         return "".join(pieces) + self.text[done:]
 
-    def comments(self, holder: Holder | None) -> Iterator["Comment"]:
+    def comments(self, holder: Holder | None, with_erased: bool) -> Iterator["Comment"]:
         for comment in self._as_read(holder):
             if comment._start in self.edits:
-                yield from (each for each in comment._with_siblings() if each.text)
+                yield from (each for each in comment._with_siblings() if with_erased or each.text)
             else:
                 yield comment
 
@@ -151,8 +151,7 @@ class Comment:
 
     @property
     def _newline(self) -> str:
-        found = LINE_BREAK.search(self._ending) or LINE_BREAK.search((self._source or self._passage).text)
-        return found[0] if found else "\n"
+        return self._ending.lstrip(" \t") or newline_of((self._source or self._passage).text)
 
     @property
     def _mark(self) -> str:
@@ -291,7 +290,8 @@ def new(text: str, mark: str, margin: str, newline: str, holder: Holder | None) 
 
 def hand_over(old: Trivia, new: Trivia) -> None:
     """For text that replaces other text. A comment that both have stays the same one, and the rest go."""
-    before, after = [each._edit() for each in _with_erased(old)], list(comments_in(new, None))
+    before = [each._edit() for each in comments_in(old, None, with_erased=True)]
+    after = list(comments_in(new, None))
     kept = dict(alignment.matches([each.text for each in before], [each.text for each in after]))
     for position, edit in enumerate(before):
         if position in kept:
@@ -302,13 +302,7 @@ def hand_over(old: Trivia, new: Trivia) -> None:
             edit.text, edit.is_gone = "", True
 
 
-def _with_erased(trivia: Trivia) -> Iterator[Comment]:
-    for piece in () if isinstance(trivia, str) else trivia:
-        for comment in piece._as_read(None) if isinstance(piece, Passage) else ():
-            yield from comment._with_siblings() if comment._start in comment._passage.edits else (comment,)
-
-
-def comments_in(trivia: Trivia, holder: Holder | None) -> Iterator[Comment]:
+def comments_in(trivia: Trivia, holder: Holder | None, with_erased: bool = False) -> Iterator[Comment]:
     for piece in () if isinstance(trivia, str) else trivia:
         if isinstance(piece, Passage):
-            yield from piece.comments(holder)
+            yield from piece.comments(holder, with_erased)

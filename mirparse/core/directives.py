@@ -83,8 +83,12 @@ class Directive:
         head = self.comment.text[: self._start]
         self.comment.text = head + " " * (head == self.comment.text and head.endswith(":")) + pattern
 
+    @property
+    def is_erased(self) -> bool:
+        return not self.comment.text
+
     def _require_present(self) -> None:
-        if not self.comment.text:
+        if self.is_erased:
             raise ValueError("this directive was erased")
 
     @property
@@ -153,7 +157,7 @@ class Directive:
     def _followers(self, prefixes: frozenset[str]) -> Iterator["Directive"]:
         other = self._below
         while other:
-            if other.prefix in prefixes and other.comment.text and other.kind != "NOT":
+            if other.prefix in prefixes and not other.is_erased and other.kind != "NOT":
                 yield other
             other = other._below
 

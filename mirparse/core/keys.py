@@ -218,13 +218,17 @@ class Record(Node):
         """Where it stood in the file; or the value that these keys and indices lead to."""
         return self._span(path, with_key)
 
-    def _span(self, path: Path, with_key: bool) -> Span:
+    def _holder_and_value(self) -> tuple[object, object]:
+        """What it stands in, and the value of that one's key: its list, or itself."""
         owner = self._owner
-        holder, held = (owner._parent, owner) if isinstance(owner, RecordList) else (owner, self)
+        return (owner._parent, owner) if isinstance(owner, RecordList) else (owner, self)
+
+    def _span(self, path: Path, with_key: bool) -> Span:
+        holder, held = self._holder_and_value()
         if not isinstance(holder, Record):
             return Span()
         name = next((name for name, each in holder._keys.items() if each is held), "")
-        return holder._span((name, *([] if held is self else [owner.index(self)]), *path), with_key)
+        return holder._span((name, *([] if held is self else [self._owner.index(self)]), *path), with_key)
 
     def fragments(self) -> Iterator[tuple[Path, Value]]:
         """Each fragment of MIR in its own known keys, with the path to it."""
@@ -309,8 +313,7 @@ class Record(Node):
 
     def _require_read(self, held: object) -> None:
         """LookupError if this list or record of its own stands for text that was read only in part."""
-        owner = self._owner
-        holder, own = (owner._parent, owner) if isinstance(owner, RecordList) else (owner, self)
+        holder, own = self._holder_and_value()
         if isinstance(holder, Record):
             holder._require_read(own)
 

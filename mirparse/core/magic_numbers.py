@@ -13,7 +13,7 @@ from mirparse.targets.meanings import meanings_of
 from mirparse.values.asm import as_words, group_flags
 from mirparse.values.operands import Immediate, Operand, SubregisterIndex
 from mirparse.values.registers import PhysicalRegister, RegisterOperand
-from mirparse.values.statements import INLINE_ASM, SUBREGISTER_INDICES
+from mirparse.values.statements import INLINE_ASM, SUBREGISTER_INDICES, is_implicit
 
 if TYPE_CHECKING:
     from mirparse.core.instruction import MachineInstr
@@ -46,7 +46,7 @@ def meanings_vary(name: str, target: Target | None) -> bool:
 
 def _has_each_in_place(operands: tuple[Operand, ...], opcode: Opcode) -> bool:
     first = operands[: opcode.operand_count]
-    explicit = [each for each in first if not (type(each) is RegisterOperand and each.is_implicit)]
+    explicit = [each for each in first if not is_implicit(each)]
     return len(explicit) == opcode.operand_count and opcode.fits(operands)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from mirparse.container.nodes import BlockScalar, Document, Mapping, Node
 from mirparse.container.nodes import Sequence as ListNode
 from mirparse.core.comments import Trivia
-from mirparse.diagnostics import LINE_BREAK, Location, Source, Span
+from mirparse.diagnostics import Location, Source, Span, newline_of
 from mirparse.syntax.line import Line, Part
 
 if TYPE_CHECKING:
@@ -47,11 +47,6 @@ def span_in(lines: Sequence[WrittenLine | None], part: Part | None) -> Span | No
         if part is not None and (found := each.line.find(part)):
             return Span(source, each.offset + found.start, each.offset + found.end)
     return Span(source, first.offset + len(first.line.margin), first.offset + len(first.line.text.rstrip()))
-
-
-def newline_of(text: str, start: int = 0) -> str:
-    found = LINE_BREAK.search(text, start) or LINE_BREAK.search(text)
-    return found[0] if found else "\n"
 
 
 def newline_at(line: Line | None, function: "MachineFunction | None") -> str:

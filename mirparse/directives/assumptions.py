@@ -11,7 +11,6 @@ from mirparse import alignment
 from mirparse.core import Comment, Directive, MachineFunction, MachineInstr
 from mirparse.diagnostics import Code, Diagnostic
 from mirparse.directives.baseline import Baseline, Section
-from mirparse.directives.ties import is_erased
 from mirparse.syntax.checks import spelled_instruction
 from mirparse.targets import Target
 from mirparse.values.operands import Operand
@@ -88,7 +87,7 @@ class Assumptions:
     def _directive_edits(self) -> Iterator[Edit]:
         for stated, original in zip(self._before.stated, self._before.directives, strict=True):
             directive = self._directives.get(stated.comment, original)
-            pattern = "" if is_erased(directive) else directive.pattern
+            pattern = "" if directive.is_erased else directive.pattern
             if pattern != stated.pattern and not self._before.ties_of(directive):
                 old, new = (spelled_instruction(each) for each in (stated.pattern, pattern))
                 if old:

@@ -99,7 +99,7 @@ class Section:
 
     @cached_property
     def ties(self) -> dict[Comment, list[Tie]]:
-        """By a directive's from the first run that ties it."""
+        """By a directive's comment, from the first run that ties it."""
         return {key: tied for each in reversed(self.verdicts.values()) for key, tied in each.ties.items()}
 
     @cached_property

@@ -6,7 +6,7 @@ from mirparse.core import Comment, Directive, Module
 from mirparse.diagnostics import Diagnostic, Span
 from mirparse.directives.filecheck import Options
 from mirparse.directives.mentions import mention
-from mirparse.directives.ties import Stated, is_erased
+from mirparse.directives.ties import Stated
 from mirparse.run_lines import Command, check_runs
 
 
@@ -69,7 +69,7 @@ class Doubts:
                 self._add(span, f"{word} is left as it is here, as this could not be read", span)
 
     def warnings(self) -> list[Diagnostic]:
-        alive = (each for each, directive in self._found.values() if not (directive and is_erased(directive)))
+        alive = (each for each, directive in self._found.values() if not (directive and directive.is_erased))
         return sorted(alive, key=lambda each: each.line)
 
 

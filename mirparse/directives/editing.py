@@ -16,7 +16,6 @@ from mirparse.directives.mentions import mention
 from mirparse.directives.numbering import renumber_untied
 from mirparse.directives.positions import follow_positions
 from mirparse.directives.rematching import match_again
-from mirparse.directives.ties import is_erased
 from mirparse.directives.variables import FreshNames, define_before_use, history_of
 
 
@@ -67,7 +66,7 @@ class EditedTest:
     def _unedited(self) -> Iterator[Directive]:
         for stated in self._before.stated:
             directive = self._current.get(stated.comment)
-            if directive and not is_erased(directive) and directive.pattern == stated.pattern:
+            if directive and not directive.is_erased and directive.pattern == stated.pattern:
                 yield directive
 
     # Directives that are tied to nothing
@@ -79,7 +78,7 @@ class EditedTest:
         try:
             yield
         except (Uncertain, ValueError) as doubt:
-            if not is_erased(directive) and directive.pattern != pattern:
+            if not directive.is_erased and directive.pattern != pattern:
                 directive.pattern = pattern
             if not self.is_tied(directive):
                 self.doubt(directive, str(doubt).partition("\n")[0])

@@ -12,7 +12,7 @@ from mirparse.directives.changes import FunctionChange
 from mirparse.directives.pieces import Number, Variables, escaped, fit, pieces_of
 from mirparse.directives.printed import Line, tokens_of
 from mirparse.directives.respelling import LineChange, Respelled, is_virtual, respelled
-from mirparse.directives.ties import Run, Stated, Tie, is_erased
+from mirparse.directives.ties import Run, Stated, Tie
 from mirparse.directives.variables import FreshNames
 
 
@@ -24,7 +24,7 @@ class Progress:
         self.owners = owners  # for each new instruction, the one that it was made for, if that is known
         self.edited = edited  # the identities of directives that are not to be edited again
         self.checked: set[Hashable] = set()  # each new line's key, with a prefix that checks it
-        self.added: dict[Comment, Directive] = {}  # by each new directive's the one beside it
+        self.added: dict[Comment, Directive] = {}  # by each new directive's comment, the one beside it
 
 
 def follow_ties(section: Section, directives: Mapping[Comment, Directive], progress: Progress) -> None:
@@ -36,7 +36,7 @@ def follow_ties(section: Section, directives: Mapping[Comment, Directive], progr
         own = [each for each in section.stated if each.prefix in run.prefixes and each.kind != "NOT"]
         for stated, below in zip_longest(own, own[1:]):
             ties, directive = verdict.ties.get(stated.comment), directives.get(stated.comment)
-            if not (ties and directive) or is_erased(directive):
+            if not (ties and directive) or directive.is_erased:
                 continue
             if follower := followers.get(ties[0].line.node):
                 follower.follow(directive, stated, ties, below)

@@ -7,7 +7,6 @@ from mirparse.directives.doubts import Doubts
 from mirparse.directives.pieces import pieces_of
 from mirparse.directives.printed import tokens_of
 from mirparse.directives.respelling import GONE, is_virtual
-from mirparse.directives.ties import is_erased
 
 
 def renumber_untied(before: Baseline, directives: list[Directive], doubts: Doubts) -> None:
@@ -16,7 +15,7 @@ def renumber_untied(before: Baseline, directives: list[Directive], doubts: Doubt
     if not shifted:
         return
     for directive in directives:
-        if is_erased(directive):
+        if directive.is_erased:
             continue
         if not directive.function:
             if not before.ties_of(directive) and any(map(is_virtual, tokens_of(directive.pattern))):

@@ -9,7 +9,6 @@ from mirparse.diagnostics import LINE
 from mirparse.directives.baseline import Baseline
 from mirparse.directives.doubts import Doubts
 from mirparse.directives.printed import tokens_of
-from mirparse.directives.ties import is_erased
 
 _RELATIVE = r"\[\[#?@LINE *(?P<distance>[+-] *\d+)\]\]"
 # At the start, or after the file's name or a regex for it.
@@ -27,7 +26,7 @@ def follow_positions(before: Baseline, directives: Mapping[Comment, Directive], 
         return
     moves = _Moves(before.text, str(before.module))
     for key, own_line in pointing:
-        if (directive := directives.get(key)) and not is_erased(directive):
+        if (directive := directives.get(key)) and not directive.is_erased:
             pattern, is_certain = moves.followed(directive.pattern, own_line)
             if pattern != directive.pattern:
                 directive.pattern = pattern

@@ -32,10 +32,6 @@ class Stated(NamedTuple):
         return cls(directive.comment, directive.prefix, directive.kind, pattern, directive.is_literal, line)
 
 
-def is_erased(directive: Directive) -> bool:
-    return not directive.comment.text
-
-
 class Run(NamedTuple):
     """What matters to ties of one call of FileCheck."""
 

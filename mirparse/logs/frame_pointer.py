@@ -4,7 +4,7 @@ from mirparse.core import MachineFunction, MachineInstr
 from mirparse.targets import Target
 from mirparse.targets.conventions import Conventions
 from mirparse.values.operands import CFIDirective
-from mirparse.values.registers import PhysicalRegister, RegisterOperand
+from mirparse.values.registers import PhysicalRegister
 
 
 def has_frame_pointer(function: MachineFunction) -> bool:
@@ -37,15 +37,11 @@ def _is_set_unmarked(function: MachineFunction) -> bool:
     """Some targets do not flag their prologues, and a function that cannot unwind has no CFI."""
     if not (target := function.target):
         return False
-    mentions = [
-        (instr, operand)
-        for instr in function.instructions()
-        for operand in instr.content.operands
-        if isinstance(operand, RegisterOperand) and _is_frame_pointer(operand.register, target)
-    ]
-    if any("renamable" in operand.flags for _, operand in mentions):  # so it is not reserved
+    registers = map(PhysicalRegister, target.conventions.frame_pointers)
+    mentions = [each for register in registers for each in function.defs(register) + function.uses(register)]
+    if any("renamable" in each.operand.flags for each in mentions):  # so it is not reserved
         return False
-    return any(operand.is_def and _computes_from_reserved(instr, target) for instr, operand in mentions)
+    return any(each.operand.is_def and _computes_from_reserved(each.instr, target) for each in mentions)
 
 
 def takes_frame_address(function: MachineFunction) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterator
 from mirparse.core import MachineFunction, MachineInstr
 from mirparse.values.operands import StackRef
 from mirparse.values.registers import RegisterOperand, VirtualRegister
+from mirparse.values.statements import is_implicit
 
 Likeness = Callable[[MachineInstr], Hashable]
 
@@ -50,7 +51,7 @@ def _likenesses(shared: set[VirtualRegister], has_slots: bool) -> Iterator[Liken
         return lambda instr: tuple(
             (each.register if shows(each) else None) if isinstance(each, RegisterOperand) else each
             for each in instr.content.operands
-            if not (isinstance(each, RegisterOperand) and each.is_implicit) and type(each) is not StackRef
+            if not is_implicit(each) and type(each) is not StackRef
         )
 
     if has_slots:

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from mirparse import limits
-from mirparse.core import DUMP_END, DUMP_START, SLOT_INDEX, name_and_properties
+from mirparse.core import DUMP_END, DUMP_LABEL, DUMP_START, name_and_properties
 from mirparse.diagnostics import Diagnostic, Source, Span, invalid
 from mirparse.files import StrPath
 from mirparse.logs.cleaning import CHUNK, GZIP, cleaned, text_chunks, without_diff_marks
@@ -32,7 +32,6 @@ _FOREIGN_LINE = re.compile(
     r"|Frame Objects|Jump Tables|Constant Pool|Function Live|save|restore|\Z)"
     r"|PLEASE submit|LLVM ERROR|Stack dump:|```"
 )
-_LABEL = re.compile(rf"\n{SLOT_INDEX.pattern}bb\.")
 _MOST_BETWEEN = 1 << 22  # characters of other output that are read as one text
 _MOST_WARNINGS = 5
 
@@ -189,7 +188,7 @@ class _Splitter:
 def _without_cut_header_line(text: str) -> str:
     """Half a line cannot be read. In a block, the reader sees to that."""
     whole_lines = text[: text.rfind("\n") + 1]
-    return text if not whole_lines or _LABEL.search(whole_lines) else whole_lines
+    return text if not whole_lines or DUMP_LABEL.search(whole_lines) else whole_lines
 
 
 def _stretches(chunks: Iterable[str], filename: str) -> Iterator[_Stretch]:

@@ -155,11 +155,9 @@ def _are_both_in_use(old: str, new: str, target: Target | None) -> bool:
     was, becomes = _as_type(old), _as_type(new)
     if was and becomes:  # from `s32` to `i32`, only the kind is new
         return _dimensions(was) != _dimensions(becomes)
-    kinds = (
-        (target.opcodes, target.registers, target.classes, target.banks, target.subregister_indices)
-        if target
-        else ()
-    )
+    if not target:
+        return False
+    kinds = target.opcodes, target.registers, target.classes, target.banks, target.subregister_indices
     return any(old in kind and new in kind for kind in kinds)
 
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from mirparse.core import Directive, MachineInstr, Module
 from mirparse.diagnostics import Diagnostic
 from mirparse.directives.editing import EditedTest, Uncertain
-from mirparse.directives.ties import is_erased
 from mirparse.patterns.in_directives import Definitions
 from mirparse.patterns.restating import restate
 from mirparse.values.holes import hides_operands
@@ -67,7 +66,7 @@ def _edit_untied(test: EditedTest, edit: EditInstruction) -> tuple[set[str], lis
     opcodes, unjudged = set(), []
     definitions = Definitions(test.module, test.directives)
     for position, directive in enumerate(test.directives):
-        if is_erased(directive) or (test.has_changed and test.is_tied(directive)):
+        if directive.is_erased or (test.has_changed and test.is_tied(directive)):
             continue
         if not (instr := directive.instruction):
             unjudged.append(directive)
@@ -75,7 +74,7 @@ def _edit_untied(test: EditedTest, edit: EditInstruction) -> tuple[set[str], lis
         old, pattern, is_whole = instr.content, directive.pattern, test.counts.are_shown_by(directive)
         with test.tentatively(directive):
             _edit_directive(directive, instr, is_whole, edit)
-            if not is_erased(directive) and instr.content != old:
+            if not directive.is_erased and instr.content != old:
                 restate(instr, [old], definitions.around(position))
         if directive.pattern != pattern:
             opcodes.add(old.opcode)
@@ -103,7 +102,7 @@ def _edit_directive(directive: Directive, instr: MachineInstr, is_whole: bool, e
     except Exception as error:  # a script is written for bodies, and a directive has holes and no block
         raise Uncertain(f"the script raised {type(error).__name__} on it: {error}") from None
     new = instr.content
-    if not is_erased(directive) and not is_whole and new.operands != old.operands:
+    if not directive.is_erased and not is_whole and new.operands != old.operands:
         is_shifted = len(new.operand_groups().explicit) != len(old.operand_groups().explicit)
         if is_shifted or any(map(hides_operands, old.operands)):
             raise Uncertain(f"it may not show all the operands of {old.opcode}")

@@ -12,8 +12,8 @@ from mirparse.syntax.patching import patch_instruction
 from mirparse.syntax.scraps import Scrap, rewrite_scraps, scraps
 from mirparse.values.base import Change, Value
 from mirparse.values.holes import Setting, hides_operands
-from mirparse.values.registers import RegisterMask, RegisterOperand
-from mirparse.values.statements import NO_ATTRIBUTES, Instruction
+from mirparse.values.registers import RegisterMask
+from mirparse.values.statements import NO_ATTRIBUTES, Instruction, is_implicit
 
 # Of scraps that are equally long, the first counts.
 _SCRAPS = ("label", "setting", "type", "reference", "livein", "operand", "memory_operand", "instruction")
@@ -100,9 +100,7 @@ def _is_more_than_a_word(instruction: Instruction) -> bool:
 
 
 def _shows_its_end(instruction: Instruction) -> bool:
-    has_implicit = any(
-        isinstance(each, RegisterOperand) and each.is_implicit for each in instruction.operands
-    )
+    has_implicit = any(map(is_implicit, instruction.operands))
     return has_implicit or bool(instruction.memory_operands) or instruction.attributes is not NO_ATTRIBUTES
 
 

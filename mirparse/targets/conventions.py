@@ -31,9 +31,7 @@ class Conventions(NamedTuple):
     tls_models: tuple[tuple[str, str], ...] = ()  # by opcode, where the relocations depend on the IR's model
     # Registers
     frame_pointers: tuple[str, ...] = ()  # as its prologues and their CFI name them
-    frame_address_registers: tuple[
-        str, ...
-    ] = ()  # which stand for the frame pointer until there is a prologue
+    frame_address_registers: tuple[str, ...] = ()  # which stand for it until there is a prologue
     base_pointer: str = ""  # reserved only where the stack moves
     # Where the frame pointer is reserved only on request, or for a stack that moves or needs more alignment.
     plain_frame_alignment: int = 0

@@ -16,8 +16,8 @@ from mirparse.core.printing.repairs import repairs_of
 from mirparse.core.printing.written_body import BodyPrinter
 from mirparse.core.reading.keys import KeyReader
 from mirparse.core.reading.module import parse_partial
-from mirparse.core.written import WrittenDocument, newline_of
-from mirparse.diagnostics import LINE_BREAK
+from mirparse.core.written import WrittenDocument
+from mirparse.diagnostics import LINE_BREAK, newline_of
 from mirparse.syntax.patching import apply
 
 

@@ -25,7 +25,7 @@ from mirparse.values.statements import Instruction, Label
 # What stands before a line's code: indentation, and perhaps a slot index such as `128B`.
 SLOT_INDEX = re.compile(r"[ \t]*+(?:(\d{1,9})[Berd][ \t]++)?")
 _MARGIN_AND_CODE = re.compile(rf"({SLOT_INDEX.pattern})(.*\n?)")
-_FIRST_LABEL = re.compile(rf"\n{SLOT_INDEX.pattern}bb\.")
+DUMP_LABEL = re.compile(rf"\n{SLOT_INDEX.pattern}bb\.")
 # Only a dump has these, so an excerpt with one of them states its edges too.
 _DUMP_STYLE = re.compile(r"(?m)^[ \t]*(?:\d+B[ \t]|; predecessors:|successors:.*; %bb\.)")
 
@@ -86,7 +86,7 @@ class _DumpReader:
     def read(self) -> MachineFunction:
         text, builder = self.source.text, self.builder
         has_header = text.startswith(DUMP_START)
-        label = _FIRST_LABEL.search(text)
+        label = DUMP_LABEL.search(text)
         body_start = 0 if not has_header else label.start() + 1 if label else len(text)
         header = DumpHeader(self.source, body_start)
         self._read_body(body_start)

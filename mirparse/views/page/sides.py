@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from mirparse import alignment
 from mirparse.comparing import Change
+from mirparse.comparing.marking import differing_words
 from mirparse.values.statements import DEBUG_OPCODES
 from mirparse.views.page.listing import Listing
 from mirparse.views.page.tables import BUNDLE_END, LIVEINS, SUCCESSORS
@@ -74,14 +75,6 @@ class _Side:
             return differing
         places = alignment.counterparts(*(list(map(_stem, each.split(" "))) for each in (compared, own)))
         return [position for position, place in enumerate(places) if place in differing]
-
-
-@lru_cache(1 << 12)
-def _differing_words(old: str, new: str) -> tuple[list[int], list[int]]:
-    """As `marked_words`, but their positions, and for both lines from one alignment."""
-    olds, news = ([word.rstrip(",") for word in each.split(" ")] for each in (old, new))
-    gaps = alignment.differences(alignment.matches(olds, news), len(olds), len(news))
-    return [x for removed, _ in gaps for x in removed], [y for _, added in gaps for y in added]
 
 
 @lru_cache(1 << 12)
@@ -170,7 +163,7 @@ class SideBySide:
         if x not in self._old.changes:
             return Run("same", x, y)
         old, new = self._old.changes[x], self._new.changes[y]
-        removed, added = _differing_words(old.text, new.text)
+        removed, added = differing_words(old.text, new.text)
         marks = {"old": self._old.marks(x, removed), "new": self._new.marks(y, added)}
         # The diff also sees what the line does not show, such as a call's record among the keys.
         remark = "" if any(marks.values()) else f"{old.text.strip()}\n{new.text.strip()}"
