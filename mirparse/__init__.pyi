@@ -44,7 +44,9 @@ from .demangling import demangled as demangled
 from .diagnostics import Diagnostic as Diagnostic
 from .diagnostics import MirError as MirError
 from .lit.errors import UpdateError as UpdateError
+from .lit.settling import settle as settle
 from .lit.updating import update_checks as update_checks
+from .lit.verdicts import run_test as run_test
 from .logs.converting import to_module as to_module
 from .logs.following import follow as follow
 from .logs.parting import Parting as Parting
@@ -129,6 +131,7 @@ from .values.registers import RegisterOperand as RegisterOperand
 from .values.registers import ShortenedRegisterMask as ShortenedRegisterMask
 from .values.registers import VirtualRegister as VirtualRegister
 from .values.statements import Attributes as Attributes
+from .values.statements import BlockListing as BlockListing
 from .values.statements import Instruction as Instruction
 from .values.statements import Label as Label
 from .values.statements import LiveIn as LiveIn

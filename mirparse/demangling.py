@@ -3,21 +3,41 @@
 import re
 from functools import lru_cache
 
+from mirparse import limits
+
 _OPERATOR = r"\boperator(?:\(\)|<=>|<<?=?|>>?=?|->\*?| [^(]+)"
 _INNERMOST = r"<[^<>()]*>|\([^<>()]*\)"
 _UNWRITTEN = r"\[abi:\w+\]|\(anonymous namespace\)::|`anonymous namespace'::"
+# A reference to an earlier part of a symbol: Itanium's two kinds, Rust's, and MSVC's to a class.
+_BACK_REFERENCE = re.compile(r"([ST])([0-9A-Z]{0,4})_|B\w{0,4}?_|[VU]\d@")
+_MOST_TO_TRY = 1 << 25  # characters. The estimate is loose, but was lower for every symbol of LLVM itself.
 
 
 def demangled(symbol: str) -> str:
     """Such as 'app::twice(int)'; the symbol itself if it is not mangled."""
-    if not symbol.startswith(("_Z", "_R", "?")):
+    if not symbol.startswith(("_Z", "_R", "?")) or _may_explode(symbol):
         return symbol
     import pycxxfilt  # LLVM's own demangler; a C program need not load it
 
     try:
-        return pycxxfilt.demangle(symbol) or symbol
+        name = pycxxfilt.demangle(symbol)
     except ValueError:
         return symbol
+    return name if name and len(name) <= limits.DEMANGLED_NAME else symbol
+
+
+def _may_explode(symbol: str) -> bool:
+    """Each reference can double the name. None stands for more than all that came before its first use."""
+    added, firsts = 0, dict[tuple[str, int], int]()
+    for match in _BACK_REFERENCE.finditer(symbol):
+        # Itanium numbers the parts as they end, so an earlier reference to a later part bounds it too.
+        kind, number = (match[1], int(match[2] or "-1", 36)) if match[1] else (match[0], 0)
+        kind += str(match.start()) * kind.endswith("@")  # MSVC numbers anew in each template
+        bounds = (size for (other, later), size in firsts.items() if other == kind and later >= number)
+        added += next(bounds, None) or firsts.setdefault((kind, number), match.start() + added)
+        if added > _MOST_TO_TRY:
+            return True
+    return False
 
 
 def is_named(symbol: str, name: str) -> bool:

@@ -19,10 +19,11 @@ Code = Literal[
     "unknown-word", "unknown-key", "unknown-opcode", "missing-from-ir", "wrong-metadata",
     "missing-class", "missing-type", "false-property",
     "no-target", "unknown-to-target", "missing-implicit-operand", "bad-call-site", "asm-class-number",
-    "too-new", "too-old", "write-only",
+    "too-new", "too-old", "write-only", "old-directive",
     "bad-operand", "bad-control-flow", "bad-phi", "bad-call-frame", "bad-convergence",
     "undefined-register", "killed-register", "bad-live-in",
-    "stale-directive", "pass-may-differ", "not-rewritten", "no-checks", "needs-ir", "not-written",
+    "stale-directive", "cannot-fail", "not-rewritten", "no-checks", "needs-ir", "not-written",
+    "test-fails", "not-run", "llc-says",
 ]  # fmt: skip
 
 LINE_BREAK = re.compile(r"\r\n?|\n")
@@ -84,6 +85,13 @@ class Source:
 
     def line_number(self, offset: int) -> int:
         return self.lines_above + max(1, bisect_right(self._line_starts, offset))
+
+    def line_span(self, line: int) -> "Span":
+        """Of the whole line with this number, or of the last one."""
+        starts = self._line_starts
+        start = starts[min(max(line - self.lines_above, 1), len(starts)) - 1]
+        end = LINE_BREAK.search(self.text, start)
+        return Span(self, start, end.start() if end else len(self.text))
 
     def locate(self, start: int, end: int = -1) -> Location:
         starts, line = self._line_starts, self.line_number(start) - self.lines_above

@@ -6,4 +6,7 @@ DIGITS = 4000  # in one number
 PROBLEMS = 1000  # errors collected from one file before reading stops
 SUCCESSOR_LINES = 100  # in one block; each rescales the weights before it
 JOINS = 100  # `/* */` comments and `!DIExpression( )` that span lines, in one instruction
+LOG_LINE = 64 << 20  # bytes
+DEMANGLED_NAME = 1 << 16  # characters; a symbol whose name is longer is shown as it is
+REGEX_SECONDS = 2  # for one search with a directive's regex
 LLC_SECONDS = 120  # for one run of llc

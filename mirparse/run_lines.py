@@ -2,13 +2,22 @@
 
 import re
 import shlex
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Literal, NamedTuple
+
+from mirparse.diagnostics import LINE_BREAK
 
 _KEYWORD = re.compile(r"(RUN:|REDEFINE:|DEFINE:|END\.(?=\s*$))([^\r\n]*)", re.MULTILINE)
 _DEFINITION = r"(%\{[\w:-]+\})\s*=\s*(.*)"
 _BRANCH = r"%\{((?:(?!%if |%\}).)*)%\}"
 _CONDITIONAL = rf"%if [^%]*{_BRANCH}(?:\s*%else\s*{_BRANCH})?"  # an innermost one
-_MOST_BRANCHES = 16  # of one line
+_MOST_STEPS = 256  # in taking the branches of one line
+_MOST_BRANCHES = 16
+_WORD = r"""(?:[^\s|&;<>'"\\]|\\.?|'[^']*'?|"(?:[^"\\]|\\.)*"?)+"""
+_TOKEN = re.compile(rf"(?P<joint>\|\||&&|\|&?|;|&(?!>))|(?P<redirection>[\d&]?>>?&?|<+)|{_WORD}")
+_DIRECTIVE_END = r"(?:-(NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-\d+))?(\{ *LITERAL *\})?:"
+COMMENT_PREFIXES = ("COM", "RUN")  # FileCheck skips the rest of such a line
 _LONGEST = 1 << 16  # characters, as substitutions can multiply
 
 
@@ -17,7 +26,18 @@ class Command(NamedTuple):
 
     program: str
     arguments: tuple[str, ...]
-    must_fail: bool = False  # it follows `not`
+    wrappers: tuple[str, ...] = ()  # the words before the program, such as `not`, `--crash` and `env`
+    redirections: tuple[tuple[str, str], ...] = ()  # such as ('<', '%s') and ('2>&', '1')
+    joint: str = ""  # what joins it to the command before, such as `|` or `&&`
+
+    @property
+    def must_fail(self) -> bool:
+        return self.wrappers.count("not") % 2 == 1
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        """Its arguments, and the files of its redirections."""
+        return *self.arguments, *(file for _, file in self.redirections)
 
     def option(self, *names: str) -> list[str]:
         """Each value that is given as `-name=value` or `--name value`."""
@@ -31,6 +51,11 @@ class Command(NamedTuple):
     def has(self, pattern: str) -> bool:
         """Whether it is given an option whose name matches the regex."""
         return any(re.fullmatch(rf"--?(?:{pattern})(?:=.*)?", argument) for argument in self.arguments)
+
+    def is_on(self, name: str) -> bool:
+        """Whether it is given a switch, and the last mention does not turn that off."""
+        given = [each for each in self.arguments if each.lstrip("-").partition("=")[0] == name]
+        return bool(given) and not given[-1].lower().endswith(("=false", "=0"))
 
     @property
     def name(self) -> str:
@@ -53,7 +78,7 @@ class Command(NamedTuple):
 
     def files(self) -> list[str]:
         """The test and the scratch files that it names, such as `%s` and `%t.out`."""
-        return [found[0] for argument in self.arguments if (found := re.search(r"%[st]\b.*", argument))]
+        return [found[0] for word in self.words if (found := re.search(r"%s\b.*|%t.*", word))]
 
 
 class RunLine(NamedTuple):
@@ -61,7 +86,8 @@ class RunLine(NamedTuple):
 
     text: str
     commands: tuple[Command, ...]
-    is_pipeline: bool  # its commands are joined by nothing but `|`
+    is_conditional: bool = False  # it has an `%if`
+    line: int = 0  # on which it starts, from 1
 
     @property
     def prefixes(self) -> list[str]:
@@ -105,12 +131,21 @@ def check_runs(run_lines: list[RunLine]) -> list[CheckRun]:
                 sources = ()
             else:
                 sources += (command,)
-                written = [
-                    *command.option("o")[-1:],
-                    *(scratch[-1:] if ">" in "".join(command.arguments) else ()),
-                ]
+                redirected = (file for operator, file in command.redirections if ">" in operator)
+                written = [*command.option("o")[-1:], *redirected]
                 writers |= dict.fromkeys(written, sources)
     return found
+
+
+def directive_head(
+    prefixes: Iterable[str], comment_prefixes: Iterable[str] = COMMENT_PREFIXES
+) -> re.Pattern[str]:
+    """Finds `CHECK-NEXT:` and the like. Its groups are the prefix, the kind and the `{LITERAL}`.
+
+    It also finds `COM:`, for which they are all None.
+    """
+    own, comments = ("|".join(map(re.escape, each)) or "(?!)" for each in (prefixes, comment_prefixes))
+    return re.compile(rf"(?<![\w-])(?:({own}){_DIRECTIVE_END}|(?:{comments}):)", re.ASCII)
 
 
 def has_keyword(text: str) -> bool:
@@ -121,72 +156,79 @@ def has_keyword(text: str) -> bool:
 def read_run_lines(text: str) -> list[RunLine]:
     found: list[RunLine] = []
     definitions: dict[str, str] = {}
-    pending = ""
-    for keyword, rest in _keywords(text):
+    pending, number, counted = "", 1, 0
+    for match in _keywords(text):
+        keyword, rest = match.groups()
         if keyword == "END.":
             break
-        line, pending = pending + rest.strip(), ""
+        if not pending:
+            number, counted = number + len(LINE_BREAK.findall(text, counted, match.start())), match.start()
+        line, pending = (pending + (rest if keyword == "RUN:" else rest.lstrip())).strip(), ""
         if line.endswith("\\"):
-            pending = (
-                line[:-1] + " " * line[:-1].endswith(" ") if keyword == "RUN:" else line[:-1].rstrip() + " "
-            )
+            pending = line[:-1] if keyword == "RUN:" else line[:-1].rstrip() + " "
         elif keyword == "RUN:":
             for name, value in reversed(definitions.items()):  # so that a later one can use an earlier
                 line = line.replace(name, value)[:_LONGEST]
-            found += map(_run_line, _branches(line))
+            found += (RunLine(each, _commands(each), each != line, number) for each in _branches(line))
         elif definition := re.match(_DEFINITION, line):
             definitions[definition[1]] = definition[2]
     return found
 
 
-def _keywords(text: str) -> list[tuple[str, str]]:
+def _keywords(text: str) -> Iterable[re.Match[str]]:
     # Looking for the last one first is much quicker than a pattern over a whole file.
     last = max(text.rfind("RUN:"), text.rfind("DEFINE:"))
-    return [] if last < 0 else _KEYWORD.findall(text, 0, text.find("\n", last) % (len(text) + 1))
+    return [] if last < 0 else _KEYWORD.finditer(text, 0, text.find("\n", last) % (len(text) + 1))
 
 
 def _branches(text: str) -> list[str]:
     pending, done = [text], list[str]()
-    while pending and len(done) < _MOST_BRANCHES:
+    for _ in range(_MOST_STEPS):
+        if not pending or len(done) == _MOST_BRANCHES:
+            break
         if found := re.search(_CONDITIONAL, line := pending.pop()):
             pending += [line[: found.start()] + each + line[found.end() :] for each in found.groups("")[::-1]]
         elif line.strip():
             done.append(line.strip())
-    return list(dict.fromkeys(done))
+    return list(dict.fromkeys(done or pending[-1:]))
 
 
-def _run_line(text: str) -> RunLine:
-    lexer = shlex.shlex(text, posix=True, punctuation_chars="|&;")
-    lexer.whitespace_split, lexer.commenters = True, ""
-    try:
-        words = list(lexer)
-    except ValueError:  # a quote is left open, so lit would refuse it
-        words = text.split()
-    groups: list[list[str]] = [[]]
-    is_pipeline = True
-    for word in words:
-        if word in ("|", "||", "&&", ";"):
-            groups.append([])
-            is_pipeline &= word == "|"
-        elif groups[-1] and (word == "&" or groups[-1][-1].endswith(">&")):  # as in `2>&1`
-            groups[-1][-1] += word
+def _commands(text: str) -> tuple[Command, ...]:
+    commands, words, redirections = [], list[str](), list[tuple[str, str]]()
+    joint = operator = ""
+    for token in _TOKEN.finditer(text + "\n;"):
+        if token["redirection"]:
+            operator = token[0]
+        elif token["joint"]:
+            commands += [_command(words, redirections, joint)] if words else []
+            words, redirections, joint = [], [], token[0]
+        elif operator:
+            redirections.append((operator, _unquoted(token[0])))
+            operator = ""
         else:
-            groups[-1].append(word)
-    return RunLine(text, tuple(_command(group) for group in groups if group), is_pipeline)
+            words.append(_unquoted(token[0]))
+    if words:  # a quote is left open
+        commands.append(_command(words, redirections, joint))
+    return tuple(commands)
 
 
-def _command(words: list[str]) -> Command:
+def _unquoted(word: str) -> str:
+    with suppress(ValueError):
+        return "".join(shlex.split(word)) if any(each in word for each in "'\"\\") else word
+    return word
+
+
+def _command(words: list[str], redirections: list[tuple[str, str]], joint: str) -> Command:
     start = 0
     while start < len(words) - 1 and re.fullmatch(r"not|--crash|env|\w+=.*", words[start]):
         start += 1
-    return Command(words[start], tuple(words[start + 1 :]), words[:start].count("not") % 2 == 1)
+    return Command(words[start], tuple(words[start + 1 :]), tuple(words[:start]), tuple(redirections), joint)
 
 
 def commands_reading(run_lines: list[RunLine], part: str | None) -> list[Command]:
     """Those that are given the test itself, or the `part` of it that split-file cuts out, even by a pipe."""
 
     def is_input(word: str) -> bool:
-        word = word.lstrip("<")
         return word == "%s" if part is None else word == part or word.endswith(f"/{part}")
 
     found = []
@@ -194,9 +236,17 @@ def commands_reading(run_lines: list[RunLine], part: str | None) -> list[Command
         is_fed = False
         for command in line.commands:
             if not command.is_filecheck:
-                is_fed = any(map(is_input, command.arguments)) or (is_fed and line.is_pipeline)
+                is_fed = any(map(is_input, command.words)) or (is_fed and command.joint == "|")
                 found += [command] * is_fed
     return found
+
+
+def is_meant_to_fail(text: str) -> bool:
+    """Whether every llc that reads the test follows `not`."""
+    commands = commands_reading(read_run_lines(text), None) if " not " in text else []
+    return any(each.must_fail for each in commands) and all(
+        each.must_fail for each in commands if "llc" in each.program
+    )
 
 
 def triple_of(commands: list[Command]) -> str | None:

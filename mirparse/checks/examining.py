@@ -4,19 +4,21 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple, get_args
 
 from mirparse.checks.asm import AsmRules
+from mirparse.checks.directives import check_directives
 from mirparse.checks.general import GeneralRules
 from mirparse.checks.inventory import Inventory
 from mirparse.checks.ir_names import IRNameRules
 from mirparse.checks.release import FormRules
-from mirparse.checks.rules import Report, Rules
+from mirparse.checks.rules import Node, Report, Rules
 from mirparse.checks.spelling import SpellingRules
 from mirparse.checks.target import TargetRules
 from mirparse.checks.verifier import Verifier
 from mirparse.checks.vocabulary import VocabularyRules
-from mirparse.core import Module, parse_partial
+from mirparse.core import MachineInstr, Module, parse_partial
 from mirparse.diagnostics import Code, Diagnostic, Fix, Span
 from mirparse.ir.index import IRIndex
 from mirparse.memo import collector_paused
+from mirparse.run_lines import is_meant_to_fail
 from mirparse.suggestions import did_you_mean
 from mirparse.targets.llvm import LLVMLike
 
@@ -53,7 +55,17 @@ def examine(
     with collector_paused():
         for part in module.parts:
             _examine_part(part, report)
+        if module.llvm:
+            check_directives(module, module.llvm, report)
+    if report.fixes and is_meant_to_fail(text):
+        report.withdraw_fixes(_may_be_under_test)
     return Examination(module, report, lambda text: examine(text, filename, llvm, triple, ignore))
+
+
+def _may_be_under_test(diagnostic: Diagnostic, node: Node | None) -> bool:
+    """In a test that is meant to fail, any fault may be its point but an old spelling outside the code."""
+    is_old_key = diagnostic.code == "too-old" and not isinstance(node, MachineInstr)
+    return not (is_old_key or diagnostic.code in ("old-directive", "asm-class-number"))
 
 
 def _examine_part(module: Module, report: Report) -> None:

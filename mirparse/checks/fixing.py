@@ -33,8 +33,11 @@ def fix(
     ignore: Iterable[str] = (),
 ) -> Fixed:
     """Mend what llc would refuse, where the right form is certain. Directives follow."""
-    ignored = known_codes(ignore)
-    fixed = _fixed(examine(text, filename, llvm, triple, ignored), {})
+    return fix_examined(examine(text, filename, llvm, triple, known_codes(ignore)))
+
+
+def fix_examined(examination: Examination) -> Fixed:
+    fixed, ignored = _fixed(examination, {}), examination.report.ignored
     return fixed._replace(remaining=[each for each in fixed.remaining if each.code not in ignored])
 
 

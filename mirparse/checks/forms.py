@@ -59,6 +59,11 @@ REPEATED_KEY = until(16)
 SUBSTITUTION_WITHOUT_SUBREG = until(12)
 EMPTY_FEATURE = until(21)
 SCALAR_SHUFFLES = until(21)  # in which a scalar counts as a vector of one
+CRASH_ON_FAILED_SELECTION = until(20)  # with these messages; later ones only exit
+FAILED_SELECTION = tuple(
+    f"LLVM ERROR: {words}"
+    for words in ("unable to legalize instruction", "unable to map instruction", "cannot select")
+)
 CHECKED_RANGES = since(21)  # whose verifier holds a load's !range against its type
 ASM_WORDS = FLOAT_SPELLINGS = since(TRUNK)
 

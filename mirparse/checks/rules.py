@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, TypeVar
 
 from mirparse import limits
@@ -21,7 +21,7 @@ class Report:
     """A file's diagnostics. An instruction shows only its first error, as the rest mostly follow from it."""
 
     def __init__(self, ignored: frozenset[str]) -> None:
-        self._ignored = ignored
+        self.ignored = ignored
         self.fixes: list[tuple[Diagnostic, Node | None]] = []  # shown or not, each with the node at fault
         self.total = 0  # of all that were found
         self.unfixable = 0  # errors
@@ -34,7 +34,7 @@ class Report:
         severity = diagnostic.severity
         self.total += 1
         self.unfixable += severity == "error" and not diagnostic.fix
-        if diagnostic.code in self._ignored:
+        if diagnostic.code in self.ignored:
             return
         if diagnostic.fix:
             self.fixes.append((diagnostic, node))
@@ -44,6 +44,11 @@ class Report:
             self._shown.append(diagnostic)
             if severity == "error" and isinstance(node, MachineInstr):
                 self._faulty.add(node)
+
+    def withdraw_fixes(self, is_unwanted: Callable[[Diagnostic, Node | None], bool]) -> None:
+        unwanted = {id(each) for each, node in self.fixes if is_unwanted(each, node)}
+        self.fixes = [(each, node) for each, node in self.fixes if id(each) not in unwanted]
+        self._shown = [replace(each, fix=None) if id(each) in unwanted else each for each in self._shown]
 
     def diagnostics(self) -> list[Diagnostic]:
         """In the file's order."""
@@ -56,7 +61,7 @@ class Report:
                 severity,
             )
             for severity, count in self._counts.items()
-            if count == limits.PROBLEMS and "limit" not in self._ignored
+            if count == limits.PROBLEMS and "limit" not in self.ignored
         ]
 
 

@@ -44,15 +44,30 @@ class TargetRules(Rules):
         super().__init__(report)
         self.llvm, self.target = llvm, target
 
-    def _unknown(self, what: str, name: str, known: Collection[str], sigil: str = "") -> str | None:
+    def _unknown(
+        self, what: str, name: str, known: Collection[str], sigil: str = "", among: object = None
+    ) -> str | None:
         if name in known:
             return None
-        advice = self.suggest(name, known, sigil, what)
+        advice = self.suggest(name, known, sigil, (what, among))
         if (heir := dict(self.target.conventions.former_names).get(name)) in known:
             advice = f"; it has become '{sigil}{heir}', so use --rename {name}={heir}"
-        elif (close := self.log.suggester.closest(name, known, what)) and what in _RENAMABLE:
+        elif (close := self.log.suggester.closest(name, known, (what, among))) and what in _RENAMABLE:
             advice += f" If so, use --rename {name}={close}"
         return f"{self.target.name} has no {what} '{sigil}{name}'{advice}"
+
+    def _unknown_opcode(self, content: Instruction) -> str:
+        """Only an opcode that takes these operands can be the one that is meant."""
+        name, target = content.opcode, self.target
+        near = self.log.suggester.near(name, target.opcodes, "opcode")
+        fitting = [each for each in near if (known := target.opcode(each)) and known.fits(content.operands)]
+        heir = dict(target.conventions.former_names).get(name, "")
+        return (
+            self._unknown(
+                "opcode", name, (*fitting, *[heir] * (heir in target.opcodes)), among=tuple(fitting)
+            )
+            or ""
+        )
 
     def _unknown_in_cpp(self, what: str, name: str, known: Collection[str]) -> str | None:
         return None if self.target.is_from_build else self._unknown(what, name, known)
@@ -132,12 +147,7 @@ class TargetRules(Rules):
     def check_instruction(self, instr: MachineInstr) -> None:
         description = self.target.opcode(instr.opcode)
         if description is None:
-            self.report(
-                "unknown-opcode",
-                instr,
-                "opcode",
-                self._unknown("opcode", instr.opcode, self.target.opcodes) or "",
-            )
+            self.report("unknown-opcode", instr, "opcode", self._unknown_opcode(instr.content))
             return
         operands = instr.content.operands
         if "mnemonic" not in description.properties and not self.target.is_from_build:

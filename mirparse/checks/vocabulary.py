@@ -47,6 +47,13 @@ class VocabularyRules(Rules):
 
     def check_block(self, block: MachineBasicBlock) -> None:
         label = block.label
+        for listing in block.other_lists:
+            self.report(
+                "unknown-word",
+                block,
+                listing,
+                self._unknown("list", listing.word, ("successors", "liveins")) or "",
+            )
         if not (label.flags or label.other_attributes):
             return
         for word in (*sorted(label.flags), *(phrase.word for phrase in label.other_attributes)):

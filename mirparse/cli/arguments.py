@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import mirparse
+from mirparse import limits
 from mirparse.cli.modes import ALWAYS_TAKEN, DEFAULT_MODE, GROUPS, MODES, OPTIONS, Flag, Mode
 from mirparse.targets.llvm import LLVM, BuildError, as_llvm
 from mirparse.targets.releases import SHIPPED
@@ -35,6 +36,9 @@ class Options(argparse.Namespace):
     output: str | None
     in_place: bool
     jobs: int | None
+    timeout: float
+    llc: Any  # the program's name, until `prepare_llc` has found it
+    reads_tests: bool
     ignore: list[str]
 
     def __getattr__(self, name: str) -> Any:  # the rest are in the table
@@ -105,8 +109,10 @@ def parse_arguments(arguments: Sequence[str] | None) -> Options:
         options.output = None
     try:
         options.mode = _mode_of(options)
+        options.reads_tests = options.mode.reads_tests
         _require_sense(options)
-        options.llvm = _llvm_named(vars(options)["llvm"])
+        given = vars(options)["llvm"]
+        options.llvm = _llvm_from_environment() if given is None else _llvm_named(given)
         if prepare := getattr(options.mode.load(), "prepare", None):
             prepare(options)
     except (UsageError, BuildError) as error:
@@ -114,9 +120,16 @@ def parse_arguments(arguments: Sequence[str] | None) -> Options:
     return options
 
 
-def _llvm_named(given: str | None) -> LLVM | None:
-    if given is None or given == str(SHIPPED):
-        return as_llvm(SHIPPED if given else None)
+def _llvm_from_environment() -> LLVM | None:
+    try:
+        return _llvm_named(given) if (given := os.environ.get("MIRPARSE_LLVM")) else None
+    except (UsageError, BuildError) as error:
+        raise UsageError(f"MIRPARSE_LLVM stands for --llvm, and {error}") from None
+
+
+def _llvm_named(given: str) -> LLVM | None:
+    if given == str(SHIPPED):
+        return as_llvm(SHIPPED)
     if not given or (given.isdecimal() and not os.path.isdir(given)):
         raise UsageError(f"--llvm takes {SHIPPED}, whose tables ship, or the build folder of another release")
     return mirparse.load_llvm(given)
@@ -149,6 +162,9 @@ def _takes(mode: Mode, flag: Flag) -> bool:
 def _require_sense(options: Options) -> None:
     if options.jobs is not None and options.jobs < 1:
         raise UsageError("-j needs at least 1")
+    if options.timeout is not None and not 0 < options.timeout < 1e9:
+        raise UsageError("--timeout needs a positive number of seconds")
+    options.timeout = options.timeout or limits.LLC_SECONDS
     if options.in_place and options.output:
         raise UsageError("-i cannot be combined with -o")
     if options.in_place and options.functions:

@@ -4,6 +4,7 @@ import errno
 import os
 import stat
 import sys
+import traceback
 from collections import Counter
 from collections.abc import Iterable
 from typing import BinaryIO, Literal, NamedTuple
@@ -12,7 +13,7 @@ from mirparse.cli.arguments import Options
 from mirparse.cli.terminal import Terminal
 from mirparse.core import MachineFunction, Module, parse_partial
 from mirparse.demangling import is_named, spellings
-from mirparse.diagnostics import Diagnostic, MirError, Source, Span
+from mirparse.diagnostics import NO_SOURCE, Diagnostic, MirError, Source, Span
 from mirparse.files import read_stream
 from mirparse.suggestions import did_you_mean
 from mirparse.targets.llvm import BuildError
@@ -54,7 +55,7 @@ class Job(NamedTuple):
         text = self.read(path) if text is None else text
         only = self.is_chosen if only_chosen and self.options.functions else None
         module, errors = parse_partial(text, name_of(path), llvm=self.options.llvm, only=only)
-        if errors and not (self.options.mode.reads_tests and _is_test_as_meant(module)):
+        if errors and not (self.options.reads_tests and _is_test_as_meant(module)):
             raise MirError(errors[0])
         if self.options.triple:
             module.triple = self.options.triple
@@ -117,12 +118,21 @@ class FileError(Exception):
 def run_mode(job: Job, path: str) -> Outcome:
     try:
         outcome: Outcome = job.options.mode.load().run(job, path)
-    except (MirError, OSError, FileError, BuildError) as error:
+    except Exception as error:
         return mode_failure(job, path, error)
     return outcome
 
 
 def mode_failure(job: Job, path: str, error: Exception) -> Outcome:
+    """Even a fault of our own concerns only its file."""
+    if isinstance(error, MirError) and error.diagnostic.span.source is NO_SOURCE:
+        error = error.within(Source("", name_of(path)))
+    elif isinstance(error, MemoryError):
+        error = FileError("there is not enough memory for it")
+    elif not isinstance(error, MirError | OSError | FileError | BuildError):
+        *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+        place = f"{frame.f_globals['__name__']}, line {line}"
+        error = FileError(f"a fault in mirparse ({place}): {type(error).__name__}: {error}")
     outcome: Outcome = getattr(job.options.mode.load(), "failure", failure_message)(job, path, error)
     return outcome
 
@@ -145,6 +155,14 @@ def failure_message(job: Job, path: str, error: Exception) -> Outcome:
             path, "unreadable", messages=job.err.error(error.filename or name_of(path), cannot_read(error))
         )
     return Outcome(path, "failed", messages=job.err.error(name_of(path), str(error)))
+
+
+def is_same_file(path: str, other: str) -> bool:
+    """`-` is whatever standard input was opened on."""
+    try:
+        return os.path.samestat(os.stat(sys.stdin.fileno() if path == "-" else path), os.stat(other))
+    except (OSError, ValueError):
+        return False
 
 
 def name_of(path: str) -> str:

@@ -2,15 +2,16 @@
 
 import gc
 import os
-import signal
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from typing import NoReturn, TextIO
 
 from mirparse.cli.arguments import Options, parse_arguments
 from mirparse.cli.folders import files_below
-from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, mode_failure, reason
+from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, is_same_file, mode_failure, reason
 from mirparse.cli.progress import with_progress
+from mirparse.cli.signals import Signalled, unwind_on_signals
 from mirparse.cli.terminal import Terminal
 from mirparse.cli.workers import outcomes
 from mirparse.diagnostics import MirError
@@ -18,20 +19,12 @@ from mirparse.files import write_atomically
 from mirparse.memo import ALL_MEMOS
 
 FAULT, USAGE = 1, 2
-_INTERRUPTED, _CLOSED_PIPE, _TERMINATED = 130, 141, 143  # as a shell reports those signals
+_INTERRUPTED, _CLOSED_PIPE = 130, 141  # as a shell reports those signals
 
 
 class Stop(Exception):
     def __init__(self, status: int, where: str, message: str) -> None:
         self.status, self.where, self.message = status, where, message
-
-
-class Terminated(KeyboardInterrupt):
-    """SIGTERM unwinds as Ctrl-C does, so that workers are stopped and drafts removed."""
-
-
-def _terminate(*_: object) -> NoReturn:
-    raise Terminated
 
 
 def _replace_closed_streams() -> None:
@@ -47,8 +40,11 @@ def _replace_closed_streams() -> None:
 
 def run() -> NoReturn:
     _replace_closed_streams()
-    signal.signal(signal.SIGTERM, _terminate)
-    status = main()
+    unwind_on_signals()
+    try:
+        status = main()
+    except KeyboardInterrupt as interruption:
+        status = interruption.status if isinstance(interruption, Signalled) else _INTERRUPTED
     kept: list[object] = [*ALL_MEMOS.values()]
     kept.append(kept)  # a frozen cycle, so that Python does not take the time to free these
     gc.freeze()
@@ -71,8 +67,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Stop as stop:
         _write(sys.stderr, [err.error(stop.where, stop.message)])
         return max(stop.status, fault)
-    except KeyboardInterrupt as interruption:
-        return _TERMINATED if isinstance(interruption, Terminated) else _INTERRUPTED
     except OSError as error:
         # Or Python tries to flush again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -104,7 +98,7 @@ class _Run:
         os.chdir(folder)  # loading a script may have left it
         self.options = options
         self.mode = options.mode.load()
-        self.paths = list(_files(options.paths, options.mode.reads_tests))
+        self.paths = list(_files(options.paths, options.reads_tests))
         # One file under two names must not be edited twice.
         if options.in_place or options.mode.group == "edit":
             self.paths = list({os.path.realpath(path): path for path in reversed(self.paths)}.values())[::-1]
@@ -117,10 +111,12 @@ class _Run:
         options, job, tally = self.options, self.job, self.tally
         self._protect_inputs()
         results = outcomes(job, self.paths)
-        if sys.stderr.isatty() and getattr(self.mode, "SHOWS_PROGRESS", False):
-            results = with_progress(results, len(self.paths))
-        for outcome in results:
-            self._deliver(outcome)
+        is_slow = getattr(self.mode, "SHOWS_PROGRESS", False) or options.llc
+        with closing(results):
+            for outcome in (
+                with_progress(results, len(self.paths)) if is_slow and sys.stderr.isatty() else results
+            ):
+                self._deliver(outcome)
         if options.functions and tally.counts["skipped"] == len(self.paths):
             raise Stop(FAULT, "mirparse", f"no file has a function named '{options.functions[0]}'")
         summary: Summary = self.mode.finish(job, tally) if hasattr(self.mode, "finish") else Summary()
@@ -142,14 +138,13 @@ class _Run:
 
     def _protect_inputs(self) -> None:
         options, output = self.options, self.options.output
-        if (
-            output
-            and os.path.isfile(output)
-            and not getattr(self.mode, "replaces_input", lambda _: False)(options)
-        ):
-            inputs = filter(None, [*self.paths, options.diff, options.apply])
-            if any(os.path.exists(path) and os.path.samefile(path, output) for path in inputs):
-                raise Stop(USAGE, output, "-o would overwrite this input with something else")
+        if not (output and os.path.isfile(output)):
+            return
+        inputs = [options.diff, options.apply, options.llc and options.llc.program]
+        inputs += getattr(self.mode, "other_inputs", lambda _: [])(options)
+        inputs += [] if getattr(self.mode, "replaces_input", lambda _: False)(options) else self.paths
+        if any(is_same_file(path, output) for path in inputs if path):
+            raise Stop(USAGE, output, "-o would overwrite this input with something else")
 
     def _deliver(self, outcome: Outcome) -> None:
         if outcome.rewritten is not None:
@@ -159,7 +154,12 @@ class _Run:
                 outcome = mode_failure(self.job, outcome.path, FileError(f"cannot write it: {reason(error)}"))
         self.tally.counts.update(dict(outcome.counts) | {outcome.status: 1})
         self.tally.remarks += filter(None, [outcome.remark])
-        self._emit(outcome.output)
+        try:
+            self._emit(outcome.output)
+        except OSError:
+            raise
+        except Exception as error:  # the output of a lone file is made as it is written
+            self._deliver(mode_failure(self.job, outcome.path, error))
         if outcome.messages:
             _write(sys.stderr, [outcome.messages])
 

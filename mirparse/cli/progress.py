@@ -1,4 +1,4 @@
-"""The progress bar of --roundtrip."""
+"""The progress bar of the modes that take long."""
 
 from collections.abc import Iterable, Iterator
 
@@ -23,7 +23,7 @@ def with_progress(outcomes: Iterable[Outcome], total: int) -> Iterator[Outcome]:
     with progress:
         for done, outcome in enumerate(outcomes, 1):
             progress.update(task, completed=done, refresh=done % 16 == 0)
-            if outcome.status == "failed":
-                progress.stop()  # its diff is about to be printed
+            if outcome.messages or any(outcome.output):
+                progress.stop()  # something is about to be printed
             yield outcome
             progress.start()

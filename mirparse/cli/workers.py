@@ -2,26 +2,27 @@
 
 import gc
 import os
-import signal
 import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from typing import Any
 
-from mirparse.cli.job import Job, Outcome, run_mode
+from mirparse.cli.job import Job, Outcome, mode_failure, run_mode
+from mirparse.cli.signals import hold_signals, leave_signals_to_parent
 from mirparse.syntax.parser import MIR
 
 _LARGEST_BATCH = 32
 _MOST_AHEAD = 512  # files for each worker, so that a slow reader does not make results pile up
 _MOST_ON_WINDOWS = 61
+_SECONDS_TO_CLEAN_UP = 5
 
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def outcomes(job: Job, paths: list[str]) -> Iterator[Outcome]:
+def outcomes(job: Job, paths: list[str]) -> Generator[Outcome, None, None]:
     cores = core_count()
     count = min(
         job.options.jobs or cores, len(paths), _MOST_ON_WINDOWS if sys.platform == "win32" else len(paths)
@@ -37,25 +38,18 @@ def outcomes(job: Job, paths: list[str]) -> Iterator[Outcome]:
 def _finished(job: Job, path: str) -> Outcome:
     gc.disable()
     outcome = run_mode(job, path)
-    outcome = outcome._replace(output=["".join(outcome.output)])
+    try:
+        outcome = outcome._replace(output=["".join(outcome.output)])
+    except Exception as error:
+        outcome = mode_failure(job, path, error)
     gc.collect(0)  # frees this file's model, and walks nothing older
     return outcome
 
 
-def _hold_signals(held: bool) -> None:
-    """A new worker has the main process's handlers until it sets its own, and they would raise there."""
-    if sys.platform != "win32":
-        signal.pthread_sigmask(
-            signal.SIG_BLOCK if held else signal.SIG_UNBLOCK, {signal.SIGINT, signal.SIGTERM}
-        )
-
-
 def _serve(job: Job, pipe: Any, parents_end: Any) -> None:
     parents_end.close()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwinding stops an llc that it runs
     with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
-        _hold_signals(False)
+        leave_signals_to_parent()
         while True:
             pipe.send([_finished(job, path) for path in pipe.recv()])
 
@@ -66,18 +60,18 @@ class _Worker:
 
         self.pipe, its_end = multiprocessing.Pipe()
         self.process = multiprocessing.Process(target=_serve, args=(job, its_end, self.pipe), daemon=True)
-        _hold_signals(True)
+        hold_signals(True)
         try:
             self.process.start()
         finally:
-            _hold_signals(False)
+            hold_signals(False)
         its_end.close()
         self.batch = range(0)
 
     def stop(self) -> None:
         """Safe at any moment, as only the main process writes files."""
         self.process.terminate()
-        self.process.join(1)
+        self.process.join(_SECONDS_TO_CLEAN_UP)
         self.process.kill()
         self.pipe.close()
 

@@ -169,6 +169,8 @@ class _BodyRows:
             yield _successors(tuple(Successor(each.ref) for each in following))
         if content.liveins and "liveness" not in self.ignore:
             yield self._once(tuple(map(id, content.liveins)), _liveins, content.liveins)
+        for listing in block.other_lists:
+            yield row_of(f"  {self._value(listing)}", 0, listing.word)
 
     def _label(self, label: Label) -> Row:
         rest = self.normaliser.label(label).text.removeprefix(f"bb.{label.number}")

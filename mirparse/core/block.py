@@ -19,7 +19,7 @@ from mirparse.values.base import Change, Value, amended, rewritten_items
 from mirparse.values.names import quote
 from mirparse.values.operands import BlockRef, IRBlock
 from mirparse.values.registers import PhysicalRegister
-from mirparse.values.statements import BLOCK_FLAGS, Instruction, Label, LiveIn, Successor
+from mirparse.values.statements import BLOCK_FLAGS, BlockListing, Instruction, Label, LiveIn, Successor
 
 if TYPE_CHECKING:
     from mirparse.core.function import MachineFunction
@@ -49,12 +49,13 @@ class _LabelPart(Generic[T]):
 class MachineBasicBlock(Node):
     """One block. References name it by `number`; its place in the layout is its index in `blocks`."""
 
-    __slots__ = ("_instructions", "_label", "_liveins", "_shares", "_successors", "_written")
+    __slots__ = ("_instructions", "_label", "_liveins", "_other_lists", "_shares", "_successors", "_written")
 
     _label: Label
     _instructions: InstructionList
     _successors: tuple[Successor, ...] | None
     _liveins: tuple[LiveIn, ...]
+    _other_lists: tuple[BlockListing, ...]
     _shares: dict[int, list[float]] | None  # the stated probabilities by target, as a switch has thousands
     _written: WrittenBlock
 
@@ -63,7 +64,7 @@ class MachineBasicBlock(Node):
         self.instructions = instructions
 
     def _start(self, label: Label, written: WrittenBlock) -> Self:
-        self._label, self._written, self._liveins = label, written, ()
+        self._label, self._written, self._liveins, self._other_lists = label, written, (), ()
         self._owner = self._successors = self._shares = None
         self._instructions = InstructionList(self)
         return self
@@ -162,6 +163,11 @@ class MachineBasicBlock(Node):
         else:
             self._successor_list()[:] = successors
 
+    @property
+    def other_lists(self) -> tuple[BlockListing, ...]:
+        """Its lines like `liveins:` whose word we do not know. References in them follow edits."""
+        return self._other_lists
+
     def _successor_list(self) -> "ValueList[Successor, MachineBasicBlock | BlockRef | str]":
         return ValueList(lambda: self._successors or (), self._state_successors, _as_successor)
 
@@ -182,7 +188,7 @@ class MachineBasicBlock(Node):
         return self, *self.instructions._items
 
     def _values(self) -> Iterable[Value]:
-        return self._label, *(self._successors or ()), *self._liveins
+        return self._label, *(self._successors or ()), *self._liveins, *self._other_lists
 
     def _rewrite(self, change: Change) -> None:
         self.label = self._label.rewrite(change)
@@ -190,6 +196,9 @@ class MachineBasicBlock(Node):
             self._state_successors(successors)
         if (liveins := rewritten_items(self._liveins, change)) is not None:
             self._state_liveins(liveins)
+        if (others := rewritten_items(self._other_lists, change)) is not None:
+            with self._changing():
+                self._other_lists = others
 
     def move_end(self, first: MachineInstr, to: "MachineBasicBlock") -> None:
         """Move `first` and all below it to the end of another block, with the comments among them."""

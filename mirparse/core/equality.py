@@ -20,7 +20,7 @@ def equal(first: object, second: object) -> bool:
     if isinstance(first, MachineFunction) and isinstance(second, MachineFunction):
         return _same_keys(first, second) and _body(first) == _body(second)
     if isinstance(first, MachineBasicBlock) and isinstance(second, MachineBasicBlock):
-        return first.content == second.content
+        return (first.content, first.other_lists) == (second.content, second.other_lists)
     if isinstance(first, MachineInstr) and isinstance(second, MachineInstr):
         return first.content == second.content
     return _same_keys(first, second)
@@ -41,7 +41,11 @@ def _ir_lines(ir: str | None) -> list[str] | None:
     return None if ir is None else list(map(str.rstrip, ir.strip().split("\n")))
 
 
-def _body(function: MachineFunction) -> list[BlockContent]:
+def _body(function: MachineFunction) -> object:
+    return _contents(function), [block.other_lists for block in function.blocks]
+
+
+def _contents(function: MachineFunction) -> list[BlockContent]:
     function._require_whole()
     if not (repairs := repairs_of(function)):
         return [block.content for block in function.blocks]

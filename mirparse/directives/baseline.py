@@ -112,10 +112,6 @@ class Section:
                     found.setdefault(tie.line.node, []).append(key)
         return found
 
-    @property
-    def runs_a_pass(self) -> bool:
-        return not all(run.prints_input for run in self.runs)
-
 
 class _OutsideFunctions(NamedTuple):
     ir: str | None

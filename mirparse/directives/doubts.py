@@ -11,34 +11,54 @@ from mirparse.run_lines import Command, check_runs
 
 
 class Doubts:
-    """Each place gets only its first."""
+    """One warning for each directive or RUN line."""
 
     def __init__(self, module: Module) -> None:
         self._module = module
         self._found: dict[Hashable, tuple[Diagnostic, Directive | None]] = {}
 
-    def _add(self, key: Hashable, message: str, span: Span, directive: Directive | None = None) -> None:
-        self._found.setdefault(key, (Diagnostic("stale-directive", message, span, "warning"), directive))
+    def _add(self, key: Hashable, warning: Diagnostic, directive: Directive | None = None) -> None:
+        self._found.setdefault(key, (warning, directive))
 
     def extend(self, warnings: Iterable[Diagnostic]) -> None:
         self._found |= {each: (each, None) for each in warnings}
 
     def of_directive(self, directive: Directive, why: str) -> None:
+        """A NOT that is stale goes on passing, so no run would show it."""
+        if directive.kind == "NOT":
+            message = f"this directive may no longer be able to fail: {why}"
+            self._add(
+                directive.comment,
+                Diagnostic("cannot-fail", message, directive.comment.span(), "warning"),
+                directive,
+            )
+        else:
+            self.of_match(directive, why)
+
+    def of_match(self, directive: Directive, why: str) -> None:
+        """Where the directive may now fail."""
         message = f"this directive may now be stale: {why}"
-        self._add(directive.comment, message, directive.comment.span(), directive)
+        self._add(directive.comment, _stale(message, directive.comment.span()), directive)
 
     def of_run(self, word: str, why: str) -> None:
-        """On the RUN line that has the word."""
+        self._add(why, _stale(f"this run may now fail: {why}", self._run_line_with(word)))
+
+    def _run_line_with(self, word: str) -> Span:
         lines = [each for each in self._module.comments() if "RUN:" in each.text or "DEFINE:" in each.text]
         found = (each.span() for wanted in (word, "FileCheck") for each in lines if wanted in each.text)
-        self._add(why, f"this run may now fail: {why}", next(found, self._module.span()))
+        return next(found, self._module.span())
 
     def of_options(self, glob: str) -> None:
         """Where a RUN line gives the word to FileCheck, grep or the like."""
         commands = (each for line in self._module.run_lines for each in line.commands)
         for command in (each for each in commands if "llc" not in each.name):
             for pattern in _patterns_of(command):
-                if word := mention(pattern, glob):
+                if (word := mention(pattern, glob)) and pattern in command.option("implicit-check-not"):
+                    message = f"--implicit-check-not may no longer be able to fail: it mentions {word}"
+                    self._add(
+                        message, Diagnostic("cannot-fail", message, self._run_line_with(word), "warning")
+                    )
+                elif word:
                     self.of_run(word, f"it gives {command.name} a pattern with {word}")
 
     def of_unused_prefixes(self, before: set[str], after: set[str]) -> None:
@@ -66,11 +86,15 @@ class Doubts:
     def of_unread_text(self, glob: str) -> None:
         for span in self._module.unread_spans():
             if word := mention(span.source.text[span.start : span.end], glob):
-                self._add(span, f"{word} is left as it is here, as this could not be read", span)
+                self._add(span, _stale(f"{word} is left as it is here, as this could not be read", span))
 
     def warnings(self) -> list[Diagnostic]:
         alive = (each for each, directive in self._found.values() if not (directive and directive.is_erased))
         return sorted(alive, key=lambda each: each.line)
+
+
+def _stale(message: str, span: Span) -> Diagnostic:
+    return Diagnostic("stale-directive", message, span, "warning")
 
 
 def _patterns_of(command: Command) -> list[str]:

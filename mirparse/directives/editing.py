@@ -124,10 +124,9 @@ class EditedTest:
                         self.doubt_mentions(untied, word, f"where '{old.name}' was edited")
         self._doubts.of_runs_without_mir(self._before.prefixes)
 
-    def doubt_assumptions(self) -> None:
-        """Warn where the edit may not hold after a pass, or llc may print a new opcode otherwise."""
-        assumptions = Assumptions(self._before, self._current, self.owners)
-        self._doubts.extend([*assumptions.of_the_pass(), *assumptions.of_unknown_opcodes()])
+    def doubt_unknown_opcodes(self) -> None:
+        """Warn where llc may print an opcode that the tables lack otherwise than the one that it replaces."""
+        self._doubts.extend(Assumptions(self._before, self._current, self.owners).warnings())
 
     def finish(self) -> list[Diagnostic]:
         """Make tied directives follow, match again, and give the warnings."""

@@ -2,17 +2,29 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple, Protocol
 
+import regex
+
 from mirparse.directives.pieces import Format as NumberFormat
-from mirparse.directives.pieces import Number, Piece, Variables, pieces_of
+from mirparse.directives.pieces import Number, Piece, Variables, pieces_of, too_slow
 from mirparse.directives.searching import Searcher
 from mirparse.run_lines import Command
 
 _start = attrgetter("start")
 _NEEDS_A_LINE_ABOVE = ("NEXT", "SAME", "EMPTY")
+_SWITCHES = (
+    *("match-full-lines", "strict-whitespace", "ignore-case", "enable-var-scope"),
+    "allow-deprecated-dag-overlap",
+)
+_OTHER_SWITCHES = ("allow-empty", "allow-unused-prefixes", "color", "v", "vv", "dump-input-on-failure")
+_WITH_A_VALUE = (
+    *("check-prefix", "check-prefixes", "comment-prefixes", "implicit-check-not", "input-file", "D"),
+    *("dump-input", "dump-input-context", "dump-input-filter"),
+)
 
 
 class Check(Protocol):
@@ -49,12 +61,25 @@ class Options(NamedTuple):
     @classmethod
     def of(cls, filecheck: Command) -> "Options":
         joined = (each.lstrip("-")[1:] for each in filecheck.arguments if re.match(r"--?D.", each))
-        flags = ("match-full-lines", "strict-whitespace", "ignore-case", "enable-var-scope")
         return cls(
             (*joined, *filecheck.option("D")),
             tuple(map(ImplicitNot, filecheck.option("implicit-check-not"))),
-            *map(filecheck.has, (*flags, "allow-deprecated-dag-overlap")),
+            *map(filecheck.is_on, _SWITCHES),
         )
+
+    @staticmethod
+    def files_of(filecheck: Command) -> list[str] | None:
+        """The arguments that are no options. None if an option is unknown."""
+        files, words = [], iter(filecheck.arguments)
+        for word in words:
+            name, equals, _ = word.lstrip("-").partition("=")
+            if not word.startswith("-"):
+                files.append(word)
+            elif name in _WITH_A_VALUE and not equals:
+                next(words, None)
+            elif name not in (*_WITH_A_VALUE, *_SWITCHES, *_OTHER_SWITCHES) and not name.startswith("D"):
+                return None
+        return files
 
 
 class Match(NamedTuple):
@@ -63,14 +88,23 @@ class Match(NamedTuple):
     variables: Variables  # those that the pattern uses or defines
 
 
+class Miss(NamedTuple):
+    """Why a directive fails, and where it was looked for; for a NOT, where it matches."""
+
+    reason: str
+    start: int
+    end: int
+
+
 class Outcome(NamedTuple):
+    text: str  # with its spaces squeezed
     matches: dict[Check, list[Match]]  # several for a COUNT, and none for a NOT that holds
-    failures: list[Check]
+    failures: dict[Check, Miss]
 
 
 def check(checks: Sequence[Check], text: str, options: Options) -> Outcome:
     """FileCheck stops at a directive that fails. This goes on from the last match, and takes a NEXT or a
-    SAME after a failure as a plain directive. Offsets are into the squeezed text."""
+    SAME after a failure as a plain directive. MirError if a regex takes too long."""
     return _Matcher(text, options).run(checks)
 
 
@@ -78,14 +112,18 @@ class _Matcher:
     def __init__(self, text: str, options: Options) -> None:
         self.searcher = Searcher(text, squeeze=not options.strict_whitespace, ignore_case=options.ignore_case)
         self.text, self.options = self.searcher.text, options
-        self.outcome = Outcome({}, [])
+        self.outcome = Outcome(self.text, {}, {})
         self.variables: dict[str, str | Number] = {}
         for definition in options.definitions:
-            name, _, value = definition.partition("=")
-            if not name.startswith("#"):
-                self.variables[name] = value
-            elif (piece := pieces_of(f"[[{name}:{value}]]")[1]).uses or value:
-                self.variables[piece.defines] = piece.value(piece.spelled(self.variables), self.variables)
+            with suppress(KeyError, IndexError, ValueError):  # its uses will fail
+                self._define(*definition.split("=", 1))
+
+    def _define(self, name: str, value: str = "") -> None:
+        if name.startswith("#"):
+            piece = pieces_of(f"[[{name}:{value}]]")[1]
+            self.variables[piece.defines] = piece.value(piece.spelled(self.variables), self.variables)
+        elif name:
+            self.variables[name] = value
 
     def run(self, checks: Sequence[Check]) -> Outcome:
         """Labels are found first, and cut the text into regions that are checked one by one."""
@@ -96,18 +134,23 @@ class _Matcher:
                 continue
             label = self._search(each, start, len(self.text))
             self._region(section, start, label.start if label else len(self.text), is_lost)
-            self._note(each, [label] if label else None)
+            self._note(each, [label] if label else self._not_found(each, start, len(self.text)))
             start, section, is_lost = label.end if label else start, [], not label
             if self.options.enable_var_scope:
                 self.variables = {name: value for name, value in self.variables.items() if name[0] == "$"}
         self._region(section, start, len(self.text), is_lost)
         return self.outcome
 
-    def _note(self, check: Check, matches: list[Match] | None) -> None:
-        if matches is not None:
+    def _not_found(self, check: Check, start: int, end: int) -> Miss:
+        names = _free_variables(pieces_of(check.pattern, check.is_literal))
+        undefined = next((name for name in names if name not in self.variables), None)
+        return Miss(f"uses {undefined}, which is not defined" if undefined else "does not match", start, end)
+
+    def _note(self, check: Check, matches: list[Match] | Miss) -> None:
+        if not isinstance(matches, Miss):
             self.outcome.matches[check] = matches
             return
-        self.outcome.failures.append(check)
+        self.outcome.failures.setdefault(check, matches)
         if ":" in check.pattern:  # so it may define variables, whose values are now unknown
             for piece in pieces_of(check.pattern, check.is_literal):
                 self.variables.pop(piece.defines, None)
@@ -115,7 +158,7 @@ class _Matcher:
     def _region(self, checks: list[Check], position: int, end: int, is_lost: bool) -> None:
         if is_lost:  # its label was not found, so whatever they matched would be another function's
             for each in checks:
-                self._note(each, None)
+                self._note(each, Miss("follows a label that does not match", position, position))
             return
         nots: list[Check] = [*self.options.implicit_nots]
         is_after_miss = False
@@ -138,14 +181,15 @@ class _Matcher:
         kind, found = check.kind, list[Match]()
         for _ in range(int(kind.removeprefix("COUNT-")) if kind.startswith("COUNT-") else 1):
             if not (match := self._search(check, found[-1].end if found else position, end)):
-                found = []
-                break
+                self._note(check, self._not_found(check, found[-1].end if found else position, end))
+                return []
             found.append(match)
             self.variables.update(match.variables)
         is_bound = found and kind in _NEEDS_A_LINE_ABOVE and not is_plain
         if is_bound and self.text.count("\n", position, found[0].start) != (kind != "SAME"):
-            found = []
-        self._note(check, found or None)
+            self._note(check, Miss("matches only on another line", position, end))
+            return []
+        self._note(check, found)
         return found
 
     def _dag(self, checks: list[Check], position: int, end: int) -> list[Match]:
@@ -156,7 +200,7 @@ class _Matcher:
             for other in () if self.options.allow_dag_overlap else sorted(taken, key=_start):
                 if match and other.start < match.end and match.start < other.end:
                     match = self._search(each, other.end, end)
-            self._note(each, [match] if match else None)
+            self._note(each, [match] if match else self._not_found(each, position, end))
             if match:
                 taken.append(match)
                 self.variables.update(match.variables)
@@ -164,11 +208,12 @@ class _Matcher:
 
     def _absent(self, nots: list[Check], start: int, end: int) -> None:
         for each in nots:
-            uses = (name for piece in pieces_of(each.pattern, each.is_literal) for name in piece.uses)
-            is_undefined = any(
-                name not in self.variables and f"[[{name}:" not in each.pattern for name in uses
-            )
-            self._note(each, None if is_undefined or self._search(each, start, end) else [])
+            if match := self._search(each, start, end):
+                self._note(each, Miss("matches, and must not", match.start, match.end))
+            elif self.variables.keys() >= {*_free_variables(pieces_of(each.pattern, each.is_literal))}:
+                self._note(each, [])
+            else:
+                self._note(each, self._not_found(each, start, start))
 
     def _search(self, check: Check, start: int, end: int) -> Match | None:
         if check.kind == "EMPTY":
@@ -186,7 +231,9 @@ class _Matcher:
                 definitions = (each for each in pieces if each.defines)
                 for piece, text in zip(definitions, located.defined, strict=True):
                     found[piece.defines] = piece.value(text, found)
-        except (KeyError, ValueError, re.error):  # FileCheck fails on an undefined variable or a bad regex
+        except TimeoutError:
+            raise too_slow(check.pattern) from None
+        except (KeyError, ValueError, regex.error):  # FileCheck fails on an undefined variable or a bad regex
             return None
         return Match(located.start, located.end, found) if located else None
 

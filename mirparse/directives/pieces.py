@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
+import regex
+
+from mirparse import limits
 from mirparse.arithmetic import expression
+from mirparse.diagnostics import MirError, invalid
 from mirparse.memo import Memo
 
 Variables = Mapping[str, "str | Number"]
@@ -104,10 +107,10 @@ def _read_piece(text: str) -> Piece:
     if text.startswith(("[[#", "[[@")):
         piece = Piece(text, is_numeric=True)
         *_, name, formula = piece._numeric_parts
-        regex = None if formula.strip() else piece.format({}).regex
-        return Piece(text, regex, name, tuple(_NAME.findall(formula)), True)
-    name, colon, regex = text[2:-2].partition(":")
-    return Piece(text, _python_regex(regex), name) if colon else Piece(text, uses=(name,))
+        digits = None if formula.strip() else piece.format({}).regex
+        return Piece(text, digits, name, tuple(_NAME.findall(formula)), True)
+    name, colon, posix = text[2:-2].partition(":")
+    return Piece(text, _python_regex(posix), name) if colon else Piece(text, uses=(name,))
 
 
 _pieces = Memo(_read_piece, capacity=1 << 14)
@@ -151,7 +154,9 @@ def fit(pieces: Sequence[Piece], text: str, variables: Variables) -> Fit | None:
 
     try:
         return rest((), variables)
-    except (KeyError, ValueError, re.error):  # an undefined variable, or a bad regex
+    except TimeoutError:
+        raise too_slow("".join(piece.text for piece in pieces)) from None
+    except (KeyError, ValueError, regex.error):  # an undefined variable, or a bad regex
         return None
 
 
@@ -164,12 +169,25 @@ def _possible_ends(
         if text.startswith(wanted, start):
             yield start + len(wanted)
         return
-    matches, following = re.compile(squeezed(piece.regex)).fullmatch, squeezed(pieces[index + 1].text)
+    matches, following = compiled[squeezed(piece.regex)].fullmatch, squeezed(pieces[index + 1].text)
     end = text.rfind(following, start)
     while end >= 0:
-        if matches(text, start, end):
+        if matches(text, start, end, timeout=limits.REGEX_SECONDS):
             yield end
         end = text.rfind(following, start, end - 1 + len(following)) if end else -1
+
+
+def _compile(pattern: str) -> regex.Pattern[str]:
+    """As in POSIX, the longest alternative wins."""
+    return regex.compile(pattern, regex.MULTILINE | regex.POSIX, cache_pattern=False)
+
+
+compiled = Memo(_compile, capacity=1 << 12)
+
+
+def too_slow(pattern: str) -> MirError:
+    message = f"matching '{pattern}' takes longer than the limit of {limits.REGEX_SECONDS} seconds"
+    return invalid(message, code="limit")
 
 
 def escaped(text: str) -> str:
@@ -177,7 +195,6 @@ def escaped(text: str) -> str:
     return text.replace("{{", "{{[{][{]}}").replace("[[", r"{{\[\[}}")
 
 
-@lru_cache(1 << 10)
 def _python_regex(posix: str) -> str:
     """LLVM's regexes are POSIX's: a backslash only quotes, and within brackets it is itself."""
 

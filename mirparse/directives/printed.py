@@ -16,7 +16,7 @@ from mirparse.targets import Opcode
 from mirparse.values.base import Value, amended
 from mirparse.values.memory import MemoryOperand
 from mirparse.values.names import in_order
-from mirparse.values.operands import Operand, StackRef
+from mirparse.values.operands import Immediate, Operand, StackRef
 from mirparse.values.registers import RegisterOperand, VirtualRegister
 from mirparse.values.statements import INLINE_ASM, INSTRUCTION_FLAGS, Successor, scaled_weights
 from mirparse.values.types import ScalarType
@@ -170,8 +170,15 @@ class PrintedFunction:
         return [Successor(each.ref) for each in targets]
 
     def _operands(self, instr: MachineInstr) -> Sequence[Operand]:
-        """With names for subregister indices."""
+        """With names for subregister indices, and with the notes that llc gives inline assembly's numbers."""
         operands, names = instr.content.operands, self.habits.subregister_indices
+        if instr.opcode in INLINE_ASM:
+            return [
+                number.with_comment(words.text)
+                if isinstance(number, Immediate) and words != number
+                else number
+                for number, words in zip(operands, instr.symbolic_operands(), strict=True)
+            ]
         if not (positions := instr.content.subregister_index_positions()):
             return operands
         named = instr.symbolic_operands()

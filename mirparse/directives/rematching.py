@@ -22,7 +22,7 @@ def match_again(
             for each in failed:
                 if each.comment in was.passed:
                     when = "now" if each.kind == "NOT" else "no longer"
-                    doubts.of_directive(final[each.comment], f"it {when} matches the body")
+                    doubts.of_match(final[each.comment], f"it {when} matches the body")
             for neighbour in filter(None, (progress.added.get(each.comment) for each in failed)):
                 doubts.of_directive(neighbour, "the one that was put beside it does not match the body")
             for pattern in now.broken_options - was.broken_options:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
-from mirparse.directives.pieces import Piece, Variables, squeezed
+import regex
+
+from mirparse import limits
+from mirparse.directives.pieces import Piece, Variables, compiled, squeezed
 
 MOST_BACK_REFERENCES = 9  # a pattern can use only its first nine definitions itself
 _NOT_SIMPLE = frozenset(".^$|\\")  # a regex with one of these may depend on where it starts or ends
@@ -18,7 +20,7 @@ class Found(NamedTuple):
 
 
 class Searcher:
-    """KeyError, ValueError or re.error where FileCheck would refuse the pattern."""
+    """KeyError, ValueError or regex.error where FileCheck would refuse the pattern; or TimeoutError."""
 
     def __init__(self, text: str, *, squeeze: bool, ignore_case: bool) -> None:
         self._spaced: Callable[[str], str] = squeezed if squeeze else str
@@ -35,27 +37,38 @@ class Searcher:
         if count is not None and not (is_whole_line or self._ignore_case):
             texts = (each.text if each.is_literal else each.spelled(variables) for each in pieces[count:])
             if tail := self._spaced("".join(texts)):
-                return self._by_tail(pieces[:count], tail, variables, start, end)
+                found = self._by_tail(pieces[:count], tail, variables, start, end)
+                if not (found and count and self._may_go_on(found, tail, end)):
+                    return found
         longest = self._spaced(max((each.text for each in pieces[::2]), key=len))
         if not self._ignore_case and self.text.find(longest, start, end) < 0:
             return None
-        regex = self._regex(pieces, variables)
+        pattern = self._regex(pieces, variables)
         if is_whole_line:
-            regex = f"^{self._margin}{regex}{self._margin}$"
+            pattern = f"^{self._margin}{pattern}{self._margin}$"
         # To FileCheck, `^` also matches where the last match ended.
-        offset, text = (start, self.text[start:end]) if "^" in regex else (0, self.text)
-        match = _compiled(regex, self._ignore_case).search(text, start - offset, end - offset)
-        return match and Found(match.start() + offset, match.end() + offset, _defined(pieces, match))
+        offset, text = (start, self.text[start:end]) if "^" in pattern else (0, self.text)
+        search = compiled["(?i)" * self._ignore_case + pattern].search
+        match = search(text, start - offset, end - offset, timeout=limits.REGEX_SECONDS)
+        return Found(match.start() + offset, match.end() + offset, _defined(pieces, match)) if match else None
 
     def _by_tail(
         self, head: list[Piece], tail: str, variables: Variables, start: int, end: int
     ) -> Found | None:
-        pattern, at = _compiled(rf"{self._regex(head, variables)}\Z", False), start - 1
+        if not head:
+            at = self.text.find(tail, start, end)
+            return Found(at, at + len(tail), []) if at >= 0 else None
+        pattern, at = compiled[rf"{self._regex(head, variables)}\Z"], start - 1
         while (at := self.text.find(tail, at + 1, end)) >= 0:
             line_start = self.text.rfind("\n", 0, at) + 1
-            if match := pattern.search(self.text, max(start, line_start), at):
+            if match := pattern.search(self.text, max(start, line_start), at, timeout=limits.REGEX_SECONDS):
                 return Found(match.start(), at + len(tail), _defined(head, match))
         return None
+
+    def _may_go_on(self, found: Found, tail: str, end: int) -> bool:
+        """Whether a longer match may end at a later copy of the tail in the same line."""
+        line_end = self.text.find("\n", found.end, end)
+        return self.text.find(tail, found.end - len(tail) + 1, end if line_end < 0 else line_end) >= 0
 
     def _regex(self, pieces: Sequence[Piece], variables: Variables) -> str:
         """With a group for each piece that is not literal, and so for each odd index."""
@@ -87,10 +100,5 @@ def _head_length(pieces: list[Piece]) -> int | None:
     return count if own.isdisjoint(name for each in pieces[count:] for name in each.uses) else None
 
 
-@lru_cache(1 << 12)
-def _compiled(regex: str, ignore_case: bool) -> re.Pattern[str]:
-    return re.compile(regex, re.MULTILINE | re.IGNORECASE * ignore_case)
-
-
-def _defined(pieces: list[Piece], match: re.Match[str]) -> list[str]:
+def _defined(pieces: list[Piece], match: regex.Match[str]) -> list[str]:
     return [match[number] for number, piece in enumerate(pieces[1::2], 1) if piece.defines]

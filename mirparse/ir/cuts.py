@@ -75,7 +75,7 @@ def _matches(pattern: re.Pattern[str], start: int, text: str) -> Iterator[TextCu
 
 def bodies(ir: str) -> Iterator[TextCut]:
     for start, entity in _placed(ir, "define"):
-        yield TextCut(start, start + len(entity.text), entity.stub([], []).text)
+        yield TextCut(start, start + len(entity.text), entity.stub().text)
 
 
 def signatures(ir: str) -> Iterator[TextCut]:

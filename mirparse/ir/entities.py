@@ -68,12 +68,9 @@ class Entity(NamedTuple):
         tail = _ONLY_WITH_A_BODY.sub("", without_attachments(self.header[self.signature_end :]))
         return self._replace(kind="declare", text=f"{head}{at}{rest}{tail.rstrip()}\n")
 
-    def stub(self, allocas: Iterable[str], blocks: Iterable[str]) -> "Entity":
-        """The function with no code, but these allocas and these blocks."""
-        labels = "".join(f" {label}: unreachable" for label in blocks)
-        return self._replace(
-            text=f"{without_attachments(self.header)} {{ {''.join(allocas)}unreachable{labels} }}\n"
-        )
+    def stub(self) -> "Entity":
+        """The function with no code."""
+        return self._replace(text=f"{without_attachments(self.header)} {{ unreachable }}\n")
 
 
 def attachments(text: str) -> set[str]:

@@ -1,1 +1,5 @@
-"""Works on a file as a lit test."""
+"""Works on a file as a lit test: runs it, and writes its assertions."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)  # from __init__.pyi

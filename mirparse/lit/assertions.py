@@ -13,16 +13,12 @@ from mirparse.values.base import Value, amended
 from mirparse.values.holes import RegisterHole
 from mirparse.values.operands import Placeholder
 from mirparse.values.registers import RegisterOperand, VirtualRegister
-from mirparse.values.statements import INSTRUCTION_FLAGS
 
 _SHORT_NAMES = {
     **{"IMPLICIT_DEF": "DEF", "GLOBAL_VALUE": "GV", "CONSTANT": "C", "FCONSTANT": "C", "MERGE_VALUES": "MV"},
     **{"UNMERGE_VALUES": "UV", "INTRINSIC": "INT", "INTRINSIC_W_SIDE_EFFECTS": "INT"},
     **{"INSERT_VECTOR_ELT": "IVEC", "EXTRACT_VECTOR_ELT": "EVEC", "SHUFFLE_VECTOR": "SHUF"},
 }
-# After any other flag the script left a def unnamed, and tests are to come out as it wrote them. LLVM 22's
-# script knows every flag, and `--version 6` and the flag `inbounds` both came with that release.
-_EARLY_FLAGS = frozenset([*INSTRUCTION_FLAGS[: INSTRUCTION_FLAGS.index("nomerge") + 1], "disjoint"])
 # These characters stand for our brackets until the text's own are escaped.
 _BRACKETS = str.maketrans({"\ue000": "[[", "\ue001": "]]", "\ue002": "{{", "\ue003": "}}"})
 
@@ -93,7 +89,7 @@ def _body(function: MachineFunction, lines: list[str], settings: Settings) -> tu
     shown = settings.shown(body)
     for original in function.instructions():
         instr, row = original.copy(), (original.line or 0) - 1 - start
-        content, defs = instr.content, _named_defs(instr, settings.version) if shown[row] else []
+        content, defs = instr.content, _named_defs(instr) if shown[row] else []
         for operand in defs:
             if operand.register not in names:
                 base = _base_name(instr.opcode)
@@ -120,7 +116,7 @@ def _regex(text: str) -> str:
     return f"\ue002{text}\ue003"
 
 
-def _named_defs(instr: MachineInstr, version: int) -> list[RegisterOperand]:
+def _named_defs(instr: MachineInstr) -> list[RegisterOperand]:
     defs = instr.defs[: instr.content.leading_defs()]
     are_plain = all(
         type(each.register) is VirtualRegister
@@ -129,9 +125,7 @@ def _named_defs(instr: MachineInstr, version: int) -> list[RegisterOperand]:
         for each in defs
     )
     is_opcode_known = instr.opcode[0].isupper() or instr.opcode[0] == "t"
-    flags = instr.content.flags
-    are_flags_known = flags <= _EARLY_FLAGS or version >= 6 or "inbounds" in flags
-    return defs if are_plain and is_opcode_known and are_flags_known else []
+    return defs if are_plain and is_opcode_known else []
 
 
 def _base_name(opcode: str) -> str:

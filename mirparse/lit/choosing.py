@@ -10,17 +10,17 @@ from mirparse.diagnostics import Diagnostic, MirError
 from mirparse.directives.filecheck import Check
 from mirparse.directives.pieces import squeezed
 from mirparse.lit.assertions import Assertions
-from mirparse.lit.errors import UpdateError
-from mirparse.lit.judging import Observed, Test
+from mirparse.lit.errors import NotGenerated, UpdateError
+from mirparse.lit.judging import GeneratedTest, Observed
+from mirparse.lit.piping import Run
 from mirparse.lit.placing import Replacement, Site, sites_of
-from mirparse.lit.running import Run
 from mirparse.lit.settings import Settings, SettingsByLine
 
 
 class _Writer:
     """A run whose assertions are ours to write, under one of its `prefixes`."""
 
-    def __init__(self, test: Test, observed: Observed, prefixes: list[str]) -> None:
+    def __init__(self, test: GeneratedTest, observed: Observed, prefixes: list[str]) -> None:
         self._observed, self.run, self.prefixes = observed, observed.run, prefixes
         self.labels: dict[str, list[Directive]] = {}
         for each in test.directives_of(self.run):
@@ -42,7 +42,7 @@ class _Writer:
 
 
 class Choice:
-    def __init__(self, test: Test, settings: SettingsByLine, observed: list[Observed]) -> None:
+    def __init__(self, test: GeneratedTest, settings: SettingsByLine, observed: list[Observed]) -> None:
         self._test = test
         self._lines = [each.line or 0 for each in test.directives]
         sites = sites_of(test.module)
@@ -56,7 +56,9 @@ class Choice:
             if (prefixes := _not_shared(each.run, others))
         ]
         if not self._writers:
-            raise UpdateError("each of its prefixes also checks something other than the MIR that llc prints")
+            raise NotGenerated(
+                "each of its prefixes also checks something other than the MIR that llc prints"
+            )
         self.warnings: dict[tuple[int, str], Diagnostic] = {}  # each once, though several runs give it
         self.replacements = {
             index: replacement

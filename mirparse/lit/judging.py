@@ -7,15 +7,16 @@ from functools import cached_property
 
 from mirparse.core import Directive, Module
 from mirparse.diagnostics import LINE, Diagnostic
+from mirparse.directives.check_file import unused_prefixes
 from mirparse.directives.filecheck import Check, Options, Outcome, check
 from mirparse.lit.errors import UpdateError
-from mirparse.lit.running import Output, Run, runs_of
+from mirparse.lit.piping import Output, Run, runs_of
 from mirparse.lit.splitting import Files
 
 _LINE_DISTANCE = re.compile(r"@LINE *([-+] *\d{1,9})")
 
 
-class Test:
+class GeneratedTest:
     """A module as it is read from its text, so that everything in it has its line."""
 
     def __init__(self, module: Module) -> None:
@@ -30,12 +31,7 @@ class Test:
         return [each for each in self.directives if each.prefix in prefixes and each.line in run.checks.lines]
 
     def unused_prefixes(self, run: Run) -> list[str]:
-        """Those for which FileCheck would fail, as it finds no directive."""
-        allowed = [word for word in run.filecheck.arguments if "allow-unused-prefixes" in word]
-        if allowed and not allowed[-1].lower().endswith(("=false", "=0")):
-            return []
-        used = {each.prefix for each in self.directives_of(run)}
-        return [prefix for prefix in run.prefixes if prefix not in used]
+        return unused_prefixes(run.filecheck, {each.prefix for each in self.directives_of(run)})
 
     def outcome(self, run: Run, output: Output) -> Outcome:
         return check(self.directives_of(run), output.text, Options.of(run.filecheck))
@@ -45,7 +41,7 @@ class Test:
 class Observed:
     """A run of the test that was made."""
 
-    test: Test
+    test: GeneratedTest
     index: int  # among the test's runs
     output: Output
 
@@ -59,7 +55,7 @@ class Observed:
         return self.test.outcome(self.run, self.output)
 
 
-def judge(before: Test, after: Test, observed: Iterable[Observed]) -> list[Diagnostic]:
+def judge(before: GeneratedTest, after: GeneratedTest, observed: Iterable[Observed]) -> list[Diagnostic]:
     """UpdateError if the update would break something. Gives a warning for what it leaves broken."""
     _require_same_lines_named(before, after)
     warnings: dict[str, Diagnostic] = {}
@@ -86,14 +82,14 @@ def _spelled(failure: Check) -> str:
     return f"--implicit-check-not={failure.pattern}"
 
 
-def _require_same_lines_named(before: Test, after: Test) -> None:
+def _require_same_lines_named(before: GeneratedTest, after: GeneratedTest) -> None:
     """A run that is not made may check the line of a message, as in `[[@LINE+2]]`."""
     for (text, old), (_, new) in zip(_lines_named(before), _lines_named(after), strict=False):
         if old != new:
             raise UpdateError(f"the new assertions would move the line that '{text}' names")
 
 
-def _lines_named(test: Test) -> Iterator[tuple[str, list[str]]]:
+def _lines_named(test: GeneratedTest) -> Iterator[tuple[str, list[str]]]:
     if "@LINE" not in test.files.whole.text:
         return
     lines = LINE.findall(test.files.whole.text)

@@ -1,129 +1,220 @@
-"""Runs llc as a RUN line would, but with no shell."""
+"""Runs a test's RUN lines as lit would, but with no shell, and with our own FileCheck."""
 
 import os
-import subprocess
+import re
+import shutil
 import tempfile
 from collections.abc import Iterator
-from typing import NamedTuple
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, NamedTuple
 
-from mirparse.lit.errors import UpdateError
-from mirparse.lit.splitting import File, Files
-from mirparse.run_lines import Command, RunLine
+from mirparse.diagnostics import Diagnostic, MirError, Source, Span
+from mirparse.directives.check_file import checks_in, unused_prefixes
+from mirparse.directives.filecheck import Options, check
+from mirparse.lit import causes
+from mirparse.lit.llc import Llc
+from mirparse.lit.scratch import NotRun, Scratch
+from mirparse.lit.splitting import Files
+from mirparse.run_lines import Command, RunLine, read_run_lines
 
-_REDIRECTS_OUTPUT = (">", "1>", "&>")
+# split-file, and what stands with it. They are done here, and only ever within the scratch folder.
+_HOUSEKEEPING = ("split-file", "rm", "mkdir", "cd")
+_REDIRECTIONS = ("<", ">", "1>", "2>", "&>", ">>", "1>>", "2>>", "2>&", "1>&", ">&")
+_STARTS_OTHER_CODE = re.compile(
+    r"@|--?(?:load|exec-on-[\w-]+|view-[\w-]+|[\w-]+-(?:plugin|diff-path|dot-path))(?:=|$)"
+)
+_NEEDS_A_SHELL = re.compile(r"`|\$[({]|\$\w+/")
 
 
-class Run(NamedTuple):
-    """A call of FileCheck. It has an `llc` if it reads straight from that llc the MIR made of `input`."""
+class Call(NamedTuple):
+    """One run of llc."""
 
-    filecheck: Command
-    checks: File  # that has its directives
-    llc: Command | None = None
-    input: File | None = None
+    command: Command
+    output: str  # what it gave to a pipe, a file or the terminal as its standard output
+    messages: str  # its standard error, wherever that went; the same text after `2>&1`
+    failure: Diagnostic | None
 
     @property
-    def prefixes(self) -> list[str]:
-        return self.filecheck.prefixes
+    def is_heard(self) -> bool:
+        """Whether its messages would reach a person."""
+        return not any(operator[0] in "2&" for operator, _ in self.command.redirections)
 
 
-class Output(NamedTuple):
-    mir: str
-    messages: str  # its standard error, where the RUN line gives that to FileCheck too
+@dataclass
+class LineRun:
+    """What became of a RUN line."""
 
-    @property
-    def text(self) -> str:
-        return self.messages + self.mir  # llc prints the MIR last
-
-
-def runs_of(run_lines: list[RunLine], files: Files) -> Iterator[Run]:
-    for line in run_lines:
-        for filecheck in (each for each in line.commands if each.is_filecheck):
-            checks = _file_among(filecheck.arguments, files)
-            llc = line.commands[0]
-            given = _file_among(llc.arguments, files)
-            is_piped = line.is_pipeline and line.commands[1:] == (filecheck,) and not _reads_a_file(filecheck)
-            if checks and given and is_piped and _pipes_mir(llc):
-                yield Run(filecheck, checks, llc, given)
-            else:
-                yield Run(filecheck, checks or files.whole)
+    line: RunLine
+    span: Span
+    calls: list[Call] = field(default_factory=list)
+    failure: Diagnostic | None = None
+    obstacle: str = ""  # why it was not run
 
 
-def _file_among(words: tuple[str, ...], files: Files) -> File | None:
-    return next(filter(None, (files.named(word) for word in words if not word.startswith("-"))), None)
-
-
-def _reads_a_file(filecheck: Command) -> bool:
-    return filecheck.has("input-file") or _reads_standard_input(filecheck)
-
-
-def _reads_standard_input(command: Command) -> bool:
-    return any(word.startswith("<") for word in command.arguments)
-
-
-def _pipes_mir(llc: Command) -> bool:
-    # With no -o, llc writes to its standard output only if it read its standard input.
-    written = llc.option("o")[-1:] or (["-"] if _reads_standard_input(llc) else [])
-    return (
-        llc.name == "llc"
-        and llc.prints_mir
-        and not llc.must_fail
-        and written == ["-"]
-        and llc.option("filetype") != ["null"]
-        and not any(word.startswith(_REDIRECTS_OUTPUT) for word in llc.arguments)
+def run_lines(source: Source, suffix: str, llc: Llc) -> Iterator[LineRun]:
+    """Each is run when it is asked for. `suffix` is `.mir` or `.ll`, by which llc knows the language."""
+    path = os.path.abspath(
+        source.filename if source.filename.endswith(suffix) else f"{source.filename}{suffix}"
     )
+    with tempfile.TemporaryDirectory(prefix="mirparse-") as root:
+        scratch = Scratch(os.path.realpath(root), re.sub("[<>]", "", path), source.text)
+        skipped: list[Command] = []
+        for line in read_run_lines(source.text):
+            run = LineRun(line, source.line_span(line.line))
+            try:
+                _require_runnable(line, skipped)
+                _Shell(run, scratch, llc).run_line()
+            except NotRun as obstacle:
+                run = LineRun(line, run.span, obstacle=scratch.as_the_user_sees(str(obstacle)))
+                skipped += line.commands
+            yield run
 
 
-def run_llc(program: str, run: Run, files: Files, language: str, folder: str, timeout: float) -> Output:
-    """What llc prints for the run. The test is a file in `folder`; llc runs in a scratch folder."""
-    assert run.llc
-    assert run.input
-    with tempfile.TemporaryDirectory() as scratch:
-        places = {"%t": os.path.join(scratch, "t"), "%S": folder, "%p": folder}
-        arguments = []
-        for argument in _arguments(run.llc):
-            if argument.startswith("-") or files.named(argument) != run.input:
-                for name, place in places.items():
-                    argument = argument.replace(name, place)
-                arguments.append(argument)
+def _require_runnable(line: RunLine, skipped: list[Command]) -> None:
+    if _NEEDS_A_SHELL.search(re.sub("'[^']*'", "", line.text)):
+        raise NotRun("it needs a shell")
+    for command in line.commands:
+        if not (command.program in ("llc", *_HOUSEKEEPING) or command.name in ("llc", "FileCheck")):
+            raise NotRun(f"it runs {command.program}")
+        if others := set(command.wrappers) - {"not", "--crash"}:
+            raise NotRun(f"it has '{max(others)}'")
+        if command.joint == "&" or any(each not in _REDIRECTIONS for each, _ in command.redirections):
+            raise NotRun("it needs a shell")
+    if any(each.program in ("cd", "export") for each in skipped) or (
+        _names_scratch_file(skipped) and _names_scratch_file(line.commands)
+    ):
+        raise NotRun("it may depend on an earlier RUN line that was not run")
+
+
+def _names_scratch_file(commands: "list[Command] | tuple[Command, ...]") -> bool:
+    return any("%t" in word for command in commands for word in command.words)
+
+
+class _Shell:
+    """A pipeline's commands run one after another, with a file for each pipe."""
+
+    def __init__(self, run: LineRun, scratch: Scratch, llc: Llc) -> None:
+        self.run, self.scratch, self.llc = run, scratch, llc
+
+    def run_line(self) -> None:
+        """As with `set -o pipefail`."""
+        run, is_skipping, piped = self.run, False, None
+        commands = run.line.commands
+        with ExitStack() as self.files:
+            for command, joint in zip(commands, [*(each.joint for each in commands[1:]), ""], strict=True):
+                if not command.joint.startswith("|") or command.joint == "||":
+                    is_skipping, piped = command.joint == ("&&" if run.failure else "||"), None
+                    run.failure = run.failure if is_skipping else None
+                if not is_skipping:
+                    failure, piped = self._command(command, piped, merges=joint == "|&")
+                    run.failure = run.failure or failure
+
+    def _command(
+        self, command: Command, piped: IO[bytes] | None, merges: bool
+    ) -> tuple[Diagnostic | None, IO[bytes]]:
+        """Why it failed, if it did, and what it gives to a pipe."""
+        pipe = self._temporary_file()
+        streams = {
+            "0": piped or self._temporary_file(),
+            "1": pipe,
+            "2": pipe if merges else self._temporary_file(),
+        }
+        streams["0"].seek(0)
         try:
-            done = subprocess.run(
-                [program, *arguments, "-x", language, "-o", "-"],
-                input=run.input.text.encode(),
-                capture_output=True,
-                cwd=scratch,
-                timeout=timeout,
-                check=False,
+            for operator, word in command.redirections:
+                streams |= self._redirected(operator, word, streams)
+            if command.name == "llc":
+                return self._llc(command, streams), pipe
+            if not command.is_filecheck:
+                self._keep_house(command)
+            failure = self._filecheck(command, streams["0"]) if command.is_filecheck else None
+        except OSError as error:
+            failure = self._failure(f"{error.filename}: {error.strerror}")
+        if command.must_fail:
+            return None if failure else self._failure(f"{command.name} was meant to fail, and did not"), pipe
+        return failure, pipe
+
+    def _temporary_file(self) -> IO[bytes]:
+        return self.files.enter_context(tempfile.TemporaryFile(dir=self.scratch.root, buffering=0))
+
+    def _redirected(self, operator: str, word: str, streams: dict[str, IO[bytes]]) -> dict[str, IO[bytes]]:
+        numbers = {"<": "0", "2": "2", "&": "12"}.get(operator[0], "1")
+        if operator.endswith("&") and word not in streams:
+            raise NotRun("it needs a shell")
+        if operator.endswith("&") or word == "/dev/null":
+            return dict.fromkeys(numbers, streams.get(word) or self._temporary_file())
+        mode = "rb" if operator == "<" else "a+b" if operator.endswith(">>") else "w+b"
+        return dict.fromkeys(
+            numbers, self.files.enter_context(self.scratch.path(word).open(mode, buffering=0))
+        )
+
+    def _llc(self, command: Command, streams: dict[str, IO[bytes]]) -> Diagnostic | None:
+        if word := next(filter(_STARTS_OTHER_CODE.match, command.arguments), None):
+            raise NotRun(f"'{word}' would make llc load other code or options")
+        arguments = [
+            self.scratch.confined(each).replace("/dev/null", os.devnull) for each in command.arguments
+        ]
+        try:
+            status = self.llc.run(
+                arguments, str(self.scratch.cwd), stdin=streams["0"], stdout=streams["1"], stderr=streams["2"]
             )
-        except subprocess.TimeoutExpired:
-            raise UpdateError(f"llc ran past the limit of {timeout:g} seconds") from None
-    mir, messages = (
-        each.decode(errors="replace").replace("\r\n", "\n") for each in (done.stdout, done.stderr)
-    )
-    if done.returncode:
-        raise UpdateError(f"llc failed with status {done.returncode}: {_cause(messages)}")
-    return Output(mir, messages if "2>&1" in run.llc.arguments else "")
+        except OSError as error:
+            raise NotRun(f"{self.llc.program} cannot be started: {error.strerror}") from None
+        output, messages = (self.scratch.as_the_user_sees(_text_of(streams[each])) for each in "12")
+        failure = causes.of_llc(command, status, messages, self.run.span, self.llc)
+        self.run.calls.append(Call(command, output, messages, failure))
+        return failure
+
+    def _filecheck(self, command: Command, stream: IO[bytes]) -> Diagnostic | None:
+        scratch, source = self.scratch, self.run.span.source
+        if (files := Options.files_of(command)) is None or len(files) != 1:
+            raise NotRun("it gives FileCheck an option that mirparse does not know")
+        options = Options.of(command._replace(arguments=tuple(map(scratch.substituted, command.arguments))))
+        given = command.option("input-file")
+        text = _read(scratch.path(given[-1])) if given and given[-1] != "-" else _text_of(stream)
+        if (path := scratch.path(files[0])) != scratch.test:
+            source = Source(_read(path), scratch.as_the_user_sees(str(path)))
+        try:
+            checks = checks_in(source, command)
+            if unused := unused_prefixes(command, {each.prefix for each in checks}):
+                return self._failure(f"no directive has the prefix {unused[0]}, which FileCheck refuses")
+            if len({*command.prefixes}) < len(command.prefixes):
+                return self._failure("a prefix is given twice, which FileCheck refuses")
+            if not (text or command.is_on("allow-empty")):
+                return self._failure("FileCheck gets no input")
+            outcome = check(checks, text, options)
+        except MirError as error:
+            if error.diagnostic.code == "limit":
+                raise NotRun(error.message) from None
+            return error.diagnostic
+        return causes.of_filecheck(outcome, self.run.span, scratch.as_the_user_sees)
+
+    def _keep_house(self, command: Command) -> None:
+        names = [each for each in command.arguments if not each.startswith("-")]
+        if not names or not names[-1].startswith("%t") or command.has("leading-lines"):
+            raise NotRun(f"it runs {command.program}")
+        paths = list(map(self.scratch.path, names))
+        for path in paths if command.program == "rm" else ():
+            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=command.has(r"\w*f\w*"))
+        for path in paths if command.program == "mkdir" else ():
+            path.mkdir(parents=True, exist_ok=True)
+        for part in Files(_read(paths[0]), is_split=True).parts if command.program == "split-file" else ():
+            (path := self.scratch.path(f"{names[-1]}/{part.name}")).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(part.text.encode())
+        if command.program == "cd":
+            self.scratch.cwd = paths[0]
+
+    def _failure(self, message: str) -> Diagnostic:
+        return Diagnostic("test-fails", self.scratch.as_the_user_sees(message), self.run.span)
 
 
-def _cause(messages: str) -> str:
-    said = messages.strip().splitlines()
-    errors = [line for line in said if "error" in line.lower() or "***" in line]
-    in_crash = [line.partition("\t")[2] for line in reversed(said) if "\tRunning pass " in line]
-    cause = next(iter(errors or in_crash or said), "")
-    return cause.replace("'<stdin>': ", "").replace("<stdin>:", "line ")
+def _text_of(stream: IO[bytes]) -> str:
+    stream.seek(0)
+    return stream.read().decode(errors="replace").replace("\r\n", "\n")
 
 
-def _arguments(command: Command) -> Iterator[str]:
-    """Without the output and redirections. None may load other code or name a file elsewhere."""
-    words = iter(command.arguments)
-    for word in words:
-        name, _, value = word.lstrip("-").partition("=")
-        if word in ("-o", "--o", "-x", "--x") or word.lstrip("12&") in ("<", ">", ">>"):
-            next(words, None)
-        elif word.startswith("@") or (word.startswith("-") and name in ("load", "load-pass-plugin")):
-            raise UpdateError(f"the RUN line's '{word}' would make llc load other code or options")
-        elif any(
-            os.path.isabs(each) or ".." in each.split("/") for each in (word, value) if each != os.devnull
-        ):
-            raise UpdateError(f"the RUN line's '{word}' names a file outside the test")
-        elif not word.lstrip("12&").startswith(("<", ">")) and not (word[:1] == "-" and name in ("o", "x")):
-            yield word
+def _read(path: Path) -> str:
+    with path.open("rb") as stream:
+        return _text_of(stream)

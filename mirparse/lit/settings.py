@@ -11,11 +11,10 @@ from mirparse.lit.errors import UpdateError
 _KEY = "UTC_ARGS:"
 _WITH_A_VALUE = ("--version", "--filter", "--filter-out", "--filter-out-after")
 # LLVM's script takes these, and writes the same assertions for MIR.
-_WITHOUT_EFFECT = ("--include-generated-funcs", "--update-only", "--force-update", "--verbose")
+_WITHOUT_EFFECT = ("--version", "--include-generated-funcs", "--update-only", "--force-update", "--verbose")
 
 
 class Settings(NamedTuple):
-    version: int = 1
     is_enabled: bool = True
     prints_fixed_stack: bool = False
     fills_unused_prefixes: bool = True
@@ -35,8 +34,6 @@ class Settings(NamedTuple):
 
     def given(self, option: str, value: str) -> "Settings":
         match option:
-            case "--version":
-                return self._replace(version=int(value))
             case "--enable" | "--disable":
                 return self._replace(is_enabled=option == "--enable")
             case "--print-fixed-stack":

@@ -34,7 +34,7 @@ class Files:
 
     def named(self, word: str) -> File | None:
         """The one that a word of a RUN line stands for."""
-        if (word := word.lstrip("<")) == "%s":
+        if word == "%s":
             return self.whole
         named = (part for part in self.parts if word == part.name or word.endswith(f"/{part.name}"))
         return max(named, key=lambda part: len(part.name), default=None)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import BinaryIO, cast
 
+from mirparse import limits
 from mirparse.core import DUMP_START
 from mirparse.diagnostics import LINE_BREAK, Source, invalid
 
@@ -47,10 +48,10 @@ def _unzipped(stream: _Rejoined, filename: str) -> Iterator[bytes]:
         raise invalid(message, 0, code="encoding").within(Source("", filename)) from None
 
 
-def cleaned(chunks: Iterable[str]) -> Iterator[str]:
+def cleaned(chunks: Iterable[str], filename: str = "") -> Iterator[str]:
     """The same lines as llc wrote them, in chunks that end where a line does."""
     own_margin = None
-    for chunk in _whole_lines(chunks):
+    for chunk in _whole_lines(chunks, filename):
         text = _ESCAPES.sub("", chunk) if "\x1b" in chunk else chunk
         text = LINE_BREAK.sub("\n", text) if "\r" in text else text
         text = "\n" + text.replace("\xa0", " ")
@@ -69,7 +70,7 @@ def _margin_before_dump(text: str) -> re.Pattern[str] | None:
     return re.compile("\n" + r"\d+".join(map(re.escape, re.split(r"\d+", margin))) + " ?")
 
 
-def _whole_lines(chunks: Iterable[str]) -> Iterator[str]:
+def _whole_lines(chunks: Iterable[str], filename: str) -> Iterator[str]:
     unfinished: list[str] = []
     for number, chunk in enumerate(chunks):
         lines, newline, tail = (chunk if number else chunk.removeprefix("\ufeff")).rpartition("\n")
@@ -77,6 +78,9 @@ def _whole_lines(chunks: Iterable[str]) -> Iterator[str]:
             yield "".join([*unfinished, lines, newline])
             unfinished.clear()
         unfinished.append(tail)
+        if not newline and sum(map(len, unfinished)) > limits.LOG_LINE:
+            message = f"a line is longer than the limit of {limits.LOG_LINE >> 20} MiB"
+            raise invalid(message, 0, code="limit").within(Source("", filename))
     yield "".join(unfinished)
 
 

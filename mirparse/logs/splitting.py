@@ -104,7 +104,7 @@ class _Splitter:
         self.first_unreported = Span()
 
     def snapshots(self, chunks: Iterable[str]) -> Iterator[Snapshot]:
-        for stretch in _stretches(cleaned(chunks), self.log.filename):
+        for stretch in _stretches(cleaned(chunks, self.log.filename), self.log.filename):
             self.has_dumps |= bool(stretch.dump)
             excerpts = self._read_other(stretch.other, stretch.line)
             if self.latest:

@@ -1,7 +1,7 @@
 """--rename and --renumber."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from mirparse.core import Directive, MachineFunction, Module
@@ -9,10 +9,10 @@ from mirparse.diagnostics import Diagnostic, MirError, invalid
 from mirparse.directives.editing import EditedTest
 from mirparse.directives.mentions import glob_regex, may_mention, mention
 from mirparse.directives.pieces import pieces_of
+from mirparse.patterns.in_run_lines import rename_in_run_lines
 from mirparse.patterns.reading import refused
 from mirparse.patterns.replacing import with_stars
 from mirparse.syntax.parser import MIR
-from mirparse.targets import Target
 from mirparse.values.base import Value, amended
 from mirparse.values.holes import OperandHole, Setting
 from mirparse.values.memory import MemoryOperand
@@ -25,9 +25,9 @@ from mirparse.values.registers import (
     VirtualRegister,
 )
 from mirparse.values.statements import Instruction
-from mirparse.values.types import LowLevelType, ScalarType
+from mirparse.values.types import LowLevelType, VectorType
 
-_SIGILS = ("$", "%subreg.", "@")  # each limits a name to its kind
+_SIGILS = ("$", "%subreg.", "@", "-", "+")  # each limits a name to its kind
 
 
 def read_renaming(text: str) -> tuple[str, str]:
@@ -50,13 +50,16 @@ class _Renamer:
     def __init__(self, names: Mapping[str, str]) -> None:
         self.types: dict[Value, Value] = {}
         self.names: dict[tuple[str, str], str] = {}
+        self.given: dict[object, str] = {}  # each old name or type, as it was spelled
+        self.matched: set[object] = set()
+        self._renamed_types: dict[Value, Value] = {}
         for old, new in names.items():
             text, was, becomes = f"{old}={new}", _as_type(old), _as_type(new)
             sigil = next((each for each in _SIGILS if old.startswith(each)), "")
             if was and not becomes:
                 raise refused(invalid(f"expected a type, as '{old}' is one", len(old) + 1, len(text)), text)
             if was and becomes:
-                self.types[was] = becomes
+                self.types[was], self.given[was] = becomes, old
                 continue
             for name, start in ((old, 0), (new, len(old) + 1)):
                 if not re.fullmatch(r"[A-Za-z_*][\w.*-]*", name.removeprefix(sigil), re.ASCII):
@@ -66,15 +69,36 @@ class _Renamer:
                 message = "this '*' has none left of '=' to stand for"
                 raise refused(invalid(message, text.rindex("*"), text.rindex("*") + 1), text)
             self.names[sigil, old.removeprefix(sigil)] = new.removeprefix(sigil)
-        self.globs = [(sigil, glob_regex(old), new) for (sigil, old), new in self.names.items() if "*" in old]
+            self.given[sigil, old.removeprefix(sigil)] = old
+        self.globs = [(key, glob_regex(key[1])) for key in self.names if "*" in key[1]]
 
     def name(self, name: Any, sigil: str = "") -> Any:
-        if new := self.names.get((sigil, name)) or self.names.get(("", name)):
-            return new
-        for kind, glob, new in self.globs if isinstance(name, str) else ():
-            if kind in (sigil, "") and (stars := glob.fullmatch(name)):
-                return with_stars(new, iter(stars.groups()))
+        # A plain word such as `x` or `fp16` is far more likely to mean something in the body.
+        sigils = (sigil,) if sigil in ("+", "-") and "-" not in name else (sigil, "")
+        for key in ((each, name) for each in sigils):
+            if key in self.names:
+                self.matched.add(key)
+                return self.names[key]
+        for key, glob in self.globs if isinstance(name, str) else ():
+            if key[0] in sigils and (stars := glob.fullmatch(name)):
+                self.matched.add(key)
+                return with_stars(self.names[key], iter(stars.groups()))
         return name
+
+    def _type(self, type: Value) -> Value:
+        """A rule for a whole vector comes before one for its element, which has been renamed already."""
+        if isinstance(type, VectorType):
+            element = next(
+                (old for old, new in self._renamed_types.items() if new is type.element), type.element
+            )
+            if (whole := amended(type, element=element)) not in self.types:
+                return type
+            type = whole
+        if type not in self.types:
+            return type
+        self.matched.add(type)
+        # A copy of its own, which no value in the file can be.
+        return self._renamed_types.setdefault(type, amended(self.types[type]))
 
     def __call__(self, value: Value) -> Value:
         changes: dict[str, object] = {}
@@ -105,14 +129,17 @@ class _Renamer:
                 hole, dot, index = spelling.rpartition(".")
                 changes["spelling"] = hole + dot + self.name(index, "%subreg.")
             case _ if isinstance(value, LowLevelType):
-                return self.types.get(value, value)
+                return self._type(value) if self.types else value
         is_same = all(getattr(value, key) == new for key, new in changes.items())
         return value if is_same else amended(value, **changes)
 
 
-def rename(module: Module, names: Mapping[str, str]) -> list[Diagnostic]:
+def rename(
+    module: Module, names: Mapping[str, str], *, on_match: Callable[[str], object] = id
+) -> list[Diagnostic]:
     """Rename opcodes, classes, banks, subregister indices, physical registers, masks, target flags,
-    intrinsics and types, all at once, in bodies, keys and directives.
+    intrinsics and types, all at once, in bodies, keys and directives; and llc's passes, options and
+    features in RUN lines. `on_match` is called with each old name that was found.
 
     Gives a warning for each directive that still has an old name where it could not be judged.
     """
@@ -128,6 +155,7 @@ def rename(module: Module, names: Mapping[str, str]) -> list[Diagnostic]:
     # Printing is the dearer test, and only an edit could make it say otherwise.
     if not (may_concern(module.original_text or "") or may_concern(str(module))):
         return []
+    rename_in_run_lines(module, renamer.name)
     test = EditedTest(module)
     for function in module.functions:
         instrs = (instr for instr in function.instructions() if may_concern(instr.content.text))
@@ -145,26 +173,9 @@ def rename(module: Module, names: Mapping[str, str]) -> list[Diagnostic]:
     for word in words:
         test.doubt_what_is_not_read(word)
         test.doubt_cut_opcode(word, names.get(word, ""))
-    if any(_are_both_in_use(old, new, module.target) for old, new in names.items()):
-        test.doubt_assumptions()
+    for key in renamer.matched:
+        on_match(renamer.given[key])
     return test.finish()
-
-
-def _are_both_in_use(old: str, new: str, target: Target | None) -> bool:
-    """Whether LLVM has both side by side, so that this may be more than a new name."""
-    was, becomes = _as_type(old), _as_type(new)
-    if was and becomes:  # from `s32` to `i32`, only the kind is new
-        return _dimensions(was) != _dimensions(becomes)
-    if not target:
-        return False
-    kinds = target.opcodes, target.registers, target.classes, target.banks, target.subregister_indices
-    return any(old in kind and new in kind for kind in kinds)
-
-
-def _dimensions(type: Value) -> list[object]:
-    return [
-        each.bits if isinstance(each, ScalarType) else getattr(each, "count", each) for each in type.walk()
-    ]
 
 
 def _left_behind(directive: Directive, old: str, new_names: Iterable[str]) -> str | None:

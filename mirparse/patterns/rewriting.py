@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import compress
 
 from mirparse.core import Directive, MachineFunction, MachineInstr, Module
 from mirparse.diagnostics import Diagnostic
@@ -20,10 +21,11 @@ from mirparse.values.registers import NO_REGISTER, PhysicalRegister, Register, R
 from mirparse.values.statements import Instruction
 
 
-def rewrite(module: Module, *rules: str) -> list[Diagnostic]:
+def rewrite(module: Module, *rules: str, on_match: Callable[[str], object] = id) -> list[Diagnostic]:
     """Apply the first matching `OLD => NEW` to each instruction, in bodies and in directives.
 
     Gives a warning for each directive that may now be stale, and each match that was not safe to rewrite.
+    `on_match` is called with each rule that matched.
     """
     parsed = list(map(read_rule, rules))
     for rule in parsed:
@@ -32,14 +34,17 @@ def rewrite(module: Module, *rules: str) -> list[Diagnostic]:
     if not (_may_concern(parsed, module.original_text or "") or _may_concern(parsed, str(module))):
         return []
     test = EditedTest(module)
-    warnings = [each for function in module.functions for each in _rewrite_body(test, function, parsed)]
-    _rewrite_directives(test, parsed)
+    used: list[Rule] = []
+    warnings = [each for function in module.functions for each in _rewrite_body(test, function, parsed, used)]
+    _rewrite_directives(test, parsed, used)
+    for text in compress(rules, map(set(used).__contains__, parsed)):
+        on_match(text)
     for rule in parsed:
         test.doubt_what_is_not_read(rule.old.opcode)
         if rule.new:
             test.doubt_cut_opcode(rule.old.opcode, rule.new[main_index(rule, rule.old.opcode)].opcode)
     test.doubt_changed_lines(of_instructions=False)
-    test.doubt_assumptions()
+    test.doubt_unknown_opcodes()
     return sorted(warnings + test.finish(), key=lambda each: each.line)
 
 
@@ -52,13 +57,16 @@ def _matched(rule: Rule, content: Instruction, around: Surroundings) -> Bindings
     return bindings if bindings and takes_added_operands(rule, content, bindings, around) else None
 
 
-def _rewrite_body(test: EditedTest, function: MachineFunction, rules: list[Rule]) -> Iterator[Diagnostic]:
+def _rewrite_body(
+    test: EditedTest, function: MachineFunction, rules: list[Rule], used: list[Rule]
+) -> Iterator[Diagnostic]:
     around = Surroundings.in_body(function)
     matched = []  # all are matched before any is changed, so that no rule sees the work of another
     for instr in with_opcode(function, *(rule.old.opcode for rule in rules)):
         for rule in rules:
             if not (bindings := _matched(rule, instr.content, around)):
                 continue
+            used.append(rule)
             for register, source in _borrowed(rule, bindings):
                 if not _reaches(register, source, instr):
                     why = f"{register} may have changed since the {source.opcode} that reads it"
@@ -160,7 +168,7 @@ def _restate_everywhere(function: MachineFunction, operand: RegisterOperand) -> 
         function.set_type(operand, operand.type)
 
 
-def _rewrite_directives(test: EditedTest, rules: list[Rule]) -> None:
+def _rewrite_directives(test: EditedTest, rules: list[Rule], used: list[Rule]) -> None:
     """Those that are tied to nothing, and so describe what a pass makes."""
     matched = []  # all are matched before any is changed, as in a body
     definitions = Definitions(test.module, test.directives)
@@ -171,6 +179,7 @@ def _rewrite_directives(test: EditedTest, rules: list[Rule]) -> None:
             if found := _matched_directive(test, directive, concerned, around):
                 matched.append((directive, *found, around))
     for directive, rule, bindings, around in matched:
+        used.append(rule)
         with test.tentatively(directive):
             _replace_directive(test, directive, rule, bindings, around)
 

@@ -26,7 +26,7 @@ def apply(
         test = EditedTest(module)
         edit(module)
         test.doubt_changed_lines(of_instructions=True)
-        test.doubt_assumptions()
+        test.doubt_unknown_opcodes()
         warnings += test.finish()
     if edit_instruction:
         warnings += _edit_instructions(module, edit_instruction)
@@ -41,7 +41,7 @@ def _edit_instructions(module: Module, edit: EditInstruction) -> list[Diagnostic
         test.doubt_mentions(unjudged, opcode, "which the script edits")
         test.doubt_what_is_not_read(opcode)
     test.doubt_changed_lines(of_instructions=False)
-    test.doubt_assumptions()
+    test.doubt_unknown_opcodes()
     return test.finish()
 
 

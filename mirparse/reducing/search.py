@@ -10,9 +10,9 @@ from concurrent.futures import Future
 from hashlib import blake2b
 from typing import NamedTuple
 
+from mirparse.processes import result_of
 from mirparse.reducing.candidates import Candidate, Editor
 from mirparse.reducing.table import REDUCTIONS
-from mirparse.reducing.waiting import result_of
 
 Judge = Callable[[str], Future[object]]
 

@@ -27,6 +27,7 @@ from mirparse.values.statements import (
     INLINE_ASM,
     NO_ATTRIBUTES,
     Attributes,
+    BlockListing,
     Instruction,
     Label,
     LiveIn,
@@ -53,7 +54,14 @@ _instruction, _label = maker(Instruction), maker(Label)
 
 
 @builds(
-    "label?", "successor_list?", "livein_list?", "instruction*", "bundle_start*", "bundle_end*", "COMMENT?"
+    "label?",
+    "successor_list?",
+    "livein_list?",
+    "new_block_list?",
+    "instruction*",
+    "bundle_start*",
+    "bundle_end*",
+    "COMMENT?",
 )
 def line(*parts: Any) -> tuple[Any, ...]:
     return parts
@@ -76,6 +84,11 @@ def label(token: str, attributes: Sequence[LabelFields]) -> Label:
         else:
             fields |= attribute
     return _label(numbers.unsigned(number, 32, "a block's number"), unquote(spelling), **fields)
+
+
+@builds("LOWER_WORD|HYPHENATED_WORD", "operand*")
+def new_block_list(word: str, operands: Sequence[Operand]) -> BlockListing:
+    return BlockListing(word, tuple(operands))
 
 
 @builds("BLOCK_FLAG")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mirparse.syntax.build_lines import OPERAND_RULES, WORD_RULES
 from mirparse.syntax.parser import MIR, Outline, Parser
 from mirparse.values.base import Value
-from mirparse.values.statements import Instruction, Label, LiveIn, Successor
+from mirparse.values.statements import BlockListing, Instruction, Label, LiveIn, Successor
 
 # Of a line: a value in it, an operand's index, a flag, or a rule of the grammar such as 'opcode'.
 Part = Value | int | str
@@ -32,6 +32,7 @@ class Line:
     liveins: tuple[LiveIn, ...] | None = None
     opens_bundle: bool = False
     closes_bundle: bool = False
+    listing: BlockListing | None = None
 
     @property
     def margin(self) -> str:
@@ -61,6 +62,11 @@ class Line:
                 (whole.find("mark", "attribute"), [given for _, given in instruction.attributes.present()]),
                 (whole.find("pointer"), [access.pointer for access in accesses if access.pointer]),
                 (whole.find("memory_operand"), accesses),
+            ]
+        elif self.listing:
+            candidates = [
+                (whole.find("operand"), self.listing.operands),
+                (whole.find("new_block_list"), [self.listing]),
             ]
         else:
             candidates = [

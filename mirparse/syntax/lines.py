@@ -14,7 +14,7 @@ from mirparse.syntax.shapes import Shapes
 from mirparse.values.operands import Immediate
 from mirparse.values.statements import Instruction
 
-_STATEMENTS = ("label", "successor_list", "livein_list", "instruction", "bundle_end")
+_STATEMENTS = ("label", "successor_list", "livein_list", "new_block_list", "instruction", "bundle_end")
 
 
 class Unfinished(MirError):
@@ -62,20 +62,29 @@ class _Lines(Memo[str, Line]):
 
     def _line(self, text: str, parts: tuple[Any, ...]) -> Line:
         parser = self.parser
-        label, successors, liveins, instructions, starts, ends, comment = parts
+        label, successors, liveins, listing, instructions, starts, ends, comment = parts
         instruction = instructions[0] if instructions else None
         if "/*" in text:
             comment = _with_stray_notes(parser, text, instructions, comment)
-        if ends or starts or (label and (instructions or successors is not None or liveins is not None)):
-            has_list = successors is not None or liveins is not None
-            if len(instructions) + len(ends) + (label is not None) + has_list > 1:
-                statements = parser.outline("line", text).all(*_STATEMENTS)
-                cuts = [0, *(statement.start for statement in statements[1:]), len(text)]
-                raise SeveralStatements([text[start:end] for start, end in pairwise(cuts)])
+        has_list = successors is not None or liveins is not None or listing is not None
+        if len(instructions) + len(ends) + (label is not None) + has_list > 1:
+            statements = parser.outline("line", text).all(*_STATEMENTS)
+            cuts = [0, *(statement.start for statement in statements[1:]), len(text)]
+            raise SeveralStatements([text[start:end] for start, end in pairwise(cuts)])
         comment = comment.rstrip() if comment else ""
         claims = claims_in(instruction) if instruction else ()
         return Line(
-            text, parser, instruction, comment, claims, label, successors, liveins, starts != (), ends != ()
+            text,
+            parser,
+            instruction,
+            comment,
+            claims,
+            label,
+            successors,
+            liveins,
+            starts != (),
+            ends != (),
+            listing,
         )
 
 

@@ -9,7 +9,7 @@ from mirparse.diagnostics import Span
 from mirparse.directives.pieces import pieces_of, squeezed
 from mirparse.ir.entities import without_comments
 from mirparse.run_lines import check_runs
-from mirparse.trimming.readers import Readers, commands, starts_from_ir
+from mirparse.trimming.readers import commands, starts_from_ir
 from mirparse.values.memory import IRValue
 from mirparse.values.metadata import MetadataRef
 from mirparse.values.operands import GlobalAddress, IRBlock
@@ -31,17 +31,17 @@ _NUMBERED_NODE = re.compile(r"!\d+")
 _USE_OF_NODE = re.compile(r"!\d++(?!\s*=)")
 
 
-def causes_in_run_lines(module: Module, readers: Readers) -> Iterator[Cause]:
+def causes_in_run_lines(module: Module) -> Iterator[Cause]:
     if module.triple and not _SHELL_WORD.fullmatch(module.triple):
         yield "the target triple", None
     for command in commands(module):
         if command.name == "llc" and starts_from_ir(command):
             yield f"the RUN line's '{command.program}', which starts from the IR,", None
-        elif readers.is_test and command.must_fail:
+        elif command.must_fail:
             yield f"the RUN line's 'not {command.program}', which may be about an error in it,", None
-        elif readers.is_test and command.name not in _PASS_THE_TEXT_ON and "%s" in command.files():
+        elif command.name not in _PASS_THE_TEXT_ON and "%s" in command.files():
             yield f"the RUN line's '{command.program}', which reads the test,", None
-    for line in module.run_lines if readers.is_test and _has_debug_information(module) else ():
+    for line in module.run_lines if _has_debug_information(module) else ():
         if reader := _READS_DEBUG_INFORMATION.search(line.text):
             yield f"the RUN line's '{reader[0]}'", None
 

@@ -4,12 +4,19 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from mirparse import limits
 from mirparse.core import DEBUG_KEYS, Directive, MachineFunction, Module
 from mirparse.diagnostics import LINE_BREAK, Diagnostic, MirError, Note
-from mirparse.ir.entities import key
+from mirparse.files import StrPath
+from mirparse.ir.entities import entities, key
 from mirparse.ir.index import IRFunction, IRIndex
+from mirparse.lit.llc import Llc
+from mirparse.lit.verdicts import Test
 from mirparse.trimming.causes import Cause, causes_in_directives, causes_in_run_lines
+from mirparse.trimming.extract import comments_of_the_test
 from mirparse.trimming.readers import Readers
+from mirparse.trimming.shedding import Outputs, shed, shed_keys
+from mirparse.trimming.simplify import simplify
 from mirparse.trimming.slices import Slice
 from mirparse.trimming.stub import Stub, slices_of, taken_addresses
 from mirparse.values.base import Value, amended
@@ -21,15 +28,16 @@ from mirparse.values.statements import INLINE_ASM
 _NAMES_IR = re.compile(r"[@%]")
 
 
-def drop_ir(module: Module) -> None:
-    """Remove the IR and the debug information, and the references to them. A test keeps what passes read.
+def drop_ir(module: Module, llc: StrPath | None = None, *, timeout: float = limits.LLC_SECONDS) -> None:
+    """Remove the debug information, and all of the IR that no pass reads, with the references to them.
 
+    With the program `llc`, the rest of the IR and keys go too, wherever the RUN lines print the same code.
     MirError, and no change, if the test needs what would go or something cannot be stubbed. Its notes
     give the further causes.
     """
     module.require_whole()
     directives = list(module.directives())
-    parts = [(part, Readers.of(part, bool(directives))) for part in module.parts if part.ir is not None]
+    parts = [(part, Readers.of(part)) for part in module.parts if part.ir is not None]
     causes: dict[object, Cause] = {}  # one for each directive
     for part, readers in parts:
         for what, place in _causes(part, readers, directives):
@@ -40,8 +48,32 @@ def drop_ir(module: Module) -> None:
             for what, place in causes.values()
         )
         raise MirError(Diagnostic("needs-ir", *first, notes=tuple(rest)))
+    outputs = Outputs(Test.of(module, Llc(llc, timeout))) if llc and module.parts == [module] else None
     for part, readers in parts:
         _drop(part, readers)
+    if outputs and outputs.are_known:
+        if module.ir is not None:
+            any(shed(module, outputs, smaller) for smaller in (_drop_stub, _drop_values))
+        simplify(module)
+        shed_keys(module, outputs)
+
+
+def _drop_stub(module: Module) -> None:
+    _drop_values(module)
+    if module.ir is not None:
+        tests = comments_of_the_test(module)
+        remove_ir(module, [text for each in entities(module.ir) for text in each.comments() if text in tests])
+
+
+def _drop_values(module: Module) -> None:
+    """Leaves a stub of signatures, attributes and globals."""
+    ir, has_directives = IRIndex(module.ir), any(module.directives())
+    taken = taken_addresses(module)
+    for function in module.functions:
+        drop_references(
+            function, ir, has_directives, {each.block for each in taken if each.function == function.name}
+        )
+    _drop(module, Readers())
 
 
 def _causes(module: Module, readers: Readers, directives: list[Directive]) -> Iterator[Cause]:
@@ -49,7 +81,7 @@ def _causes(module: Module, readers: Readers, directives: list[Directive]) -> It
     trial = module.copy()
     stub = _stripped(trial, readers)
     yield from ((what, None) for what in stub.unstubbed())
-    yield from causes_in_run_lines(module, readers)
+    yield from causes_in_run_lines(module)
     if directives:
         trial.ir = stub.text() if stub.is_needed() else stub.stand_ins()
         renumbers = any(each.renumbers for each in stub.slices.values())
@@ -75,15 +107,13 @@ def remove_ir(module: Module, comments: Iterable[str] = ()) -> None:
 
 
 def _stripped(module: Module, readers: Readers) -> Stub:
-    ir, taken = IRIndex(module.ir), taken_addresses(module, readers)
-    slices = slices_of(module, readers, taken)
+    slices = slices_of(module, readers)
     for function in module.functions:
         if kept := slices.get(key("@", function.name)):
             _keep_references_to(kept, function)
-        else:
-            blocks = {each.block for each in taken if each.function == function.name}
-            drop_references(function, ir, readers.is_test, blocks)
-    return Stub(module, readers, taken, slices)
+        else:  # its IR function is only declared
+            drop_references(function, IRIndex(module.ir), True, set())
+    return Stub(module, readers, slices)
 
 
 def _keep_references_to(kept: Slice, function: MachineFunction) -> None:

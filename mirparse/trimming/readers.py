@@ -14,22 +14,19 @@ _WALKS_IR_BLOCKS = "machine-cse"  # it asks whether one IR block can reach anoth
 
 
 class Readers(NamedTuple):
-    """The defaults are for a file that is no test, and may compile to other code without its IR."""
+    """What of the IR a file's runs of llc read, beyond what every pass may."""
 
-    is_test: bool = False
     emit_code: bool = False  # assembly or an object file, which shows every global
     walk_blocks: bool = False
 
     @classmethod
-    def of(cls, module: Module, has_directives: bool) -> "Readers":
+    def of(cls, module: Module) -> "Readers":
+        """A file with no RUN line may yet get one for any pass."""
         runs = [command for command in commands(module) if command.name == "llc"]
-        if not has_directives and all(command.option("run-pass") == ["none"] for command in runs):
-            return cls()
         passes = [",".join(command.option("run-pass", "passes")) for command in runs]
         return cls(
-            True,
             not all(command.prints_mir for command in runs),
-            any(not named or _WALKS_IR_BLOCKS in named for named in passes),
+            not runs or any(not named or _WALKS_IR_BLOCKS in named for named in passes),
         )
 
 

@@ -10,16 +10,15 @@ from mirparse.ir.entities import (
     key,
     needed,
     references,
-    without_attachments,
     without_debug_attachments,
 )
-from mirparse.trimming.extract import as_needed_by, comments_of_the_test
+from mirparse.trimming.extract import comments_of_the_test
 from mirparse.trimming.needs import needs_of
 from mirparse.trimming.readers import Readers, commands
 from mirparse.trimming.slices import Slice
 from mirparse.values.memory import IRValue
 from mirparse.values.metadata import MetadataRef
-from mirparse.values.names import IRName, quote_if_odd, spell_name
+from mirparse.values.names import IRName, spell_name
 from mirparse.values.operands import BlockAddress, IRBlock
 
 _READ_BY_NO_PASS = re.compile(r'"(?:Debug Info Version|Dwarf Version|CodeView|wchar_size|debug-info-[\w-]+)"')
@@ -33,30 +32,20 @@ _PLAIN_HEADER = re.compile(
 )
 
 
-def taken_addresses(module: Module, readers: Readers) -> list[BlockAddress]:
-    """Those in the machine functions, and in the tables of computed gotos that they use."""
+def taken_addresses(module: Module) -> list[BlockAddress]:
+    """Those in the machine functions, and in the IR."""
     taken = [
         each for function in module.functions for each in function.walk() if isinstance(each, BlockAddress)
     ]
-    if "blockaddress" in (ir := module.ir or ""):
-        staying = {key("@", function.name) for function in module.functions}
-        variables = [as_needed_by(staying, each) for each in entities(ir) if each.kind == "@"]
-        used = needed(variables, [name for function in module.functions for name in needs_of(function)])
-        tables = [ir] if readers.is_test else [each.text for each in variables if each.name in used]
-        taken += [
-            BlockAddress(function, IRBlock(block))
-            for text in tables
-            for function, block in block_addresses(text)
-        ]
-    return taken
+    return taken + [
+        BlockAddress(function, IRBlock(block)) for function, block in block_addresses(module.ir or "")
+    ]
 
 
-def slices_of(module: Module, readers: Readers, taken: list[BlockAddress]) -> dict[str, Slice]:
-    """One for each function that a test defines. llc also runs on those that have no machine function."""
-    if not readers.is_test:
-        return {}
+def slices_of(module: Module, readers: Readers) -> dict[str, Slice]:
+    """One for each function that the IR defines. llc also runs on those that have no machine function."""
     functions = {key("@", function.name): function for function in module.functions}
-    with_addresses = {key("@", each.function) for each in taken}
+    with_addresses = {key("@", each.function) for each in taken_addresses(module)}
     slices = {}
     for entity in (each for each in entities(module.ir or "") if each.kind == "define"):
         function = functions.get(entity.name) or MachineFunction("")
@@ -75,29 +64,14 @@ def slices_of(module: Module, readers: Readers, taken: list[BlockAddress]) -> di
 class Stub:
     """For a module whose functions name no debug information, and no IR value or block but in `slices`."""
 
-    def __init__(
-        self, module: Module, readers: Readers, taken: list[BlockAddress], slices: dict[str, Slice]
-    ) -> None:
-        self.module, self.readers, self.slices = module, readers, slices
+    def __init__(self, module: Module, readers: Readers, slices: dict[str, Slice]) -> None:
+        self.module, self.slices = module, slices
         self.originals = entities(module.ir or "")
         self.locations = {
             each.name for each in self.originals if each.kind == "!" and "!DILocation(" in each.text
         }
         self.tests = comments_of_the_test(module)
         self.staying = {key("@", function.name) for function in module.functions}
-        self.blocks: dict[str, list[str]] = {}
-        for address in taken:
-            self.blocks.setdefault(key("@", address.function), []).append(str(address.block.name))
-        number = module.target.stack_address_space if module.target else 0
-        space = f", addrspace({number})" * bool(number)
-        self.allocas = {
-            key("@", function.name): [
-                f"%{spell_name(slot.name)} = alloca [{slot.size or 0} x i8]{space} "
-                for slot in function.stack
-                if slot.name
-            ]
-            for function in module.functions
-        }
         self.entities = list(map(self._reduced, self.originals))
         lists = [each.name for each in self.entities if each.name in _LISTS_THAT_PASSES_READ and each.text]
         unnamed = [each.name for each in self.entities if each.name[:1] == "@" and each.name[1:].isdigit()]
@@ -111,27 +85,16 @@ class Stub:
     def _reduced(self, entity: Entity) -> Entity:
         if entity.name in self.slices and entity.kind == "define":
             return entity._replace(text=self.slices[entity.name].text())
-        if entity.name in self.staying and entity.kind == "define":
-            return entity.stub(
-                self.allocas[entity.name], map(quote_if_odd, dict.fromkeys(self.blocks.get(entity.name, ())))
-            )
         if entity.name == "!llvm.module.flags":
             texts = {each.name: each.text for each in self.originals if each.kind == "!"}
             flags = [
                 n for n in re.findall(r"!\d+", entity.text) if not _READ_BY_NO_PASS.search(texts.get(n, ""))
             ]
             return entity._replace(text=f"{entity.name} = !{{{', '.join(flags)}}}\n" * bool(flags))
-        if self.readers.is_test and entity.kind == "!":  # a loop's node lists where it starts and ends
+        if entity.kind == "!":  # a loop's node lists where it starts and ends
             text = _ELEMENT.sub(lambda each: "" if each[1] in self.locations else each[0], entity.text)
             return entity._replace(text=without_debug_attachments(text))
-        if self.readers.is_test:
-            return entity._replace(text=without_debug_attachments(entity.text))
-        entity = as_needed_by(self.staying if "blockaddress(" in entity.text else set(), entity)
-        return (
-            entity._replace(text=without_attachments(entity.text))
-            if entity.kind in ("@", "declare")
-            else entity
-        )
+        return entity._replace(text=without_debug_attachments(entity.text))
 
     def is_needed(self) -> bool:
         module = self.module
@@ -161,7 +124,7 @@ class Stub:
             seen.add(key("@", function.name))
             if not seen.issuperset(name for name in needs_of(function) if name in self.kept):
                 return True
-        return self.kept > self.staying or bool(self.blocks) or any(self.allocas.values())
+        return self.kept > self.staying
 
     def _is_usual(self, layout: Entity) -> bool:
         return self.module.target is not None and f'"{self.module.target.data_layout}"' in layout.text
@@ -185,12 +148,9 @@ class Stub:
     def unstubbed(self) -> list[str]:
         """What a stub cannot hold."""
         causes = [
-            f"the address of the unnamed block {block} of {name}"
-            if block.isdigit()
-            else f"the address of a block of {name}"
-            for name, blocks in self.blocks.items()
-            for block in dict.fromkeys(blocks)
-            if block.isdigit() or name not in {*self.staying, *self.slices}
+            f"the address of the unnamed block {each.block.name} of @{each.function}"
+            for each in dict.fromkeys(taken_addresses(self.module))
+            if str(each.block.name).isdigit()
         ]
         has_numbered_types = any(each.kind == "%" and each.name[1:].isdigit() for each in self.originals)
         causes += [

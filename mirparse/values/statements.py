@@ -252,3 +252,14 @@ class LiveIn(Value):
 
     def _spell(self) -> str:
         return self.register.text if self.lane_mask is None else f"{self.register}:0x{self.lane_mask:016X}"
+
+
+@value
+class BlockListing(Value):
+    """A line below a label that is like `liveins:`, but whose word we do not know."""
+
+    word: str
+    operands: tuple[Operand, ...] = ()
+
+    def _spell(self) -> str:
+        return f"{self.word}: {', '.join(each.text for each in self.operands)}".rstrip()

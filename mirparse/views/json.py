@@ -149,7 +149,7 @@ class _Encoder:
         return (
             f"{{{self.encoded.get(id(label)) or self.remember(label, self.fields(label))},"
             f'"line":{block.line or "null"},"liveins":{self.any(liveins)},'
-            f'"successors":{self.any(successors)},'
+            f'"successors":{self.any(successors)},"other_lists":{self.any(block.other_lists)},'
             f'"edges":{_array(edges)},"instructions":[{instructions}]}}'
         )
 

@@ -121,6 +121,9 @@ class FunctionTree:
             children.append(Branch("section", "to", ", ".join(map(_out_edge, edges))))
         if liveins := [each.text for each in block.liveins]:
             children.append(Branch("section", "liveins", ", ".join(liveins)))
+        children += [
+            Branch("section", each.word, ", ".join(map(str, each.operands))) for each in block.other_lists
+        ]
         children += self.pressure.of_block(block)
         children += map(self._instruction, block.instructions)
         remarks = block.label.spelled_attributes()

@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from mirparse.checks.verifier.context import Complaint, Context
 from mirparse.checks.verifier.generic import generic_complaints
+from mirparse.checks.verifier.narrowing import narrowing
 from mirparse.checks.verifier.needs import Name
 from mirparse.checks.verifier.special import SPECIAL_RULES, is_implicit
 from mirparse.core import MachineInstr
@@ -66,7 +67,9 @@ class Operands:
             ]
             for instr, complaint in complaints:
                 if complaint:
-                    self.context.report("bad-operand", instr, *complaint)
+                    part = complaint[0]
+                    fix = narrowing(instr, part, self.context.target) if isinstance(part, int) else None
+                    self.context.report("bad-operand", instr, *complaint, fix)
             is_sound = not any(complaint for _, complaint in complaints)
             # A bundle's head may have the memory operands of its members.
             is_typical = not (

@@ -42,6 +42,7 @@ def _repeated(dest: str) -> dict[str, Any]:
 
 _VIEWING = "--function --pass -o"
 _COMPARING = "--context --ignore"
+_EDITING = "--llc --no-run --timeout --update-checks --json -o -i"
 
 # Where the flags of several are given, the first mode wins if it takes the others.
 MODES = (
@@ -57,23 +58,22 @@ MODES = (
     Mode("diff", "look", (Flag("--diff NEW", "what changed from PATH to NEW, whatever the numbering"),),
          f"{_VIEWING} --json {_COMPARING}", faults_are_trouble=True),
     Mode("check", "test", (Flag("--check", "report every problem; with --llvm, also its verifier's rules"),),
-         "--fix --as-folder --ignore --json -o -i"),
+         f"--fix --as-folder --ignore {_EDITING}"),
     Mode("roundtrip", "test", (Flag("--roundtrip", "test that each file prints back"),), "--json -o"),
-    Mode("edit", "edit", (
-        Flag("--rewrite RULE", "'OLD => NEW' on bodies and CHECK lines; can be repeated", _repeated("rules")),
-        Flag("--rename OLD=NEW", "an opcode, class, register, type; can be repeated", _repeated("renamings")),
-        Flag("--apply SCRIPT", "call SCRIPT's edit(module) and edit_instruction(instr)"),
-        Flag("--renumber", "number virtual registers and blocks from 0"),
-    ), "--json -o -i", reads_tests=True),
-    Mode("update", "edit", (Flag("--update-checks", "write the CHECK lines for what llc prints"),),
-         "--llc --timeout --json -o -i", reads_tests=True),
-    Mode("reduce", "edit", (Flag("--reduce COMMAND", "cut a file down while COMMAND FILE exits with 0"),),
-         "--expect --timeout -o"),
     Mode("print", "edit", (
         Flag("--canonical", "print in llc's layout; with --pass, make a .mir file from a log"),
         Flag("--simplify", "drop what llc would work out anyway"),
         Flag("--drop-ir", "simplify, and cut the IR down to a stub or to nothing"),
-    ), f"{_VIEWING} --json -i"),
+    ), f"{_VIEWING} {_EDITING}"),
+    Mode("edit", "edit", (
+        Flag("--rewrite RULE", "'OLD => NEW' on bodies and CHECK lines; can be repeated", _repeated("rules")),
+        Flag("--rename OLD=NEW", "an opcode, class, type, pass...; repeatable", _repeated("renamings")),
+        Flag("--apply SCRIPT", "call SCRIPT's edit(module) and edit_instruction(instr)"),
+        Flag("--renumber", "number virtual registers and blocks from 0"),
+        Flag("--update-checks", "write the CHECK lines for what llc prints, also after another edit"),
+    ), _EDITING, reads_tests=True),
+    Mode("reduce", "edit", (Flag("--reduce COMMAND", "cut a file down while COMMAND FILE exits with 0"),),
+         "--expect --timeout -o"),
     Mode("json", "look", (Flag("--json", "the whole model; or the results of any mode but {}"),), _VIEWING),
 )  # fmt: skip
 DEFAULT_MODE = next(mode for mode in MODES if mode.file == "print")
@@ -101,13 +101,18 @@ OPTIONS = {
         Flag("--as-folder", "--check: pass over tests that are meant to fail, as in a folder"),
     ),
     "edit": (
-        Flag("--llc PROGRAM", "--update-checks: the llc to run (default: --llvm's, or llc)"),
-        Flag("--timeout SECONDS", "--update-checks, --reduce: for each run (default: 120)", {"type": float}),
+        Flag("--no-run", "do not run the tests, though --llvm's build has an llc"),
+        Flag(
+            "--timeout SECONDS",
+            "for each run of llc or of --reduce's command (default: 120)",
+            {"type": float},
+        ),
         Flag("--expect TEXT", "--reduce: keep this text in COMMAND's output, whatever its status"),
     ),
     "general": (
         Flag("--triple TRIPLE", "the target (default: from the RUN lines, else the IR module)"),
-        Flag("--llvm 22|BUILD", "the LLVM that the files are for: 22, or your CMake build folder"),
+        Flag("--llvm 22|BUILD", "the files' LLVM: 22, or your build (default: $MIRPARSE_LLVM)"),
+        Flag("--llc PROGRAM", "run each test with it: before and after an edit, or for --check"),
         Flag(
             "--ignore WHAT", "--check: codes; --diff(s): debug,liveness,flags,hints,ir", _repeated("ignore")
         ),

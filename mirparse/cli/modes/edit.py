@@ -1,4 +1,4 @@
-"""--rewrite, --rename, --apply and --renumber, which are applied in that order."""
+"""--rewrite, --rename, --apply, --renumber and --update-checks, which are applied in that order."""
 
 import os
 from collections import Counter
@@ -8,44 +8,54 @@ from dataclasses import replace
 import mirparse
 from mirparse.cli import edits
 from mirparse.cli.arguments import Options
-from mirparse.cli.job import FileError, Job, Outcome, name_of
+from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, name_of
 from mirparse.cli.script import load_script, run_script
-from mirparse.core import checked_text
+from mirparse.core import Module, checked_text
 from mirparse.diagnostics import Diagnostic, MirError
 from mirparse.patterns.reading import read_rule, require_build
 from mirparse.patterns.renaming import read_renaming, rename, renumber
 from mirparse.patterns.rewriting import rewrite
 
-finish, failure = edits.summary, edits.failure
+failure = edits.failure
+
+_MATCHED = "matched "  # starts a key of the tally, before a rule or an old name
 
 
 def prepare(options: Options) -> None:
     for rule in map(read_rule, options.rules or ()):
         require_build(options.llvm, rule.old, *rule.new)
     options.names = dict(map(read_renaming, options.renamings or ()))
+    edits.prepare_llc(options)
     if options.apply:
         options.script = os.path.abspath(options.apply)
         load_script(options.script, options.apply)
 
 
 def run(job: Job, path: str) -> Outcome:
-    options, module = job.options, edits.module_to_edit(job, path)
+    options, module, matched = job.options, edits.module_to_edit(job, path), set[str]()
+    original, (text, warnings) = module.original_text or "", _edited(job, path, module, matched)
+    edit = edits.settled(job, path, original, text, warnings, module.is_ir_test)
+    if options.llvm and text != original and edit.result in (None, "not run") and not module.is_ir_test:
+        edit.diagnostics.extend(_new_errors(job, name_of(path), original, edit.text))
+    outcome = edits.delivered(job, path, original, edit)
+    return outcome._replace(counts=(*outcome.counts, *((_MATCHED + each, 1) for each in matched)))
+
+
+def _edited(job: Job, path: str, module: Module, matched: set[str]) -> tuple[str, list[Diagnostic]]:
+    options = job.options
     try:
-        warnings = rewrite(module, *options.rules) if options.rules else []
-        warnings += rename(module, options.names) if options.names else []
+        warnings = rewrite(module, *options.rules, on_match=matched.add) if options.rules else []
+        warnings += rename(module, options.names, on_match=matched.add) if options.names else []
         if options.apply:
             warnings += run_script(options.script, options.apply, module)
         if options.renumber:
             renumber(module)
-        original, text = module.original_text or "", checked_text(module, name_of(path))
-        if options.llvm and text != original and not module.is_ir_test:
-            warnings += _new_errors(job, name_of(path), original, text)
-        return edits.delivered(job, path, original, text, warnings)
+        return checked_text(module, name_of(path)), warnings
     except MirError:
         raise
-    except ValueError as error:
+    except (ValueError, LookupError) as error:
         raise FileError(error) from None
-    except (TypeError, AttributeError, KeyError) as error:
+    except (TypeError, AttributeError) as error:
         if not options.apply:
             raise
         raise FileError(f"the script left a model that cannot be printed: {error}") from None
@@ -62,3 +72,10 @@ def _new_errors(job: Job, name: str, original: str, text: str) -> Iterator[Diagn
         yield replace(
             error, severity="warning", message=f"{llvm} refuses the result: {error.message}", fix=None
         )
+
+
+def finish(job: Job, tally: Tally) -> Summary:
+    given = [*(job.options.rules or ()), *job.options.names]
+    unused = (each for each in given if not (tally.counts[_MATCHED + each] or tally.counts["unreadable"]))
+    notes = "".join(job.err.remark("mirparse", "note", f"'{each}' matches nothing") for each in unused)
+    return Summary(message=notes + edits.summary(job, tally).message)

@@ -1,14 +1,12 @@
 """No mode, --canonical, --simplify and --drop-ir."""
 
-import os
-
 import mirparse
 from mirparse.cli import edits
 from mirparse.cli.arguments import Options, UsageError
 from mirparse.cli.inputs import open_input
-from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, name_of
+from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, is_same_file, name_of
 from mirparse.cli.log_input import LogInput
-from mirparse.core import checked_text, pieces
+from mirparse.core import checked_text, pieces, unparse
 
 failure = edits.failure
 
@@ -16,6 +14,7 @@ failure = edits.failure
 def prepare(options: Options) -> None:
     if options.output and not options.json and options.has_several_paths:
         raise UsageError("this output holds one file, so give only one; -i rewrites several")
+    edits.prepare_llc(options)
 
 
 def replaces_input(options: Options) -> bool:
@@ -30,26 +29,28 @@ def run(job: Job, path: str) -> Outcome:
         if not (chosen := job.chosen(module)):
             return Outcome(path, "skipped")
         mirparse.extract(module, [function.name for function in chosen])
+    is_trimmed, is_edit = options.simplify or options.drop_ir, options.in_place or options.json
+    if not (is_trimmed or is_edit or options.update_checks):
+        return Outcome(path, output=pieces(module, options.canonical))
+    # Some functions alone are a new test, which need not pass where the whole one did.
+    original = str(module) if options.functions else module.original_text or ""
     if options.drop_ir:
-        mirparse.drop_ir(module)
-    written = None
-    if options.simplify or options.drop_ir:
+        mirparse.drop_ir(module, options.llc and options.llc.program, timeout=options.timeout)
+    if is_trimmed:
         mirparse.simplify(module)
-        written = checked_text(module, name_of(path))
-    output = [written] if written and not options.canonical else pieces(module, options.canonical)
-    if options.in_place or options.json:
-        return edits.delivered(job, path, module.original_text or "", "".join(output))
-    return Outcome(path, output=output)
+    text = checked_text(module, name_of(path))
+    edit = edits.settled(
+        job, path, original, unparse(module, canonical=True) if options.canonical else text, [], False
+    )
+    if is_edit:
+        return edits.delivered(job, path, module.original_text or "", edit)
+    outcome = edits.delivered(job, path, edit.text, edit)
+    return outcome._replace(output=[edit.text] * (edit.result != "left whole"))
 
 
 def _print_log(job: Job, path: str, log: LogInput) -> Outcome:
     options = job.options
-    overwrites = (
-        options.output
-        and path != "-"
-        and os.path.exists(options.output)
-        and os.path.samefile(path, options.output)
-    )
+    overwrites = options.output and is_same_file(path, options.output)
     if options.in_place or options.simplify or options.drop_ir or options.json or overwrites:
         raise FileError(
             "this is a debug log, which is never rewritten; '--pass NAME --canonical' makes a .mir file"
@@ -67,7 +68,8 @@ def _print_log(job: Job, path: str, log: LogInput) -> Outcome:
 
 
 def finish(job: Job, tally: Tally) -> Summary:
-    is_due = job.options.in_place and not (job.alone or job.options.json)
-    return Summary(
-        message=f"{tally.files}: {tally.counts['changed']} changed, {tally.faults} failed\n" * is_due
-    )
+    options = job.options
+    if options.json or not (options.in_place or options.llc):
+        return Summary()
+    total = f"{tally.files}: {tally.counts['changed']} changed, {tally.faults} failed\n"
+    return Summary(message=total * (options.in_place and not job.alone) + edits.closing_lines(job, tally))

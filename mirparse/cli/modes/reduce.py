@@ -3,17 +3,18 @@
 import gc
 import os
 import shlex
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from mirparse import limits
 from mirparse.cli.arguments import Options, UsageError
 from mirparse.cli.edits import module_to_edit
 from mirparse.cli.job import FileError, Job, Outcome, name_of, reason
 from mirparse.cli.workers import core_count
 from mirparse.core import Module
 from mirparse.files import write_atomically
+from mirparse.processes import Processes
 from mirparse.reducing.command import Run, Runner
 from mirparse.reducing.reducer import NotInteresting, Progress, reduce
 from mirparse.reducing.run_line import add_run_line, for_any_host, triple_in
@@ -36,8 +37,12 @@ def prepare(options: Options) -> None:
         )
     if options.expect is not None and not options.expect.strip():
         raise UsageError("--expect needs some text")
-    if options.timeout is not None and not 0 < options.timeout < 1e9:
-        raise UsageError("--timeout needs a positive number of seconds")
+
+
+def other_inputs(options: Options) -> list[str]:
+    """The files that the command may name: its script, and those in its arguments."""
+    words = [part for word in options.command for part in (word, word.partition("=")[2])]
+    return [*words, shutil.which(options.command[0]) or ""]
 
 
 def run(job: Job, path: str) -> Outcome:
@@ -59,7 +64,7 @@ def run(job: Job, path: str) -> Outcome:
             )
         raise
     finally:
-        reduction.runner.stop()
+        reduction.processes.stop()
     text = str(result)
     summary = f"{_size(module)} to {_size(result)}, in {reduction.runner.runs} runs"
     return Outcome(
@@ -71,7 +76,8 @@ class _Reduction:
     def __init__(self, job: Job, path: str) -> None:
         self.job, self.options = job, job.options
         stem = "input" if path == "-" else os.path.splitext(os.path.basename(path))[0]
-        self.runner = Runner(self.options.expect, self.options.timeout or limits.LLC_SECONDS, f"{stem}.mir")
+        self.processes = Processes(self.options.timeout)
+        self.runner = Runner(self.processes, self.options.expect, f"{stem}.mir")
         self.last_run: Run | None = None
         self.saved = ""
 
@@ -94,7 +100,7 @@ class _Reduction:
     def _as_test(self, module: Module) -> Module:
         """With the RUN line; unless that, or the comments that say it, would change the outcome."""
         assert self.last_run
-        status = self.last_run.status
+        status = self.last_run.status or 0
         for command in (for_any_host(self.options.command, module), self.options.command):
             add_run_line(test := module.copy(), command, status, self.options.expect)
             if (again := self._run(command, str(test))).is_interesting and again.status == status:
@@ -120,11 +126,10 @@ class _Reduction:
     def explanation(self) -> str:
         """What the last run did."""
         assert self.last_run
-        status, has_timed_out, _, last_line = self.last_run
-        if has_timed_out:
-            return (
-                f": the command ran past the limit of {self.runner.timeout:g} seconds, which --timeout raises"
-            )
+        status, _, last_line = self.last_run
+        if status is None:
+            limit = f"{self.options.timeout:g} seconds"
+            return f": the command ran past the limit of {limit}, which --timeout raises"
         ending = f"was ended by signal {-status}" if status < 0 else f"gave exit status {status}"
         if self.options.expect is not None:
             ending += f" and did not print '{self.options.expect}'"

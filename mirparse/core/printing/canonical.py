@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import count, pairwise
 from operator import attrgetter
 
 from mirparse.container import layout
@@ -97,7 +97,9 @@ def body_text(function: MachineFunction) -> str:
 
 
 def block_text(block: MachineBasicBlock, repairs: Repairs) -> str:
-    has_gap = block._instructions._items and (block._successors is not None or block._liveins)
+    has_gap = block._instructions._items and (
+        block._successors is not None or block._liveins or block._other_lists
+    )
     return _header(block) + ("\n" if has_gap else "") + _indented(_code_lines(block, repairs), "    ")
 
 
@@ -121,7 +123,7 @@ def _code_lines(block: MachineBasicBlock, repairs: Repairs) -> list[str]:
 def _header(block: MachineBasicBlock) -> str:
     """The label and the lists."""
     for header in block._written.header:
-        if header.comment or header.above:
+        if header.comment or header.above or header.line.listing:
             return _commented_header(block)
     text = f"  {block._label._text or block._label.text}\n"
     if block._successors is not None:
@@ -136,11 +138,14 @@ def _commented_header(block: MachineBasicBlock) -> str:
         lines["successors"] = _list_text("  successors:", block._successors)
     if block._liveins:
         lines["liveins"] = _list_text("  liveins:", block._liveins)
+    lines |= {str(number): f"  {each}" for number, each in enumerate(block._other_lists)}
+    others = map(str, count())
     above_label = above_lists = ""
     for header in block._written.header:
         before, line = header.above, header.line
+        known = "label" if line.label else "liveins" if line.successors is None else "successors"
+        kind = next(others) if line.listing else known
         if header.comment:
-            kind = "label" if line.label else "liveins" if line.successors is None else "successors"
             lines[kind if kind in lines else "label"] += f" {header.comment}"
         if before and line.label:
             above_label = _indented(_comment_lines(before), "  ")

@@ -135,6 +135,11 @@ class BodyPrinter:
         of_liveins = [each for each in lists if each.line.liveins is not None]
         liveins = block._liveins or (None if any(each.line.liveins for each in lists) else ())
         changed = _patched_lists(of_successors, successors) | _patched_lists(of_liveins, liveins)
+        for header, listing in zip(
+            (each for each in lists if each.line.listing), block._other_lists, strict=True
+        ):
+            if listing is not (line := header.line).listing:
+                changed[header.offset] = line.margin + with_comment(listing.text, line.comment) + line.ending
 
         margin = self.code_margin
         if successors is not None and not of_successors:

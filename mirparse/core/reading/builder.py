@@ -58,7 +58,7 @@ class BodyBuilder:
         """A line at `offset`, with the blank lines and comments above it."""
         if line.label is not None:
             self._start_block(line, line.label, above, offset)
-        elif line.successors is not None or line.liveins is not None:
+        elif line.successors is not None or line.liveins is not None or line.listing:
             self._add_list(line, above, offset)
         elif line.instruction:
             self.add_instruction(line, above, offset)
@@ -156,7 +156,7 @@ class BodyBuilder:
         block = self._block_for(line, offset)
         self.successor_lines += bool(line.successors)
         if self.instrs:
-            keyword = "liveins" if line.successors is None else "successors"
+            keyword = line.text.partition(":")[0].strip()
             message = f"'{keyword}:' must come before the block's instructions"
             self._complain(Phase.INSTRUCTIONS, message, line, offset)
             self.keep_unread(line.text, above, offset)
@@ -169,6 +169,8 @@ class BodyBuilder:
             block._written.header.append(header)
             if line.liveins:
                 self.liveins += line.liveins
+            elif line.listing:
+                block._other_lists += (line.listing,)
             elif line.successors is not None:
                 earlier = block._successors
                 block._successors = (

@@ -14,6 +14,7 @@ from mirparse.values.base import Value
 from mirparse.values.operands import BlockRef, ConstantRef, Placeholder
 from mirparse.values.references import REFERENCE_KINDS, ReferenceKind
 from mirparse.values.registers import CustomRegisterMask, RegisterMask, RegisterOperand, VirtualRegister
+from mirparse.values.statements import BlockListing
 
 _TABLES = {cls: kind for cls, kind in REFERENCE_KINDS.items() if kind.table and kind.must_exist}
 _TABLE_KEYS = frozenset(kind.table[0] for kind in _TABLES.values())
@@ -98,6 +99,8 @@ class Resolver:
             for successor in block._successors or ():
                 if successor.block.name or successor.block.number not in blocks:
                     self._resolve(successor.block, block)
+            for listing in block._other_lists:
+                self._resolve_listing(listing, block)
             for instr in block._instructions._items:
                 for operand in instr._line.claims if instr._line else ():
                     if type(operand) is RegisterOperand:
@@ -112,6 +115,15 @@ class Resolver:
                         continue
                     elif operand and type(operand) in _DECLARED:
                         self._resolve(operand, instr)
+
+    def _resolve_listing(self, listing: BlockListing, block: MachineBasicBlock) -> None:
+        usage = self.function._usage
+        for operand in listing.operands:
+            self._resolve(operand, block)
+            if type(operand) is RegisterOperand and operand.class_or_bank:
+                usage.classes.setdefault(operand.register.name, operand.class_or_bank)
+            if type(operand) is RegisterOperand and operand.type:
+                usage.types.setdefault(operand.register.name, operand.type)
 
     def _resolve(self, ref: Value, holder: MachineBasicBlock | MachineInstr) -> None:
         if message := self._unresolved(ref):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from functools import cached_property, partial
 from typing import Any
 
@@ -13,6 +14,9 @@ from mirparse.targets.builds.sources import SourceTree, TargetSource
 from mirparse.targets.builds.tblgen import TableGen
 from mirparse.targets.intrinsics import Intrinsics
 from mirparse.targets.llvm import LLVM, BuildError
+
+_SETTINGS = "CMakeCache.txt"
+_CONFIGURATIONS = ("Release", "RelWithDebInfo", "MinSizeRel", "Debug")
 
 
 def load_llvm(path: StrPath) -> LLVM:
@@ -28,21 +32,30 @@ class Build(LLVM):
 
     def __init__(self, folder: str) -> None:
         self.folder = folder
-        self._sources = SourceTree(_source_folder(folder))
-        self._tblgen = TableGen(self._program("llvm-tblgen"), self._sources.folder, folder)
+        settings = _settings(folder)
+        self._sources = SourceTree(_source_folder(folder, settings))
+        self._tblgen = TableGen(self._host_tblgen(settings), self._sources.folder, folder)
         self._cache = Cache(self._tblgen)
         self._targets: dict[TargetSource, Target | BuildError] = {}
         self.release = self._cache.tables("version", version_tables)("version")
 
     @property
     def llc(self) -> str:
-        return self._program("llc")
+        return self._program("llc", self.folder)
 
-    def _program(self, name: str) -> str:
-        path = os.path.join(self.folder, "bin", name + ".exe" * (os.name == "nt"))
-        if not (os.path.isfile(path) and os.access(path, os.X_OK)):
-            raise BuildError(f"{self.folder} has no program bin/{name}; build it, as with 'ninja {name}'")
-        return path
+    def _host_tblgen(self, settings: dict[str, str]) -> str:
+        """The one that the build itself runs. In a cross build, that in `bin` is for another machine."""
+        if os.path.isabs(given := settings.get("LLVM_TABLEGEN", "")) and shutil.which(given):
+            return given
+        return self._program("llvm-tblgen", os.path.join(self.folder, "NATIVE"), self.folder)
+
+    def _program(self, name: str, *builds: str) -> str:
+        """From the first build that has it; of several configurations, such as `Release`, the newest."""
+        for build in builds:
+            folders = (os.path.join(build, each, "bin") for each in ("", *_CONFIGURATIONS))
+            if found := [path for each in folders if (path := shutil.which(name, path=each))]:
+                return max(found, key=os.path.getmtime)
+        raise BuildError(f"{self.folder} has no program bin/{name}; build it, as with 'ninja {name}'")
 
     def find_target(self, triple: str) -> Target | None:
         source = self._sources.target(triple)
@@ -70,17 +83,20 @@ class Build(LLVM):
         return load_llvm, (self.folder,)
 
 
-def _source_folder(build: str) -> str:
+def _settings(build: str) -> dict[str, str]:
     if not os.path.isdir(build):
         raise BuildError(f"there is no folder {build}")
-    settings = os.path.join(build, "CMakeCache.txt")
-    if not os.path.isfile(settings):
-        raise BuildError(f"{build} has no CMakeCache.txt, so it is no CMake build folder")
-    with open(settings, encoding="utf-8-sig", errors="surrogateescape") as stream:
-        stated = re.search(r"(?m)^LLVM_SOURCE_DIR:\w+=(.*\S)", stream.read())
-    if not stated:
+    if not os.path.isfile(path := os.path.join(build, _SETTINGS)):
+        raise BuildError(f"{build} has no {_SETTINGS}, so it is no CMake build folder")
+    with open(path, encoding="utf-8-sig", errors="surrogateescape") as stream:
+        return dict(re.findall(r"(?m)^(\w+):\w+=(.*\S)", stream.read()))
+
+
+def _source_folder(build: str, stated: dict[str, str]) -> str:
+    settings = os.path.join(build, _SETTINGS)
+    if "LLVM_SOURCE_DIR" not in stated:
         raise BuildError(f"{settings} has no line LLVM_SOURCE_DIR, so it is not for a build of LLVM")
-    sources = os.path.join(build, stated[1])
+    sources = os.path.join(build, stated["LLVM_SOURCE_DIR"])
     if not os.path.isdir(os.path.join(sources, "lib", "Target")):
         raise BuildError(f"{sources}, the LLVM_SOURCE_DIR of {settings}, has no folder lib/Target")
     return sources

@@ -1,10 +1,13 @@
 """Makes a build's tables, in the form of those that ship."""
 
+import logging
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from mirparse.processes import Processes, result_of
 from mirparse.targets.builds.cache import Generated
 from mirparse.targets.builds.instructions import generic_operands, read_instructions
 from mirparse.targets.builds.intrinsics import read_intrinsics
@@ -39,16 +42,15 @@ def intrinsic_tables(tblgen: TableGen) -> Generated:
 
 
 def target_tables(source: TargetSource, tblgen: TableGen) -> Generated:
-    import logging  # only this slow path needs these
-    from concurrent.futures import ThreadPoolExecutor
-
     # With no logging set up, a warning is printed on standard error.
     logging.getLogger("mirparse").warning(
         "generating the tables of %s from %s; this is done once, and can take minutes",
         source.name,
         tblgen.build,
     )
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:  # each run can take 1 GB
+    # Each run can take 1 GB. The processes are ended first, so that the pool need not wait for them.
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool, Processes() as processes:
+        tblgen = tblgen._replace(processes=processes)
         docs = pool.submit(tblgen.run, source.file, "--gen-instr-docs")
         runs = [
             docs,
@@ -56,9 +58,9 @@ def target_tables(source: TargetSource, tblgen: TableGen) -> Generated:
             pool.submit(tblgen.run, source.file, "--gen-instr-info"),
             pool.submit(tblgen.run, Path(tblgen.sources, "include/llvm/Target/Target.td"), "--print-records"),
         ]
-        if _defines_banks(docs.result().inputs):  # with none, this generator crashes
-            runs.append(pool.submit(tblgen.run, source.file, "--gen-register-bank"))
-        outputs = [run.result() for run in runs]
+        if source.bank_file or _defines_banks(result_of(docs).inputs):  # with none, this generator crashes
+            runs.append(pool.submit(tblgen.run, source.bank_file or source.file, "--gen-register-bank"))
+        outputs = list(map(result_of, runs))
     try:
         tables = _read(source.name, *outputs)
     except (LookupError, ValueError) as error:

@@ -78,6 +78,8 @@ class Listing:
             self._add(self.tables.header_list(SUCCESSORS, successors))
         if liveins:
             self._add(self.tables.header_list(LIVEINS, liveins))
+        for listing in block.other_lists:
+            self._add(self.tables.header_list(f"{listing.word}:", listing.operands))
 
     def _add_code(self, instrs: list[MachineInstr], contents: Sequence[Instruction]) -> _Placed:
         placed = enumerate(instrs, len(self.lines))

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from mirparse.targets import Target
-from mirparse.values.base import amended
+from mirparse.values.base import Value, amended
 from mirparse.values.metadata import DebugName
 from mirparse.values.registers import CustomRegisterMask, ShortenedRegisterMask
-from mirparse.values.statements import Instruction, Label, LiveIn, Successor
+from mirparse.values.statements import Instruction, Label
 from mirparse.views.page.tokens import Cutter, Token, label_tokens, list_tokens
 
 # The heads of the lines that are no instructions. No opcode is spelled like one.
@@ -47,7 +47,7 @@ class Tables:
     def label(self, label: Label) -> int:
         return self._numbers.get(label.text) or self._line(LABEL, label.text, label_tokens(label))
 
-    def header_list(self, head: str, items: Sequence[Successor | LiveIn]) -> int:
+    def header_list(self, head: str, items: Sequence[Value]) -> int:
         text = f"  {head} {', '.join([each.text for each in items])}".rstrip()
         return self._numbers.get(text) or self._line(head, text, list_tokens(head, items))
 

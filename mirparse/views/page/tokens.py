@@ -115,11 +115,14 @@ def label_tokens(label: Label) -> Iterator[Token]:
     yield Token("label", name, after=label.text.removeprefix(name), ref=f"%bb.{label.number}")
 
 
-def list_tokens(head: str, items: Sequence[Successor | LiveIn]) -> Iterator[Token]:
-    """Of a `successors:` or a `liveins:` line."""
+def list_tokens(head: str, items: Sequence[Value]) -> Iterator[Token]:
+    """Of a `successors:` or a `liveins:` line, or another of their kind."""
     yield Token("aside", f"  {head}")
     for position, item in enumerate(items):
-        name = (item.block if isinstance(item, Successor) else item.register).text
         yield Token("plain", ", " if position else " ")
+        if not isinstance(item, Successor | LiveIn | RegisterOperand):
+            yield Token("plain", item.text)
+            continue
+        name = (item.block if isinstance(item, Successor) else item.register).text
         kind: Kind = "block" if isinstance(item, Successor) else "register"
         yield Token(kind, name, after=item.text.removeprefix(name), ref=name)
