@@ -19,7 +19,7 @@ def edited(header, checks, body, edit):
     first = next(module.directives()).location.line
     warnings = m.rewrite(module, edit) if isinstance(edit, str) else edit(module)
     now = [each.comment.text.removeprefix("; CHECK") for each in module.directives()]
-    return now, [each.line - first for each in warnings if each.code == "stale-directive"], text, str(module)
+    return now, [each.line - first for each in warnings if each.code != "not-rewritten"], text, str(module)
 
 
 def by_script(edit):
@@ -372,7 +372,8 @@ def test_ir_tests_alone_and_in_a_folder(tmp_path, newline):
     (tmp_path / "assembly.ll").write_text(IR_TEST.partition("\n")[2])
     assert ":6: ; MIR: [[R" in command(path, "--find", "MOV32ri 7", "--directives").out
     done = command(tmp_path, "--rename", "gr32=word", "-i")
-    assert (done.err, read(path)) == ("1 file: 1 changed, 0 failed\n", template.replace("CLASS", "word"))
+    assert done.err.startswith("1 file: 1 changed, 0 failed\n1 changed test was not run")
+    assert read(path) == template.replace("CLASS", "word")
     assert "this is LLVM IR" in command(path, "--dump").err
 
 
@@ -384,3 +385,18 @@ def test_a_test_of_an_error_is_migrated(tmp_path):
     done = command(path, "--rewrite", "NOOP =>", "--rename", "OLD=MOV32ri", "--rename", "RETQ=RET64", "-i")
     assert read(path) == header + mir(body.format(1, 20, "", "MOV32ri"))
     assert "t.mir:9:5: warning: RETQ is left as it is" in done.err and "1 needs a look" in done.err
+
+
+@pytest.mark.parametrize(
+    ("check", "is_warned"),
+    [("A 7, %1.", False), ("A 1, %1.", True), ("A", False), ("A 7", False), ("A {{.*}}, 5", True)],
+)
+def test_a_directive_gets_a_warning_only_if_the_rule_could_change_it(check, is_warned):
+    module = m.parse(OF_A_PASS + mir(f"; CHECK: {check}\nB"))
+    assert bool(m.rewrite(module, "A 1, ?x => A 2, ?x")) == is_warned
+
+
+@pytest.mark.parametrize("check", ["%7:gr8 = COPY {{.*}}.OLD", "{{.*}}.OLD:gr32 = COPY", "A {{.+}}:OLD, 1"])
+def test_a_name_behind_a_wildcard_follows(check):
+    module = m.parse(OF_A_PASS + mir(f"; CHECK: {check.replace('OLD', 'old')}\nB"))
+    assert m.rename(module, {"old": "new"}) == [] and check.replace("OLD", "new") in str(module)

@@ -103,7 +103,7 @@ def test_every_option_on_every_input(run, mode, chosen):
             assert status in (0, 1, 2) and "Traceback" not in err, (path, given)
             is_answer = status == 0 or (status == 1 and mode.faults_are_trouble)
             assert is_answer or "error" in err or out or read("out"), (path, given)
-            assert "cannot be combined" not in err or "-i" in given, (path, given)
+            assert "cannot be combined" not in err or {"-i", "--update-checks"} & {*given}, (path, given)
             if "--json" in given:
                 assert all(json.loads(line)["schema"] == 1 for line in out.splitlines()), (path, given)
 

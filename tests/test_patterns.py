@@ -298,3 +298,20 @@ def test_the_editing_modes_print_a_patch_or_write(tmp_path):
     assert read(path) == mir("%5:gr32 = A 1")
     command(*arguments, "-i")
     assert read(path) == mir("%0:word = B 1, 0")
+
+
+@pytest.mark.parametrize(("vector", "wanted"), [("<2 x s32>", "<2 x s32>"), ("<4 x s16>", "<4 x s16>")])
+def test_a_rule_for_a_vector_comes_before_one_for_its_element(vector, wanted):
+    module = m.parse(mir("%0:_(<2 x s32>) = A\n%1:_(s32) = A\n%2:_(<2 x i32>) = A\n%3:_(<3 x s32>) = A"))
+    m.rename(module, {"s32": "i32", "<2 x s32>": vector})
+    types = [str(each.operands[0].type) for each in module.functions[0].instructions()]
+    assert types == [wanted, "i32", "<2 x i32>", "<3 x i32>"]
+
+
+def test_a_rule_that_matches_nothing_is_named(tmp_path):
+    for name in "AB":
+        (tmp_path / f"{name}.mir").write_text(mir(f"{name} 1"))
+    said = command(
+        tmp_path, "--rename", "B=D", "--rename", "E=F", "--rewrite", "A 1 => C", "--rewrite", "A 2 =>"
+    ).err
+    assert re.findall("note: '(.*)' matches nothing", said) == ["A 2 =>", "E"]

@@ -107,7 +107,7 @@ def agrees_by_pieces(pieces, text):
     """False if that is no way to read it."""
     if line := pieces.line(text):
         code = (line.instruction,) if line.instruction else ()
-        found = line.label, line.successors, line.liveins, code, (), (), line.comment or None
+        found = line.label, line.successors, line.liveins, None, code, (), (), line.comment or None
         assert in_full(found) == in_full(derived(pieces.parser, text.rstrip())), text
         for left_out in set(claims_in(line.instruction)) - set(line.claims) if code else ():
             assert not (getattr(left_out, "class_or_bank", None) or referent(left_out)), text

@@ -22,7 +22,7 @@ from mirparse.targets.conventions import CONVENTIONS
 
 LAYERS = [
     "values",
-    "limits memo diagnostics suggestions demangling files alignment arithmetic run_lines",
+    "limits memo diagnostics suggestions demangling files alignment arithmetic run_lines processes",
     "targets container syntax ir",
     "core",
     "analysis",

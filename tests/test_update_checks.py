@@ -202,15 +202,11 @@ def test_a_build_gives_its_llc(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CHECKED + mir("; CHECK: NOOP\nNOOP"), "written by hand"),
-        (NOTE.replace("mir_test", "llc_test") + CHECKED + mir("NOOP"), "update_llc_test_checks.py"),
-        (NOTE + CHECKED + mir("; CHECK: NOOP\nNOPE"), "llc failed with status 1: error: line "),
+        (NOTE + CHECKED + mir("; CHECK: NOOP\nNOPE"), "line 8: llc says: unknown machine instruction"),
         (CHECKED.replace("llc", "llc -load=x.so") + mir("NOOP"), "load other code"),
         (CHECKED.replace("llc", "llc -pass-remarks-output=../x") + mir("NOOP"), "outside the test"),
         (with_arguments("--new") + CHECKED + mir("NOOP"), "'--new', which mirparse does not know"),
         (with_arguments("--filter (") + CHECKED + mir("NOOP"), "cannot be read"),
-        ("# NOTE: Do not autogenerate\n" + CHECKED + mir("NOOP"), "Do not autogenerate"),
-        (NOTE + CHECKED + TO_A_FILE + mir("; CHECK: NOOP\nNOOP"), "each of its prefixes also checks"),
         (NOTE + CHECKED + "# CHECK: NOOP\n" + mir("NOOP"), "'CHECK: NOOP' would fail"),
         (
             NOTE
@@ -220,7 +216,10 @@ def test_a_build_gives_its_llc(tmp_path):
             + mir("NOOP"),
             "would move the line",
         ),
-        (CHECKED.replace("llc", "touch x; llc") + mir("NOOP"), "no RUN line of the form"),
+        (
+            NOTE + CHECKED.replace("llc", "llc -mattr=+nope") + mir("; CHECK: INT3\nNOOP"),
+            "'+nope' is not a recognized feature, and no directive would assert INT3",
+        ),
     ],
 )
 def test_a_file_is_left_whole(tmp_path, text, message):
@@ -228,6 +227,37 @@ def test_a_file_is_left_whole(tmp_path, text, message):
     done = command(path, "--update-checks", "--llc", "llc-22", "-i", cwd=tmp_path)
     assert (done.returncode, read(path), len(list(tmp_path.iterdir()))) == (1, text, 1)
     assert message in done.err
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CHECKED + mir("; CHECK: NOOP\nNOOP"), "written by hand"),
+        (NOTE.replace("mir_test", "llc_test") + CHECKED + mir("NOOP"), "update_llc_test_checks.py"),
+        ("# NOTE: Do not autogenerate\n" + CHECKED + mir("NOOP"), "Do not autogenerate"),
+        (NOTE + CHECKED + TO_A_FILE + mir("; CHECK: NOOP\nNOOP"), "each of its prefixes also checks"),
+        (CHECKED.replace("llc", "touch x; llc") + mir("NOOP"), "no RUN line of the form"),
+    ],
+)
+def test_another_kind_of_test_is_counted_apart(tmp_path, text, message):
+    (path := tmp_path / "t.mir").write_text(text)
+    done = command(path, "--update-checks", "--llc", "llc-22", "-i", cwd=tmp_path)
+    assert (done.returncode, read(path), len(list(tmp_path.iterdir()))) == (0, text, 1)
+    assert message in done.err and "0 failed (and 1 with no generated assertions" in done.err
+
+
+def test_what_llc_says_and_the_lost_opcodes_are_shown(tmp_path):
+    (tmp_path / "a.mir").write_text(NOTE + CHECKED + mir("; CHECK: INT3\n; CHECK: NOOP\nNOOP"))
+    (tmp_path / "b.mir").write_text(CHECKED.replace("llc", "llc -mattr=+nope") + mir("NOOP"))
+    said = command(tmp_path, "--update-checks", "--llc", "llc-22", "-i").err
+    assert "b.mir:1:1: warning: llc says: '+nope' is not a recognized feature" in said
+    assert said.endswith("tests: 2 mended\nno longer asserted: INT3\n")
+
+
+def test_a_def_gets_a_variable_after_any_flag():
+    module = m.parse(CHECKED + mir("%0:_(s32) = COPY $edi\n%1:_(s64) = nneg G_ZEXT %0"))
+    m.update_checks(module, "llc-22")
+    assert "[[ZEXT:%[0-9]+]]:_(s64) = nneg G_ZEXT [[COPY]]" in str(module)
 
 
 def test_llc_has_a_time_limit(tmp_path):

@@ -287,7 +287,8 @@ def test_tables():
 def test_a_suggestion_finds_transposed_letters_and_is_left_out_in_a_tie():
     assert (
         "did you mean 'MOV32ri'? If so, use --rename MVO32ri=MOV32ri"
-        in m.check(text_of("MVO32ri"), llvm=22)[0].message
+        in m.check(text_of("$eax = MVO32ri 1"), llvm=22)[0].message
     )
-    assert "did you mean" not in m.check(text_of("NOOPP"), llvm=22)[0].message
+    assert "did you mean" not in m.check(text_of("$eax = MVO32ri $ecx, 1, 2"), llvm=22)[0].message
+    assert "did you mean" not in m.check(text_of("$eax = MOV32rx $ecx"), llvm=22)[0].message
     assert [each.severity for each in m.check(text_of("MVO32ri"))] == ["warning"]

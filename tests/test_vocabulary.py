@@ -182,3 +182,17 @@ def test_fresh_llc_output(target):
         assert m.equal(m.parse(m.unparse(module, canonical=True)), module)
         assert all(site.instruction.is_call for each in module.functions for site in each.call_sites)
         assert [each.message for each in m.check(text) if each.severity == "error"] == []
+
+
+def test_a_line_of_a_block_that_we_do_not_know():
+    text = mir("bb.0:\n  arguments: %1:gr32, %bb.0  ; note\n  $eax = COPY %1", triple="x86_64")
+    module = m.parse(text)
+    assert [(each.code, each.severity, each.line) for each in m.check(text)] == [
+        ("unknown-word", "warning", 6)
+    ]
+    module.functions[0].rename_register("%1", "%9")
+    module.functions[0].renumber_blocks({0: 4})
+    assert str(module) == text.replace("%1", "%9").replace("bb.0", "bb.4")
+    assert "    arguments: %9:gr32, %bb.4 ; note\n" in m.unparse(module, canonical=True)
+    other = m.parse(text.replace(", %bb.0", ""))
+    assert not m.diff(module, m.parse(text)) and m.diff(module, other) and not m.equal(m.parse(text), other)

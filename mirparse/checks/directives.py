@@ -16,7 +16,15 @@ from mirparse.values.base import Value
 from mirparse.values.operands import Immediate
 
 _OLD_KEYS = {name: key for name, key in MachineFunction.KEYS.items() if key.renamed_to}
-_HINTS = ("-NOT", "preferred-register", "Point:", "/* ", "--crash", *_OLD_KEYS)
+_HINTS = (
+    "-NOT",
+    "preferred-register",
+    "Point:",
+    "/* ",
+    "--crash",
+    *_OLD_KEYS,
+    *(each.start for each in forms.RESPELLINGS),
+)
 # Directives show llc's YAML only in part, so these are read by their text.
 _REGISTER_END = re.compile(r"(preferred-register: *'[^']*') *\}")
 _POINT = re.compile(r"((?:save|restore)Point:\s*)('[^']*')")
@@ -56,6 +64,16 @@ class _PrefixRules:
             self._warn(
                 "old-directive", directive.comment, f"llc {self.llvm.release} {what}", Fix(title, mend)
             )
+        for printed_by, start, sigil in forms.RESPELLINGS:
+            old = re.compile(rf"^({re.escape(start)} *)(?=\w)")
+            if self.llvm.release in printed_by and old.match(directive.pattern):
+                fix = Fix(f"add '{sigil}'", partial(_substitute, directive, old, rf"\1{sigil}"))
+                self._warn(
+                    "old-directive",
+                    directive.comment,
+                    f"llc {self.llvm.release} puts '{sigil}' before this name",
+                    fix,
+                )
         if self.llvm.release not in forms.CRASH_ON_FAILED_SELECTION:
             self._check_crash(directive)
 
@@ -131,8 +149,11 @@ def _list_the_point(directive: Directive, is_simplified: bool) -> None:
     if not (found := _POINT.fullmatch(directive.pattern)):
         return
     key, block = found.groups()
-    directive.pattern = f"{key}[]" if block == "''" else key.rstrip()
-    for line in () if block == "''" else (f"- point: {block}", *["  registers: []"] * (not is_simplified)):
+    if block == "''":  # an empty list is not printed
+        directive.erase()
+        return
+    directive.pattern = key.rstrip()
+    for line in (f"- point: {block}", *["  registers: []"] * (not is_simplified)):
         directive = directive.insert_after(line)
 
 

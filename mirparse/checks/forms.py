@@ -68,6 +68,17 @@ CHECKED_RANGES = since(21)  # whose verifier holds a load's !range against its t
 ASM_WORDS = FLOAT_SPELLINGS = since(TRUNK)
 
 
+class Respelling(NamedTuple):
+    """A line of llc's other output, in which a name has gained a sigil."""
+
+    printed_by: range
+    start: str  # before the name
+    sigil: str
+
+
+RESPELLINGS = (Respelling(since(21), "MachineUniformityInfo for function:", "@"),)
+
+
 class Form(NamedTuple, Generic[V]):
     kind: type[V]
     read_by: range

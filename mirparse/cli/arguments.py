@@ -14,7 +14,6 @@ from mirparse.targets.releases import SHIPPED
 _EXAMPLES = {
     "look": """\
   mirparse f.mir --dump --function main        look at one function
-  mirparse tests/ --find 'G_ZEXT (G_TRUNC ?x)'
   mirparse llc.log --passes                    see which pass did what""",
     "test": """\
   mirparse tests/ --check --llvm 22 --fix -i   mend what llc 22 would refuse""",

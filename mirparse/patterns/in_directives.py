@@ -94,6 +94,23 @@ def may_match(pattern: Instruction, directive: Directive, is_whole: bool, around
     return asks_for_more or any(map(_has_holes, given.explicit))
 
 
+def scraps_may_match(pattern: Instruction, directive: Directive) -> bool:
+    """Like `may_match`, for a directive that is no whole instruction. Its last operand may be cut short."""
+    spelled = [
+        each for each in directive.walk() if isinstance(each, Instruction) and each.opcode == pattern.opcode
+    ]
+    wanted = by_position(pattern).explicit
+    for content in spelled:
+        pairs = _facing(wanted, content.operand_groups().explicit)
+        if not any(
+            _differs(want, got)
+            for want, got in pairs
+            if not (_has_holes(got) or directive.pattern.endswith(got.text))
+        ):
+            return True
+    return not spelled
+
+
 def _can_account_for(wanted: Sequence[Operand], count: int) -> bool:
     fixed = len(wanted) - wanted.count(REST)
     return count >= fixed if REST in wanted else count == fixed

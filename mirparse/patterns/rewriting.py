@@ -10,7 +10,7 @@ from mirparse.directives.editing import EditedTest, Uncertain
 from mirparse.directives.mentions import glob_regex, may_mention, mention
 from mirparse.patterns.bindings import Bindings, identity
 from mirparse.patterns.finding import with_opcode
-from mirparse.patterns.in_directives import Definitions, may_match
+from mirparse.patterns.in_directives import Definitions, may_match, scraps_may_match
 from mirparse.patterns.matching import REST, Surroundings, by_position, hole_name, match, named_operands
 from mirparse.patterns.reading import Rule, read_rule, require_names
 from mirparse.patterns.replacing import NoResult, Replacer, kept_alive, main_index, takes_added_operands
@@ -40,7 +40,8 @@ def rewrite(module: Module, *rules: str, on_match: Callable[[str], object] = id)
     for text in compress(rules, map(set(used).__contains__, parsed)):
         on_match(text)
     for rule in parsed:
-        test.doubt_what_is_not_read(rule.old.opcode)
+        if rule in used or not _keeps_opcode(rule) or module.unread_spans():
+            test.doubt_what_is_not_read(rule.old.opcode)
         if rule.new:
             test.doubt_cut_opcode(rule.old.opcode, rule.new[main_index(rule, rule.old.opcode)].opcode)
     test.doubt_changed_lines(of_instructions=False)
@@ -189,8 +190,9 @@ def _matched_directive(
 ) -> tuple[Rule, Bindings] | None:
     """The first rule that matches. If one before it may match, there is none, and a warning."""
     if not (instr := directive.instruction):
-        if not _stays_absent(directive, rules[0]):
-            word = mention(directive.pattern, rules[0].old.opcode)
+        rule = next((each for each in rules if scraps_may_match(each.old, directive)), None)
+        if rule and not _stays_absent(directive, rule):
+            word = mention(directive.pattern, rule.old.opcode)
             test.doubt(directive, f"it mentions {word}, but is no whole instruction")
         return None
     for rule in rules:
@@ -199,6 +201,8 @@ def _matched_directive(
         bindings, is_whole = _matched(rule, instr.content, around), test.counts.are_shown_by(directive)
         if bindings and (is_whole or _is_open_ended(rule)):
             return rule, bindings
+        if _keeps_all_it_shows(rule, directive):
+            continue
         if bindings or may_match(rule.old, directive, is_whole, around):
             test.doubt(directive, f"it leaves open whether this {instr.opcode} matches")
             break
@@ -216,6 +220,15 @@ def _replace_directive(
         for each in _replace(instr, rule, bindings, around, partial(_new_variable, test)):
             restate(each, stated, around)
             stated.append(each.content)
+
+
+def _keeps_opcode(rule: Rule) -> bool:
+    return [new.opcode for new in rule.new] == [rule.old.opcode]
+
+
+def _keeps_all_it_shows(rule: Rule, directive: Directive) -> bool:
+    """Whether the directive is a bare opcode, which the rule does not change."""
+    return _keeps_opcode(rule) and bool(glob_regex(rule.old.opcode).fullmatch(directive.pattern.strip("= ")))
 
 
 def _stays_absent(directive: Directive, rule: Rule) -> bool:

@@ -66,7 +66,7 @@ def nameless_bank() -> str:
 
 
 _REGISTER_PARTS = (
-    "register",
+    "register|CHECK_RUN",
     "REGISTER_FLAG*",
     "SUBREGISTER?",
     "class_or_bank|nameless_bank?",
@@ -77,7 +77,7 @@ _REGISTER_PARTS = (
 
 @builds(*_REGISTER_PARTS)
 def register_operand(
-    register: Register,
+    register: Register | str,
     words: Sequence[str],
     subregister: str | None,
     class_or_bank: str | None,
@@ -86,6 +86,8 @@ def register_operand(
     is_def: bool = False,
 ) -> RegisterOperand | OperandHole:
     is_implicit, flags = False, _NO_FLAGS
+    if isinstance(register, str):  # a wildcard that ends in a register, as in `{{.*}}.sub0`
+        register = RegisterHole(register)
     if words:
         is_def, is_implicit, flags = _register_flags(tuple(words), is_def)
     if type(register) is PhysicalRegister:

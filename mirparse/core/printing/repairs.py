@@ -70,7 +70,10 @@ def _may_lack_statements(function: MachineFunction) -> bool:
 def _missing_statements(function: MachineFunction) -> Iterator[tuple[MachineInstr, int, dict[str, object]]]:
     classes, types = function._usage.classes, function._usage.types
     has_class: set[int | str] = {entry.id for entry in function.registers}
-    has_type: set[int | str] = set()
+    listed = (each for block in function.blocks for listing in block.other_lists for each in listing.operands)
+    stated = [each for each in listed if isinstance(each, RegisterOperand)]
+    has_class |= {each.register.name for each in stated if each.class_or_bank}
+    has_type = {each.register.name for each in stated if each.type}
     first_def: dict[int | str, tuple[MachineInstr, int]] = {}
     first_use: dict[int | str, tuple[MachineInstr, int]] = {}
     for instr in function.instructions():

@@ -20,6 +20,7 @@ from mirparse.syntax.patching import (
     patch_instruction,
     patch_label,
     patch_list,
+    respelled,
     spelling,
     with_comment,
 )
@@ -138,8 +139,11 @@ class BodyPrinter:
         for header, listing in zip(
             (each for each in lists if each.line.listing), block._other_lists, strict=True
         ):
-            if listing is not (line := header.line).listing:
-                changed[header.offset] = line.margin + with_comment(listing.text, line.comment) + line.ending
+            if (was := header.line.listing) and listing is not was:
+                line = header.line
+                span = line.outline().find("new_block_list")[0]
+                new = respelled(line.parser, "line", line.text[span.start : span.end], was, listing)
+                changed[header.offset] = line.text[: span.start] + new + line.text[span.end :]
 
         margin = self.code_margin
         if successors is not None and not of_successors:
