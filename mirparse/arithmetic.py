@@ -3,8 +3,9 @@
 import ast
 import operator
 from collections.abc import Callable, Mapping
-from functools import lru_cache
 from typing import NamedTuple
+
+from mirparse.memo import memoized
 
 _WIDEST = 128  # bits in any result
 
@@ -56,7 +57,7 @@ class Expression(NamedTuple):
         return result
 
 
-@lru_cache(256)
+@memoized(256)
 def expression(text: str) -> Expression:
     """ValueError if the text is no integer expression."""
     try:

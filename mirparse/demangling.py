@@ -1,9 +1,9 @@
 """Names as the source spells them, from the symbols of C++ and Rust."""
 
 import re
-from functools import lru_cache
 
 from mirparse import limits
+from mirparse.memo import memoized
 
 _OPERATOR = r"\boperator(?:\(\)|<=>|<<?=?|>>?=?|->\*?| [^(]+)"
 _INNERMOST = r"<[^<>()]*>|\([^<>()]*\)"
@@ -45,7 +45,7 @@ def is_named(symbol: str, name: str) -> bool:
     return name == symbol or name.replace(" ", "") in (each.replace(" ", "") for each in spellings(symbol))
 
 
-@lru_cache(1 << 12)
+@memoized()
 def spellings(symbol: str) -> frozenset[str]:
     """The names that a function goes by."""
     full = demangled(symbol)

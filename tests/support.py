@@ -15,7 +15,7 @@ from textwrap import dedent, indent
 import pytest
 
 import mirparse
-from mirparse.memo import ALL_MEMOS
+from mirparse.memo import ALL_MEMOS, Memo
 
 ROOT = Path(__file__).resolve().parent.parent
 CORPUS = ROOT / "corpus"
@@ -124,15 +124,13 @@ def calls_made(work):
 @contextmanager
 def memos_disabled():
     """Compute everything afresh, so that a test can show that remembering changes nothing."""
-    limits = [(memo, memo.longest_key) for memo in ALL_MEMOS.values()]
-    for memo, _ in limits:
+    for memo in list(ALL_MEMOS.values()):
         memo.clear()
-        memo.longest_key = -1
+    Memo.is_enabled = False
     try:
         yield
     finally:
-        for memo, longest_key in limits:
-            memo.longest_key = longest_key
+        Memo.is_enabled = True
 
 
 def toy_build(folder):

@@ -24,11 +24,15 @@ def lines(text):
 @pytest.mark.parametrize(
     ("body", "remark"),
     [
-        ("KILL $eax", "from the caller"),
+        ("liveins: $eax | KILL $eax", "from the caller"),
+        ("liveins: $edi | KILL $eax", None),
+        ("%0:gr64 = COPY $rdi | %0.sub_32bit = COPY $esi | KILL %0", "is gr64, from #0 or #1"),
+        ("$ymm6 = COPY $ymm0 | CALL64r $rdi, csr_win64 | KILL $xmm6", "from #0"),
+        ("$ymm6 = COPY $ymm0 | CALL64r $rdi, csr_win64 | KILL $ymm6", "from #0 or a clobber at #1"),
         ("$eax = COPY $edi | $rax = COPY $rdi | KILL $eax", "from #1"),
         ("$eax = COPY $edi | $al = COPY $dil | KILL $eax", "from #0 or #1"),
         ("$eax = COPY $edi | $al = COPY $dil | KILL $ah", "from #0"),
-        ("$al = COPY $dil | KILL $ax", "from the caller or #0"),
+        ("liveins: $eax | $al = COPY $dil | KILL $ax", "from the caller or #0"),
         ("$eax = COPY $edi | CALL64r $rdi, csr_64 | KILL $eax", "from a clobber at #1"),
         ("$ebx = COPY $edi | CALL64r $rdi, csr_64 | KILL $ebx", "from #0"),
         ("CALL64r $rdi, csr_64, implicit-def $eax | KILL $eax", "from #0"),
@@ -49,7 +53,8 @@ def lines(text):
             "from #0 or #2",
         ),
         (
-            "bb.0: | JMP_1 %bb.2 | bb.1: | $eax = COPY $esi | bb.2: | successors: %bb.1 | KILL $eax",
+            "bb.0: | liveins: $eax | JMP_1 %bb.2 | bb.1: | $eax = COPY $esi | bb.2: | successors: %bb.1"
+            " | KILL $eax",
             "from the caller or #1",
         ),
         (

@@ -120,9 +120,9 @@ def test_an_edit_in_a_loop_ends_a_range_and_a_live_set_stays_as_it_was():
     assert earlier.copy() == {m.VirtualRegister(0): earlier[m.VirtualRegister(0)]}
 
 
-def test_the_dump_shows_the_peak_beside_the_size_of_the_class():
+def test_the_dump_shows_the_peak_beside_the_budget():
     defs = [f"%{n}:gr32 = MOV32ri {n}" for n in range(14)]
     uses = [f"$eax = COPY %{n}" for n in range(14)]
     shown = command("-", "--dump", input=mir("\n".join(defs + uses), triple="x86_64").encode()).out
-    assert "gr32 14 of 13 to 31  in bb.0, more than the 13 that are never reserved" in shown
+    assert "gr32 14 of 15  in bb.0" in shown
     assert f"after MOV32ri on line 19: {', '.join(f'%{n}' for n in range(14))}\n" in shown

@@ -182,7 +182,11 @@ def check_facts(data, listing, function):
         assert {at: text for at, text in told.items() if text} == {
             at: text for at, text in said if at is not None
         }
-        assert set(notes[len(told) :]) - {""} == {text for at, text in said if at is None}
+        accesses = (
+            ", ".join(filter(None, (notes[at], sources.get((index, at)))))
+            for at in range(len(told), len(notes))
+        )
+        assert set(accesses) - {""} == {text for at, text in said if at is None}
 
 
 @needs("llc-22")

@@ -21,8 +21,9 @@ from mirparse.syntax.grammar import tables
 from mirparse.targets.conventions import CONVENTIONS
 
 LAYERS = [
+    "memo",
     "values",
-    "limits memo diagnostics suggestions demangling files alignment arithmetic run_lines processes",
+    "limits diagnostics suggestions demangling files alignment arithmetic run_lines processes",
     "targets container syntax ir",
     "core",
     "analysis",

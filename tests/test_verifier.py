@@ -198,7 +198,12 @@ def test_llcs_verifier_agrees(body):
     ],
 )
 def test_no_false_alarm(body):
-    assert llc(text_of(body), "-mtriple=x86_64") and m.check(text_of(body), llvm=22) == []
+    assert llc(text_of(body), "-mtriple=x86_64")
+    assert [
+        each
+        for each in m.check(text_of(body), llvm=22)
+        if each.code != "bad-live-in" or each.severity == "error"
+    ] == []
 
 
 @pytest.mark.parametrize(

@@ -207,13 +207,22 @@ static Object registerFile(MachineFunction &MF) {
         Kept.push_back(Reg);
     Masks[lower(Name)] = std::move(Kept);
   }
+  // For each class, its weight and the pressure sets that it counts in.
+  Array Pressure;
+  for (const TargetRegisterClass *Class : TRI.regclasses()) {
+    Array Sets;
+    for (const int *Set = TRI.getRegClassPressureSets(Class); *Set != -1; ++Set)
+      Sets.push_back(*Set);
+    Pressure.push_back(Array{TRI.getRegClassWeight(Class).RegWeight, std::move(Sets)});
+  }
   if (const RegisterBankInfo *RBI = MF.getSubtarget().getRegBankInfo())
     for (unsigned Bank = 0; Bank < RBI->getNumRegBanks(); ++Bank)
       Banks[lower(RBI->getRegBank(Bank).getName())] = RBI->getMaximumSize(Bank);
   return Object{{"names", std::move(Names)},       {"subregisters", std::move(Children)},
                 {"reserved", std::move(Reserved)}, {"callee_saved", std::move(CalleeSaved)},
                 {"classes", std::move(Classes)},   {"indices", std::move(Indices)},
-                {"masks", std::move(Masks)},       {"bank_sizes", std::move(Banks)}};
+                {"masks", std::move(Masks)},       {"bank_sizes", std::move(Banks)},
+                {"pressure", std::move(Pressure)}};
 }
 
 static Object describe(const TargetMachine &TM, MachineFunction &MF) {

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from mirparse.core import JumpTableEntry, MachineBasicBlock, MachineFunction, MachineInstr
+from mirparse.memo import memoized
+from mirparse.targets import Target
 from mirparse.values.operands import BlockRef, Immediate, JumpTableRef
 from mirparse.values.registers import NO_REGISTER, RegisterOperand, VirtualRegister
 from mirparse.values.statements import PHIS
@@ -129,11 +131,13 @@ def new_jump(function: MachineFunction, target: MachineBasicBlock) -> MachineIns
     """One like the function's own, as that suits its stage and its instruction set."""
     opcodes = set()
     own = None
-    for instr in function.instructions():
+    has_delay_slots = function.target is not None and _has_delay_slots(function.target)
+    for instr in (each for block in function.blocks for each in block.instructions):
         opcodes.add(instr.opcode)
         if instr.bundle()[1:] and instr.description and "delay_slot" in instr.description.properties:
             raise ValueError("a jump is needed, and its delay slot cannot be filled")
-        own = own or (instr if _is_jump(instr) else None)
+        if (own := own or (instr if _is_jump(instr) else None)) and not has_delay_slots:
+            break
     if own:
         operands = [target.ref if isinstance(each, BlockRef) else each for each in own.operands]
         return MachineInstr(own.opcode, operands)
@@ -143,6 +147,11 @@ def new_jump(function: MachineFunction, target: MachineBasicBlock) -> MachineIns
         if not sign or any(re.match(sign, opcode) for opcode in opcodes):
             return MachineInstr.parse(jump.format(target.ref))
     raise ValueError("a jump is needed, but the function has none to copy, and the target's is unknown")
+
+
+@memoized(16)
+def _has_delay_slots(target: Target) -> bool:
+    return bool(target.opcodes_with("delay_slot"))
 
 
 def _is_jump(instr: MachineInstr) -> bool:

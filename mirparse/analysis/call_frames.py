@@ -5,8 +5,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from mirparse.analysis.graph import depth_first
-from mirparse.core import MachineBasicBlock, MachineInstr
-from mirparse.targets import Opcode
+from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
+from mirparse.memo import memoized
+from mirparse.targets import Target
 from mirparse.values.operands import Immediate
 
 
@@ -33,12 +34,14 @@ def is_frame_setup(instr: MachineInstr) -> bool:
     return description is not None and "frame_setup" in description.properties
 
 
-def is_frame_opcode(opcode: Opcode | None) -> bool:
-    return opcode is not None and not opcode.properties.isdisjoint(("frame_setup", "frame_destroy"))
+@memoized(16)
+def frame_opcodes(target: Target) -> frozenset[str]:
+    return target.opcodes_with("frame_setup") | target.opcodes_with("frame_destroy")
 
 
-def frame_instructions(instrs: Iterable[MachineInstr]) -> Iterator[MachineInstr]:
-    return (each for each in instrs if is_frame_opcode(each.description) and not each.bundled)
+def frame_instructions(function: MachineFunction, instrs: Iterable[MachineInstr]) -> Iterator[MachineInstr]:
+    opcodes = frame_opcodes(function.target) if function.target else ()
+    return (each for each in instrs if each.opcode in opcodes and each.description and not each.bundled)
 
 
 def call_frame_faults(

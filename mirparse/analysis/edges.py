@@ -7,7 +7,7 @@ from mirparse.analysis.branches import ASM_GOTO, is_pad, named_blocks
 from mirparse.analysis.liveness import liveness
 from mirparse.analysis.phis import entries_from, phis_of
 from mirparse.core import MachineBasicBlock, MachineInstr
-from mirparse.values.base import Value, amended
+from mirparse.values.base import Value
 from mirparse.values.registers import RegisterOperand, VirtualRegister
 from mirparse.values.statements import CERTAINTY, Successor, scaled_weights
 
@@ -67,7 +67,7 @@ class EdgeInCode:
 
     def lead_to(self, new: MachineBasicBlock, jump: MachineInstr | None) -> None:
         def moved(value: Value) -> Value:
-            return amended(value, number=new.number, name="") if value == self.target.ref else value
+            return value.replace(number=new.number, name="") if value == self.target.ref else value
 
         for node in (*self.branches, *self.tables):
             node.rewrite(moved)

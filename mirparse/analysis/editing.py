@@ -18,7 +18,7 @@ from mirparse.analysis.extending import Extension
 from mirparse.analysis.graph import graph_of
 from mirparse.analysis.liveins import (
     add_liveins,
-    dropping_unneeded_liveins,
+    editing_flow,
     require_liveins_allowed,
     to_list,
 )
@@ -46,16 +46,14 @@ def redirect_edge(source: MachineBasicBlock, old: MachineBasicBlock, new: Machin
     inputs = [(phi, input_by_way_of(phi, source, old)) for phi in phis_of(new)]
     _require_same_call_frames(source, old, new)
     needed = _needed_by(new, [value for _, value in inputs])
-    extension = Extension(function)
-    for register in needed - _available_on(source, old):
-        extension.extend(register, source)
+    extension = Extension(source, needed - _available_on(source, old))
     is_fresh = new is not function.blocks[0] and not new.in_edges()
     liveins = to_list(function, needed) if is_fresh else []
     require_liveins_allowed(function, liveins, [*new.flags, *[ASM_TARGET] * edge.is_from_asm])
     require_not_from(edge.late_instructions(), source, [new], [value for _, value in inputs])
     jump = branches.new_jump(function, new) if edge.falls_through else None
 
-    with dropping_unneeded_liveins(function):
+    with editing_flow(function) as segments:
         extension.apply()
         add_liveins(new, liveins)
         edge.lead_to(new, jump)
@@ -64,6 +62,7 @@ def redirect_edge(source: MachineBasicBlock, old: MachineBasicBlock, new: Machin
             ref = new.ref if each.block == old.ref else each.block
             weights[ref] = weights.get(ref, 0) + (each.weight or 0)
         source.successors = [Successor(ref, min(weight, CERTAINTY)) for ref, weight in weights.items()]
+        segments.relink(source)
         forget_predecessor(old, source)
         for phi, value in inputs:
             if not entries_from(phi, source):
@@ -88,13 +87,14 @@ def remove_edge(source: MachineBasicBlock, target: MachineBasicBlock) -> None:
         require_not_from(edge.late_instructions(), source, [other])
         jump = branches.new_jump(function, other) if edge.falls_through else None
 
-    with dropping_unneeded_liveins(function):
+    with editing_flow(function) as segments:
         for branch in erased:
             branch.erase()
         if other:
             edge.lead_to(other, jump)
             _erase_branches_before_jump(source)
         source.successors = scaled(rest)
+        segments.relink(source)
         forget_predecessor(target, source)
 
 
@@ -131,7 +131,7 @@ def _require_same_call_frames(
     graph = graph_of(source.function)
     node, changed = graph.position[source], list(graph.successors)
     changed[node] = [graph.position[new] if each == graph.position[old] else each for each in changed[node]]
-    pseudos = list(frame_instructions(source.function.instructions()))
+    pseudos = list(frame_instructions(source.function, source.function.instructions()))
     if faults := list(call_frame_faults(graph.blocks, changed, pseudos)):
         known = set(call_frame_faults(graph.blocks, graph.successors, pseudos))
         if fault := next((each for each in faults if each not in known), None):

@@ -1,194 +1,153 @@
-"""What an instruction, or a bundle, does to the registers that are live."""
+"""What an instruction or a bundle reads, writes, kills and clobbers. All that follows registers asks here."""
 
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from mirparse.analysis.dataflow import PHYSICAL, Key, PartsByKey, merged
 from mirparse.analysis.register_infos import register_infos
 from mirparse.core import MachineFunction, MachineInstr
-from mirparse.values.operands import BlockRef, Immediate
+from mirparse.memo import IdentityMemo, memoized
+from mirparse.targets import Target
+from mirparse.targets.parts import ALL_PARTS
+from mirparse.values.operands import BlockRef
 from mirparse.values.registers import (
+    MASKS,
     NO_REGISTER,
     PhysicalRegister,
     Register,
     RegisterOperand,
-    VirtualRegister,
+    ShortenedRegisterMask,
 )
 from mirparse.values.statements import DEBUG_OPCODES, PHIS, Instruction
 
-ALL_LANES = (1 << 64) - 1
 
-# A virtual register by its name, or a physical one as '$eax'.
-Key = int | str
-Lanes = dict[Key, int]
+class Access(NamedTuple):
+    """A register operand, and the parts that it names."""
+
+    position: int
+    operand: RegisterOperand
+    key: Key
+    parts: int
 
 
 class Effect(NamedTuple):
-    writes: Lanes
-    reads: Lanes
-    survivors: frozenset[frozenset[str]] = frozenset()  # of each of its masks
-    phi_inputs: tuple[tuple[int, Key, int], ...] = ()  # a predecessor's number, and what is read at its end
+    """A def of a subregister leaves the other parts as they were, unless it is `undef`."""
+
+    reads: PartsByKey  # from before it, so not by an `internal` use or a PHI
+    writes: PartsByKey  # by its defs and its masks
+    uses: tuple[Access, ...] = ()  # all but those that are `undef`
+    defs: tuple[Access, ...] = ()
+    ends: tuple[Access, ...] = ()  # those that are said to be `killed` or `dead`
+    clobbers: int = 0  # the physical parts that a mask does not preserve
+    may_clobber: int = 0  # likewise, for a mask that the tables lack or that a dump cuts short
+    phi_inputs: tuple[tuple[int, Access], ...] = ()  # a predecessor's number, and what is read at its end
+    defines_part: bool = False  # of a virtual register
 
 
 NO_EFFECT = Effect({}, {})
-_READS_NOTHING = frozenset({"undef", "internal"})
 
 
-def key_of(register: Register) -> Key:
-    return register.text if type(register) is PhysicalRegister else register.name
+def place_of(register: Register, target: Target | None) -> tuple[Key, int]:
+    """The key and the parts of a whole register. A physical one that the tables lack overlaps only itself."""
+    if type(register) is not PhysicalRegister:
+        return register.name, ALL_PARTS
+    parts = target.parts.of_register[register.name] if target else 0
+    return (PHYSICAL, parts) if parts else (register.text, ALL_PARTS)
 
 
-def is_physical(key: Key) -> bool:
-    return type(key) is str and key[0] == "$"
+def _effect(content: Instruction, target: Target | None) -> Effect:
+    if content.opcode in DEBUG_OPCODES:
+        return NO_EFFECT
+    reads: PartsByKey = {}
+    writes: PartsByKey = {}
+    uses, defs, ends, phi_inputs = list[Access](), list[Access](), list[Access](), list[tuple[int, Access]]()
+    clobbers = may_clobber = 0
+    is_phi, defines_part = content.opcode in PHIS, False
+    for position, operand in enumerate(content.operands):
+        if type(operand) is not RegisterOperand:
+            if type(operand) in MASKS:
+                kept = target.preserved_by(operand) if target else None
+                lost = (
+                    ~target.parts.of_registers[(kept or frozenset()) | target.register_file.always_reserved]
+                    if target
+                    else ALL_PARTS
+                )
+                if kept is None or type(operand) is ShortenedRegisterMask:
+                    may_clobber |= lost
+                else:
+                    clobbers |= lost
+            continue
+        register, flags = operand.register, operand.flags
+        if register.name == NO_REGISTER.name and register == NO_REGISTER:
+            continue
+        key, parts = place_of(register, target)
+        index = target.parts.of_index[operand.subregister] if operand.subregister and target else 0
+        access = Access(position, operand, key, index or parts)
+        if operand.is_def:
+            defs.append(access)
+            if key == PHYSICAL and target:
+                parts = target.parts.written_with[str(register.name)]
+            elif operand.subregister and "undef" not in flags:
+                parts, defines_part = index, True
+            writes[key] = writes.get(key, 0) | parts
+        elif "undef" in flags:
+            continue
+        else:
+            uses.append(access)
+            if is_phi:
+                sources = (
+                    each for each in content.operands[position + 1 : position + 2] if type(each) is BlockRef
+                )
+                phi_inputs += ((source.number, access) for source in sources)
+            elif "internal" not in flags:
+                reads[key] = reads.get(key, 0) | access.parts
+        if flags and ("dead" in flags or ("killed" in flags and not is_phi and "internal" not in flags)):
+            ends.append(access)
+    if clobbers:
+        writes[PHYSICAL] = writes.get(PHYSICAL, 0) | clobbers
+    return Effect(
+        reads, writes, (*uses,), (*defs,), (*ends,), clobbers, may_clobber, (*phi_inputs,), defines_part
+    )
+
+
+@memoized(16)
+def _effects_for(target: Target | None) -> IdentityMemo[Instruction, Effect]:
+    return IdentityMemo(lambda content: _effect(content, target))
 
 
 class Effects:
-    """Without the target, a register overlaps only itself, and masks and partial defs write nothing."""
+    """Of one function's instructions. Without the target, masks and partial defs write nothing."""
 
-    def __init__(self, function: MachineFunction, physical: bool) -> None:
-        self.function = function
-        self.physical = physical  # whether those registers count
-        self.target = function.target
-        self._single: dict[int, tuple[Instruction, Effect]] = {}  # by the id of a shared instruction
+    def __init__(self, function: MachineFunction) -> None:
+        self.function, self.target = function, function.target
         self.registers = register_infos(function)  # as they were when first asked for
-        self._class_lanes: dict[str | None, int] = {"_": ALL_LANES}
-        self._parts: dict[str, Lanes] = {}
-        self._aliases: dict[str, Lanes] = {}
+        self._shared = _effects_for(self.target).of
+
+    def of(self, instr: MachineInstr) -> Effect:
+        effect = self._shared(instr.content)
+        if not effect.defines_part:
+            return effect
+        # A whole register is read as all parts, so the defs of its pieces must add up to that.
+        unused = {each.key: ~self.parts_of(each.key) for each in effect.defs if each.operand.subregister}
+        return effect._replace(writes=merged(effect.writes, unused))
+
+    def parts_of(self, key: Key) -> int:
+        """All that a virtual register has; all bits if its class is unknown."""
+        name = self.registers[key].class_or_bank
+        return (self.target.parts.of_class[name] if self.target and name else 0) or ALL_PARTS
 
     def bundles(self, instrs: Iterable[MachineInstr]) -> list[tuple[MachineInstr, Effect]]:
-        """Each head with its bundle's effect."""
+        """Each head with its bundle's effect. The members act at once: all reads come before all writes."""
         found: list[tuple[MachineInstr, Effect]] = []
         for instr in instrs:
-            content = instr.content
-            _, effect = self._single.get(id(content)) or self._single.setdefault(
-                id(content), (content, self._of(content))
-            )
+            effect = self.of(instr)
             if instr.bundled:
-                instr, so_far = found.pop()
+                instr, first = found.pop()
                 effect = Effect(
-                    merged(so_far.writes, effect.writes),
-                    merged(so_far.reads, effect.reads),
-                    so_far.survivors | effect.survivors,
-                    so_far.phi_inputs + effect.phi_inputs,
+                    merged(first.reads, effect.reads),
+                    merged(first.writes, effect.writes),
+                    *(first.uses + effect.uses, first.defs + effect.defs, first.ends + effect.ends),
+                    *(first.clobbers | effect.clobbers, first.may_clobber | effect.may_clobber),
                 )
             found.append((instr, effect))
         return found
-
-    @cached_property
-    def restored(self) -> Lanes:
-        """The callee-saved registers that are live at a return."""
-        slots = [*self.function.fixed_stack, *self.function.stack] if self.physical else []
-        saved = (slot["callee-saved-register"] for slot in slots if slot["callee-saved-restored"])
-        return {key: ALL_LANES for register in saved if register for key in self.parts(register.name)}
-
-    def class_of(self, name: Key) -> str | None:
-        return self.registers[name].class_or_bank
-
-    def has_same_classes(self, edited: Iterable[MachineInstr]) -> bool:
-        """Whether the edits have left their registers' classes, and so their lanes, as they were."""
-        return all(
-            self.function.register_info(operand).class_or_bank == self.class_of(operand.register.name)
-            for instr in edited
-            for operand in instr.content.operands
-            if isinstance(operand, RegisterOperand) and isinstance(operand.register, VirtualRegister)
-        )
-
-    def _phi_inputs(self, phi: Instruction) -> Iterator[tuple[int, Key, int]]:
-        for value, source in zip(phi.operands[1::2], phi.operands[2::2], strict=False):
-            if isinstance(value, RegisterOperand) and isinstance(source, BlockRef) and not value.is_undef:
-                yield source.number, key_of(value.register), self.lanes(value)
-
-    def lanes(self, operand: RegisterOperand) -> int:
-        index = operand.subregister and self.target and self.target.register_file.index(operand.subregister)
-        return index.lanes if index else ALL_LANES
-
-    def parts(self, name: str) -> Lanes:
-        if name not in self._parts:
-            names = self.target.register_file.subregisters(name) if self.target else [name]
-            self._parts[name] = dict.fromkeys((f"${each}" for each in names), ALL_LANES)
-        return self._parts[name]
-
-    def _overlaps(self, name: str) -> Lanes:
-        if name not in self._aliases:
-            names = self.target.overlaps(name) if self.target and name in self.target.registers else [name]
-            self._aliases[name] = dict.fromkeys((f"${each}" for each in names), ALL_LANES)
-        return self._aliases[name]
-
-    def _of(self, content: Instruction) -> Effect:
-        if content.opcode in DEBUG_OPCODES:
-            return NO_EFFECT
-        is_phi = content.opcode in PHIS
-        writes: Lanes = {}
-        reads: Lanes = {}
-        survivors = NO_EFFECT.survivors
-        for operand in content.operands:
-            if type(operand) is not RegisterOperand:
-                if self.physical and type(operand) is not Immediate and self.target:
-                    kept = self.target.preserved_by(operand)
-                    survivors = survivors if kept is None else survivors | {kept}
-            elif type(register := operand.register) is VirtualRegister:
-                name = register.name
-                if operand.is_def:
-                    is_whole = not operand.subregister or operand.is_undef
-                    lanes = ALL_LANES if is_whole else self.lanes(operand) % ALL_LANES
-                    writes[name] = writes[name] | lanes if name in writes else lanes
-                elif not is_phi and operand.flags.isdisjoint(_READS_NOTHING):
-                    lanes = self._all_lanes(name)
-                    if operand.subregister:
-                        lanes &= self.lanes(operand)
-                    reads[name] = reads[name] | lanes if name in reads else lanes
-            elif self.physical and register.name != NO_REGISTER.name:
-                if operand.is_def:
-                    writes |= self._overlaps(str(register.name))
-                elif not is_phi and operand.flags.isdisjoint(_READS_NOTHING):
-                    reads |= self.parts(str(register.name))
-        if not (writes or reads or survivors or is_phi):
-            return NO_EFFECT
-        return Effect(writes, reads, survivors, tuple(self._phi_inputs(content)) if is_phi else ())
-
-    def _all_lanes(self, register: Key) -> int:
-        if (name := self.registers[register].class_or_bank) not in self._class_lanes:
-            its_class = self.target.register_file.register_class(name) if self.target and name else None
-            self._class_lanes[name] = its_class.lanes if its_class and its_class.parts else ALL_LANES
-        return self._class_lanes[name]
-
-
-def merged(first: Lanes, second: Lanes) -> Lanes:
-    return first | {key: first.get(key, 0) | lanes for key, lanes in second.items()}
-
-
-def in_sequence(effects: list[Effect]) -> Effect:
-    """The one effect of several that follow one another."""
-    effects = [effect for effect in effects if effect is not NO_EFFECT]
-    if len(effects) < 2:
-        return effects[0] if effects else NO_EFFECT
-    writes: Lanes = {}
-    reads: Lanes = {}
-    survivors, phi_inputs = NO_EFFECT.survivors, list[tuple[int, Key, int]]()
-    for effect in reversed(effects):
-        step_back(reads, effect)
-        for key, lanes in effect.writes.items():
-            writes[key] = writes[key] | lanes if key in writes else lanes
-        if effect.survivors:
-            survivors |= effect.survivors
-        if effect.phi_inputs:
-            phi_inputs[:0] = effect.phi_inputs
-    return Effect(writes, reads, survivors, tuple(phi_inputs))
-
-
-def step_back(live: Lanes, effect: Effect) -> Lanes:
-    """From after an instruction to before it. Gives what the changed entries were, with 0 for dead."""
-    was: Lanes = {}
-    for key in live.keys() & effect.writes.keys():
-        was[key] = live[key]
-        if left := live[key] & ~effect.writes[key]:
-            live[key] = left
-        else:
-            del live[key]
-    for kept in effect.survivors:
-        for key in [each for each in live if is_physical(each) and each[1:] not in kept]:  # type: ignore[index]
-            was.setdefault(key, live.pop(key))
-    for key, lanes in effect.reads.items():
-        was.setdefault(key, old := live.get(key, 0))
-        live[key] = old | lanes
-    return was

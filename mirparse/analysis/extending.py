@@ -1,87 +1,99 @@
 """Keeps registers live up to the end of a block that gets a new edge."""
 
-from mirparse.analysis.graph import graph_of
-from mirparse.analysis.liveins import add_liveins, require_liveins_allowed
-from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
-from mirparse.values.base import amended
-from mirparse.values.registers import PhysicalRegister, Register, RegisterOperand
+from collections.abc import Iterable
 
-Units = frozenset[int]
-_WHOLE: Units = frozenset({0})  # a virtual register counts as one unit
-_ENDS = frozenset({"killed", "dead"})
+from mirparse.analysis.dataflow import (
+    PHYSICAL,
+    PartsByKey,
+    Step,
+    flattened,
+    merged,
+    solve_blocks,
+    transfer,
+)
+from mirparse.analysis.effects import Effects, place_of
+from mirparse.analysis.graph import graph_of
+from mirparse.analysis.liveins import add_liveins, listed_parts, require_liveins_allowed
+from mirparse.core import MachineBasicBlock, MachineInstr
+from mirparse.targets.parts import ALL_PARTS
+from mirparse.values.registers import PhysicalRegister, Register, RegisterOperand
 
 
 class Extension:
-    """A plan: the `killed` and `dead` flags that must go, and the live-ins that must be added."""
+    """A plan: the `killed` and `dead` flags that must go, and the live-ins that must be added.
 
-    def __init__(self, function: MachineFunction) -> None:
-        assert function.target
-        self._function, self._target, self._graph = function, function.target, graph_of(function)
+    ValueError if some path to the end of `source` leaves one of the registers undefined.
+    """
+
+    def __init__(self, source: MachineBasicBlock, registers: Iterable[Register]) -> None:
+        function = source.function
+        assert function and function.target
+        self._source, self._target, self._effects, graph = (
+            source,
+            function.target,
+            Effects(function),
+            graph_of(function),
+        )
+        self._places = {register: place_of(register, self._target) for register in registers}
         self._flagged: set[tuple[MachineInstr, int]] = set()
         self._liveins: dict[MachineBasicBlock, set[PhysicalRegister]] = {}
+        needed: PartsByKey = {}
+        for key, parts in self._places.values():
+            needed = merged(needed, {key: parts})
+        steps = [Step(self._provided_by(block), {}) for block in graph.blocks] if needed else []
+        if needed:
+            (start := Step({}, needed)).feed(steps[graph.position[source]])
+            start.solve()
+            solve_blocks(graph, steps, is_forward=False)
+        for block, step in zip(graph.blocks, steps, strict=False):
+            self._plan(block, flattened(step.inflow))
+            if block is graph.blocks[0]:
+                self._require_none_of(flattened(step.outflow))
+            elif missing := self._physical_within(flattened(step.outflow).get(PHYSICAL, 0)):
+                require_liveins_allowed(function, missing, block.label.flags)
+                self._liveins[block] = missing
 
-    def extend(self, register: Register, block: MachineBasicBlock) -> None:
-        """Plan for `register` to be live out of `block`. ValueError if some path leaves it undefined."""
-        graph, whole = self._graph, self._units(register, register)
-        pending, seen = [(graph.position[block], whole)], set()
-        while pending:
-            if (step := pending.pop()) in seen:
-                continue
-            seen.add(step)
-            node, units = step
-            units, is_lost = self._back_through(graph.blocks[node], register, units)
-            if not is_lost and isinstance(register, PhysicalRegister):
-                units = self._into(graph.blocks[node], register, units)
-            if units == whole and (is_lost or node == 0):
-                raise ValueError(f"{register} is not defined on every path through {block.ref}")
-            if units and not is_lost:
-                pending += [(source, units) for source in graph.predecessors[node]]
+    def _writes(self, instr: MachineInstr) -> PartsByKey:
+        """A def of any part defines a virtual register."""
+        return {
+            key: parts if key == PHYSICAL else ALL_PARTS
+            for key, parts in self._effects.of(instr).writes.items()
+        }
+
+    def _provided_by(self, block: MachineBasicBlock) -> PartsByKey:
+        found: PartsByKey = {PHYSICAL: listed_parts(block)}
+        for instr in block.instructions:
+            transfer(found, {}, self._writes(instr))
+        return found
+
+    def _plan(self, block: MachineBasicBlock, needed: PartsByKey) -> None:
+        """Goes back from the block's end for as long as anything is needed."""
+        for head, effect in reversed(self._effects.bundles(block.instructions) if needed else []):
+            after, defined = dict(needed), {PHYSICAL: 0}
+            for instr in head.bundle():
+                transfer(needed, self._writes(instr), {})
+            for each in effect.defs:
+                defined[PHYSICAL] |= each.parts * (each.key == PHYSICAL)
+            self._require_none_of({PHYSICAL: after.get(PHYSICAL, 0) & effect.clobbers & ~defined[PHYSICAL]})
+            for instr in head.bundle():
+                for position, operand, key, parts in self._effects.of(instr).ends:
+                    if (after if operand.is_def else needed).get(key, 0) & parts:
+                        self._flagged.add((instr, position))
+
+    def _require_none_of(self, undefined: PartsByKey) -> None:
+        for register, (key, parts) in self._places.items():
+            if not parts & ~undefined.get(key, 0):
+                raise ValueError(f"{register} is not defined on every path through {self._source.ref}")
+
+    def _physical_within(self, parts: int) -> set[PhysicalRegister]:
+        wholes = (each for each, (key, its) in self._places.items() if key == PHYSICAL and its & parts)
+        names = {name for each in wholes for name in self._target.register_file.subregisters(str(each.name))}
+        return {PhysicalRegister(name) for name in names if not self._target.parts.of_register[name] & ~parts}
 
     def apply(self) -> None:
         for instr, position in self._flagged:
             operand = instr.operands[position]
             assert isinstance(operand, RegisterOperand)
-            instr.operands[position] = amended(operand, flags=operand.flags - _ENDS)
+            instr.operands[position] = operand.replace(flags=operand.flags - {"killed", "dead"})
         for block, registers in self._liveins.items():
             add_liveins(block, registers)
-
-    def _back_through(self, block: MachineBasicBlock, register: Register, units: Units) -> tuple[Units, bool]:
-        """The units that must come into the block, and whether a call clobbers them on the way."""
-        written: set[int] = set()
-        killing: list[tuple[MachineInstr, int, Units]] = []
-        is_clobbered = False
-        for instr in reversed(block.instructions):
-            for position, operand in enumerate(() if instr.is_debug else instr.content.operands):
-                if not isinstance(operand, RegisterOperand):
-                    kept = self._target.preserved_by(operand) if type(register) is PhysicalRegister else None
-                    is_clobbered |= kept is not None and register.name not in kept
-                elif touched := units & self._units(operand.register, register):
-                    if operand.is_def:
-                        written |= touched
-                    if operand.is_dead:
-                        self._flagged.add((instr, position))
-                    elif operand.is_killed:
-                        killing.append((instr, position, touched))
-            if instr.bundled:  # a bundle's members act at once
-                continue
-            self._flagged.update((each, position) for each, position, of in killing if of - written)
-            killing.clear()
-            if not (units := units - written) or is_clobbered:
-                break
-        return units, is_clobbered
-
-    def _into(self, block: MachineBasicBlock, register: PhysicalRegister, units: Units) -> Units:
-        """List as live-ins the units that the block does not list yet, and give those."""
-        units = units.difference(*(self._units(each.register, register) for each in block.liveins))
-        parts = map(PhysicalRegister, self._target.register_file.subregisters(register.name))
-        missing = {each for each in parts if units and self._units(each, register) <= units}
-        if missing and block is not self._graph.blocks[0]:
-            require_liveins_allowed(self._function, missing, block.label.flags)
-            self._liveins.setdefault(block, set()).update(missing)
-        return units
-
-    def _units(self, register: Register, wanted: Register) -> Units:
-        known = self._target.registers
-        if all(isinstance(each, PhysicalRegister) and each.name in known for each in (register, wanted)):
-            return frozenset(self._target.units(str(register.name)))
-        return _WHOLE if register == wanted else frozenset()

@@ -26,6 +26,13 @@ class Graph:
     def post_order(self) -> list[int]:
         return post_order(self.successors)
 
+    @property
+    def has_cycles(self) -> bool:
+        rank = {node: rank for rank, node in enumerate(self.post_order)}
+        return any(
+            rank[each] >= rank[node] for node, targets in enumerate(self.successors) for each in targets
+        )
+
 
 def _successor_numbers(block: MachineBasicBlock) -> list[int]:
     """Stated ones are taken as they stand, which spares working out their probabilities."""

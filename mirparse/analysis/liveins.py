@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from mirparse.analysis.graph import graph_of
-from mirparse.analysis.liveness import liveness
+from mirparse.analysis.dataflow import PHYSICAL
+from mirparse.analysis.definedness import ENTERED_FROM_OUTSIDE
+from mirparse.analysis.liveness import Liveness, liveness
+from mirparse.analysis.segments import Segments
 from mirparse.core import MachineBasicBlock, MachineFunction
 from mirparse.targets import Target
+from mirparse.targets.parts import union
 from mirparse.values.registers import PhysicalRegister, Register
 from mirparse.values.statements import LiveIn
-
-ENTERED_FROM_OUTSIDE = frozenset({"landing-pad", "inlineasm-br-indirect-target"})
 
 
 def recompute_liveins(function: MachineFunction, blocks: Iterable[MachineBasicBlock] | None = None) -> None:
@@ -28,10 +29,7 @@ def recompute_liveins(function: MachineFunction, blocks: Iterable[MachineBasicBl
     for block, registers in needed.items():
         listed = [each.register for each in block.liveins]
         if block is function.blocks[0] or "landing-pad" in block.flags:
-            covered = {
-                part for each in listed for part in function.target.register_file.subregisters(each.name)
-            }
-            registers = [*listed, *(each for each in registers if each.name not in covered)]
+            registers = [*listed, *(each for each in registers if not _is_listed(each, block))]
         if set(registers) != set(listed):
             block.liveins = [
                 *(each for each in block.liveins if each.register in registers),
@@ -52,73 +50,79 @@ def to_list(function: MachineFunction, live: Iterable[Register]) -> list[Physica
     assert function.target
     if not function.tracks_reg_liveness:
         return []
-    reserved = function.derived(_reserved)
+    reserved = function.derived(_Listing).reserved
     return as_liveins((each for each in live if each.name not in reserved), function.target)
 
 
-def _reserved(function: MachineFunction) -> set[str]:
-    """Of the registers that may be reserved, those that are: some block reads them without listing them."""
-    assert function.target and function.module
-    graph, live, parts = graph_of(function), liveness(function), function.target.register_file.subregisters
-    possible = function.target.register_file.may_be_reserved(function.module.triple or "")
-    found: set[str] = set()
-    for node, block in enumerate(graph.blocks):
-        if node == 0 or graph.predecessors[node]:
-            read = {
-                part
-                for instr in block.instructions
-                for use in instr.uses
-                for part in parts(use.register.text)
-            }
-            found |= possible.intersection(read, (each.name for each in live.live_in(block))) - _listed(block)
-    return found
+class _Listing:
+    """How a function lists its live-ins. No edit of the control flow changes that."""
+
+    def __init__(self, function: MachineFunction) -> None:
+        assert function.target and function.module
+        live, parts = liveness(function), function.target.parts.of_register
+        unlisted = 0  # read by a block that does not list it
+        # What is listed without being read may be read in secret, as a return reads the link register.
+        self.unexplained: set[PhysicalRegister] = set()
+        for block in function.blocks:
+            if block is function.blocks[0] or live.segments.first[block].outputs:
+                reads = union(each.added.get(PHYSICAL, 0) for each in live.segments.of(block))
+                unlisted |= reads & live.live_in(block).parts(PHYSICAL) & ~listed_parts(block)
+            self.unexplained.update(_unread(block, live))
+        possible = function.target.register_file.may_be_reserved(function.module.triple or "")
+        self.reserved = {name for name in possible if not parts[name] & ~unlisted} if unlisted else set()
+        self.may_have_phis = function.no_phis is False or not function.computed_properties()["noPhis"]
 
 
-def _listed(block: MachineBasicBlock) -> set[str]:
+def listed_parts(block: MachineBasicBlock) -> int:
     assert block.function and block.function.target
-    file = block.function.target.register_file
-    return {part for each in block.liveins for part in file.subregisters(each.register.name)}
+    return union(block.function.target.parts.of_register[each.register.name] for each in block.liveins)
+
+
+def _is_listed(register: PhysicalRegister, block: MachineBasicBlock) -> bool:
+    assert block.function and block.function.target
+    parts = block.function.target.parts.of_register[register.name]
+    return not parts & ~listed_parts(block) if parts else LiveIn(register) in block.liveins
+
+
+def _unread(block: MachineBasicBlock, live: Liveness) -> list[PhysicalRegister]:
+    """Its live-ins of which no part is live."""
+    function = block.function
+    assert function and function.target
+    if block is function.blocks[0] or "landing-pad" in block.flags or not function.tracks_reg_liveness:
+        return []
+    parts, needed = function.target.parts.of_register, live.live_in(block).parts(PHYSICAL)
+    return [each.register for each in block.liveins if not parts[each.register.name] & needed]
 
 
 def add_liveins(block: MachineBasicBlock, registers: Iterable[PhysicalRegister]) -> None:
     assert block.function and block.function.target
-    listed = _listed(block)
-    if missing := [each for each in as_liveins(registers, block.function.target) if each.name not in listed]:
+    if missing := [
+        each for each in as_liveins(registers, block.function.target) if not _is_listed(each, block)
+    ]:
         block.liveins.extend(missing)
-
-
-def may_have_phis(function: MachineFunction) -> bool:
-    return function.no_phis is False or not function.computed_properties()["noPhis"]
 
 
 def require_liveins_allowed(
     function: MachineFunction, registers: Iterable[PhysicalRegister], block_flags: Iterable[str] = ()
 ) -> None:
     assert function.target
-    if may_have_phis(function) and ENTERED_FROM_OUTSIDE.isdisjoint(block_flags):
+    if function.derived(_Listing).may_have_phis and ENTERED_FROM_OUTSIDE.isdisjoint(block_flags):
         for register in as_liveins(registers, function.target):
             if register.name in function.target.allocatable:
                 raise ValueError(f"{register} would be live-in, which it cannot be while there are PHIs")
 
 
 @contextmanager
-def dropping_unneeded_liveins(function: MachineFunction) -> Iterator[None]:
-    """After the edit within, no block lists a register that only the old control flow needed."""
-    before = _unread_liveins(function)
-    yield
-    # What is listed without being read may be read in secret, as a return reads the link register.
-    unexplained = set[PhysicalRegister]().union(*before.values())
-    for block, unread in _unread_liveins(function).items():
-        if unneeded := unread - unexplained:
-            block.liveins = [each for each in block.liveins if each.register not in unneeded]
+def editing_flow(function: MachineFunction) -> Iterator[Segments]:
+    """For an edit of the control flow, which tells the segments of liveness what it did to blocks and edges.
 
-
-def _unread_liveins(function: MachineFunction) -> dict[MachineBasicBlock, set[PhysicalRegister]]:
-    assert function.target
-    parts, found = function.target.register_file.subregisters, {}
-    for block in function.blocks[1:] if function.tracks_reg_liveness else ():
-        if block.liveins and "landing-pad" not in block.flags:
-            live = {each.name for each in liveness(function).live_in(block)}
-            listed = (each.register for each in block.liveins)
-            found[block] = {each for each in listed if live.isdisjoint(parts(each.name))}
-    return found
+    Afterwards no block lists a register that only the old control flow needed.
+    """
+    segments, unexplained = liveness(function).segments, function.derived(_Listing).unexplained
+    segments.shrunk.clear()
+    with function.preserving(Liveness, _Listing):
+        yield segments
+        live = liveness(function)
+        for block in segments.shrunk if live.segments is segments else function.blocks:
+            if unneeded := set(_unread(block, live)) - unexplained:
+                block.liveins = [each for each in block.liveins if each.register not in unneeded]

@@ -1,7 +1,6 @@
 """The values that a block's PHIs take from each predecessor."""
 
 from mirparse.core import MachineBasicBlock, MachineInstr
-from mirparse.values.base import amended
 from mirparse.values.registers import RegisterOperand
 from mirparse.values.statements import PHIS
 
@@ -39,4 +38,4 @@ def input_by_way_of(phi: MachineInstr, source: MachineBasicBlock, old: MachineBa
         raise ValueError(f"there is no value to come from {source.ref} for: {phi}")
     if direct and (direct.register, direct.subregister) != (value.register, value.subregister):
         raise ValueError(f"two values would come from {source.ref} for: {phi}")
-    return amended(value, flags=value.flags - {"killed"})
+    return value.replace(flags=value.flags - {"killed"})

@@ -1,17 +1,21 @@
-"""Which defs reach each use of a register, virtual or physical."""
+"""Which defs reach each use of a register, and which stores each load from a spill slot."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from mirparse.analysis.accesses import Accesses, Part, Parts, set_bits
+from mirparse.analysis.dataflow import PHYSICAL, Key, PartsByKey, Step, parts_in, solve_blocks
+from mirparse.analysis.effects import Access, Effect, Effects, place_of
 from mirparse.analysis.graph import graph_of
+from mirparse.analysis.slots import SpillSlots
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
-from mirparse.values.operands import BlockRef
+from mirparse.targets.parts import ALL_PARTS, set_bits, union
+from mirparse.values.registers import PhysicalRegister
 from mirparse.values.statements import PHIS
 
 
 class Source(NamedTuple):
-    """Where a register's value may come from.
+    """Where a value may come from.
 
     A 'clobber' is a call whose mask does not preserve it, and 'outside' is what an excerpt does not show.
     """
@@ -20,138 +24,170 @@ class Source(NamedTuple):
     instr: MachineInstr | None = None
 
 
-_CALLER, _UNWINDER, _OUTSIDE = Source("caller"), Source("unwinder"), Source("outside")
-
 Sources = tuple[Source, ...]
-_Writes = dict[Part, Source]
-# A use of which some parts come from outside: its instruction, position and block, those parts, and the
-# sources of the others.
-_OpenRead = tuple[MachineInstr, int, int, Parts, set[Source | None]]
+# For each key, the writes that are not wholly overwritten, each with the parts that are left of it.
+_Writes = dict[Key, list[tuple[int, Source]]]
+
+
+class _OpenRead(NamedTuple):
+    """A read of which some parts come from before the block."""
+
+    answer: list[Source]  # so far, the sources of the others
+    node: int
+    key: Key
+    parts: int
+
+
+def _write(writes: _Writes, key: Key, parts: int, source: Source) -> None:
+    earlier = writes.get(key) if parts != ALL_PARTS else None
+    writes[key] = [(left, each) for had, each in earlier if (left := had & ~parts)] if earlier else []
+    writes[key].append((parts, source))
 
 
 class ReachingDefs:
-    """The classic analysis, with a bit for each def that is the last of its part in a block.
+    """The members of a bundle act at once, but for their `internal` uses. An unknown mask stops no def.
 
-    The members of a bundle act at once, but for their `internal` uses. An unknown mask stops no def.
     Nothing is said of an implicit use of the stack pointer, which every call has.
     """
 
     def __init__(self, function: MachineFunction) -> None:
-        self._function = function
-        self._graph = graph_of(function)
-        self._found = defaultdict[MachineInstr, dict[int, Sources]](dict)
+        self._function, self._graph, self._effects = function, graph_of(function), Effects(function)
+        self._slots = SpillSlots(function)
+        self._found = defaultdict[MachineInstr, dict[int, list[Source]]](dict)
         self._open: list[_OpenRead] = []
-        self._accesses = Accesses(function)
-        self._phi_reads: list[tuple[MachineInstr, int, int, Parts]] = []
-        last_writes = [self._scan(node, block) for node, block in enumerate(self._graph.blocks)]
-        for instr, position, node, parts in self._phi_reads:
-            self._read(instr, position, node, parts, last_writes[node])
-        self._close_reads(last_writes)
+        self._phi_reads: list[tuple[MachineInstr, int, Access]] = []
+        self._has_unknown_register = False  # which may overlap any other
+        target = function.target
+        self._stack_pointers = target.conventions.stack_pointers if target else ()
+        self._zero = target.parts.of_registers[frozenset(target.conventions.zero_registers)] if target else 0
+        ends = [self._scan(node, block) for node, block in enumerate(self._graph.blocks)]
+        for instr, number, (position, _, key, parts) in self._phi_reads:  # at the end of the predecessor
+            if source := function.blocks.get(number):
+                self._read(instr, position, node := self._graph.position[source], key, parts, ends[node])
+        if self._open:
+            self._close_reads(ends)
 
     def of(self, instr: MachineInstr) -> dict[int, Sources]:
-        """By the position of each use for which it is known. Defs are in layout order."""
-        return self._found.get(instr, {})
-
-    def _scan(self, node: int, block: MachineBasicBlock) -> _Writes:
-        """Answers what can be answered within a block, and gives the last write of each part."""
-        last: _Writes = {}
-        if "landing-pad" in block.label.flags:
-            last = dict.fromkeys(self._from_unwinder(node), _UNWINDER)
-        in_bundle: _Writes = {}
-        accesses = self._accesses.by_block[node]
-        for instr, (content, reads, writes, preserved) in zip(block.instructions, accesses, strict=True):
-            if in_bundle and not instr.bundled:
-                last |= in_bundle
-                in_bundle = {}
-            for position, parts, is_internal in reads:
-                if content.opcode in PHIS:
-                    self._note_phi_read(instr, position, parts)
-                else:
-                    self._read(instr, position, node, parts, last | in_bundle if is_internal else last)
-            if preserved is not None:
-                in_bundle |= dict.fromkeys(self._accesses.units - preserved, Source("clobber", instr))
-            if writes:
-                source = Source("def", instr)
-                for part in writes:
-                    in_bundle[part] = source
-        return last | in_bundle
-
-    def _note_phi_read(self, instr: MachineInstr, position: int, parts: Parts) -> None:
-        """A PHI reads at the end of the predecessor."""
-        for ref in instr.content.operands[position + 1 : position + 2]:
-            if isinstance(ref, BlockRef) and (block := self._function.blocks.get(ref.number)):
-                self._phi_reads.append((instr, position, self._graph.position[block], parts))
-
-    def _from_unwinder(self, node: int) -> set[int]:
-        """A landing pad's live-ins that the call which threw does not preserve."""
-        target, accesses = self._function.target, self._accesses
-        before = (
-            each for source in self._graph.predecessors[node][:1] for each in accesses.by_block[source][::-1]
-        )
-        preserved = next((each.preserved for each in before if each.preserved is not None), None)
-        if preserved is None or not target:
-            return set()
-        names = (str(live.register.name) for live in self._graph.blocks[node].liveins)
-        units = {unit for name in names if name in target.registers for unit in target.units(name)}
-        return (units & accesses.units) - preserved
-
-    def _read(self, instr: MachineInstr, position: int, node: int, parts: Parts, last: _Writes) -> None:
-        if len(parts) == 1 and parts[0] in last:
-            self._found[instr][position] = (last[parts[0]],)
-        elif None in (inside := set(map(last.get, parts))):
-            outside = parts if len(inside) == 1 else tuple([part for part in parts if part not in last])
-            self._open.append((instr, position, node, outside, inside))
-        else:
-            self._answer(instr, position, inside)
-
-    def _answer(self, instr: MachineInstr, position: int, found: set[Source | None]) -> None:
-        sources = tuple(filter(None, found))
-        self._found[instr][position] = (
-            sources if len(sources) < 2 else tuple(sorted(sources, key=self._order))
-        )
-
-    def _close_reads(self, last_writes: list[_Writes]) -> None:
-        wanted = {part for _, _, _, parts, _ in self._open for part in parts}
-        is_excerpt = self._function.is_excerpt
-        inputs = [part for part in wanted - self._accesses.reserved if is_excerpt or isinstance(part, int)]
-        sources = [_OUTSIDE if is_excerpt else _CALLER] * len(inputs)  # by their bits
-        bits_of: dict[Part, int] = dict.fromkeys(wanted, 0)
-        bits_of.update({part: 1 << bit for bit, part in enumerate(inputs)})
-        at_entry = (1 << len(inputs)) - 1
-        generated, leaving = [], [wanted.intersection(last) for last in last_writes]
-        for last, written in zip(last_writes, leaving, strict=True):
-            first = len(sources)
-            for part in written:
-                bits_of[part] |= 1 << len(sources)
-                sources.append(last[part])
-            generated.append((1 << len(sources)) - (1 << first))
-        killed = [sum(map(bits_of.__getitem__, written)) for written in leaving]
-        reaching = self._solve(at_entry, generated, killed)
-        for instr, position, node, parts, inside in self._open:
-            bits = reaching[node] & sum(map(bits_of.__getitem__, parts))
-            inside.update(map(sources.__getitem__, set_bits(bits)))
-            if any(inside) or isinstance(parts[0], str):
-                self._answer(instr, position, inside)
+        """By the position of each use for which it is known; a memory operand's comes after the operands'."""
+        found, operands = {}, instr.content.operands
+        for position, sources in self._found.get(instr, {}).items():
+            is_physical = (
+                position < len(operands)
+                and type(getattr(operands[position], "register", None)) is PhysicalRegister
+            )
+            if not is_physical or (sources and not self._has_unknown_register):
+                found[position] = tuple(sorted(set(sources), key=self._order) if sources[1:] else sources)
+        return found
 
     def _order(self, source: Source) -> tuple[tuple[int, int], str]:
         return self._function.position(source.instr) if source.instr else (-1, -1), source.kind
 
-    def _solve(self, at_entry: int, generated: list[int], killed: list[int]) -> list[int]:
-        """The defs that reach the start of each block."""
-        successors = self._graph.successors
-        reaching = [at_entry, *[0] * len(successors)]
-        order = self._graph.post_order[::-1]
-        is_pending = [True] * len(successors)
-        while any(is_pending):
-            for node in order:
-                if is_pending[node]:
-                    is_pending[node] = False
-                    leaving = reaching[node] & ~killed[node] | generated[node]
-                    for successor in successors[node]:
-                        if leaving & ~reaching[successor]:
-                            reaching[successor] |= leaving
-                            is_pending[successor] = True
-        return reaching
+    def _scan(self, node: int, block: MachineBasicBlock) -> _Writes:
+        """Answers what can be answered within a block, and gives the writes that reach its end."""
+        writes: _Writes = {}
+        if "landing-pad" in block.label.flags:
+            _write(writes, PHYSICAL, self._from_unwinder(node), Source("unwinder"))
+        before = writes  # the bundle at hand
+        instrs = list(block.instructions)
+        for instr, following in zip(instrs, [*instrs[1:], None], strict=True) if instrs else ():
+            effect = self._effects.of(instr)
+            if not instr.bundled:
+                before = dict(writes) if following and following.bundled else writes
+            self._phi_reads += ((instr, *each) for each in effect.phi_inputs)
+            for position, operand, key, parts in () if instr.opcode in PHIS else effect.uses:
+                if key == PHYSICAL and (
+                    parts & self._zero
+                    or (operand.is_implicit and operand.register.name in self._stack_pointers)
+                ):
+                    continue
+                self._has_unknown_register |= key != PHYSICAL and type(operand.register) is PhysicalRegister
+                self._read(
+                    instr, position, node, key, parts, writes if "internal" in operand.flags else before
+                )
+            self._note_writes(instr, effect, node, writes)
+        return writes
+
+    def _note_writes(self, instr: MachineInstr, effect: Effect, node: int, writes: _Writes) -> None:
+        if effect.clobbers:
+            _write(writes, PHYSICAL, effect.clobbers, Source("clobber", instr))
+        for _, operand, key, parts in effect.defs:
+            self._has_unknown_register |= key != PHYSICAL and type(operand.register) is PhysicalRegister
+            is_masked = key == PHYSICAL and effect.clobbers
+            _write(writes, key, parts if is_masked else effect.writes[key], Source("def", instr))
+        for position, access, key, parts in (
+            self._slots.accesses(instr) if instr.content.memory_operands else ()
+        ):
+            if access.is_load:
+                self._read(instr, position, node, key, parts, writes)
+            if access.is_store:
+                _write(writes, key, parts, Source("def", instr))
+
+    def _from_unwinder(self, node: int) -> int:
+        """A landing pad's live-ins that the call which threw does not preserve."""
+        before = (
+            each
+            for source in self._graph.predecessors[node][:1]
+            for each in reversed(self._graph.blocks[source].instructions)
+        )
+        return next(filter(None, (self._effects.of(each).clobbers for each in before)), 0) & self._listed(
+            node
+        )
+
+    def _listed(self, node: int) -> int:
+        places = (place_of(each.register, self._effects.target) for each in self._graph.blocks[node].liveins)
+        return union(parts for key, parts in places if key == PHYSICAL)
+
+    def _read(
+        self, instr: MachineInstr, position: int, node: int, key: Key, parts: int, writes: _Writes
+    ) -> None:
+        answer = self._found[instr][position] = []
+        for left, source in writes.get(key, ()):
+            if left & parts:
+                answer.append(source)
+                parts &= ~left
+        if parts:
+            self._open.append(_OpenRead(answer, node, key, parts))
+
+    def _close_reads(self, ends: list[_Writes]) -> None:
+        """What flows for each key is a bit for each write of each of its pieces."""
+        wanted: PartsByKey = {}
+        for read in self._open:
+            wanted[read.key] = wanted.get(read.key, 0) | read.parts
+        writes = defaultdict[Key, list[tuple[int, int, Source]]](list)
+        for node, end in enumerate([*ends, dict(self._at_entry(wanted))]):
+            for key in end.keys() & wanted.keys():
+                writes[key] += ((node, parts & wanted[key], source) for parts, source in end[key])
+        steps = [Step({}, {}) for _ in range(len(ends) + 1)]
+        meanings: dict[Key, list[tuple[int, Source]]] = {}  # by bit
+        for key, its_writes in writes.items():
+            meaning = meanings.setdefault(key, [])
+            for piece in _pieces(wanted[key], {parts for _, parts, _ in its_writes}):
+                writers = [(steps[node], source) for node, parts, source in its_writes if parts & piece]
+                all_bits = (1 << len(writers)) - 1 << len(meaning)
+                for step, source in writers:
+                    step.removed[key] = step.removed.get(key, 0) | all_bits
+                    step.added[key] = step.added.get(key, 0) | 1 << len(meaning)
+                    meaning.append((piece, source))
+        (entry := steps.pop()).feed(steps[0])
+        entry.solve()
+        solve_blocks(self._graph, steps, is_forward=True)
+        for answer, node, key, parts in self._open:
+            reaching = (meanings[key][bit] for bit in set_bits(parts_in(steps[node].inflow, key)))
+            answer += (source for piece, source in reaching if piece & parts)
+
+    def _at_entry(self, wanted: PartsByKey) -> Iterator[tuple[Key, list[tuple[int, Source]]]]:
+        if self._function.is_excerpt:
+            yield from ((key, [(ALL_PARTS, Source("outside"))]) for key in wanted)
+        else:
+            yield PHYSICAL, [(self._listed(0), Source("caller"))]
+
+
+def _pieces(whole: int, written: set[int]) -> list[int]:
+    """Cuts a set of parts so that each piece is written whole or not at all."""
+    pieces = [whole]
+    for parts in written:
+        pieces = [half for piece in pieces for half in (piece & parts, piece & ~parts) if half]
+    return pieces
 
 
 def reaching_defs(function: MachineFunction) -> ReachingDefs:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from mirparse.targets.releases import NEVER, TRUNK, since, until
-from mirparse.values.base import Value, amended
+from mirparse.values.base import Value
 from mirparse.values.memory import MEMORY_METADATA, IRValue, MemoryOperand, PseudoSource
 from mirparse.values.metadata import MetadataDefinition, MetadataRef, MetadataTuple
 from mirparse.values.names import PLAIN_NAME
@@ -58,13 +58,11 @@ WORDS = {
 REPEATED_KEY = until(16)
 SUBSTITUTION_WITHOUT_SUBREG = until(12)
 EMPTY_FEATURE = until(21)
-SCALAR_SHUFFLES = until(21)  # in which a scalar counts as a vector of one
 CRASH_ON_FAILED_SELECTION = until(20)  # with these messages; later ones only exit
 FAILED_SELECTION = tuple(
     f"LLVM ERROR: {words}"
     for words in ("unable to legalize instruction", "unable to map instruction", "cannot select")
 )
-CHECKED_RANGES = since(21)  # whose verifier holds a load's !range against its type
 ASM_WORDS = FLOAT_SPELLINGS = since(TRUNK)
 
 
@@ -97,17 +95,17 @@ def _is_odd(name: str) -> bool:
 
 
 def _with_killed_and_dead_swapped(operand: RegisterOperand) -> RegisterOperand:
-    return amended(
-        operand, flags=operand.flags - {"killed", "dead"} | {"dead" if operand.is_def else "killed"}
+    return operand.replace(
+        flags=operand.flags - {"killed", "dead"} | {"dead" if operand.is_def else "killed"}
     )
 
 
 def _without_name(ref: V) -> V:
-    return amended(ref, name="")
+    return ref.replace(name="")
 
 
 def _naming_its_ir_block(label: Label) -> Label:
-    return amended(label, name="", odd_name="", ir_block=IRBlock(label.name))
+    return label.replace(name="", odd_name="", ir_block=IRBlock(label.name))
 
 
 def _is_plain_tuple(node: object) -> bool:
@@ -119,7 +117,7 @@ def _unnumbered(kind: type[V], field: str, name: str) -> Form[V]:
     """llc prints a node's address where the module gives it no number."""
     return Form(
         kind, NEVER, f"a {name} without a number", lambda value: has_placeholder(getattr(value, field)),
-        lambda value: amended(value, **{field: None}), f"a {name}",
+        lambda value: value.replace(**{field: None}), f"a {name}",
     )  # fmt: skip
 
 
@@ -134,7 +132,7 @@ FORMS: tuple[Form[Any], ...] = (
          _with_killed_and_dead_swapped),
     Form(RegisterOperand, NEVER, "a ':' with no class or bank after it", lambda r: r.class_or_bank == ""),
     Form(RegisterOperand, NEVER, "both a tie and a type", lambda r: r.type and r.tied_to is not None,
-         lambda r: amended(r, type=None)),
+         lambda r: r.replace(type=None)),
     Form(ScalarType, since(TRUNK), "the type '{}'", lambda type: type.kind != "s"),
     Form(Placeholder, NEVER, "'{}'", bool),
     Form(ShortenedRegisterMask, NEVER, "'{}'", bool),
@@ -143,38 +141,38 @@ FORMS: tuple[Form[Any], ...] = (
     Form(StackRef, NEVER, "the name '{.name}' here", lambda ref: _is_odd(ref.name), _without_name),
     Form(BlockRef, NEVER, "the name '{.name}' here", lambda ref: _is_odd(ref.name), _without_name),
     Form(MCSymbol, NEVER, "this symbol's name without quotes", lambda s: s.raw and _is_odd(s.name),
-         lambda s: amended(s, raw=False)),
-    Form(ShuffleMask, SCALAR_SHUFFLES, "a shuffle mask of one element", lambda mask: len(mask.lanes) == 1),
+         lambda s: s.replace(raw=False)),
+    Form(ShuffleMask, until(21), "a shuffle mask of one element", lambda mask: len(mask.lanes) == 1),
     Form(CFIDirective, NEVER, "a label in a CFI directive", lambda cfi: cfi.label,
-         lambda cfi: amended(cfi, label=None), "the label {.label}"),
+         lambda cfi: cfi.replace(label=None), "the label {.label}"),
     Form(MetadataDefinition, since(TRUNK), "this kind of machine metadata",
          lambda definition: not _is_plain_tuple(definition.node)),
 
     Form(MemoryOperand, until(14), "'align {0.align}' at offset {0.offset}; use 'basealign'",
-         lambda m: m.align and m.offset % m.align, lambda m: amended(m, align=None, base_align=m.align)),
+         lambda m: m.align and m.offset % m.align, lambda m: m.replace(align=None, base_align=m.align)),
     Form(MemoryOperand, NEVER, "an offset with no address",
          lambda m: isinstance(m.pointer, PseudoSource) and m.pointer.is_omitted,
-         lambda m: amended(m, pointer=PseudoSource("unknown-address"))),
+         lambda m: m.replace(pointer=PseudoSource("unknown-address"))),
     Form(MemoryOperand, NEVER, "a type as wide as '{.size}'", lambda m: is_oversized(m.size),
-         lambda m: amended(m, size=m.byte_size) if isinstance(m.size, ScalarType) else None),
+         lambda m: m.replace(size=m.byte_size) if isinstance(m.size, ScalarType) else None),
     Form(MemoryOperand, since(TRUNK), "'!mem.cache_hint'", lambda m: m.cache_hint),
     *(_unnumbered(MemoryOperand, field, f"memory operand's {word}")
       for word, field in MEMORY_METADATA.items()),
     Form(MemoryOperand, NEVER, "'{.pointer}'",
          lambda m: isinstance(m.pointer, IRValue) and has_placeholder(m.pointer),
-         lambda m: amended(m, pointer=PseudoSource("unknown-address") if m.offset else None),
+         lambda m: m.replace(pointer=PseudoSource("unknown-address") if m.offset else None),
          "a memory operand's lost IR value"),
 
-    Form(Attributes, NEVER, "'mmra'", lambda a: a.mmra, lambda a: amended(a, mmra=None), "a mmra"),
+    Form(Attributes, NEVER, "'mmra'", lambda a: a.mmra, lambda a: a.replace(mmra=None), "a mmra"),
     *(_unnumbered(Attributes, field, field.replace("_", "-")) for field in ATTRIBUTE_FIELDS),
 
     Form(Label, since(TRUNK), "a quoted block name", lambda label: label.has_quoted_name,
          _naming_its_ir_block),
     Form(Label, NEVER, "such a block name", lambda label: _is_odd(label.name), _naming_its_ir_block),
     Form(Label, NEVER, "such a block name", lambda label: label.odd_name,
-         lambda label: amended(label, odd_name="")),
+         lambda label: label.replace(odd_name="")),
     Form(Label, NEVER, "'{.ir_block}'", lambda label: has_placeholder(label.ir_block),
-         lambda label: amended(label, ir_block=None), "a lost IR block"),
+         lambda label: label.replace(ir_block=None), "a lost IR block"),
     Form(Label, since(TRUNK), "this spelling of a clone id",
          lambda label: label.clone_id is not None and label.clone_separator != " "),
 )  # fmt: skip

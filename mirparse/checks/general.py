@@ -6,7 +6,6 @@ from mirparse.diagnostics import Fix
 from mirparse.syntax.parser import MIR
 from mirparse.syntax.scraps import scraps
 from mirparse.targets.releases import SHIPPED
-from mirparse.values.base import amended
 from mirparse.values.registers import RegisterOperand, VirtualRegister
 
 # The value of each computed property that the body can contradict, and how it does.
@@ -101,7 +100,7 @@ class GeneralRules(Rules):
             type = next(filter(None, twins), None) if variable is not None else None
 
         def state() -> None:
-            instr.operands[position] = amended(instr.operands[position], type=type)
+            instr.operands[position] = instr.operands[position].replace(type=type)
 
         return Fix(f"state the type {type}", state) if type else None
 

@@ -25,7 +25,7 @@ from mirparse.diagnostics import Code, Diagnostic, Fix, Note, Span
 from mirparse.ir.index import IRIndex
 from mirparse.syntax.line import Part
 from mirparse.targets.releases import NEVER, until
-from mirparse.values.base import Value, amended
+from mirparse.values.base import Value
 from mirparse.values.holes import Setting
 from mirparse.values.names import unquote
 from mirparse.values.operands import CFIDirective, ConstantRef, Placeholder
@@ -201,7 +201,7 @@ class _KeyRenaming:
     new: str
 
     def __call__(self, value: Value) -> Value:
-        return amended(value, key=self.new) if isinstance(value, Setting) and value.key == self.old else value
+        return value.replace(key=self.new) if isinstance(value, Setting) and value.key == self.old else value
 
     def apply_to(self, record: Record) -> None:
         record[self.new] = record[self.old]
@@ -215,7 +215,7 @@ class _FlagRenaming:
 
     def __call__(self, value: Value) -> Value:
         if isinstance(value, Label | Instruction) and self.old in value.flags:
-            return amended(value, flags=(value.flags | {self.new}) - {self.old, ""})
+            return value.replace(flags=(value.flags | {self.new}) - {self.old, ""})
         return value
 
 

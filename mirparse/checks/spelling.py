@@ -8,7 +8,6 @@ from mirparse.checks.release import ReleaseRules
 from mirparse.core import MachineInstr
 from mirparse.diagnostics import Fix
 from mirparse.targets.releases import NEVER, TRUNK, since
-from mirparse.values.base import amended
 from mirparse.values.floats import FloatImmediate
 from mirparse.values.metadata import DIExpression
 from mirparse.values.operands import CFIDirective
@@ -94,5 +93,5 @@ def _code(instr: MachineInstr) -> list[str]:
 
 
 def _omit_comma(instr: MachineInstr) -> None:
-    instr.content = amended(instr.content, attributes=amended(instr.attributes, omits_comma=True))
+    instr.content = instr.content.replace(attributes=instr.attributes.replace(omits_comma=True))
     instr.respell()

@@ -23,7 +23,7 @@ from mirparse.diagnostics import Fix
 from mirparse.targets import Opcode, Target
 from mirparse.targets.conventions import STACK_POSITION_KEYS
 from mirparse.targets.llvm import LLVM
-from mirparse.values.base import Value, amended
+from mirparse.values.base import Value
 from mirparse.values.memory import CustomSource, MemoryOperand
 from mirparse.values.operands import CFIDirective, Intrinsic, Mnemonic, Operand, SubregisterIndex, TargetIndex
 from mirparse.values.registers import (
@@ -170,7 +170,7 @@ class TargetRules(Rules):
         if not (message := self._unknown_in(value)):
             return None
         if isinstance(value, MemoryOperand) and isinstance(source := value.pointer, CustomSource):
-            plain = amended(value, pointer=None, offset=0, align=value.alignment, base_align=None)
+            plain = value.replace(pointer=None, offset=0, align=value.alignment, base_align=None)
             if not self._unknown_in(plain):  # llc writes these for targets that cannot read them
                 return self.reject("unknown-to-target", message, plain, f"the memory source '{source}'")
         return self.reject("unknown-to-target", message)
@@ -245,7 +245,7 @@ class _Completion:
         if not (isinstance(value, Instruction) and value.opcode == self.opcode.name):
             return value
         lacks_them = tuple(self.opcode.missing_implicit_operands(value.operands)) == self.missing
-        return amended(value, operands=value.operands + self.missing) if lacks_them else value
+        return value.replace(operands=value.operands + self.missing) if lacks_them else value
 
 
 def _number_by_position(function: MachineFunction, meant: StackObject) -> None:

@@ -1,11 +1,10 @@
 """A function's body as rows of text that say what it means, with its renamable names picked out."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import chain, compress
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from mirparse.comparing.keys import inline
 from mirparse.comparing.meaning import Normaliser
@@ -19,7 +18,8 @@ from mirparse.core import (
     MachineInstr,
     without_defaults,
 )
-from mirparse.values.base import Value, maker
+from mirparse.memo import IdentityMemo, memoized
+from mirparse.values.base import Value
 from mirparse.values.holes import RegisterHole
 from mirparse.values.references import referent, retargeted
 from mirparse.values.registers import PhysicalRegister, RegisterOperand, VirtualRegister
@@ -33,13 +33,9 @@ from mirparse.values.statements import (
     scaled_weights,
 )
 
-T = TypeVar("T")
 Name = int | str
 
 _ALL_LANES = (1 << 64) - 1
-_MOST_KEPT = 1 << 16  # lines and operands
-
-_instruction, _register_operand = maker(Instruction), maker(RegisterOperand)
 
 
 class Body(NamedTuple):
@@ -62,10 +58,9 @@ class BodyReader:
 class _Line:
     """An instruction's content, which functions share, and the row that it last made."""
 
-    __slots__ = ("content", "defs", "facts_in", "made")
+    __slots__ = ("defs", "facts_in", "made")
 
     def __init__(self, content: Instruction) -> None:
-        self.content = content  # so that its id stays its own
         self.defs: list[Name] = []
         names = []
         for operand in content.operands:
@@ -81,16 +76,35 @@ def _no_facts(facts: "_Facts") -> None:
     return None
 
 
-class _Kept(NamedTuple):
-    """Most lines of a function are also in the one that it is compared with. Keys hold ids of values."""
+class _Shared:
+    """What is the same in every function. Most lines of one are also in the one that it is compared with."""
 
-    lines: dict[int, _Line]
-    results: dict[Hashable, tuple[object, Any]]  # each holds its values, so that their ids stay theirs
+    def __init__(self, normaliser: Normaliser) -> None:
+        self.normaliser = normaliser
+        self.line = IdentityMemo[Instruction, _Line](_Line).of
+        self.value = IdentityMemo[Value, Any](lambda value: normaliser.value(value).rewrite(_marked)).of
+        self.label = IdentityMemo[Label, Row](self._label).of
+        self.successors = IdentityMemo[tuple[Successor, ...], Row](_successors).of
+        self.plain_register = memoized(1 << 16)(self._plain_register)
+
+    def _label(self, label: Label) -> Row:
+        rest = self.normaliser.label(label).text.removeprefix(f"bb.{label.number}")
+        return row_of(mark(f"%bb.{label.number}") + rest, 1, "label")
+
+    def _plain_register(
+        self, operand: RegisterOperand, class_or_bank: str | None, type: Value | None, tie: int | None
+    ) -> RegisterOperand:
+        register = operand.register
+        return operand.replace(
+            register=RegisterHole(mark(register.text)) if isinstance(register, VirtualRegister) else register,
+            flags=self.normaliser.register_flags(operand.flags),
+            class_or_bank=class_or_bank,
+            type=type,
+            tied_to=tie,
+        )
 
 
-@lru_cache(2)
-def _kept_for(normaliser: Normaliser) -> _Kept:
-    return _Kept({}, {})
+_shared_for = memoized(2)(_Shared)
 
 
 class _Facts(dict[Name, tuple[Any, Any, bool]]):
@@ -110,14 +124,9 @@ class _BodyRows:
         self.function = function
         self.normaliser = normaliser
         self.ignore = normaliser.ignore
-        known, self.results = _kept_for(normaliser)
-        if len(known) + len(self.results) > _MOST_KEPT:
-            _kept_for.cache_clear()  # for the next function
+        self.shared = _shared_for(normaliser)
         self.contents = [block.content for block in function.blocks]
-        self.lines = [
-            [known.get(id(each)) or known.setdefault(id(each), _Line(each)) for each in content.instructions]
-            for content in self.contents
-        ]
+        self.lines = [list(map(self.shared.line, content.instructions)) for content in self.contents]
         self.facts = _Facts(function, {name for line in chain(*self.lines) for name in line.defs})
         self.calls: dict[MachineInstr | None, list[CallRecord]] = {}
         for key in CALL_KEYS if "debug" not in self.ignore else CALL_KEYS[1:]:
@@ -154,27 +163,18 @@ class _BodyRows:
         line.made = made = line.facts_in(self.facts), self._instruction(instr)
         return made[1]
 
-    def _once(self, key: Hashable, make: Callable[[Any], T], value: object) -> T:
-        kept = self.results.get(key) or self.results.setdefault(key, (value, make(value)))
-        result: T = kept[1]
-        return result
-
     def _header(self, block: MachineBasicBlock, content: BlockContent) -> Iterator[Row]:
-        yield self._once(id(content.label), self._label, block.label)
+        yield self.shared.label(content.label)
         if content.successors:
-            yield self._once(id(content.successors), _successors, content.successors)
+            yield self.shared.successors(content.successors)
         elif content.successors is None and (following := block.successor_blocks()) is None:
             yield row_of("  successors: left to llc to infer", 0, "successors")
         elif content.successors is None and following:
             yield _successors(tuple(Successor(each.ref) for each in following))
         if content.liveins and "liveness" not in self.ignore:
-            yield self._once(tuple(map(id, content.liveins)), _liveins, content.liveins)
+            yield _liveins(content.liveins)
         for listing in block.other_lists:
-            yield row_of(f"  {self._value(listing)}", 0, listing.word)
-
-    def _label(self, label: Label) -> Row:
-        rest = self.normaliser.label(label).text.removeprefix(f"bb.{label.number}")
-        return row_of(mark(f"%bb.{label.number}") + rest, 1, "label")
+            yield row_of(f"  {self.shared.value(listing)}", 0, listing.word)
 
     def _instruction(self, instr: MachineInstr) -> Row:
         content, normaliser = instr.content, self.normaliser
@@ -191,14 +191,14 @@ class _BodyRows:
                 plain = self._register(operand, tie)
                 (implicit if operand.is_implicit else explicit).append(plain)
             else:
-                explicit.append(plain := self._once(id(operand), self._value, operand))
+                explicit.append(plain := self.shared.value(operand))
             in_order.append(plain)
-        whole = _instruction(
+        whole = Instruction(
             content.opcode,
             tuple(in_order if keeps_order else explicit + implicit),
             normaliser.instruction_flags(content.flags),
             normaliser.attributes(content.attributes),
-            tuple([self._once(id(each), self._value, each) for each in content.memory_operands]),
+            tuple(map(self.shared.value, content.memory_operands)),
         )
         text = whole.text
         defined = text.count(HOLE, 0, text.find(" = ")) // 2 if whole.leading_defs() else 0
@@ -206,28 +206,11 @@ class _BodyRows:
 
     def _register(self, operand: RegisterOperand, tie: int | None) -> RegisterOperand:
         register, stated, its_type = operand.register, None, None
-        if is_virtual := isinstance(register, VirtualRegister):
+        if isinstance(register, VirtualRegister):
             stated, its_type, is_defined = self.facts[register.name]
             if is_defined and not operand.is_def:  # they show at the defs
                 stated = its_type = None
-        key = id(operand), tie, stated, its_type
-        if (kept := self.results.get(key)) is None:
-            plain = _register_operand(
-                RegisterHole(mark(register.text)) if is_virtual else register,
-                operand.is_def,
-                operand.is_implicit,
-                self.normaliser.register_flags(operand.flags),
-                operand.subregister,
-                stated,
-                its_type,
-                tie,
-            )
-            kept = self.results[key] = operand, plain
-        found: RegisterOperand = kept[1]
-        return found
-
-    def _value(self, value: Value) -> Any:
-        return self.normaliser.value(value).rewrite(_marked)
+        return self.shared.plain_register(operand, stated, its_type, tie)
 
     def _in_context(self, instr: MachineInstr, row: Row) -> Row:
         """With its place in a bundle, and the records of a call."""

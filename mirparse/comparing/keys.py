@@ -6,6 +6,7 @@ from typing import Any
 from mirparse.comparing.row import Row, mark, row_of
 from mirparse.container.nodes import Tree
 from mirparse.core import CALL_KEYS, DEBUG_KEYS, MachineFunction, without_defaults
+from mirparse.memo import IdentityMemo, memoized
 from mirparse.syntax.parser import MIR
 from mirparse.syntax.scraps import scraps
 from mirparse.values.names import quote
@@ -14,10 +15,6 @@ from mirparse.values.references import REFERENCE_KINDS, referent
 _ID_PREFIXES = {kind.table[-1]: kind.prefix for kind in REFERENCE_KINDS.values() if kind.table}
 _STACK_KEYS = ("fixedStack", "stack")
 _DEBUG_ONLY = ("debugValueSubstitutions", "entry_values", "debugInstrRef", "tracksDebugUserValues")
-_MOST_KEPT = 1 << 13
-
-# By the id of a stack object's shared content, which the entry holds so that the id stays its own.
-_kept_slots: dict[tuple[int, str, bool], tuple[object, Row]] = {}
 
 
 def key_rows(
@@ -74,18 +71,19 @@ def _entry(prefix: str, keys: dict[str, Tree]) -> Row:
 
 
 def _stack_rows(function: MachineFunction, ignore: frozenset[str]) -> Iterator[Row]:
-    """Each dump of a function repeats its stack objects, which may be thousands."""
     hidden = DEBUG_KEYS if "debug" in ignore else ()
     for table in _STACK_KEYS:
-        for slot in function[table]:
-            key = id(slot.content), table, bool(hidden)
-            if (kept := _kept_slots.get(key)) is None:
-                if len(_kept_slots) > _MOST_KEPT:
-                    _kept_slots.clear()
-                kept = slot.content, _entry(_ID_PREFIXES[table], without_defaults(slot, hidden))
-                if not slot.unknown_keys():  # which may hold a dict that is edited in place
-                    _kept_slots[key] = kept
-            yield kept[1]
+        rows = _slot_rows(table, hidden)
+        # An unknown key may hold a dict that is edited in place, so such a content does not stand for it.
+        yield from (
+            rows.of(object() if slot.unknown_keys() else slot.content, slot) for slot in function[table]
+        )
+
+
+@memoized()
+def _slot_rows(table: str, hidden: tuple[str, ...]) -> IdentityMemo[object, Row]:
+    """By a stack object's content. Each dump of a function repeats its objects, which may be thousands."""
+    return IdentityMemo(lambda _, slot: _entry(_ID_PREFIXES[table], without_defaults(slot, hidden)), 1 << 13)
 
 
 def inline(tree: Tree) -> str:

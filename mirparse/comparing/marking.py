@@ -1,10 +1,10 @@
 """Which line of a diff took the place of which, and the words in which the two differ."""
 
-from functools import lru_cache
 from itertools import groupby, pairwise
 
 from mirparse import alignment
 from mirparse.comparing import Change
+from mirparse.memo import memoized
 
 
 def counterparts(changes: list[Change]) -> dict[int, int]:
@@ -20,7 +20,7 @@ def counterparts(changes: list[Change]) -> dict[int, int]:
     return found
 
 
-@lru_cache(1 << 12)
+@memoized()
 def differing_words(old: str, new: str) -> tuple[list[int], list[int]]:
     """For each of two lines, the positions of the words that the other lacks."""
     olds, news = ([word.rstrip(",") for word in each.split(" ")] for each in (old, new))

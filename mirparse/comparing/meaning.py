@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from mirparse.core import MachineFunction
 from mirparse.ir.index import IRIndex
 from mirparse.targets import Target
-from mirparse.values.base import Value, amended
+from mirparse.values.base import Value
 from mirparse.values.memory import MEMORY_METADATA, IRValue, MemoryOperand, PseudoSource
 from mirparse.values.operands import FixedStackRef, GlobalAddress, Immediate, StackRef
 from mirparse.values.registers import CustomRegisterMask, LiveOut
@@ -33,8 +33,7 @@ class Normaliser(NamedTuple):
     def label(self, label: Label) -> Label:
         is_named = label.ir_block and isinstance(label.ir_block.name, str)
         has_ir = "ir" not in self.ignore
-        return amended(
-            label,
+        return label.replace(
             name=label.ir_name * has_ir,
             ir_block=label.ir_block if has_ir and not is_named else None,
             odd_name="",
@@ -57,7 +56,7 @@ class Normaliser(NamedTuple):
         if attributes is NO_ATTRIBUTES:
             return attributes
         unseen = {"debug_location": None, "debug_instr_number": None} if "debug" in self.ignore else {}
-        return amended(attributes, omits_comma=False, **unseen)
+        return attributes.replace(omits_comma=False, **unseen)
 
     def value(self, value: Any) -> Any:
         """A memory operand, or an operand that is no register."""
@@ -65,9 +64,9 @@ class Normaliser(NamedTuple):
             case Immediate(number) if value.comment is not None:
                 return Immediate(number)
             case StackRef(name=name) if name:
-                return amended(value, name="")
+                return value.replace(name="")
             case CustomRegisterMask(registers) | LiveOut(registers):
-                return amended(value, registers=tuple(sorted(set(registers), key=str)))
+                return value.replace(registers=tuple(sorted(set(registers), key=str)))
             case MemoryOperand():
                 return self._access(value)
         return value
@@ -79,7 +78,7 @@ class Normaliser(NamedTuple):
         if isinstance(access.size, int):
             changes["size"] = ScalarType(8 * access.size)
         if base := access.base_align or access.align:
-            is_natural = base == amended(access, align=None, base_align=None, offset=0).alignment
+            is_natural = base == access.replace(align=None, base_align=None, offset=0).alignment
             field = "base_align" if access.offset % base else "align"
             changes |= {"align": None, "base_align": None, field: None if is_natural else base}
         if access.states_zero_space:
@@ -89,7 +88,7 @@ class Normaliser(NamedTuple):
         if "ir" in self.ignore:
             changes |= dict.fromkeys(MEMORY_METADATA.values())
             changes |= {"pointer": None, "offset": 0} if isinstance(pointer, IRValue) else {}
-        return amended(access, **changes) if changes else access
+        return access.replace(**changes) if changes else access
 
     def _implied_address_space(self, pointer: Value | None) -> int:
         if isinstance(pointer, StackRef | FixedStackRef):

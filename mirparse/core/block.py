@@ -15,7 +15,7 @@ from mirparse.core.written import HeaderLine, WrittenBlock, newline_at, span_in
 from mirparse.diagnostics import Location, Span
 from mirparse.syntax import fragments
 from mirparse.syntax.line import Line, Part
-from mirparse.values.base import Change, Value, amended, rewritten_items
+from mirparse.values.base import Change, Value, rewritten_items
 from mirparse.values.names import quote
 from mirparse.values.operands import BlockRef, IRBlock
 from mirparse.values.registers import PhysicalRegister
@@ -43,7 +43,7 @@ class _LabelPart(Generic[T]):
         return cast(T, self if block is None else getattr(block._label, self.name))
 
     def __set__(self, block: "MachineBasicBlock", given: T) -> None:
-        block.label = amended(block._label, **{self.name: given})
+        block.label = block._label.replace(**{self.name: given})
 
 
 class MachineBasicBlock(Node):
@@ -129,7 +129,7 @@ class MachineBasicBlock(Node):
     def flags(self, flags: Iterable[str]) -> None:
         if isinstance(flags, str):
             raise TypeError("expected a set of flags, not one string")
-        self.label = amended(self._label, flags=frozenset(flags))
+        self.label = self._label.replace(flags=frozenset(flags))
 
     # The lists
 
@@ -203,16 +203,26 @@ class MachineBasicBlock(Node):
     def move_end(self, first: MachineInstr, to: "MachineBasicBlock") -> None:
         """Move `first` and all below it to the end of another block, with the comments among them."""
         start = self._instructions.index(first)
-        moved = self._instructions[start:]
-        aboves, tail = [instr._above for instr in moved], self._written.tail
-        for instr in moved:
-            instr._above = ""
+        moved, function, tail = self._instructions[start:], self.function, self._written.tail
         self._written.tail = ""
-        del self._instructions[start:]
-        to._instructions.extend(moved)
-        for instr, above in zip(moved, aboves, strict=True):
-            instr._above = above
+        if function and function is to.function and not (to._instructions or first.bundled):
+            # They stay in the function, so nothing need be told of each.
+            del self._instructions._items[start:]
+            to._instructions._load(moved)._ranked = True
+            function._usage.move_branches(self, to)
+        else:
+            aboves = [instr._above for instr in moved]
+            for instr in moved:
+                instr._above = ""
+            del self._instructions[start:]
+            to._instructions.extend(moved)
+            for instr, above in zip(moved, aboves, strict=True):
+                instr._above = above
         to._written.tail = comments.joined(to._written.tail, tail)
+
+    def branches(self) -> list[MachineInstr]:
+        """Its instructions that name a block, but for PHIs, in order."""
+        return core.flow.branches(self)
 
     # Control flow
 
@@ -303,9 +313,9 @@ class MachineBasicBlock(Node):
 def _valid(label: Label) -> Label:
     if not isinstance(label, Label) or not isinstance(label.name, str):
         raise TypeError(f"expected a Label whose name is a string, not {label!r}")
-    plain = amended(label, odd_name=quote(label.name))
+    plain = label.replace(odd_name=quote(label.name))
     if fragments.read("line", plain.text)[0] != (
-        label if label.bb_id is not None else amended(label, clone_id=None)
+        label if label.bb_id is not None else label.replace(clone_id=None)
     ):
         raise ValueError(f"'{label}' would be read back as another label")
     return label

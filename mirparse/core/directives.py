@@ -14,7 +14,7 @@ from mirparse.diagnostics import Location
 from mirparse.syntax import fragments
 from mirparse.syntax.checks import SpelledInstruction, spelled_instruction, values_in, with_values_rewritten
 from mirparse.syntax.parser import CHECK
-from mirparse.values.base import Change, Value, amended
+from mirparse.values.base import Change, Value
 from mirparse.values.holes import RegisterHole
 from mirparse.values.registers import RegisterOperand
 
@@ -206,7 +206,7 @@ class _Line(NodeList[MachineInstr, str]):
         self.directive, self.spelled = directive, spelled
         content = spelled.instruction
         self.unseen_defs = 0 if content.leading_defs() else _def_count(directive, content.opcode)
-        padded = amended(content, operands=(_UNSEEN_DEF,) * self.unseen_defs + content.operands)
+        padded = content.replace(operands=(_UNSEEN_DEF,) * self.unseen_defs + content.operands)
         self.instr = object.__new__(MachineInstr)._start(padded)
         self._load([self.instr])
 
@@ -229,7 +229,7 @@ class _Line(NodeList[MachineInstr, str]):
         content = instr.content
         if self.unseen_defs:
             shown = tuple(operand for operand in content.operands if operand is not _UNSEEN_DEF)
-            content = amended(content, operands=shown)
+            content = content.replace(operands=shown)
             if content.leading_defs() or instr.content.leading_defs() != self.unseen_defs:
                 raise ValueError("the directive does not show the defs that this edit changes")
         self.directive.pattern = self.spelled.patched(content)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from mirparse.core.function import MachineFunction
     from mirparse.core.instruction import MachineInstr
 
-_SHORT = 300  # instructions
+_SHORT = 100  # instructions
 _NOT_CODE = DEBUG_OPCODES | {"PSEUDO_PROBE"}
 
 
@@ -38,8 +38,8 @@ def inferred_edges(block: "MachineBasicBlock") -> list[Edge]:
     function = _function_of(block)
     certainty = {
         target: True
-        for instr in _branches(function, block)
-        if instr.opcode not in PHIS and not instr._joined
+        for instr in branches(block)
+        if not instr._joined
         for operand in instr._content.operands
         if type(operand) is BlockRef and (target := function.blocks.get(operand.number))
     }
@@ -55,11 +55,14 @@ def inferred_edges(block: "MachineBasicBlock") -> list[Edge]:
     return [Edge(block, target, 1 / len(certainty), True, certain) for target, certain in certainty.items()]
 
 
-def _branches(function: "MachineFunction", block: "MachineBasicBlock") -> "list[MachineInstr]":
-    """The instructions that may have a block operand. Only a long block is worth using the index for."""
-    if len(block.instructions._items) <= _SHORT:
-        return block.instructions._items
-    return sorted(function._usage.nodes("branch", block), key=block.instructions.index)
+def branches(block: "MachineBasicBlock") -> "list[MachineInstr]":
+    """Only a long block is worth using the index for."""
+    instrs = block.instructions._items
+    if len(instrs) > _SHORT:
+        instrs = sorted(_function_of(block)._usage.nodes("branch", block), key=block.instructions.index)
+    return [
+        each for each in instrs if BlockRef in map(type, each._content.operands) and each.opcode not in PHIS
+    ]
 
 
 def in_edges(block: "MachineBasicBlock") -> list[Edge]:

@@ -1,6 +1,7 @@
 """Machine functions: their blocks, and the questions that passes ask of them."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast, overload
 
 from mirparse import core
@@ -18,7 +19,8 @@ from mirparse.core.usage import Usage
 from mirparse.core.written import HashComments, Path, WrittenDocument
 from mirparse.diagnostics import Location, Span
 from mirparse.syntax import fragments
-from mirparse.values.base import Value, amended
+from mirparse.targets.conventions import ISLAND_ENTRY
+from mirparse.values.base import Value
 from mirparse.values.operands import BlockRef, ConstantRef, FixedStackRef, Immediate, JumpTableRef, StackRef
 from mirparse.values.references import REFERENCE_KINDS, referent
 from mirparse.values.registers import RegisterOperand, VirtualRegister
@@ -134,7 +136,9 @@ class MachineFunction(FunctionKeys):
         those instructions, and says whether it could bring the result up to date.
         """
         derived, updatable = self._usage.derived, self._usage.updatable
-        if compute not in derived and update and (kept := updatable.pop(compute, None)):
+        if update and (kept := updatable.get(compute)) and (kept[1] or compute not in derived):
+            del updatable[compute]
+            derived.pop(compute, None)
             result, edited = kept
             if update(cast(T, result), list(edited)):
                 derived[compute] = result
@@ -144,6 +148,28 @@ class MachineFunction(FunctionKeys):
         if update and compute not in updatable:
             updatable[compute] = derived[compute], {}
         return cast(T, derived[compute])
+
+    @contextmanager
+    def preserving(self, *computes: "Callable[[MachineFunction], object]") -> Iterator[None]:
+        """The results of these analyses outlive the edits within, for which the caller mends them.
+
+        One that was derived with an `update` still gets the instructions that were edited.
+        """
+        self._usage.preserved = computes
+        try:
+            yield
+        finally:
+            self._usage.preserved = ()
+
+    def spill_slots(self) -> list[StackObject | FixedStackObject]:
+        """The stack objects that are known to be the register allocator's: by their type, or by a log."""
+        slots: list[StackObject | FixedStackObject] = [*self.stack, *self.fixed_stack]
+        known = self._written.spill_slot_ids
+        return [
+            each
+            for each in slots
+            if each.type == "spill-slot" or (type(each) is StackObject and each.id in known)
+        ]
 
     def computed_properties(self) -> dict[str, bool]:
         """What llc works out from the body for the four keys that have no fixed default."""
@@ -190,20 +216,11 @@ class MachineFunction(FunctionKeys):
             RegisterEntry._holding({"id": register.name, "class": classes[register.name]})
             for register in dict.fromkeys(live.virtual_register for live in stated.get("liveins", ()))
             if register and register.name in classes and not self.registers.get(register.name)
-            if not self._is_in_body(register)
+            if not (self._usage.nodes("def", register.text) or self.has_uses(register))
         ]
         if unstated:
             stated["registers"] = [*stated.get("registers", ()), *unstated]
         return stated
-
-    def _is_in_body(self, livein: VirtualRegister) -> bool:
-        """Its COPY is nearly always at the very start, and finding it there spares building the index."""
-        start = (instr for block in self._blocks._items[:1] for instr in block._instructions._items[:32])
-        firsts = (operand for instr in start for operand in instr._content.operands[:1])
-        is_copied = any(
-            type(each) is RegisterOperand and each.register.name == livein.name for each in firsts
-        )
-        return is_copied or bool(self._usage.nodes("def", livein.text)) or self.has_uses(livein)
 
     # Comments
 
@@ -298,8 +315,8 @@ class MachineFunction(FunctionKeys):
         return table.get(getattr(ref, kind.field))
 
     def island_constants(self) -> set[ConstantRef]:
-        """What its CONSTPOOL_ENTRY instructions define. Copies get numbers that `constants` lacks."""
-        entries = (instr for instr in self.instructions() if instr.opcode == "CONSTPOOL_ENTRY")
+        """The constants that stand among its code. Copies get numbers that `constants` lacks."""
+        entries = (instr for instr in self.instructions() if instr.opcode == ISLAND_ENTRY)
         labels = (label for instr in entries for label in instr.content.operands[:1])
         return {ConstantRef(label.value) for label in labels if isinstance(label, Immediate)}
 
@@ -311,7 +328,7 @@ class MachineFunction(FunctionKeys):
             and (named := self.lookup(value)) is not None
         ):
             name = named.label.ir_name if isinstance(named, MachineBasicBlock) else named["name"]
-            return value if name == value.name else amended(value, name=name)
+            return value if name == value.name else value.replace(name=name)
         return value
 
     def _with_current_names(self, value: V) -> V:

@@ -16,7 +16,7 @@ from mirparse.syntax import fragments
 from mirparse.syntax.lexer import Token
 from mirparse.syntax.line import Line, Part
 from mirparse.syntax.parser import MIR, Parser
-from mirparse.values.base import Change, Value, amended
+from mirparse.values.base import Change, Value
 from mirparse.values.memory import MemoryOperand
 from mirparse.values.metadata import DILocation, NodeRef
 from mirparse.values.operands import GlobalAddress, MCSymbol, Operand
@@ -117,7 +117,7 @@ class MachineInstr(Node):
                 self._line = Line(f"{old.margin}{self._content}{old.ending}", instruction=self._content)
 
     def _amend(self, **parts: object) -> None:
-        self.content = amended(self._content, **parts)
+        self.content = self._content.replace(**parts)
 
     def _values(self) -> Iterable[Value]:
         content = self._content

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
 from mirparse.syntax import fragments
-from mirparse.values.base import amended
 from mirparse.values.operands import AsmExtraInfo, Immediate
 from mirparse.values.statements import ATTRIBUTE_FIELDS, INLINE_ASM
 
@@ -29,7 +28,7 @@ class Attribute(Generic[T]):
             is_mark = ATTRIBUTE_FIELDS.index(self.name) < ATTRIBUTE_FIELDS.index("cfi_type")
             rule = "mark" if is_mark else "attribute"
             given = fragments.read(rule, f"{self.name.replace('_', '-')} {given}", instr._parser)[1]
-        instr._amend(attributes=amended(instr._content.attributes, **{self.name: given or None}))
+        instr._amend(attributes=instr._content.attributes.replace(**{self.name: given or None}))
 
 
 class OpcodeProperty:

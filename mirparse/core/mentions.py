@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from mirparse.core.instruction import MachineInstr
 from mirparse.core.parts import OperandLike, as_operand
 from mirparse.syntax import fragments
-from mirparse.values.base import Value, amended
+from mirparse.values.base import Value
 from mirparse.values.operands import Operand
 from mirparse.values.registers import PhysicalRegister, Register, RegisterOperand, VirtualRegister
 from mirparse.values.types import LowLevelType
@@ -52,8 +52,7 @@ class Mention(NamedTuple):
                 raise ValueError(f"{new} cannot stand for a subregister of {old.register} in: {self.instr}")
             function = self.instr.function
             info = function.register_info(new.register) if function else RegisterInfo(None, None, None)
-            new = amended(
-                new,
+            new = new.replace(
                 flags=new.flags or old.flags - {"killed"} - ({"renamable"} if not is_physical else set()),
                 subregister=new.subregister or old.subregister,
                 class_or_bank=new.class_or_bank or (old.class_or_bank and info.class_or_bank),
@@ -66,7 +65,7 @@ class Mention(NamedTuple):
             or (isinstance(given, RegisterOperand) and new.register == old.register)
         ):
             return new
-        return amended(new, is_def=old.is_def, is_implicit=old.is_implicit)
+        return new.replace(is_def=old.is_def, is_implicit=old.is_implicit)
 
 
 def as_register(given: RegisterLike) -> Register:

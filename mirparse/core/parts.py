@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 from mirparse.core.sequences import ValueList
 from mirparse.syntax import fragments
 from mirparse.syntax.parser import MIR, Parser
-from mirparse.values.base import amended
 from mirparse.values.names import in_order
 from mirparse.values.operands import Immediate, Operand
 from mirparse.values.registers import Register, RegisterOperand
@@ -35,7 +34,7 @@ class OperandList(ValueList[Operand, OperandLike]):
             item = self._coerce(item)
             defines = range(len(self))[index] < Instruction("", tuple(self)).leading_defs()
             if defines and isinstance(item, RegisterOperand):
-                item = amended(item, is_def=True)
+                item = item.replace(is_def=True)
         super().__setitem__(index, item)
 
     def _splice(self, start: int, stop: int, items: list[Operand]) -> None:
@@ -47,7 +46,7 @@ class OperandList(ValueList[Operand, OperandLike]):
             if isinstance(operand, RegisterOperand) and operand.tied_to in range(start, min(stop, len(new))):
                 tied = new[operand.tied_to or 0]
                 if not (isinstance(tied, RegisterOperand) and tied.is_def):
-                    new[position] = amended(operand, tied_to=None)
+                    new[position] = operand.replace(tied_to=None)
         self._store(tuple(new))
 
 
@@ -66,7 +65,7 @@ def _follow_ties(old: tuple[Operand, ...], new: list[Operand], start: int, stop:
         if isinstance(operand, RegisterOperand) and (tie := operand.tied_to) is not None:
             target = moved.get(tie, tie if growth == 0 and tie in free else None)
             if target != tie:
-                new[place] = amended(operand, tied_to=target)
+                new[place] = operand.replace(tied_to=target)
 
 
 class FlagSet(MutableSet[str]):

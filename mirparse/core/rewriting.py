@@ -12,7 +12,7 @@ from mirparse.core.keys import Record
 from mirparse.core.parts import OperandLike, as_operand
 from mirparse.core.sequences import Node
 from mirparse.targets.conventions import BLOCK_NUMBER_KEYS
-from mirparse.values.base import Change, Value, amended, maker
+from mirparse.values.base import Change, Value, maker
 from mirparse.values.operands import BlockRef
 from mirparse.values.references import referent, retargeted
 from mirparse.values.registers import PhysicalRegister, Register, RegisterOperand, VirtualRegister
@@ -126,7 +126,7 @@ def renumber_blocks(function: "MachineFunction", numbers: Mapping[int, int]) -> 
     with function.blocks._rekeying(blocks.values()):
         for old, block in blocks.items():
             with block._changing():
-                block._label = amended(block._label, number=numbers[old])
+                block._label = block._label.replace(number=numbers[old])
     _retarget(function, {f"%bb.{old}": numbers[old] for old in blocks})
     info = function._keys.get("machineFunctionInfo")
     for name in info.keys() & BLOCK_NUMBER_KEYS if isinstance(info, dict) else ():
@@ -181,7 +181,7 @@ def restate_register(
         if not (isinstance(value, RegisterOperand) and value.register == register):
             return value
         stated = value.class_or_bank and (class_or_bank or value.class_or_bank)
-        return amended(value, class_or_bank=stated, type=value.type and (type or value.type))
+        return value.replace(class_or_bank=stated, type=value.type and (type or value.type))
 
     info, usage = function.register_info(register), function._usage
     rewrite_mentions(function, [register.text], restated)
@@ -221,7 +221,7 @@ def replace_uses(function: "MachineFunction", old: Register, given: OperandLike)
         ends = mentions.find(function, "kill", new.register) + function.defs(new.register)
         for instr, position, operand in ends:
             if operand.flags & {"killed", "dead"}:
-                instr.operands[position] = amended(operand, flags=operand.flags - {"killed", "dead"})
+                instr.operands[position] = operand.replace(flags=operand.flags - {"killed", "dead"})
 
 
 def rename_registers(function: "MachineFunction", names: Mapping[Register, Register]) -> None:
@@ -242,7 +242,7 @@ def rename_registers(function: "MachineFunction", names: Mapping[Register, Regis
     def renamed(value: Value) -> Value:
         if type(value) is RegisterOperand:  # its register has been renamed by now
             is_bare = made_physical and value.register in made_physical
-            return amended(value, class_or_bank=None, type=None) if is_bare else value
+            return value.replace(class_or_bank=None, type=None) if is_bare else value
         return by_text.get(value.text, value) if type(value) in (VirtualRegister, PhysicalRegister) else value
 
     with _facts_moved(function, virtual):

@@ -7,16 +7,15 @@ from typing import Any, Literal
 from mirparse.core.instruction import MachineInstr
 from mirparse.core.keys import Record
 from mirparse.core.sequences import Node
+from mirparse.memo import IdentityMemo
 from mirparse.syntax.parser import MIR
 from mirparse.syntax.scraps import scraps
 from mirparse.values.base import Value
 from mirparse.values.operands import BlockRef
 from mirparse.values.references import referent
 from mirparse.values.registers import (
-    CustomRegisterMask,
-    RegisterMask,
+    MASKS,
     RegisterOperand,
-    ShortenedRegisterMask,
     VirtualRegister,
 )
 from mirparse.values.types import LowLevelType
@@ -41,11 +40,11 @@ class Usage:
         self.derived: dict[object, object] = {}  # the results of analyses, until the next edit
         # Results that can be updated, each with the instructions that were edited since.
         self.updatable: dict[object, tuple[object, dict[MachineInstr, None]]] = {}
+        self.preserved: tuple[object, ...] = ()  # the analyses that the edit at hand keeps up to date
         self._index: defaultdict[Key, set[Node]] | None = None
-        self._keys_of: dict[int, tuple[Value, tuple[Key, ...]]] = {}  # by the id of a shared value
 
     def __getstate__(self) -> dict[str, object]:
-        return {**vars(self), "_index": None, "_keys_of": {}, "derived": {}, "updatable": {}}
+        return {**vars(self), "_index": None, "derived": {}, "updatable": {}}
 
     def nodes(self, role: Role, what: object) -> set[Any]:
         """LookupError if a line or a key that could not be read mentions it."""
@@ -64,15 +63,34 @@ class Usage:
         self.forget_analyses()
 
     def forget_analyses(self) -> None:
-        self.derived.clear()
-        self.updatable.clear()
+        self._forget(self.derived)
+        self._forget(self.updatable)
+
+    def _forget(self, results: dict[object, Any]) -> None:
+        kept = {each: results[each] for each in self.preserved if each in results} if self.preserved else None
+        results.clear()
+        if kept:
+            results |= kept
+
+    def move_branches(self, old: Node, new: Node) -> None:
+        """After instructions have gone from one block to another unannounced."""
+        self._reordered()
+        if self._index is not None:
+            self._index["branch", new] |= (
+                moved := {
+                    each
+                    for each in self._index["branch", old]
+                    if isinstance(each, MachineInstr) and each.block is new
+                }
+            )
+            self._index["branch", old] -= moved
 
     def _edited(self, node: Node) -> None:
         if type(node) is not MachineInstr:
             self._reordered()
             return
         self.revision += 1
-        self.derived.clear()
+        self._forget(self.derived)
         for _, edited in self.updatable.values():
             edited[node] = None
 
@@ -107,29 +125,28 @@ class Usage:
             yield "opaque", None
         for text in node._unread_texts():
             for scrap in scraps(MIR, text, ["reference"]):
-                self._note_number(scrap.value)
+                self.next_register = max(self.next_register, _number(scrap.value) + 1)
                 yield "unread", referent(scrap.value)
         for value in node._values(with_trees=False) if isinstance(node, Record) else node._values():
-            if (known := self._keys_of.get(id(value))) is None:
-                if len(self._keys_of) > 1 << 16:
-                    self._keys_of.clear()
-                known = self._keys_of[id(value)] = value, tuple(self._keys_in(value))
-            yield from known[1]
+            keys, highest = _mentions.of(value)
+            self.next_register = max(self.next_register, highest + 1)
+            yield from keys
             if type(value) is BlockRef and isinstance(node, MachineInstr):
                 yield "branch", node.block
 
-    def _keys_in(self, value: Value) -> Iterator[Key]:
-        if isinstance(value, RegisterOperand):
-            yield "def" if value.is_def else "use", value.register.text
-            if value.is_killed:
-                yield "kill", value.register.text
-            value = value.register
-        else:
-            if isinstance(value, RegisterMask | CustomRegisterMask | ShortenedRegisterMask):
-                yield "mask", None
-            yield from (("named", name) for each in value.walk() if (name := referent(each)))
-        self._note_number(value)
 
-    def _note_number(self, value: Value) -> None:
-        if type(value) is VirtualRegister and isinstance(value.name, int):
-            self.next_register = max(self.next_register, value.name + 1)
+def _keys_in(value: Value) -> tuple[tuple[Key, ...], int]:
+    """With the number of the virtual register that it is, or -1."""
+    if isinstance(value, RegisterOperand):
+        name = value.register.text
+        kill: tuple[Key, ...] = (("kill", name),) * value.is_killed
+        return (("def" if value.is_def else "use", name), *kill), _number(value.register)
+    named: list[Key] = [("named", each) for each in map(referent, value.walk()) if each]
+    return (*named, ("mask", None)) if type(value) in MASKS else tuple(named), _number(value)
+
+
+_mentions = IdentityMemo[Value, tuple[tuple[Key, ...], int]](_keys_in)
+
+
+def _number(value: Value) -> int:
+    return value.name if type(value) is VirtualRegister and isinstance(value.name, int) else -1

@@ -106,6 +106,7 @@ class WrittenDocument:
     empty_body: Trivia | None = None  # the comments of a body with no block; None for no `body` key
     start: int = 0
     is_excerpt: bool = False
+    spill_slot_ids: range = range(0)  # in a dump, which does not mark them
     has_unread_lines: bool = False
     unread_keys: frozenset[str] = frozenset()
     repeated_keys: tuple[tuple[Span, Span], ...] = ()  # each repeat, with the first

@@ -1,16 +1,17 @@
 """Whether a pattern that cannot be judged may concern an edit."""
 
 import re
-from functools import lru_cache
+
+from mirparse.memo import memoized
 
 
-@lru_cache(256)
+@memoized(256)
 def glob_regex(glob: str) -> re.Pattern[str]:
     """With a group for each `*`."""
     return re.compile("(.*)".join(map(re.escape, re.split(r"\*+", glob))))
 
 
-@lru_cache(256)
+@memoized(256)
 def _start_regex(glob: str) -> re.Pattern[str]:
     """The text before any `*`, or a start of it that a regex goes on from."""
     literal = glob.partition("*")[0]

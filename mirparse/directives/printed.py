@@ -13,7 +13,7 @@ from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
 from mirparse.directives.pieces import squeezed
 from mirparse.syntax.parser import MIR
 from mirparse.targets import Opcode
-from mirparse.values.base import Value, amended
+from mirparse.values.base import Value
 from mirparse.values.memory import MemoryOperand
 from mirparse.values.names import in_order
 from mirparse.values.operands import Immediate, Operand, StackRef
@@ -200,7 +200,7 @@ class PrintedFunction:
                 parts.explicit.append(self._text(operand))
                 continue
             if operand.tied_to is not None and _has_only_implied_ties(instr):
-                operand = amended(operand, tied_to=None)
+                operand = operand.replace(tied_to=None)
             text = self._register_text(operand, position < count, position not in untyped)
             is_last = operand.is_implicit and not is_asm
             (parts.defs if position < count else parts.tail if is_last else parts.explicit).append(text)
@@ -240,7 +240,7 @@ class PrintedFunction:
                 if number := self._renumbered.get(register.text):
                     register = VirtualRegister(int(number[1:]))
             flags, type = operand.flags - {"debug-use"}, type if shows_type else None
-            text = amended(operand, register=register, flags=flags, class_or_bank=shown, type=type).text
+            text = operand.replace(register=register, flags=flags, class_or_bank=shown, type=type).text
             text = self._spelled[key] = text.removeprefix("def " * is_leading)
         return text
 
@@ -253,7 +253,7 @@ class PrintedFunction:
 
     def _with_stack_name(self, value: Value) -> Value:
         named = self.function.stack.get(value.id) if isinstance(value, StackRef) else None
-        return amended(value, name=named.name or "") if named else value
+        return value.replace(name=named.name or "") if named else value
 
 
 def untyped_positions(description: Opcode, types: Sequence[object]) -> set[int]:
@@ -274,7 +274,7 @@ def _numbers(function: MachineFunction, registers: list[VirtualRegister]) -> Ite
             yield register.text, f"%{number}"
     for number, block in enumerate(function.blocks):
         yield block.ref.text, f"%bb.{number}"
-        yield block.label.spelled_id(), amended(block.label, number=number).spelled_id()
+        yield block.label.spelled_id(), block.label.replace(number=number).spelled_id()
     for number, each in enumerate(function.stack):
         yield StackRef(each.id, each.name or "").text, StackRef(number, each.name or "").text
     for number, fixed in enumerate(reversed(function.fixed_stack)):
@@ -291,9 +291,8 @@ def _as_llc_prints(access: MemoryOperand) -> MemoryOperand:
     size, alignment = access.byte_size, access.alignment
     if not (size and alignment):
         return access
-    base = amended(access, offset=0).alignment
-    return amended(
-        access,
+    base = access.replace(offset=0).alignment
+    return access.replace(
         size=ScalarType(size * 8) if isinstance(access.size, int) else access.size,
         align=None if alignment == size else alignment,
         base_align=None if base == alignment else base,

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import cached_property
 
+from mirparse.memo import memoized
 from mirparse.values.names import IRName, unquote
 
 _NAME = r'(?:"[^"]*+"|[-\w.$]++)'
@@ -165,7 +166,7 @@ class IRIndex:
         self._bodies: dict[IRName, IRFunction] = {}
 
     @staticmethod
-    @lru_cache(2)
+    @memoized(2)
     def of(ir: str | None) -> "IRIndex":
         """A cached index, which the functions of a module share. Do not add stand-ins to it."""
         return IRIndex(ir)

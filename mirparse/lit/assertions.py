@@ -9,7 +9,7 @@ from mirparse.core import MachineFunction, MachineInstr, unparse
 from mirparse.directives.pieces import escaped
 from mirparse.directives.searching import MOST_BACK_REFERENCES
 from mirparse.lit.settings import Settings
-from mirparse.values.base import Value, amended
+from mirparse.values.base import Value
 from mirparse.values.holes import RegisterHole
 from mirparse.values.operands import Placeholder
 from mirparse.values.registers import RegisterOperand, VirtualRegister
@@ -76,7 +76,7 @@ def _body(function: MachineFunction, lines: list[str], settings: Settings) -> tu
 
     def named(value: Value) -> Value:
         if type(value) is Placeholder and value.spelling.startswith("<0x"):  # it differs from run to run
-            return amended(value, spelling=f"<0x{_regex('[0-9a-f]+')}>")
+            return value.replace(spelling=f"<0x{_regex('[0-9a-f]+')}>")
         if type(value) is not VirtualRegister or value not in names:
             return value
         return RegisterHole(_regex("%[0-9]+") if value in out_of_reach else _variable(names[value]))
@@ -97,10 +97,9 @@ def _body(function: MachineFunction, lines: list[str], settings: Settings) -> tu
                 taken[base] += 1
         out_of_reach = {each.register for each in defs[MOST_BACK_REFERENCES:]}
         defining = (
-            amended(each, register=RegisterHole(_variable(f"{names[each.register]}:%[0-9]+")))
-            for each in defs
+            each.replace(register=RegisterHole(_variable(f"{names[each.register]}:%[0-9]+"))) for each in defs
         )
-        instr.content = amended(content, operands=(*defining, *content.operands[len(defs) :])).rewrite(named)
+        instr.content = content.replace(operands=(*defining, *content.operands[len(defs) :])).rewrite(named)
         body[row] = body[row].replace(unparse(original), unparse(instr), 1)
     body = [line for line in compress(body, shown) if line.strip() or not settings.filters]
     while body and not body[-1].strip():

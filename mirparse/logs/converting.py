@@ -27,7 +27,7 @@ from mirparse.targets.conventions import Conventions
 from mirparse.targets.releases import SHIPPED
 from mirparse.trimming.drop_ir import drop_references
 from mirparse.values.asm import as_integers
-from mirparse.values.base import Value, amended
+from mirparse.values.base import Value
 from mirparse.values.operands import BlockAddress, BlockRef, MCSymbol, StackRef
 from mirparse.values.registers import CustomRegisterMask, RegisterOperand, ShortenedRegisterMask
 from mirparse.values.statements import INLINE_ASM
@@ -118,7 +118,7 @@ def _name_apart(module: Module) -> Iterator[str]:
         if not isinstance(value, MCSymbol) or value.name:
             return value
         labels.append(f".Lnameless{len(labels)}")
-        return amended(value, name=labels[-1])
+        return value.replace(name=labels[-1])
 
     for function in module.functions:
         function.rewrite(named)
@@ -202,15 +202,15 @@ def _complete_instruction(instr: MachineInstr, target: Target | None) -> Iterato
         if isinstance(operand, RegisterOperand) and not operand.is_def:
             is_defined = operand.class_or_bank and function.unique_def(operand)
             tied_to = None if implied.get(position) == operand.tied_to else operand.tied_to
-            operands[position] = amended(
-                operand, class_or_bank=None if is_defined else operand.class_or_bank, tied_to=tied_to
+            operands[position] = operand.replace(
+                class_or_bank=None if is_defined else operand.class_or_bank, tied_to=tied_to
             )
         elif isinstance(operand, ShortenedRegisterMask):
             operands[position] = CustomRegisterMask(operand.registers)
             yield f"{operand.more} registers of a call's mask, which are taken as clobbered"
     if instr.opcode in INLINE_ASM and target:
         operands = as_integers(operands, target.class_number) or operands
-    instr.content = amended(instr.content, operands=tuple(operands))
+    instr.content = instr.content.replace(operands=tuple(operands))
 
 
 def _typed(constant: Constant) -> str:

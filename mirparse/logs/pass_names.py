@@ -1,7 +1,8 @@
 """The new pass manager names a pass by its class, and the legacy one by an id and a title."""
 
 import re
-from functools import lru_cache
+
+from mirparse.memo import memoized
 
 # Most classes spell the id or the title, as 'MachineCSEPass' does 'machine-cse'. These do not.
 _IDS = {
@@ -33,7 +34,7 @@ _IDS = {
 _SELECTOR = re.compile(r"SelectionDAGISelPass|\w+ISelDAGToDAGPass|\w+DAGToDAGISelPass|(?!finalize)\w+-isel")
 
 
-@lru_cache(1 << 12)
+@memoized()
 def common_name(name: str) -> str:
     """The same for a pass's class and its id."""
     if _SELECTOR.fullmatch(name):

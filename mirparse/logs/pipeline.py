@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from mirparse.demangling import demangled
 from mirparse.logs.pass_names import common_name
 from mirparse.logs.spill_slots import SpillSlots
+from mirparse.memo import memoized
 
 When = Literal["after", "before"]
 
@@ -44,7 +44,7 @@ class PassRun(NamedTuple):
         return name in (self.id, self.title)
 
 
-_shared = lru_cache(1 << 12)(PassRun)  # all functions of a log have much the same passes
+_shared = memoized()(PassRun)  # all functions of a log have much the same passes
 
 
 class Pipeline:
@@ -72,7 +72,7 @@ class Pipeline:
         return demangled(self.name) + f" #{self.compilation}" * (self.compilation > 1)
 
 
-@lru_cache(1 << 12)
+@memoized()
 def _named_pass(when: str, words: str) -> PassRun:
     found = _TITLE_AND_ID.fullmatch(words)
     title, id = found.groups() if found else (words, None)

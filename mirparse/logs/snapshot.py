@@ -126,7 +126,9 @@ class Snapshot:
         try:
             with collector_paused():
                 triple_for = partial(self._log.triple_for, self.pipeline.triple)
-                function = read_dump(source, self.is_cut_off, triple_for, self._log.llvm)
+                function = read_dump(
+                    source, self.is_cut_off, triple_for, self._log.llvm, self.pipeline.spill_slots.ids
+                )
         except MirError as error:
             return error.diagnostic.within(source)
         except ValueError as error:

@@ -15,6 +15,13 @@ class SpillSlots:
         self.stop: int | None = None  # None if none is from between the allocator and the frame's layout
         self._is_allocating = False
 
+    @property
+    def ids(self) -> range:
+        """Those that are known to be spill slots."""
+        return (
+            range(0) if self.start is None else range(self.start, 1 << 32 if self.stop is None else self.stop)
+        )
+
     def add_dump(self, text: str, properties: list[str], pass_name: str | None) -> None:
         if self.stop is not None:
             return

@@ -8,7 +8,7 @@ from mirparse.core import MachineFunction, MachineInstr
 from mirparse.directives.mentions import glob_regex
 from mirparse.patterns.bindings import Bindings, identity
 from mirparse.targets import Opcode, Target
-from mirparse.values.base import Value, amended
+from mirparse.values.base import Value
 from mirparse.values.holes import NamedOperand, OperandHole, Pattern, RegisterHole, TypeHole, hides_operands
 from mirparse.values.memory import MemoryOperand
 from mirparse.values.operands import Immediate, Intrinsic, Operand
@@ -210,7 +210,7 @@ def _part(wanted: object, given: object, known: Bindings) -> Bindings | None:
         case TypeHole(name) | OperandHole(name), _:
             held = Immediate(given) if isinstance(given, int) else given
             return known.with_hole(name, held) if given is not None or name == "?_" else None
-        case VectorType(), VectorType() if amended(wanted, element=given.element) == given:
+        case VectorType(), VectorType() if wanted.replace(element=given.element) == given:
             return _part(wanted.element, given.element, known)
         case frozenset(), frozenset():
             return known if wanted <= given else None

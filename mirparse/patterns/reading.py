@@ -1,12 +1,12 @@
 """Reads patterns and rules. A bad one is refused with a caret."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 from mirparse.arithmetic import expression
 from mirparse.core import Module
 from mirparse.diagnostics import MirError, Source, invalid
 from mirparse.directives.mentions import glob_regex
+from mirparse.memo import memoized
 from mirparse.patterns.matching import named_operands
 from mirparse.suggestions import did_you_mean
 from mirparse.syntax.parser import PATTERN, Outline
@@ -26,7 +26,7 @@ def refused(error: MirError, text: str) -> MirError:
     return error.within(Source(text, "<pattern>"))
 
 
-@lru_cache(64)
+@memoized(64)
 def read_pattern(text: str) -> Instruction:
     try:
         pattern: Instruction = PATTERN.parse("pattern", text).instruction
@@ -36,7 +36,7 @@ def read_pattern(text: str) -> Instruction:
     return pattern
 
 
-@lru_cache(64)
+@memoized(64)
 def read_rule(text: str) -> Rule:
     try:
         old, *new = PATTERN.parse("rewrite", text)
@@ -67,7 +67,7 @@ def require_names(module: Module | None, *patterns: Instruction) -> None:
             _require_known_names(module.target, pattern)
 
 
-@lru_cache(256)
+@memoized(256)
 def _require_known_names(target: Target, pattern: Instruction) -> None:
     for named in named_operands(pattern):
         opcodes = map(target.opcode, filter(glob_regex(pattern.opcode).fullmatch, target.opcodes))

@@ -13,7 +13,7 @@ from mirparse.patterns.in_run_lines import rename_in_run_lines
 from mirparse.patterns.reading import refused
 from mirparse.patterns.replacing import with_stars
 from mirparse.syntax.parser import MIR
-from mirparse.values.base import Value, amended
+from mirparse.values.base import Value
 from mirparse.values.holes import OperandHole, Setting
 from mirparse.values.memory import MemoryOperand
 from mirparse.values.operands import AsmOperandKind, FlaggableOperand, Intrinsic, SubregisterIndex
@@ -91,14 +91,14 @@ class _Renamer:
             element = next(
                 (old for old, new in self._renamed_types.items() if new is type.element), type.element
             )
-            if (whole := amended(type, element=element)) not in self.types:
+            if (whole := type.replace(element=element)) not in self.types:
                 return type
             type = whole
         if type not in self.types:
             return type
         self.matched.add(type)
         # A copy of its own, which no value in the file can be.
-        return self._renamed_types.setdefault(type, amended(self.types[type]))
+        return self._renamed_types.setdefault(type, self.types[type].replace())
 
     def __call__(self, value: Value) -> Value:
         changes: dict[str, object] = {}
@@ -131,7 +131,7 @@ class _Renamer:
             case _ if isinstance(value, LowLevelType):
                 return self._type(value) if self.types else value
         is_same = all(getattr(value, key) == new for key, new in changes.items())
-        return value if is_same else amended(value, **changes)
+        return value if is_same else value.replace(**changes)
 
 
 def rename(

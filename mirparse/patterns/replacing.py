@@ -20,7 +20,7 @@ from mirparse.patterns.matching import (
 )
 from mirparse.patterns.reading import Rule, formula_text
 from mirparse.targets import Opcode
-from mirparse.values.base import Value, amended
+from mirparse.values.base import Value
 from mirparse.values.holes import Formula, OperandHole, TypeHole
 from mirparse.values.memory import MemoryOperand
 from mirparse.values.operands import FlaggedImmediate, Immediate, Intrinsic, Operand, TypedImmediate
@@ -85,11 +85,10 @@ class Replacer:
     def _other(self, new: Instruction) -> Instruction:
         """It has only what the rule spells, and the old instruction's debug location."""
         location = new.attributes.debug_location or self.content.attributes.debug_location
-        return amended(
-            new,
+        return new.replace(
             opcode=with_stars(new.opcode, self._opcode_stars),
             operands=tuple(self._operands(new.operands)),
-            attributes=amended(new.attributes, debug_location=location) if location else new.attributes,
+            attributes=new.attributes.replace(debug_location=location) if location else new.attributes,
             memory_operands=tuple(map(self._access, new.memory_operands)),
         )
 
@@ -103,8 +102,7 @@ class Replacer:
         implicit = _in_place_of(given.implicit, self.bindings.implicit, self._operands(wanted.implicit))
         accesses = list(map(self._access, new.memory_operands))
         is_same = explicit + implicit == [*given.defs, *given.explicit, *given.implicit]
-        return amended(
-            content,
+        return content.replace(
             opcode=opcode,
             operands=content.operands if is_same else (*explicit, *implicit),
             flags=content.flags - old.flags | new.flags,
@@ -139,7 +137,7 @@ class Replacer:
     def _named_operand(self, opcode: str, name: str, wanted: Operand) -> Operand:
         is_def = self._place(opcode, name) < self._described(opcode).def_count
         if is_def and isinstance(wanted, RegisterOperand):
-            wanted = amended(wanted, is_def=True)
+            wanted = wanted.replace(is_def=True)
         return self._operand(wanted)
 
     def _operands(self, wanted: tuple[Operand, ...]) -> list[Operand]:
@@ -151,7 +149,7 @@ class Replacer:
             case Formula():
                 return self._computed(wanted)
             case Intrinsic(glob):
-                return amended(wanted, name=with_stars(glob, self._intrinsic_stars))
+                return wanted.replace(name=with_stars(glob, self._intrinsic_stars))
             case RegisterOperand():
                 return self._register(wanted)
         return wanted
@@ -177,7 +175,7 @@ class Replacer:
         holes, name = self.bindings.holes, hole_name(wanted)
         class_or_bank = holes.get(wanted.class_or_bank or "", wanted.class_or_bank)
         type = wanted.type and wanted.type.rewrite(self._filled)
-        filled = amended(wanted, class_or_bank=class_or_bank, type=type)
+        filled = wanted.replace(class_or_bank=class_or_bank, type=type)
         if not name:
             return filled
         bound: Operand = holes[name]
@@ -198,7 +196,7 @@ class Replacer:
         for name, part in stated_fields(wanted).items():
             fields[name] = getattr(matched, name) if was.get(name) == part else self._field(name, part)
         fields["flags"] = matched.flags - asked.flags | wanted.flags
-        return amended(matched, **fields)
+        return matched.replace(**fields)
 
     def _field(self, name: str, part: object) -> object:
         if isinstance(part, Value):
@@ -219,8 +217,7 @@ def _edited_register(bound: RegisterOperand, old: Instruction, wanted: RegisterO
     kept = bound if keeps_role else _in_role_of(wanted, bound)
     drops_subregister = any(each.subregister for each in asked)
     sets_tie = any(each.tied_to is not None for each in (wanted, *asked))
-    new = amended(
-        kept,
+    new = kept.replace(
         flags=kept.flags.difference(*(each.flags for each in asked)) | wanted.flags,
         subregister=wanted.subregister or (None if drops_subregister else kept.subregister),
         class_or_bank=wanted.class_or_bank or kept.class_or_bank,
@@ -239,8 +236,7 @@ def _in_role_of(wanted: RegisterOperand, bound: RegisterOperand) -> RegisterOper
         return bound
     flags = bound.flags if bound.is_def == wanted.is_def else bound.flags - _FLAGS_OF_ONE_ROLE
     becomes_use = bound.is_def and not wanted.is_def
-    return amended(
-        bound,
+    return bound.replace(
         is_def=wanted.is_def,
         is_implicit=wanted.is_implicit,
         flags=flags,
@@ -263,7 +259,7 @@ def _attributes(given: Attributes, old: Attributes, new: Attributes) -> Attribut
     if not (old.present() or new.present()):
         return given
     kept = {field: None if getattr(old, field) else getattr(given, field) for field in ATTRIBUTE_FIELDS}
-    return amended(given, **{field: getattr(new, field) or held for field, held in kept.items()})
+    return given.replace(**{field: getattr(new, field) or held for field, held in kept.items()})
 
 
 def _without_early_kills(content: Instruction, later: list[Instruction]) -> Instruction:
@@ -277,5 +273,5 @@ def _without_early_kills(content: Instruction, later: list[Instruction]) -> Inst
 
 def kept_alive(registers: set[object], value: Value) -> Value:
     if isinstance(value, RegisterOperand) and value.is_killed and identity(value.register) in registers:
-        return amended(value, flags=value.flags - {"killed"})
+        return value.replace(flags=value.flags - {"killed"})
     return value

@@ -7,7 +7,7 @@ from mirparse.directives.editing import Uncertain
 from mirparse.directives.printed import untyped_positions
 from mirparse.patterns.bindings import identity
 from mirparse.patterns.matching import Surroundings, class_and_type, hole_name
-from mirparse.values.base import Value, amended
+from mirparse.values.base import Value
 from mirparse.values.registers import PhysicalRegister, RegisterOperand
 from mirparse.values.statements import Instruction
 
@@ -28,9 +28,9 @@ def restate(instr: MachineInstr, stated: list[Instruction], around: Surroundings
         is_bare_def = position < def_count and not operand.type
         type = operand.type if is_bare_def else types.get(position, operand.type)
         if (name, type) != (operand.class_or_bank, operand.type):
-            operands[position] = amended(operand, class_or_bank=name, type=type)
+            operands[position] = operand.replace(class_or_bank=name, type=type)
     if operands != list(content.operands):
-        instr.content = amended(content, operands=tuple(operands))
+        instr.content = content.replace(operands=tuple(operands))
 
 
 def _virtual_operands(content: Instruction) -> Iterator[tuple[int, RegisterOperand]]:
@@ -46,7 +46,7 @@ def _class_on_use(use: RegisterOperand, old: Instruction, around: Surroundings) 
     old_uses = (each for each in old.operands if isinstance(each, RegisterOperand) and not each.is_def)
     if not name or any(each.class_or_bank == name for each in old_uses):
         return name
-    on_def, _ = class_and_type(amended(use, class_or_bank=None), around)
+    on_def, _ = class_and_type(use.replace(class_or_bank=None), around)
     if on_def not in (name, None):
         raise Uncertain(f"the def of {use.register} would have to show the class {name}")
     return None

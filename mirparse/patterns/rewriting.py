@@ -15,7 +15,6 @@ from mirparse.patterns.matching import REST, Surroundings, by_position, hole_nam
 from mirparse.patterns.reading import Rule, read_rule, require_names
 from mirparse.patterns.replacing import NoResult, Replacer, kept_alive, main_index, takes_added_operands
 from mirparse.patterns.restating import restate
-from mirparse.values.base import amended
 from mirparse.values.holes import RegisterHole
 from mirparse.values.registers import NO_REGISTER, PhysicalRegister, Register, RegisterOperand
 from mirparse.values.statements import Instruction
@@ -148,7 +147,7 @@ def _replace(
                 _restate_everywhere(around.function, operand)
     if made[main].operands != old_operands:
         instr.operands = made[main].operands  # ties follow this way
-    instr.content = amended(made[main], operands=instr.content.operands)
+    instr.content = made[main].replace(operands=instr.content.operands)
     above = [instr.insert_before(_instr(content)) for content in made[:main]]
     below = [instr.insert_after(_instr(content)) for content in reversed(made[main + 1 :])]
     return [*above, instr, *reversed(below)]

@@ -10,7 +10,7 @@ from mirparse.reducing.reduction import Cut, make_cuts
 from mirparse.reducing.undefined import reads_mended
 from mirparse.trimming.extract import drop_unused_ir
 from mirparse.values.asm import group_flags
-from mirparse.values.base import Value, amended
+from mirparse.values.base import Value
 from mirparse.values.memory import MemoryOperand, PseudoSource
 from mirparse.values.operands import BlockRef, ExternalSymbol, GlobalAddress
 from mirparse.values.registers import PhysicalRegister, RegisterOperand
@@ -42,9 +42,9 @@ def memory_details(function: MachineFunction) -> Iterator[Cut]:
     """The pointer, alignment, metadata and so on, of a memory operand that has to stay."""
 
     def reset(instr: MachineInstr, position: int, name: str) -> None:
-        access = amended(instr.memory_operands[position], **{name: getattr(plain, name)})
+        access = instr.memory_operands[position].replace(**{name: getattr(plain, name)})
         if access.offset and not access.pointer:
-            access = amended(access, pointer=PseudoSource("unknown-address"))
+            access = access.replace(pointer=PseudoSource("unknown-address"))
         instr.memory_operands[position] = access
 
     plain = MemoryOperand()
@@ -101,7 +101,7 @@ def flags(function: MachineFunction) -> Iterator[Cut]:
     def clear(instr: MachineInstr, position: int, flag: str) -> None:
         operand = instr.operands[position]
         assert isinstance(operand, RegisterOperand)
-        instr.operands[position] = amended(operand, flags=operand.flags - {flag})
+        instr.operands[position] = operand.replace(flags=operand.flags - {flag})
 
     for instr in function.instructions():
         yield from (partial(instr.flags.discard, flag) for flag in instr.flags)
@@ -128,7 +128,7 @@ def block_details(function: MachineFunction) -> Iterator[Cut]:
     """A label's name and attributes, and the weights of the successors."""
 
     def reset(block: MachineBasicBlock, name: str) -> None:
-        block.label = amended(block.label, **{name: getattr(Label(block.number), name)})
+        block.label = block.label.replace(**{name: getattr(Label(block.number), name)})
 
     for block in function.blocks:
         yield from (partial(reset, block, name) for name in _stated_fields(block.label, Label(block.number)))

@@ -9,7 +9,6 @@ from mirparse.analysis.graph import depth_first, graph_of
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
 from mirparse.reducing.instructions import erase_all, is_flow, state_successors, with_partners
 from mirparse.reducing.undefined import reads_mended
-from mirparse.values.base import amended
 from mirparse.values.operands import BlockRef
 from mirparse.values.statements import PHIS
 
@@ -175,7 +174,7 @@ def merge_blocks(function: MachineFunction, chosen: list[Edge]) -> None:
             first = function.resolve(heirs.get(before.ref) or before.ref)
             heirs[second.ref] = first.ref
             for phi in _phis(second):
-                phi.content = amended(phi.content, opcode="COPY", operands=phi.content.operands[:2])
+                phi.content = phi.content.replace(opcode="COPY", operands=phi.content.operands[:2])
             moved = list(second.instructions)
             second.instructions.clear()
             first.instructions.extend(moved)

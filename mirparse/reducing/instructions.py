@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from mirparse.analysis.liveness import liveness
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
 from mirparse.reducing.undefined import implicit_def, reads_mended
-from mirparse.values.base import amended
 from mirparse.values.operands import BlockRef
 from mirparse.values.registers import (
     NO_REGISTER,
@@ -241,7 +240,7 @@ def unbundle(function: MachineFunction, heads: list[MachineInstr]) -> None:
                 member.bundled = False
                 member.rewrite(
                     lambda each: (
-                        amended(each, flags=each.flags - {"internal"})
+                        each.replace(flags=each.flags - {"internal"})
                         if isinstance(each, RegisterOperand)
                         else each
                     )

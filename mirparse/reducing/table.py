@@ -11,7 +11,7 @@ from mirparse.reducing.reduction import Cut, Reduction, in_functions, make_cuts
 from mirparse.trimming.drop_ir import drop_ir, remove_ir
 from mirparse.trimming.extract import drop_unused_ir, extract
 from mirparse.trimming.simplify import simplify
-from mirparse.values.base import Value, amended
+from mirparse.values.base import Value
 from mirparse.values.memory import IRValue
 from mirparse.values.operands import IRBlock
 
@@ -52,7 +52,7 @@ def _in_ir(name: str, find: Callable[[str], Iterator[cuts.TextCut]]) -> Reductio
 
 def _named(value: Value) -> Value:
     if isinstance(value, IRValue | IRBlock) and isinstance(value.name, int):
-        return amended(value, name=cuts.name_of_number(value.name))
+        return value.replace(name=cuts.name_of_number(value.name))
     return value
 
 

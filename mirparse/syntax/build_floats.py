@@ -3,7 +3,6 @@
 from mirparse.diagnostics import MirError, invalid
 from mirparse.syntax import numbers
 from mirparse.syntax.binding import builds
-from mirparse.values.base import amended
 from mirparse.values.floats import FLOAT_FORMATS, FloatImmediate, nan_bits, nearest_bits, swap_halves
 
 
@@ -12,7 +11,7 @@ def float_immediate(type: str, literal: str) -> FloatImmediate:
     try:
         if found := _as_llvm_22_reads(type, literal):
             return found
-        return amended(FloatImmediate(type, _as_trunk_reads(type, literal)), trunk_literal=literal)
+        return FloatImmediate(type, _as_trunk_reads(type, literal)).replace(trunk_literal=literal)
     except MirError:
         raise
     except ValueError:

@@ -1,14 +1,14 @@
 """Builders for the grammar's rules on memory operands."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
 from mirparse.diagnostics import invalid
+from mirparse.memo import memoized
 from mirparse.syntax import build_operands, numbers
 from mirparse.syntax.binding import builds
 from mirparse.values import memory
-from mirparse.values.base import Value, amended, maker
+from mirparse.values.base import Value, maker
 from mirparse.values.metadata import NodeRef
 from mirparse.values.names import unquote
 from mirparse.values.operands import GlobalAddress, Phrase, Placeholder
@@ -48,7 +48,7 @@ def memory_operand(
     return found
 
 
-@lru_cache(256)
+@memoized(256)
 def _flags(words: tuple[str, ...]) -> tuple[frozenset[str], tuple[str, ...]]:
     """Splits a memory operand's flags into LLVM's own and the target's, which are quoted."""
     own = frozenset(word for word in words if word[0] != '"')
@@ -80,7 +80,7 @@ def address(preposition: str, pointer: memory.Pointer, offset: int | None) -> Ad
 
 @builds("offset")
 def bare_offset(offset: int) -> Address:
-    return "", amended(memory.PseudoSource("unknown-address"), is_omitted=True), offset
+    return "", memory.PseudoSource("unknown-address").replace(is_omitted=True), offset
 
 
 @builds("IR_VALUE")

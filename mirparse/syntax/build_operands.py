@@ -9,7 +9,7 @@ from mirparse.syntax import numbers
 from mirparse.syntax.binding import builds
 from mirparse.syntax.build_registers import tie
 from mirparse.values import operands as op
-from mirparse.values.base import Value, amended, maker
+from mirparse.values.base import Value, maker
 from mirparse.values.holes import OperandHole
 from mirparse.values.names import PLAIN_NAME, IRName, unquote
 
@@ -81,7 +81,7 @@ def flagged_operand(flags: tuple[str, ...], operand: op.Operand) -> op.Operand:
         return op.FlaggedImmediate(operand.value, target_flags=flags)
     if isinstance(operand, OperandHole):
         return OperandHole(f"target-flags({', '.join(flags)}) {operand}")
-    return amended(operand, target_flags=flags)
+    return operand.replace(target_flags=flags)
 
 
 # References
@@ -108,7 +108,7 @@ def fixed_stack_ref(fixed_stack_ref: str) -> op.FixedStackRef:
 def stack_operand(
     stack_slot: op.StackRef | op.FixedStackRef, offset: int | None = None
 ) -> op.StackRef | op.FixedStackRef:
-    return amended(stack_slot, offset=offset) if offset else stack_slot
+    return stack_slot.replace(offset=offset) if offset else stack_slot
 
 
 @builds("CONSTANT_REF", "offset?")

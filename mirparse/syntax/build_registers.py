@@ -1,11 +1,11 @@
 """Builders for the grammar's rules on registers, their types, and sets of them."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from sys import intern
 from typing import Any
 
 from mirparse.diagnostics import invalid
+from mirparse.memo import memoized
 from mirparse.syntax import numbers
 from mirparse.syntax.binding import builds
 from mirparse.values.base import maker
@@ -109,7 +109,7 @@ def register_operand(
     return _register_operand(register, is_def, is_implicit, flags, index, stated, its_type, tie)
 
 
-@lru_cache(256)
+@memoized(256)
 def _register_flags(words: tuple[str, ...], is_def: bool) -> tuple[bool, bool, frozenset[str]]:
     seen = {"def"} if is_def else set()
     for word in words:

@@ -1,10 +1,10 @@
 """Reads the pattern of a FileCheck directive."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from mirparse.diagnostics import MirError
+from mirparse.memo import memoized
 from mirparse.syntax.line import Line
 from mirparse.syntax.lines import SeveralStatements, lines_of
 from mirparse.syntax.parser import CHECK
@@ -40,7 +40,7 @@ class SpelledInstruction(NamedTuple):
         return self.before + patch_instruction(line, new, line.opens_bundle, line.comment) + self.after
 
 
-@lru_cache(1 << 14)
+@memoized(1 << 14)
 def spelled_instruction(pattern: str) -> SpelledInstruction | None:
     """FileCheck matches part of a line, so the instruction may lack its start or its end."""
     tokens, spans = CHECK.lexer.tokens(pattern), CHECK.lexer.spans(pattern)

@@ -1,12 +1,11 @@
 """Reads one line of a body. Equal lines share one result."""
 
 from collections import Counter
-from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
 from mirparse.diagnostics import MirError, invalid
-from mirparse.memo import Memo
+from mirparse.memo import Memo, memoized
 from mirparse.syntax.line import Line, claims_in
 from mirparse.syntax.parser import Parser
 from mirparse.syntax.pieces import Pieces
@@ -88,7 +87,7 @@ class _Lines(Memo[str, Line]):
         )
 
 
-@lru_cache(16)
+@memoized(16)
 def lines_of(parser: Parser) -> Memo[str, Line]:
     """`lines_of(parser)[text]` is the Line."""
     return _Lines(parser)

@@ -1,12 +1,12 @@
 """Turns text into values, in plain MIR or in one of its dialects."""
 
 from collections.abc import Callable
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from operator import call
 from typing import Any, NamedTuple
 
 from mirparse.diagnostics import MirError, invalid
-from mirparse.memo import Memo
+from mirparse.memo import Memo, memoized
 from mirparse.syntax import messages
 from mirparse.syntax.derivation import Part, Refusal, derive
 from mirparse.syntax.grammar import REPEATED_RULES
@@ -102,7 +102,7 @@ _PLAIN = {dialect: Parser(dialect) for dialect in ("", "CHECK_", "PATTERN_", "DU
 MIR, CHECK, PATTERN, DUMP, FRAME, FOREIGN = _PLAIN.values()
 
 
-@lru_cache(16)
+@memoized(16)
 def parser_for(dialect: str, whole: tuple[str, ...]) -> Parser:
     """A parser that takes each of `whole` as one token."""
     return Parser(dialect, whole) if whole else _PLAIN[dialect]

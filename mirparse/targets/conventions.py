@@ -38,6 +38,9 @@ class Conventions(NamedTuple):
     stack_pointers: tuple[str, ...] = ()  # which calls and their frames mention as a matter of course
     zero_registers: tuple[str, ...] = ()  # what is written to them is lost
     also_reserved: tuple[str, ...] = ()  # by some functions, though by none that the tables were made from
+    feature_registers: tuple[str, str] = ("", "")  # regexes for a feature, and for the registers that need it
+    least_register_bits: int = 0  # a narrower value takes a whole register all the same
+    mixed_classes: str = ""  # a regex for those that have registers of two files
     reserves_tuples_with_parts: bool = False
     toc_pointer: tuple[str, ...] = ()  # the register and its parts, reserved where a function uses the TOC
     toc_triples: str = ""  # a regex for the triples that do so
@@ -72,6 +75,8 @@ CONVENTIONS = {
         pic_marks="x86-(got|gotoff|got-absolute-address|pic-base-offset|tlsgd|tlsldm?)",
         frame_pointers=("rbp", "ebp"),
         base_pointer="rbx",
+        feature_registers=("egpr|apx", r"r(1[6-9]|[23]\d)[bwdh]*"),
+        least_register_bits=16,
         plain_frame_alignment=16,
         stack_pointers=("rsp", "esp", "ssp"),
         narrow_triples=r"i\d86|x86(?![-_]64)",
@@ -147,6 +152,7 @@ CONVENTIONS = {
         analysed_branches="B|BCC|BCn?",
         frame_pointers=("x31", "r31"),
         frame_address_registers=("fp8", "fp"),
+        mixed_classes="spilltovsrrc",
         toc_pointer=("x2", "r2"),
         toc_triples="p(ower)?pc64",
     ),
@@ -195,5 +201,7 @@ CONVENTIONS = {
 
 SMALLEST = "Lanai"  # the quickest tables to load, for what all targets share
 OTHER_LAYOUTS = "x32|ilp32|riscv32|i[36]86"  # in a RUN line or the IR, these choose 32-bit pointers
+OTHER_CONVENTIONS = r"cc\b|cc \d|_pcs|interrupt|amdgpu_gfx|no_caller_saved"  # likewise, other callee saves
+ISLAND_ENTRY = "CONSTPOOL_ENTRY"  # the opcode that puts a constant among the code
 STACK_POSITION_KEYS = ("scavengeFI",)  # in machineFunctionInfo, `%stack.N` where llc reads N as a position
 BLOCK_NUMBER_KEYS = frozenset({"wasmEHFuncInfo"})  # in machineFunctionInfo, maps of bare block numbers

@@ -18,6 +18,8 @@ class RegisterClass(NamedTuple):
     members: frozenset[str]
     subclasses: frozenset[str]  # itself included
     parts: dict[str, str | None]  # for each subregister index that all members have, that part's class
+    weight: int  # of one register in LLVM's pressure sets
+    pressure_sets: frozenset[int]
 
 
 class SubregisterInfo(NamedTuple):
@@ -61,10 +63,12 @@ class RegisterFile:
         if number not in self._classes and 0 <= number < len(self._class_names):
             names = self._class_names
             spelling, sizes, lanes, members, subclasses, parts = self._data["classes"][number]
+            weight, sets = self._data["pressure"][number]
             self._classes[number] = RegisterClass(
                 *(names[number], number, spelling, tuple(sizes), lanes, self._named(members)),
                 frozenset(names[each] for each in (number, *subclasses)),
                 {self._index_names[int(n) - 1]: None if to is None else names[to] for n, to in parts.items()},
+                *(weight, frozenset(sets)),
             )
         return self._classes.get(number)
 

@@ -8,10 +8,12 @@ from typing import Any
 
 from mirparse.targets.conventions import CONVENTIONS, SMALLEST, Conventions
 from mirparse.targets.opcodes import Opcode, OperandInfo
+from mirparse.targets.parts import Parts
+from mirparse.targets.pressure import RegisterFiles
 from mirparse.targets.registers import RegisterFile, without_sigil
 from mirparse.targets.tables import load
 from mirparse.values.base import Value
-from mirparse.values.registers import CustomRegisterMask, RegisterMask, ShortenedRegisterMask
+from mirparse.values.registers import MASKS, CustomRegisterMask, RegisterMask, ShortenedRegisterMask
 
 
 class _Names(frozenset[str]):
@@ -42,7 +44,6 @@ class Target:
         self._descriptions: list[Any] = data["descriptions"]
         self._described: dict[str, Opcode] = {}
         self._units: dict[str, list[int]] = data["register_units"]
-        self._preserved_units: dict[frozenset[str], frozenset[int]] = {}
         self.opcodes = self._opcodes.keys()
         self.registers = _Names(self._units)
         self.data_layout: str = data["data_layout"]
@@ -82,6 +83,10 @@ class Target:
             )
         return self._described.get(name)
 
+    def opcodes_with(self, property: str) -> frozenset[str]:
+        """The opcodes that have one of `Opcode.properties`."""
+        return frozenset(name for name, n in self._opcodes.items() if property in self._descriptions[n][-1])
+
     def subregister_index(self, number: int) -> str | None:
         """The name of the index that an instruction may also give as this number."""
         return self._indices[number - 1] if 0 < number <= len(self._indices) else None
@@ -90,6 +95,16 @@ class Target:
     def register_file(self) -> RegisterFile:
         """Classes' members, subregisters and masks. They are large, so they are loaded on first use."""
         return RegisterFile(self._tables(f"{self.name}.registers"), self._indices, self.conventions)
+
+    @cached_property
+    def parts(self) -> Parts:
+        """Registers, subregister indices and classes as sets of bits."""
+        return Parts(self)
+
+    @cached_property
+    def register_files(self) -> RegisterFiles:
+        """Which classes compete for the same registers, and how many a value of each takes."""
+        return RegisterFiles(self)
 
     def class_spelling(self, number: int) -> str | None:
         """The class that inline assembly names by this number, as its note spells it."""
@@ -112,18 +127,9 @@ class Target:
             return frozenset(register.name for register in operand.registers)
         return None
 
-    def preserved_units(self, mask: Value) -> frozenset[int] | None:
-        if (registers := self.preserved_by(mask)) is None:
-            return None
-        if registers not in self._preserved_units:
-            known = registers & self.registers
-            self._preserved_units[registers] = frozenset[int]().union(*map(self.units, known))
-        return self._preserved_units[registers]
-
     def may_clobber(self, operand: Value, register: str) -> bool:
         """Whether the operand is a mask that is not known to preserve the register."""
-        is_mask = isinstance(operand, RegisterMask | CustomRegisterMask | ShortenedRegisterMask)
-        return is_mask and without_sigil(register) not in (self.preserved_by(operand) or ())
+        return type(operand) in MASKS and without_sigil(register) not in (self.preserved_by(operand) or ())
 
     @cached_property
     def allocatable(self) -> frozenset[str]:

@@ -19,7 +19,7 @@ from mirparse.trimming.shedding import Outputs, shed, shed_keys
 from mirparse.trimming.simplify import simplify
 from mirparse.trimming.slices import Slice
 from mirparse.trimming.stub import Stub, slices_of, taken_addresses
-from mirparse.values.base import Value, amended
+from mirparse.values.base import Value
 from mirparse.values.memory import MEMORY_METADATA, IRConstant, IRValue, MemoryOperand, PseudoSource
 from mirparse.values.metadata import MetadataRef
 from mirparse.values.operands import GlobalAddress, IRBlock, Placeholder
@@ -119,7 +119,7 @@ def _stripped(module: Module, readers: Readers) -> Stub:
 def _keep_references_to(kept: Slice, function: MachineFunction) -> None:
     def renumbered(value: Value) -> Value:
         if isinstance(value, IRValue | IRBlock) and isinstance(value.name, int):
-            return amended(value, name=kept.numbers.get(value.name, value.name))
+            return value.replace(name=kept.numbers.get(value.name, value.name))
         return value
 
     _drop_debug_information(function)
@@ -181,7 +181,7 @@ def _drop_block_names(function: MachineFunction, taken: set[IRBlock]) -> None:
             block.flags.add("machine-block-address-taken")
             block.ir_block_address_taken = None
         if IRBlock(block.label.ir_name) not in taken and (block.name or block.ir_block):
-            block.label = amended(block.label, name="", ir_block=None)
+            block.label = block.label.replace(name="", ir_block=None)
 
 
 def _without_ir(
@@ -201,6 +201,6 @@ def _without_ir(
     if space is not None:
         pointer = PseudoSource("unknown-address") if access.offset else None
         space = 0 if access.states_zero_space else access.address_space or space
-        access = amended(access, pointer=pointer, address_space=space)
+        access = access.replace(pointer=pointer, address_space=space)
     no_metadata: dict[str, Any] = dict.fromkeys(MEMORY_METADATA.values())
-    return amended(access, **no_metadata)
+    return access.replace(**no_metadata)

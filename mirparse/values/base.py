@@ -36,6 +36,16 @@ class Value:
     def _spell(self) -> str:
         raise NotImplementedError
 
+    def replace(self, **changes: object) -> Self:
+        """A copy with other values in these fields. Unlike `dataclasses.replace` it keeps the spelling."""
+        held = [
+            changes.pop(name) if name in changes else getattr(self, name)
+            for name in self.__dataclass_fields__
+        ]
+        if changes:
+            raise TypeError(f"a {type(self).__name__} has no field '{min(changes)}'")
+        return maker(type(self))(*held)
+
     def walk(self) -> Iterator["Value"]:
         """This value, and then each one within it."""
         yield self
@@ -60,7 +70,7 @@ class Value:
                 items = tuple(each.rewrite(change) if isinstance(each, Value) else each for each in held)
                 if any(new is not old for new, old in zip(items, held, strict=True)):
                     changed[name] = items
-        return change(amended(self, **changed) if changed else self)  # type: ignore[return-value]
+        return change(self.replace(**changed) if changed else self)  # type: ignore[return-value]
 
     def __str__(self) -> str:
         return self.text
@@ -84,7 +94,7 @@ class Value:
     if not TYPE_CHECKING:  # a type checker would take these to allow any attribute
 
         def __setattr__(self, name, given=None):
-            raise FrozenInstanceError(f"a {type(self).__name__} is frozen; use dataclasses.replace")
+            raise FrozenInstanceError(f"a {type(self).__name__} is frozen; its `replace` makes a changed one")
 
         __delattr__ = __setattr__
 
@@ -157,12 +167,6 @@ def _compile(cls: type[V], parameters: list[str]) -> Callable[..., V]:
     new: Callable[..., V] = namespace["__new__"]
     new.__qualname__ = cls.__name__
     return new
-
-
-def amended(old: V, **changes: object) -> V:
-    """Like `dataclasses.replace`, but quicker, and it keeps how the value was spelled."""
-    held = [changes[name] if name in changes else getattr(old, name) for name in old.__dataclass_fields__]
-    return maker(type(old))(*held)
 
 
 def rewritten_items(values: tuple[V, ...], change: Change) -> tuple[V, ...] | None:

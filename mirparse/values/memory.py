@@ -1,10 +1,10 @@
 """Memory operands: what follows `::`."""
 
 from dataclasses import field
-from functools import lru_cache
 from itertools import compress
 from operator import attrgetter
 
+from mirparse.memo import memoized
 from mirparse.values.base import Value, value
 from mirparse.values.metadata import NodeRef
 from mirparse.values.names import IRName, in_order, quote, spell_name, spell_offset
@@ -185,6 +185,6 @@ class MemoryOperand(Value):
 _metadata_of = attrgetter(*MEMORY_METADATA.values())
 
 
-@lru_cache(256)
+@memoized(256)
 def _spelled_flags(flags: frozenset[str], target_flags: tuple[str, ...]) -> str:
     return " ".join([*in_order(flags, MEMORY_FLAGS), *map(quote, target_flags)])

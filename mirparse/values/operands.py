@@ -4,7 +4,7 @@ import re
 from dataclasses import field
 from typing import Self
 
-from mirparse.values.base import Value, amended, value
+from mirparse.values.base import Value, value
 from mirparse.values.names import IRName, quote_if_odd, spell_name, spell_offset
 
 # Names that can be read back when printed raw, as llc prints them.
@@ -42,7 +42,7 @@ class Immediate(Operand):
     comment: str | None = field(default=None, init=False, compare=False)
 
     def with_comment(self, comment: str) -> Self:
-        return amended(self, comment=comment)
+        return self.replace(comment=comment)
 
     def _spell(self) -> str:
         text = str(int(self.value))  # it may be a bool or an enum

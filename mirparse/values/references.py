@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, TypeVar
 
-from mirparse.values.base import Value, amended
+from mirparse.values.base import Value
 from mirparse.values.operands import BlockRef, ConstantRef, FixedStackRef, JumpTableRef, StackRef
 from mirparse.values.registers import PhysicalRegister, VirtualRegister
 
@@ -36,4 +36,4 @@ def referent(value: Value) -> str | None:
 
 def retargeted(ref: R, which: int | str) -> R:
     """The same reference, to another of its kind."""
-    return amended(ref, **{REFERENCE_KINDS[type(ref)].field: which})
+    return ref.replace(**{REFERENCE_KINDS[type(ref)].field: which})

@@ -1,7 +1,6 @@
 """Registers, and the operands that mention them."""
 
-from functools import lru_cache
-
+from mirparse.memo import Memo
 from mirparse.values.base import Value, value
 from mirparse.values.operands import FlaggableOperand, Operand
 from mirparse.values.types import LowLevelType
@@ -34,7 +33,7 @@ Register = PhysicalRegister | VirtualRegister
 NO_REGISTER = PhysicalRegister("noreg")
 
 # For analyses, which know registers by name: a shared one is made and spelled only once.
-virtual_register = lru_cache(1 << 13)(VirtualRegister)
+virtual_register = Memo[int | str, VirtualRegister](VirtualRegister).__getitem__
 
 
 @value
@@ -120,3 +119,6 @@ class ShortenedRegisterMask(FlaggableOperand):
     def _spell_unflagged(self) -> str:
         rest = [f"and {self.more} more..."] * bool(self.more)
         return f"<{' '.join(['regmask', *map(str, self.registers), *rest])}>"
+
+
+MASKS = frozenset({RegisterMask, CustomRegisterMask, ShortenedRegisterMask})

@@ -59,7 +59,7 @@ class Explainer:
             if (context := contexts.get(subject.key)) is None:
                 context = contexts[subject.key] = self._context(subject.named)
             facts = subject[context]
-            sources = None if facts.position is None else reaching.get(facts.position)
+            sources = reaching.get(subject.index)
             if sources is not None or facts.notes or facts.name:
                 found.append((facts, sources))
         return found

@@ -1,61 +1,69 @@
 """Register pressure, as branches of the tree of --dump."""
 
-from mirparse.analysis.pressure import Peak, peaks
+from mirparse.analysis.pressure import FilePressure, Level
 from mirparse.core import MachineBasicBlock, MachineFunction
 from mirparse.views.branch import Branch
 
 _MOST_NAMED = 48
+_MOST_CLASSES = 3
 
 
 class PressureBranches:
-    def __init__(self, function: MachineFunction, has_virtual_registers: bool) -> None:
-        self.peaks = peaks(function, most_named=_MOST_NAMED) if has_virtual_registers else {}
+    def __init__(self, function: MachineFunction) -> None:
+        self.pressure = FilePressure(function)
+        self.highest = self.pressure.highest(_MOST_NAMED)
+        self.budgets = {
+            file: self.pressure.budget(file)
+            for file in {level.group for each in self.highest.values() for level in each}
+        }
+
+    def name_of(self, file: str) -> str:
+        """A file goes by the classes that the function takes from it."""
+        names = ["generic" if each == "_" else each for each in self.pressure.classes(file)]
+        return "/".join(names[:_MOST_CLASSES]) + "/..." * (len(names) > _MOST_CLASSES)
 
     def of_function(self) -> list[Branch]:
-        """Each class's highest pressure, with the first block that has it."""
-        highest: dict[str, tuple[Peak, MachineBasicBlock]] = {}
-        for block, found in self.peaks.items():
-            for peak in found:
-                known = highest.get(peak.class_or_bank)
-                if known is None or peak.pressure > known[0].pressure:
-                    highest[peak.class_or_bank] = peak, block
-        rows = [
-            Branch("register", _level(peak), f"in bb.{block.number}{_size(peak)}")
-            for peak, block in sorted(highest.values(), key=lambda pair: -pair[0].pressure)
-        ]
+        """Each file's highest pressure with the first block that has it, and its worst call."""
+        highest: dict[str, tuple[Level, MachineBasicBlock]] = {}
+        for block, levels in self.highest.items():
+            for level in levels:
+                if level.group not in highest or level.pressure > highest[level.group][0].pressure:
+                    highest[level.group] = level, block
+        calls, rows = (
+            {each.level.group: each for each in self.pressure.across_calls(_MOST_NAMED)} if highest else {},
+            [],
+        )
+        for level, block in sorted(highest.values(), key=lambda pair: -pair[0].pressure):
+            budget = self.budgets[level.group]
+            remark = f"in bb.{block.number}" + ", more than the allocator has" * (
+                budget is not None and level.pressure > budget
+            )
+            if call := calls.get(level.group):
+                across = f"{call.level.pressure} live across the call{_line(call.level)}"
+                remark += f"; {across}, which preserves {call.preserved}"
+            rows.append(Branch("register", self._amount(level), remark))
         return [Branch("section", "highest pressure", "", rows)] if rows else []
 
     def of_block(self, block: MachineBasicBlock) -> list[Branch]:
         rows = [
-            Branch("register", _level(peak), f"{_place(peak)}: {_values(peak)}")
-            for peak in self.peaks.get(block, ())
+            Branch("register", self._amount(each), f"{_place(each)}: {_values(each)}")
+            for each in self.highest[block]
         ]
         return [Branch("section", "pressure", "", rows)] if rows else []
 
-
-def _level(peak: Peak) -> str:
-    name = "generic" if peak.class_or_bank == "_" else peak.class_or_bank
-    if peak.registers is None:
-        return f"{name} {peak.pressure}"
-    fewest = f"{peak.never_reserved} to " * (peak.never_reserved != peak.registers)
-    return f"{name} {peak.pressure} of {fewest}{peak.registers}"
+    def _amount(self, level: Level) -> str:
+        budget = self.budgets[level.group]
+        return f"{self.name_of(level.group)} {level.pressure}" + f" of {budget}" * (budget is not None)
 
 
-def _size(peak: Peak) -> str:
-    if peak.registers is None or peak.never_reserved is None or peak.pressure <= peak.never_reserved:
-        return ""
-    if peak.pressure > peak.registers:
-        return ", more than the class has"
-    return f", more than the {peak.never_reserved} that are never reserved"
+def _line(level: Level) -> str:
+    return f" on line {level.instr.line}" if level.instr and level.instr.line else ""
 
 
-def _place(peak: Peak) -> str:
-    if peak.instr is None:
-        return "at the start"
-    line = peak.instr.line
-    return f"after {peak.instr.opcode}" + (f" on line {line}" if line else "")
+def _place(level: Level) -> str:
+    return f"after {level.instr.opcode}{_line(level)}" if level.instr else "at the start"
 
 
-def _values(peak: Peak) -> str:
-    more = peak.pressure - len(peak.live)
-    return ", ".join([each.text for each in peak.live]) + f" and {more} more" * bool(more)
+def _values(level: Level) -> str:
+    more = level.values - len(level.live)
+    return ", ".join([each.text for each in level.live]) + f" and {more} more" * bool(more)

@@ -1,10 +1,10 @@
 """What there is to say of an instruction's operands, worked out once for all functions that share it."""
 
-from functools import cache, lru_cache
 from itertools import chain, repeat
 from typing import Literal, NamedTuple
 
 from mirparse.core import MachineInstr, RegisterInfo, meanings_vary
+from mirparse.memo import IdentityMemo, Memo, memoized
 from mirparse.targets import Target
 from mirparse.values.base import Value
 from mirparse.values.floats import FloatImmediate
@@ -14,7 +14,6 @@ from mirparse.values.registers import NO_REGISTER, RegisterOperand, VirtualRegis
 from mirparse.values.statements import Instruction
 
 _ROLES = {"address": "part of an address", "predicate": "predicate", "optional def": "optional def"}
-_MOST_KEPT = 1 << 16
 
 Notes = tuple[str, ...]
 # What a function says of the thing that an operand names: a virtual register, or else a block or a record.
@@ -46,12 +45,20 @@ _ANY_SLOT = _Slot()
 class Subject(dict[Context, Facts]):
     """An operand in its slot, or a memory operand's pointer. It maps each context to the facts in it."""
 
-    __slots__ = ("_meaning", "_position", "_slot", "_target", "_value", "is_silent", "key", "named")
+    __slots__ = ("_meaning", "_position", "_slot", "_target", "_value", "index", "is_silent", "key", "named")
 
     def __init__(
-        self, target: Target | None, value: Value, position: int | None, slot: _Slot, meaning: str | None
+        self,
+        target: Target | None,
+        value: Value,
+        index: int,
+        slot: _Slot,
+        meaning: str | None,
+        is_operand: bool = True,
     ) -> None:
-        self._target, self._value, self._position, self._meaning = target, value, position, meaning
+        self._target, self._value, self._meaning = target, value, meaning
+        self.index = index  # memory operands count on from the operands
+        self._position = index if is_operand else None
         self._slot = _ANY_SLOT if type(value) is RegisterOperand and value.is_implicit else slot
         self.named = _named_by(value)
         self.key = self.named.text if self.named else ""
@@ -118,41 +125,38 @@ def _named_by(value: Value) -> Value | None:
 
 
 class Subjects:
-    """For one target. Values are known by their ids, so each is kept with what was made of it."""
+    """For one target."""
 
     def __init__(self, target: Target | None) -> None:
         self._target = target
-        self._meanings_vary = cache(lambda opcode: target and meanings_vary(opcode, target))
-        self._of_instruction: dict[int, tuple[Instruction, list[Subject]]] = {}
-        self._of_value: dict[tuple[int, int, _Slot, str | None], Subject] = {}
+        self._meanings_vary = Memo[str, bool](lambda opcode: bool(target) and meanings_vary(opcode, target))
+        self._of_content = IdentityMemo[Instruction, list[Subject]](lambda _, instr: self._collect(instr))
+        self._of_operand = Memo[tuple[Value, int, _Slot, str | None], Subject](
+            lambda key: Subject(target, *key), 1 << 16
+        )
 
     def of(self, instr: MachineInstr) -> list[Subject]:
-        """In order, without the silent ones."""
+        """An instruction's subjects in order, without the silent ones."""
         content = instr.content
-        if known := self._of_instruction.get(id(content)):
-            return known[1]
-        if len(self._of_instruction) + len(self._of_value) > _MOST_KEPT:
-            self._of_instruction.clear()
-            self._of_value.clear()
-        subjects = self._collect(instr)
-        if not self._meanings_vary(content.opcode):
-            self._of_instruction[id(content)] = content, subjects
-        return subjects
+        return (
+            self._collect(instr)
+            if self._meanings_vary[content.opcode]
+            else self._of_content.of(content, instr)
+        )
 
     def _collect(self, instr: MachineInstr) -> list[Subject]:
-        content, meanings, known = instr.content, instr.meanings(), self._of_value
+        content, meanings = instr.content, instr.meanings()
         slots = chain(self._slots(instr, meanings), repeat(_ANY_SLOT))
-        subjects = []
-        for position, operand in enumerate(content.operands):
-            key = id(operand), position, next(slots), meanings.get(position)
-            if (subject := known.get(key)) is None:
-                subject = known[key] = Subject(self._target, operand, *key[1:])
-            if not subject.is_silent:
-                subjects.append(subject)
-        for access in content.memory_operands:
+        subjects = [
+            self._of_operand[operand, position, next(slots), meanings.get(position)]
+            for position, operand in enumerate(content.operands)
+        ]
+        for index, access in enumerate(content.memory_operands, len(content.operands)):
             if access.pointer and _named_by(access.pointer):
-                subjects.append(Subject(self._target, access.pointer, None, _ANY_SLOT, None))
-        return subjects
+                subjects.append(
+                    Subject(self._target, access.pointer, index, _ANY_SLOT, None, is_operand=False)
+                )
+        return [each for each in subjects if not each.is_silent]
 
     def _slots(self, instr: MachineInstr, meanings: dict[int, str]) -> list[_Slot]:
         if not (self._target and (opcode := instr.description)):
@@ -161,10 +165,10 @@ class Subjects:
         return _slots(self._target, opcode.name, shows_address)
 
 
-subjects_for = lru_cache(4)(Subjects)
+subjects_for = memoized(4)(Subjects)
 
 
-@lru_cache(1 << 12)
+@memoized()
 def _slots(target: Target, name: str, shows_address: bool) -> list[_Slot]:
     """Where the instruction's address is shown whole, its parts need no word."""
     opcode = target.opcode(name)
@@ -177,7 +181,7 @@ def _slots(target: Target, name: str, shows_address: bool) -> list[_Slot]:
     ]
 
 
-@lru_cache(1 << 12)
+@memoized()
 def _has_class(target: Target, own: str, subregister: str | None, classes: tuple[str, ...]) -> bool:
     """`own` is a virtual register's class, or a physical register with its sigil."""
     file = target.register_file

@@ -15,17 +15,15 @@ from mirparse.core import (
     MachineFunction,
     MachineInstr,
     Module,
-    RegisterEntry,
     without_defaults,
 )
+from mirparse.memo import IdentityMemo
 from mirparse.values.registers import VirtualRegister
 from mirparse.views.branch import Branch, inline
 from mirparse.views.explaining import Explainer, place_of, remark
 from mirparse.views.pressure import PressureBranches
 
 _MOST_RANGES = 4
-_MOST_ENTRIES = 1 << 14
-_ENTRY_NOTES: dict[int, tuple[object, str]] = {}  # by the id of an entry's content, which is kept too
 _FRAME_KEYS = {"fixedStack": "%fixed-stack.", "stack": "%stack."}
 
 
@@ -47,7 +45,7 @@ class FunctionTree:
         self.places = {instr: place_of(instr) for block in function.blocks for instr in block.instructions}
         self.registers = function.virtual_registers()
         self.register_infos = register_infos(function)
-        self.pressure = PressureBranches(function, bool(self.registers))
+        self.pressure = PressureBranches(function)
         self.out_edges = {block: block.out_edges() for block in function.blocks}
         # `block.in_edges()` would index every mention in the function.
         self.in_edges = defaultdict[MachineBasicBlock, list[Edge]](list)
@@ -70,7 +68,9 @@ class FunctionTree:
         if (frame := keys.pop("frameInfo", {})) or slots:
             yield Branch("section", "frame", inline(frame), slots)
         if self.registers:
-            entries: dict[int | str, str] = {each.id: _entry_notes(each) for each in self.function.registers}
+            entries: dict[int | str, str] = {
+                each.id: _entry_notes.of(each.content, each) for each in self.function.registers
+            }
             registers = [self._register(each, entries.get(each.name, "")) for each in self.registers]
             yield Branch("section", "registers", "", registers)
         yield from self.pressure.of_function()
@@ -161,14 +161,10 @@ def _out_edge(edge: Edge) -> str:
     return f"bb.{edge.target.label.number} ({note})"
 
 
-def _entry_notes(entry: RegisterEntry) -> str:
-    """What it says beyond the class. Functions share most of their entries."""
-    content = entry.content
-    if id(content) not in _ENTRY_NOTES:
-        if len(_ENTRY_NOTES) > _MOST_ENTRIES:
-            _ENTRY_NOTES.clear()
-        _ENTRY_NOTES[id(content)] = content, inline(without_defaults(entry, leaving_out=("id", "class")))
-    return _ENTRY_NOTES[id(content)][1]
+# What an entry of `registers:` says beyond the class. Functions share most of their entries.
+_entry_notes = IdentityMemo[object, str](
+    lambda _, entry: inline(without_defaults(entry, leaving_out=("id", "class")))
+)
 
 
 def _item(item: Tree, prefix: str) -> Branch:

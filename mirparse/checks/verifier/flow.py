@@ -6,8 +6,8 @@ from functools import partial
 from itertools import dropwhile, takewhile
 
 from mirparse.analysis.branches import ASM_GOTO, is_pad, named_blocks
+from mirparse.analysis.definedness import ENTERED_FROM_OUTSIDE
 from mirparse.analysis.graph import depth_first, graph_of
-from mirparse.analysis.liveins import ENTERED_FROM_OUTSIDE
 from mirparse.checks.verifier.context import Branch, Context
 from mirparse.core import BlockContent, MachineBasicBlock, MachineInstr
 from mirparse.diagnostics import Fix
@@ -175,7 +175,7 @@ def _is_unfit_for_phi(operand: RegisterOperand) -> bool:
 
 def _check_several_pads(context: Context, block: MachineBasicBlock) -> None:
     header = context.ir.header(context.function.name)
-    if (_ONE_PAD_EACH.search(header) or "personality" not in header) and not context.mentions("sjlj"):
+    if (_ONE_PAD_EACH.search(header) or "personality" not in header) and not context.settings.mention("sjlj"):
         message = "only with funclets can a block go to several landing pads"
         context.report("bad-control-flow", block, "label", message)
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from mirparse.analysis.call_frames import call_frame_faults, frame_instructions
+from mirparse.analysis.call_frames import call_frame_faults, frame_instructions, frame_opcodes
 from mirparse.analysis.graph import depth_first, graph_of
 from mirparse.checks.verifier.context import Context
 from mirparse.core import MachineFunction, MachineInstr
@@ -11,7 +11,8 @@ from mirparse.diagnostics import Fix
 
 def check_frame(context: Context) -> None:
     states_a_size = any(block.label.call_frame_size for block in context.inventory.blocks)
-    if context.frame_opcodes or (states_a_size and context.target_has_call_frames):
+    opcodes = frame_opcodes(context.target)
+    if opcodes and (states_a_size or not opcodes.isdisjoint(context.inventory.opcodes)):
         _check_call_frames(context)
     _check_stack_protector(context)
 
@@ -19,17 +20,10 @@ def check_frame(context: Context) -> None:
 def _check_call_frames(context: Context) -> None:
     function, graph = context.function, graph_of(context.function)
     report = partial(context.report, "bad-call-frame")
-    pseudos = [
-        block.instructions[position]
-        for block, content in zip(graph.blocks, context.inventory.blocks, strict=True)
-        for position, each in enumerate(content.instructions)
-        if each.opcode in context.frame_opcodes and position not in content.bundled
-    ]
+    pseudos = list(frame_instructions(function, function.instructions()))
     if not (function.frame_info.adjusts_stack or _is_ssa(function)):
-        reached = (graph.blocks[node] for node, _ in depth_first(graph.successors, 0, set()))
-        if instr := next(
-            (each for block in reached for each in frame_instructions(block.instructions)), None
-        ):
+        reached = {graph.blocks[node] for node, _ in depth_first(graph.successors, 0, set())}
+        if instr := next((each for each in pseudos if each.block in reached), None):
             state = partial(setattr, function.frame_info, "adjusts_stack", True)
             message = "a call frame outside SSA form needs 'adjustsStack: true'"
             report(instr, "opcode", message, fix=Fix("state it", state, span=function.span()))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from mirparse.checks.forms import CHECKED_RANGES, SCALAR_SHUFFLES
 from mirparse.checks.verifier.context import Complaint, Context
 from mirparse.checks.verifier.signatures import SIGNATURES
 from mirparse.checks.verifier.typed import (
@@ -46,7 +45,7 @@ def generic_complaints(context: Context, content: Instruction, description: Opco
         first = firsts.setdefault(variable, position)
         if types[first] != types[position]:
             yield position, f"operand {position} of {name} must be {types[first]}, as operand {first} is"
-    if name == "G_SHUFFLE_VECTOR" and context.llvm.release in SCALAR_SHUFFLES:
+    if name == "G_SHUFFLE_VECTOR" and context.has("a scalar shuffles as a vector of one"):
         types = [
             VectorType(1, each) if isinstance(each, ScalarType | PointerType) else each for each in types
         ]
@@ -74,7 +73,7 @@ def _access(instr: Typed) -> Problems:
     value, access = instr.types[0], instr.accesses[0]
     if access.ordering in ("acq_rel", "acquire" if instr.name == "G_STORE" else "release"):
         yield f"cannot have the ordering '{access.ordering}'"
-    if instr.name == "G_LOAD" and instr.context.llvm.release in CHECKED_RANGES:
+    if instr.name == "G_LOAD" and instr.context.has("!range fits the load"):
         yield from _range(instr, access)
     ours, moved = instr.bits(value), _bits_moved(instr, access)
     if not (ours and moved) or (is_scalable(value) and not is_scalable(access.size)):

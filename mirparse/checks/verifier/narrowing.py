@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from mirparse.core import MachineInstr
 from mirparse.diagnostics import Fix
 from mirparse.targets import Target
-from mirparse.values.base import Value, amended
+from mirparse.values.base import Value
 from mirparse.values.registers import RegisterOperand
 from mirparse.values.statements import Instruction
 
@@ -60,6 +60,6 @@ class _Narrowing:
         operands = list(value.operands)
         for operand in operands[self.position : self.position + 1]:
             if isinstance(operand, RegisterOperand) and operand.class_or_bank == self.old:
-                operands[self.position] = amended(operand, class_or_bank=self.new)
-                return amended(value, operands=tuple(operands))
+                operands[self.position] = operand.replace(class_or_bank=self.new)
+                return value.replace(operands=tuple(operands))
         return value

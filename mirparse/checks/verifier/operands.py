@@ -1,13 +1,11 @@
 """Each instruction's operands against what its opcode wants."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from operator import attrgetter
 
 from mirparse.checks.verifier.context import Complaint, Context
 from mirparse.checks.verifier.generic import generic_complaints
 from mirparse.checks.verifier.narrowing import narrowing
-from mirparse.checks.verifier.needs import Name
 from mirparse.checks.verifier.special import SPECIAL_RULES, is_implicit
 from mirparse.core import MachineInstr
 from mirparse.targets import Opcode, OperandInfo
@@ -25,14 +23,10 @@ from mirparse.values.registers import (
     PhysicalRegister,
     RegisterMask,
     RegisterOperand,
-    VirtualRegister,
 )
-from mirparse.values.statements import INLINE_ASM, Instruction
+from mirparse.values.statements import INLINE_ASM
 from mirparse.values.types import VectorType
 
-Outline = tuple[int, ...]
-
-_JUDGED_BY_VALUE = ("G_", "DBG_", "INLINEASM", "REG_SEQUENCE", "INSERT_SUBREG", "COPY_LANEMASK", "STATEPOINT")
 _MAY_BE_EXTRA = (RegisterMask, CustomRegisterMask, MetadataRef, DIExpression, Placeholder, MCSymbol)
 
 
@@ -47,76 +41,21 @@ def _ties(instr: MachineInstr) -> Iterator[tuple[int, bool]]:
 class Operands:
     def __init__(self, context: Context) -> None:
         self.context = context
-        self._sound: defaultdict[object, set[Outline]] = defaultdict(set)  # by the stage of the function
-        self._numbers: dict[object, int] = {}  # of each form, as a number is quicker to compare
-        self._operand_forms: dict[int, int] = {}  # by the id of an operand
-        self._forms: dict[int, tuple[int, list[Name]]] = {}  # by that of an instruction
 
     def check(self) -> None:
         function = self.function = self.context.function
         inventory = self.context.inventory
-        sound = self._sound[function.selected, function.reg_bank_selected]
-        for key, outline in self._outlines():
-            if outline in sound:
-                continue
-            instrs = inventory.instructions.members[key]
-            complaints = [
-                (each, next(self._complaints(each, each.description), None))
-                for each in instrs
-                if each.description
-            ]
-            for instr, complaint in complaints:
-                if complaint:
-                    part = complaint[0]
-                    fix = narrowing(instr, part, self.context.target) if isinstance(part, int) else None
-                    self.context.report("bad-operand", instr, *complaint, fix)
-            is_sound = not any(complaint for _, complaint in complaints)
-            # A bundle's head may have the memory operands of its members.
-            is_typical = not (
-                instrs[0].opcode.startswith(_JUDGED_BY_VALUE) or any(each.bundle()[1:] for each in instrs)
-            )
-            if is_sound and is_typical:
-                sound.add(outline)
+        for instr in function.instructions():
+            if (description := instr.description) and (
+                complaint := next(self._complaints(instr, description), None)
+            ):
+                part = complaint[0]
+                fix = narrowing(instr, part, self.context.target) if isinstance(part, int) else None
+                self.context.report("bad-operand", instr, *complaint, fix)
         if "!dbg" in self.context.ir.header(function.name):
             self._check_numbers()
         if inventory.virtual_operands and any(map(attrgetter("bundled"), inventory.blocks)):
             self._check_bundled_ties()
-
-    def _outlines(self) -> Iterator[tuple[int, Outline]]:
-        """Each instruction with all that the rules look at, so that those that are alike are judged once."""
-        facts = {name: id(each) for name, each in self.context.virtual_registers.items()}.__getitem__
-        for key, content in self.context.inventory.instructions.contents.items():
-            form, names = self._forms.get(key) or self._forms.setdefault(key, self._form(content))
-            yield key, (form, *map(facts, names))
-
-    def _form(self, content: Instruction) -> tuple[int, list[Name]]:
-        """What of its outline is the same in every function, and its virtual registers, which are not."""
-        form: list[object] = [content.opcode, content.flags, not content.attributes.debug_instr_number]
-        names = []
-        for operand in content.operands:
-            form.append(self._operand_forms.get(id(operand)) or self._operand_form(operand))
-            if type(operand) is RegisterOperand and type(operand.register) is VirtualRegister:
-                names.append(operand.register.name)
-        for access in content.memory_operands:
-            form.append((access.is_load, access.is_store))
-        return self._number(tuple(form)), names
-
-    def _operand_form(self, operand: Operand) -> int:
-        form: object = type(operand)
-        if type(operand) is RegisterOperand:
-            name = operand.register.name if type(operand.register) is PhysicalRegister else None
-            form = (
-                operand.is_def,
-                operand.is_implicit,
-                operand.flags,
-                operand.subregister,
-                operand.tied_to,
-                name,
-            )
-        return self._operand_forms.setdefault(id(operand), self._number(form))
-
-    def _number(self, form: object) -> int:
-        return self._numbers.setdefault(form, len(self._numbers) + 1)
 
     def _check_numbers(self) -> None:
         numbers: set[int] = set()

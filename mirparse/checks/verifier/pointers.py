@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from mirparse.analysis.reserved import Settings
 from mirparse.targets import Target
-from mirparse.targets.conventions import OTHER_LAYOUTS
 from mirparse.values.types import PointerType
 
 _POINTER_LAYOUT = re.compile(r"(?:^|-)p[a-z]*(\d*):(\d+)(?::\d+:\d+:(\d+))?")
@@ -19,9 +19,8 @@ class _Sizes(NamedTuple):
 class Pointers:
     """Each answer is None where the target has several layouts to choose from."""
 
-    def __init__(self, target: Target, triple: str, settings: str) -> None:
-        usual = target.conventions.usual_layout_triples
-        self.is_usual = bool(usual and re.match(usual, triple) and not re.search(OTHER_LAYOUTS, settings))
+    def __init__(self, target: Target, settings: Settings) -> None:
+        self.is_usual = settings.has_usual_layout(target)
         self._is_from_build = target.is_from_build
         self._by_space = {0: _Sizes(64, 64)} | {
             int(space or 0): _Sizes(int(bits), int(offset or bits))

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from mirparse.core.block import MachineBasicBlock
 from mirparse.core.function import MachineFunction
 from mirparse.core.instruction import MachineInstr
-from mirparse.values.base import amended
 from mirparse.values.registers import RegisterOperand, VirtualRegister
 from mirparse.values.statements import Instruction
 
@@ -48,8 +47,8 @@ def _repairs(function: MachineFunction) -> Repairs:
     for instr, position, changes in _missing_statements(function):
         content = repaired.get(instr, instr.content)
         operands = list(content.operands)
-        operands[position] = amended(operands[position], **changes)
-        repaired[instr] = amended(content, operands=tuple(operands))
+        operands[position] = operands[position].replace(**changes)
+        repaired[instr] = content.replace(operands=tuple(operands))
     return repaired
 
 

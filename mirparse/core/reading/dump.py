@@ -37,13 +37,17 @@ _WITHOUT_SLOT = InDump()
 
 
 def read_dump(
-    source: Source, is_cut_off: bool, triple_for: Callable[[set[str]], str | None], llvm: LLVMLike
+    source: Source,
+    is_cut_off: bool,
+    triple_for: Callable[[set[str]], str | None],
+    llvm: LLVMLike,
+    spill_slot_ids: range,
 ) -> MachineFunction:
     """The function, in a module of its own whose triple `triple_for` gives from the opcodes.
 
     Raises MirError. An excerpt may refer to things that it lacks.
     """
-    function = _DumpReader(source, is_cut_off).read()
+    function = _DumpReader(source, is_cut_off).read(spill_slot_ids)
     opcodes = {instr._content.opcode for block in function.blocks for instr in block._instructions._items}
     module = Module([function], triple=triple_for(opcodes), llvm=llvm)
     if "<regmask" in source.text:
@@ -83,7 +87,7 @@ class _DumpReader:
         self.errors = Errors()
         self.builder = BodyBuilder(source, self.errors)
 
-    def read(self) -> MachineFunction:
+    def read(self, spill_slot_ids: range) -> MachineFunction:
         text, builder = self.source.text, self.builder
         has_header = text.startswith(DUMP_START)
         label = DUMP_LABEL.search(text)
@@ -93,7 +97,7 @@ class _DumpReader:
         is_excerpt = self.is_cut_off or not has_header
         if is_excerpt:
             builder.bundle = None  # its end may be missing
-        written = WrittenDocument(self.source, is_excerpt=is_excerpt)
+        written = WrittenDocument(self.source, is_excerpt=is_excerpt, spill_slot_ids=spill_slot_ids)
         function = MachineFunction._holding(header.keys)._start(written)
         function.blocks._load(builder.finish())
         for first in self.errors.in_llcs_order():

@@ -1,13 +1,12 @@
 """Reads what a debug dump says above its first block: properties, frame objects, constants and live-ins."""
 
 import re
-from functools import lru_cache
 from typing import Any
 
 from mirparse.core.function import MachineFunction
 from mirparse.core.records import Constant, FixedStackObject, FunctionLiveIn, JumpTableEntry, StackObject
 from mirparse.diagnostics import LINE, MirError, Source
-from mirparse.memo import Memo
+from mirparse.memo import Memo, memoized
 from mirparse.syntax.build_dialects import FrameConstant, FrameJumpTable, FrameLiveIns, FrameObject
 from mirparse.syntax.parser import FRAME
 from mirparse.values.operands import StackRef
@@ -102,7 +101,7 @@ class DumpHeader:
                     function.liveins = [FunctionLiveIn(register=a, virtual_register=b) for a, b in registers]
 
 
-@lru_cache(1 << 13)
+@memoized(1 << 13)
 def _slot_keys(record: Any, number: int, name: str | None, *pairs: tuple[str, int]) -> dict[str, Any]:
     """Shared by all snapshots that have this stack object, as checking each key is slow."""
     facts = dict(pairs)

@@ -1,11 +1,9 @@
 """Names the register masks that a dump prints as a shortened list of registers."""
 
-from functools import lru_cache
-
 from mirparse.core.function import MachineFunction
+from mirparse.memo import memoized
 from mirparse.syntax.line import Line
 from mirparse.targets import Target
-from mirparse.values.base import amended
 from mirparse.values.operands import Operand
 from mirparse.values.registers import CustomRegisterMask, RegisterMask, ShortenedRegisterMask
 from mirparse.values.statements import Instruction
@@ -21,7 +19,7 @@ def name_masks(function: MachineFunction, target: Target | None, triple: str) ->
                 instr._content = _with_named_masks(instr._line, target, triple)
 
 
-@lru_cache(1 << 12)
+@memoized()
 def _with_named_masks(line: Line, target: Target | None, triple: str) -> Instruction:
     """Cached by the line, so that snapshots which share a call go on sharing it."""
     assert line.instruction
@@ -29,10 +27,10 @@ def _with_named_masks(line: Line, target: Target | None, triple: str) -> Instruc
         _named(each, target, triple) if isinstance(each, ShortenedRegisterMask) else each
         for each in line.instruction.operands
     )
-    return amended(line.instruction, operands=tuple(operands))
+    return line.instruction.replace(operands=tuple(operands))
 
 
-@lru_cache(1 << 8)
+@memoized(1 << 8)
 def _named(mask: ShortenedRegisterMask, target: Target | None, triple: str) -> Operand:
     """Masks with the same members mean the same, so any of their names will do; the plainest is taken."""
 

@@ -51,6 +51,7 @@ def read_registers(code: str, listing: str) -> tuple[dict[str, Any], dict[str, A
         "subregisters": [[], *(sorted(numbers[part] for part in _direct(name, parts)) for name in parts)],
         "classes": _classes(code, classes, indices, numbers, parts),
         "indices": _indices(code, indices),
+        "pressure": _pressure(code, len(classes)),
         "masks": {name: [n for n in bits if 0 < n < len(names)] for name, bits in masks.items()},
     }
     return main, file
@@ -131,6 +132,14 @@ def _indices(code: str, indices: list[_Listed]) -> list[list[int]]:
     return [
         [int(each.field("LaneMask"), 16), *fixed.get(each.name, (_NO_SIZE, _NO_SIZE))] for each in indices
     ]
+
+
+def _pressure(code: str, count: int) -> list[list[Any]]:
+    """Each class's weight, and its pressure sets, which stand in one list where -1 ends each run."""
+    weights = re.findall(r"\{(\d+), \d+\}", _table(code, "RCWeightTable"))
+    sets = [int(each) for each in re.findall(r"-?\d+", re.sub(r"/\*.*?\*/", "", _table(code, "RCSetsTable")))]
+    starts = [int(each) for each in re.findall(r"\d+", _table(code, "RCSetStartTable"))]
+    return [[int(weights[n]), sets[starts[n] : sets.index(-1, starts[n])]] for n in range(count)]
 
 
 def read_banks(code: str) -> dict[str, int]:

@@ -6,11 +6,11 @@ that ship call every such operand an immediate, so there the opcode's name and s
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import lru_cache
 from importlib import import_module
 from importlib.util import find_spec
 from typing import NamedTuple
 
+from mirparse.memo import memoized
 from mirparse.targets import Opcode, OperandInfo, Target
 from mirparse.values.operands import Immediate, Operand
 from mirparse.values.registers import RegisterOperand
@@ -141,6 +141,6 @@ class Meanings:
         return found
 
 
-@lru_cache(32)
+@memoized(32)
 def meanings_of(target: Target) -> Meanings:
     return Meanings(target.name)

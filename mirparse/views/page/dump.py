@@ -1,12 +1,11 @@
 """The page of `--dump`: each function's blocks, with their edges, loops, pressure and diagnostics."""
 
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from mirparse.analysis.liveness import liveness
 from mirparse.checks import check
-from mirparse.core import Edge, MachineBasicBlock, MachineFunction, MachineInstr, Module
+from mirparse.core import Edge, MachineBasicBlock, MachineFunction, Module
 from mirparse.demangling import demangled
 from mirparse.diagnostics import Diagnostic
 from mirparse.logs.snapshot import Snapshot
@@ -155,15 +154,13 @@ class _FunctionDump:
             yield Note("remark", parts[1:])
 
     def _add_pressure(self) -> None:
-        lines = {}
-        after = _pressure_after(self.function) if self.tree.registers else {}
+        lines, pressure = {}, self.tree.pressure
+        after = pressure.pressure.after_each() if self.tree.registers else {}
         for index, instr in self.instructions.items():
-            if pressure := after.get(instr):
-                classes = ", ".join(
-                    f"{count} {'generic' if name == '_' else name}" for name, count in pressure
-                )
-                lines[index] = sum(count for _, count in pressure), f"live after it: {classes}"
-        self.most_pressure = max((total for total, _ in lines.values()), default=0)
+            if files := [(file, count) for file, count in after.get(instr, {}).items() if count]:
+                amounts = ", ".join(f"{count} {pressure.name_of(file)}" for file, count in files)
+                lines[index] = max(count for _, count in files), f"live after it: {amounts}"
+        self.most_pressure = max((most for most, _ in lines.values()), default=0)
         if lines:
             self.listing.extras["pressure"] = {"lines": lines, "most": self.most_pressure}
 
@@ -196,20 +193,6 @@ class _FunctionDump:
             return None
         label = self.labels[above - 1]
         return self.listing.header_line(label, head) or label
-
-
-def _pressure_after(function: MachineFunction) -> dict[MachineInstr, list[tuple[str, int]]]:
-    """As `Liveness.pressure` for each instruction, but in one walk. A bundle's is at its head."""
-    analysis, now, found = liveness(function), Counter[str](), {}
-    for block, turns in analysis.turns().items():
-        by_instr = {turn.instr: turn for turn in turns}
-        for instr in (None, *block.instructions):
-            if turn := by_instr.get(instr):
-                now.update(map(analysis.class_of, turn.born))
-                now.subtract(map(analysis.class_of, turn.dead))
-            if instr and not (instr.bundled or instr.is_debug):
-                found[instr] = [(name, count) for name, count in now.most_common() if count]
-    return found
 
 
 def _link(block: MachineBasicBlock) -> Token:

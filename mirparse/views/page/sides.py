@@ -2,12 +2,12 @@
 
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from mirparse import alignment
 from mirparse.comparing import Change
 from mirparse.comparing.marking import differing_words
+from mirparse.memo import memoized
 from mirparse.values.statements import DEBUG_OPCODES
 from mirparse.views.page.listing import Listing
 from mirparse.views.page.tables import BUNDLE_END, LIVEINS, SUCCESSORS
@@ -77,7 +77,7 @@ class _Side:
         return [position for position, place in enumerate(places) if place in differing]
 
 
-@lru_cache(1 << 12)
+@memoized()
 def _stem(word: str) -> str:
     """What both spellings of a word share: `%7,` and `%3:gr32(tied-def` are both `%`."""
     stem = word.partition(":")[0].partition("(")[0].rstrip(",'")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from mirparse.targets import Target
-from mirparse.values.base import Value, amended
+from mirparse.values.base import Value
 from mirparse.values.metadata import DebugName
 from mirparse.values.registers import CustomRegisterMask, ShortenedRegisterMask
 from mirparse.values.statements import Instruction, Label
@@ -26,20 +26,15 @@ class Tables:
         self.target: Target | None = None
         self._cutter = Cutter()
         self._numbers: dict[str, int] = {}  # by the text
-        self._unbundled: dict[int, int] = {}  # by the id of an instruction in `contents`
 
     def instructions(self, instructions: Sequence[Instruction]) -> list[int]:
-        """Dumps share the instructions that they have in common, so most are known by their ids."""
-        known = self._unbundled
-        return [known.get(id(each)) or self.instruction(each) for each in instructions]
+        return list(map(self.instruction, instructions))
 
     def instruction(self, instruction: Instruction, margin: str = "  ", end: str = "") -> int:
         text = f"{margin}{instruction.text}{end}"
         if text not in self._numbers:
             tokens = self._cutter.instruction(instruction, margin, end)
             number = self._add(instruction.opcode, text, tokens, instruction)
-            if margin + end == "  ":
-                self._unbundled[id(instruction)] = number
             if copy := _as_mir(instruction, end):
                 self.copies[number] = margin + copy
         return self._numbers[text]
@@ -98,5 +93,5 @@ def _as_mir(instruction: Instruction, end: str) -> str | None:
             operands = list(instruction.operands)
             operands[position] = CustomRegisterMask(operand.registers)
             lack = f"the dump left {operand.more} registers out of this mask"
-            return f"{amended(instruction, operands=tuple(operands))}{end} ; {lack}"
+            return f"{instruction.replace(operands=tuple(operands))}{end} ; {lack}"
     return None
