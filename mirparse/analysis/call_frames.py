@@ -8,6 +8,7 @@ from mirparse.analysis.graph import depth_first
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
 from mirparse.memo import memoized
 from mirparse.targets import Target
+from mirparse.targets.releases import CALL_FRAME_SIZES
 from mirparse.values.operands import Immediate
 
 
@@ -44,8 +45,16 @@ def frame_instructions(function: MachineFunction, instrs: Iterable[MachineInstr]
     return (each for each in instrs if each.opcode in opcodes and each.description and not each.bundled)
 
 
+def states_frame_size(block: MachineBasicBlock) -> bool:
+    """Whether its release has `call-frame-size`, as any is taken to if none is named."""
+    llvm = block.function and block.function.module and block.function.module.llvm
+    return not llvm or llvm.release in CALL_FRAME_SIZES
+
+
 def call_frame_faults(
-    blocks: Sequence[MachineBasicBlock], successors: Sequence[Sequence[int]], pseudos: Iterable[MachineInstr]
+    blocks: Sequence[MachineBasicBlock],
+    successors: Sequence[Sequence[int]],
+    pseudos: Iterable[MachineInstr],
 ) -> Iterator[Fault]:
     """What llc's verifier would say if the blocks had these successors, which are given by position.
 
@@ -57,7 +66,7 @@ def call_frame_faults(
     for node, parent in depth_first(successors, 0, set()):
         block = blocks[node]
         frame = at_start[node] = at_end[parent]
-        if (block.label.call_frame_size or 0) != frame.size:
+        if states_frame_size(block) and (block.label.call_frame_size or 0) != frame.size:
             message = f"{block.ref} is entered with {frame}, so its call-frame-size must be {frame.size}"
             yield Fault(block, message, frame.size if block.call_frame_size is None else 0)
         for instr in by_block.get(block, ()):

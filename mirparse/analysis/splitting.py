@@ -2,7 +2,7 @@
 
 from mirparse.analysis import branches
 from mirparse.analysis.branches import is_pad, named_blocks
-from mirparse.analysis.call_frames import CallFrame, frame_instructions
+from mirparse.analysis.call_frames import CallFrame, frame_instructions, states_frame_size
 from mirparse.analysis.dataflow import PHYSICAL
 from mirparse.analysis.edges import (
     known_successors,
@@ -55,7 +55,9 @@ def split_block(instr: MachineInstr) -> MachineBasicBlock:
         new = function.new_block(after=block)
         block.move_end(instr, new)
         new.liveins, new.successors = liveins, scaled(moved)
-        new.call_frame_size, new.section = frame.size or None, block.section
+        new.section = block.section
+        if frame.size and states_frame_size(block):
+            new.call_frame_size = frame.size
         if block.bb_id is not None:
             new.bb_id = 1 + max(each.bb_id or 0 for each in function.blocks)
         onward = max(0, CERTAINTY - sum(each.weight or 0 for each in kept))

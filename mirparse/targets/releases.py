@@ -14,3 +14,6 @@ def since(release: int) -> range:
 
 def until(release: int) -> range:
     return range(OLDEST, release + 1)
+
+
+CALL_FRAME_SIZES = since(18)  # in which a block that is entered within a call frame must state its size

@@ -43,7 +43,7 @@ def check_flow(context: Context) -> None:
             _check_phis(context, block, sources, node in reached)
         if len(pads) > 1 and len(pads.intersection(graph.successors[node])) > 1:
             _check_several_pads(context, block)
-        if ASM_GOTO in context.inventory.opcodes:
+        if ASM_GOTO in context.inventory.opcodes and context.has("asm goto's targets are successors"):
             _check_asm_targets(context, block, successors)
         taken = content.label.ir_block_address_taken
         if taken and name and (name, taken.name) not in context.taken_blocks:

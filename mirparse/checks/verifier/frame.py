@@ -21,7 +21,9 @@ def _check_call_frames(context: Context) -> None:
     function, graph = context.function, graph_of(context.function)
     report = partial(context.report, "bad-call-frame")
     pseudos = list(frame_instructions(function, function.instructions()))
-    if not (function.frame_info.adjusts_stack or _is_ssa(function)):
+    if context.has("call frames need adjustsStack") and not (
+        function.frame_info.adjusts_stack or _is_ssa(function)
+    ):
         reached = {graph.blocks[node] for node, _ in depth_first(graph.successors, 0, set())}
         if instr := next((each for each in pseudos if each.block in reached), None):
             state = partial(setattr, function.frame_info, "adjusts_stack", True)

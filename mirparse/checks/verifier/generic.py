@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from mirparse.checks.verifier.context import Complaint, Context
+from mirparse.checks.verifier.releases import SIGNATURES_CHECKED
 from mirparse.checks.verifier.signatures import SIGNATURES
 from mirparse.checks.verifier.typed import (
     Problems,
@@ -51,6 +52,8 @@ def generic_complaints(context: Context, content: Instruction, description: Opco
         ]
     for position, want in enumerate(SIGNATURES.get(name, ())):
         if not want.is_met(operands[position], types[position]):
+            if name in SIGNATURES_CHECKED and context.llvm.release not in SIGNATURES_CHECKED[name]:
+                return
             instead = f", not {types[position]}" if types[position] else ""
             yield position, f"operand {position} of {name} must be {want.what}{instead}"
     if (rule := _RULES.get(name)) and (problem := next(rule(Typed(context, content, types)), None)):
@@ -71,9 +74,10 @@ def _access(instr: Typed) -> Problems:
     if len(instr.accesses) != 1:
         yield "needs exactly one memory operand"
     value, access = instr.types[0], instr.accesses[0]
-    if access.ordering in ("acq_rel", "acquire" if instr.name == "G_STORE" else "release"):
+    unfit = ("acq_rel", "acquire" if instr.name == "G_STORE" else "release")
+    if access.ordering in unfit and instr.has("an access's ordering fits it"):
         yield f"cannot have the ordering '{access.ordering}'"
-    if instr.name == "G_LOAD" and instr.context.has("!range fits the load"):
+    if instr.name == "G_LOAD" and instr.has("!range has the load's width"):
         yield from _range(instr, access)
     ours, moved = instr.bits(value), _bits_moved(instr, access)
     if not (ours and moved) or (is_scalable(value) and not is_scalable(access.size)):
@@ -92,6 +96,8 @@ def _range(instr: Typed, access: MemoryOperand) -> Problems:
     if isinstance(lane := element(loaded), PointerType) or lane.bits != bits:
         yield f"loads {loaded}, but its !range is of i{bits}"
     value = instr.types[0]
+    if not instr.has("!range has the load's shape"):
+        return
     if isinstance(value, ScalarType) != isinstance(loaded, ScalarType) or (
         isinstance(value, VectorType) and isinstance(loaded, VectorType) and value.count != loaded.count
     ):
@@ -150,7 +156,8 @@ def _pointer_cast(instr: Typed) -> Problems:
 def _pointer_offset(instr: Typed) -> Problems:
     pointer, offset = element(instr.types[0]), element(instr.types[2])
     assert isinstance(pointer, PointerType)
-    if differ(wanted := instr.context.pointers.offset_bits(pointer), instr.bits(offset)):
+    wanted = instr.context.pointers.offset_bits(pointer)
+    if differ(wanted, instr.bits(offset)) and instr.has("G_PTR_ADD's offset has the index size"):
         yield f"needs an offset of {wanted} bits for {pointer}, not {offset}"
 
 
@@ -178,13 +185,14 @@ def _lane_by_lane(instr: Typed) -> Problems:
 @_RULES.of("SCMP UCMP")
 def _three_way_compare(instr: Typed) -> Problems:
     yield from same_shape(*instr.types[:2])
-    if instr.bits(element(instr.types[0])) == 1:
+    if instr.bits(element(instr.types[0])) == 1 and instr.has("a comparison's result has 2 bits"):
         yield "needs a result of at least 2 bits"
 
 
 @_RULES.of("SHL LSHR ASHR ROTR ROTL")
 def _shift(instr: Typed) -> Problems:
-    if isinstance(instr.types[1], VectorType) != isinstance(instr.types[2], VectorType):
+    is_mixed = isinstance(instr.types[1], VectorType) != isinstance(instr.types[2], VectorType)
+    if is_mixed and ("ROT" in instr.name or instr.has("a shift is of scalars or of vectors")):
         yield "takes only scalars or only vectors"
 
 
@@ -212,7 +220,7 @@ def _within_register(instr: Typed) -> Problems:
 
 @_RULES.of("BSWAP")
 def _byte_swap(instr: Typed) -> Problems:
-    if (instr.bits(element(instr.types[0])) or 0) % 16:
+    if (instr.bits(element(instr.types[0])) or 0) % 16 and instr.has("G_BSWAP swaps whole pairs"):
         yield "needs a multiple of 16 bits"
 
 
@@ -224,7 +232,7 @@ def _intrinsic(instr: Typed) -> Problems:
     assert isinstance(intrinsic, Intrinsic)
     context = instr.context
     properties = context.llvm.intrinsics().properties(intrinsic.name) or ()
-    is_convergent = "convergent" in properties and "G_INTRINSIC_CONVERGENT" in context.target.opcodes
+    is_convergent = "convergent" in properties and instr.has("intrinsics are convergent by their opcode")
     wanted = f"G_INTRINSIC{'_CONVERGENT' * is_convergent}{'_W_SIDE_EFFECTS' * ('memory' in properties)}"
     if instr.name != wanted:
         yield f"does not fit the attributes of {intrinsic.name}, which needs {wanted}"

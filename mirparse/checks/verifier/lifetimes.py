@@ -68,7 +68,7 @@ def _check_liveins(context: Context, found: Definedness) -> None:
     for block in function.blocks:
         is_entered = block is function.blocks[0] or bool(block.label.flags & ENTERED_FROM_OUTSIDE)
         for register in (each.register for each in block.liveins):
-            if register == NO_REGISTER and context.has("no live-in is $noreg"):
+            if register == NO_REGISTER:
                 report(block, register, "$noreg cannot be live-in")
             elif (
                 has_phis
@@ -82,11 +82,7 @@ def _check_liveins(context: Context, found: Definedness) -> None:
         message = f"{livein.register} is not live out of {source.ref}"
         message += f", which ends it{_on_line(kill)}" if kill else ""
         # llc holds only a register that overlaps no other, such as one of flags, to this.
-        if (
-            name not in target.allocatable
-            and len(target.overlaps(name)) == 1
-            and context.has("a live-in is live out")
-        ):
+        if name not in target.allocatable and len(target.overlaps(name)) == 1:
             report(block, livein.register, message)
         elif block.label.flags.isdisjoint(ENTERED_FROM_OUTSIDE):
             report(block, livein.register, message, severity="warning")

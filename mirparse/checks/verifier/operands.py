@@ -1,7 +1,6 @@
 """Each instruction's operands against what its opcode wants."""
 
 from collections.abc import Iterator
-from operator import attrgetter
 
 from mirparse.checks.verifier.context import Complaint, Context
 from mirparse.checks.verifier.generic import generic_complaints
@@ -54,7 +53,9 @@ class Operands:
                 self.context.report("bad-operand", instr, *complaint, fix)
         if "!dbg" in self.context.ir.header(function.name):
             self._check_numbers()
-        if inventory.virtual_operands and any(map(attrgetter("bundled"), inventory.blocks)):
+        if any(each.bundled for each in inventory.blocks) and self.context.has(
+            "ties in bundles are two-address"
+        ):
             self._check_bundled_ties()
 
     def _check_numbers(self) -> None:
@@ -165,7 +166,8 @@ class Operands:
         elif "variadic" not in properties and not (
             is_implicit(operand) or isinstance(operand, _MAY_BE_EXTRA)
         ):
-            return f"is one too many, as it takes {description.operand_count}"
+            if register or self.context.has("no operand is one too many"):
+                return f"is one too many, as it takes {description.operand_count}"
         elif register and not register.is_implicit and register.tied_to in range(description.def_count):
             return f"cannot be tied to operand {register.tied_to}, unless it is implicit"
         return None
@@ -176,7 +178,11 @@ class Operands:
         context, function, file = self.context, self.function, self.context.file
         wanted = [each for each in map(file.register_class, info.classes) if each]
         names = " or ".join(info.classes)
-        if "debug-use" in operand.flags and (operand.is_def or not instr.is_debug):
+        if (
+            "debug-use" in operand.flags
+            and (operand.is_def or not instr.is_debug)
+            and context.has("debug-use is for debug instructions")
+        ):
             return "cannot be 'debug-use', which is for what debug instructions read"
         if operand.register == NO_REGISTER:
             return None
@@ -190,7 +196,12 @@ class Operands:
                 else None
             )
         its_class, bank, type = context.facts(operand)
-        if operand.is_undef and operand.is_def and not operand.subregister:
+        if (
+            operand.is_undef
+            and operand.is_def
+            and not operand.subregister
+            and context.has("no whole def is undef")
+        ):
             return "defines a whole virtual register, so it cannot be 'undef'"
         if its_class is None:
             if operand.is_undef:

@@ -60,6 +60,8 @@ def _copy_of_lanes(context: Context, operands: Sequence[Operand]) -> Complaints:
 
 
 def _sequence(context: Context, operands: Sequence[Operand]) -> Complaints:
+    if not context.has("REG_SEQUENCE takes pairs"):
+        return
     defined, *pairs = operands
     if len(pairs) % 2:
         yield "instruction", "REG_SEQUENCE takes pairs of a register and a subregister index"
@@ -78,7 +80,9 @@ def _insertion(context: Context, operands: Sequence[Operand]) -> Complaints:
     inserted, index = operands[2], context.file.index(_index_name(context, operands[3]) or "")
     if not (isinstance(inserted, RegisterOperand) and index and index.size):
         return
-    if (_least_bits(context, inserted) or 0) > index.size:
+    if (_least_bits(context, inserted) or 0) > index.size and context.has(
+        "INSERT_SUBREG's value fits the index"
+    ):
         yield 2, f"{inserted.register} has more bits than the subregister {index.name}"
 
 

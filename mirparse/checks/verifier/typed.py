@@ -12,7 +12,7 @@ class Typed:
     """`types` are those of the operands that have one, which each that has a type variable does."""
 
     def __init__(self, context: Context, content: Instruction, types: list[LowLevelType | None]) -> None:
-        self.context, self.bits = context, context.bits
+        self.context, self.bits, self.has = context, context.bits, context.has
         self.name, self.operands, self.accesses = content.opcode, content.operands, content.memory_operands
         self.def_count = content.leading_defs()
         self.types = [each for each in types if each]

@@ -16,7 +16,9 @@ def _gather(instr: Typed) -> Problems:
         if instr.differ_in_size(whole, part, count):
             yield f"cannot make {whole} from {count} of {part}"
     elif isinstance(part, VectorType):
-        if (whole.count, whole.scalable) != (count * part.count, part.scalable) or count < 2:
+        if (whole.count, whole.scalable) != (count * part.count, part.scalable) or (
+            count < 2 and instr.has("G_CONCAT_VECTORS has two sources")
+        ):
             yield f"cannot make {whole} from {count} of {part}"
     elif instr.name == "G_BUILD_VECTOR":
         if (whole.element, whole.count) != (part, count):
@@ -41,7 +43,7 @@ def _scatter(instr: Typed) -> Problems:
 @VECTOR_RULES.of("EXTRACT_VECTOR_ELT INSERT_VECTOR_ELT")
 def _element_access(instr: Typed) -> Problems:
     wanted = instr.context.target.conventions.vector_index_bits or instr.bits(PointerType(0))
-    if differ(instr.bits(instr.types[-1]), wanted):
+    if differ(instr.bits(instr.types[-1]), wanted) and instr.has("a vector's index has the target's size"):
         yield f"needs an index of {wanted} bits, not {instr.types[-1]}"
 
 
