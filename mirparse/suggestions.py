@@ -10,11 +10,11 @@ def did_you_mean(name: str, known: Iterable[str], sigil: str = "") -> str:
     return Suggester().suggest(name, known, sigil)
 
 
-def most_alike(text: str, others: Sequence[str]) -> str | None:
-    """The first of those that have the most in common with the text, however little that is."""
+def most_alike(text: str, others: Sequence[str], least_percent: int = 0) -> str | None:
+    """The first of the others that have the most in common with the text."""
     from rapidfuzz import fuzz, process
 
-    found = process.extractOne(text, others, scorer=fuzz.ratio)
+    found = process.extractOne(text, others, scorer=fuzz.ratio, score_cutoff=least_percent)
     return found and found[0]
 
 

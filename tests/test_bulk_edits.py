@@ -5,7 +5,7 @@ from support import CORPUS_FILES, calls_made, function, mir, read
 
 import mirparse as m
 from mirparse.core import rewriting
-from mirparse.core.printing import repairs, written_body
+from mirparse.core.printing import repairs
 from mirparse.syntax import patching
 
 
@@ -31,8 +31,6 @@ def test_the_short_cuts_change_nothing(path, monkeypatch):
     quick = shuffled(m.parse(read(path)))
     monkeypatch.setattr(rewriting, "_SCANNED_PER_NAME", 0)
     monkeypatch.setattr(patching, "_swapped", lambda *_: None)
-    monkeypatch.setattr(written_body, "_untouched_lines", lambda _: "")
-    monkeypatch.setattr(repairs, "_may_lack_statements", lambda _: True)
     monkeypatch.setattr(repairs, "_is_stated", lambda *_: False)
     assert shuffled(m.parse(read(path))) == quick
 
@@ -63,3 +61,19 @@ def test_too_many_joined_lines_are_refused_at_once(piece):
         (error.code, error.line) == ("limit", 5) and "limit of 100" in error.message and str(module) == text
     )
     assert calls_made(lambda: m.parse_partial(joined(2000))) < 2 * calls_made(lambda: m.parse_partial(text))
+
+
+@pytest.mark.parametrize(
+    "take", [lambda instr: instr, m.MachineInstr.copy, lambda instr: instr.erase() or instr]
+)
+def test_an_instruction_takes_its_registers_classes_to_another_function(take):
+    old = function("%0:gr32 = A\n%1:_(s8) = B\n%2 = C %0, %1", "registers: [{id: 2, class: gr64}]")
+    new = function("D")
+    new.blocks[0].instructions.append(take(old.blocks[0].instructions[2]))
+    assert "%2:gr64 = C %0:gr32, %1:_(s8)" in str(new)
+
+
+def test_a_register_that_the_other_function_has_keeps_its_class_there():
+    old, new = function("bb.5:\n  %0:gr32 = A\nbb.6:\n  B %0"), function("%0:gr8 = D")
+    new.blocks.append(old.blocks[1])
+    assert new.register_info("%0").class_or_bank == "gr8" and "B %0\n" in str(new)

@@ -43,6 +43,14 @@ CASES = [
     (f"{LLC} -o /dev/null %s | FileCheck %s", "CHECK-NOT: NOOP", "fails"),
     (f"{LLC} -o /dev/null %s | FileCheck %s --allow-empty", "CHECK-NOT: NOOP", "passes"),
     (f"{LLC} -o - %s | FileCheck %s", "CHECK-NEXT: NOOP", "fails"),
+    (f"{LLC} -o - %s | FileCheck %s -DA=NOOP -DA=RET", "CHECK: [[A]]", "passes"),
+    (f"{LLC} -o - %s | FileCheck %s -D A=NOOP", "CHECK: [[A]]", "not run"),
+    (f"{LLC} -o - %s | FileCheck %s", "CHECK: {{[[:<:]]}}NOOP{{[[:>:]]}}", "passes"),
+    (f"{LLC} -o - %s | FileCheck %s", "CHECK: NO{{[[:<:]]}}OP", "fails"),
+    (f"{LLC} -o - %s | FileCheck %s", "CHECK: NO{{.*?}}", "fails"),
+    ("mkdir %t/a/b", "", "fails"),
+    ("mkdir -p %t/a/b\nrm -f %t/a", "", "fails"),
+    ("mkdir -p %t/a/b\nrm -rf %t/a", "", "passes"),
     (f"{LLC} -o - %s | FileCheck %s", "CHECK: NOOP|CHECK_NEXT: INT3", "fails"),
     (f"{LLC} -o - %s | FileCheck %s", "CHECK: NOOP|CHECK:", "fails"),
     (f"{LLC} -o - %s | FileCheck %s", "CHECK: NOOP{{", "fails"),
@@ -301,12 +309,33 @@ def test_a_test_that_is_meant_to_fail_keeps_its_fault():
     assert "savePoint: ''" not in text and "MOV32r0\n" in text and verdict(text).result == "passes"
 
 
-def test_a_failed_selection_is_no_crash_any_more():
+def test_functions_that_the_pass_makes_keep_their_assertions():
+    twice = "$w8 = ORRWri $wzr, 1\n" * 6 + "RET undef $lr"
+    run = "# RUN: llc -mtriple=aarch64 -run-pass=machine-outliner -o - %s | FileCheck %s\n"
+    first = mir(twice, "tracksRegLiveness: true\nmachineFunctionInfo: { hasRedZone: false }")
+    last = first.replace("name: f", "name: g").replace(
+        "RET", "; CHECK-LABEL: name: OUTLINED_FUNCTION_0\n  RET"
+    )
+    module = m.parse(NOTE + run + first + last)
+    m.update_checks(module, "llc-22")
+    assert str(module).partition("name: OUTLINED_FUNCTION_0")[2].count("CHECK-NEXT:   $w8") == 6
+    assert passes(str(module))
+
+
+def test_fixing_tells_of_a_failing_test_that_it_leaves_alone(tmp_path):
+    (tmp_path / "t.mir").write_text(COPY.replace("MOV32rr", "MOV64rr"))
+    done = command(tmp_path, "--check", "--fix", "--llvm", "22", *RUN)
+    assert done.returncode == 1 and "1 still fail" in done.err
+
+
+def test_a_failed_selection_is_no_crash_any_more(tmp_path):
     run = f"# RUN: not --crash {LLC.replace('none', 'legalizer')} -o - %s 2>&1 | FileCheck %s\n"
     text = (
         run + "# CHECK: LLVM ERROR: unable to legalize instruction\n" + mir("%0:_(s64) = G_READSTEADYCOUNTER")
     )
-    assert [verdict(each).result for each in (text, fixed(text))] == ["fails", "passes"]
+    assert fixed(text) == text  # with no llc to ask
+    (path := tmp_path / "t.mir").write_text(text)
+    assert "1 mended" in command(path, "--check", "--fix", "--llvm", "22", "-i", *RUN).err
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,9 @@ class Step:
             touched |= inflow[number]
         now = dict(touched)
         transfer(now, self.removed, self.added)
-        changes = dict(now.items() - touched.items()) | dict.fromkeys(touched.keys() - now.keys(), 0)
+        # New keys come in the order of `added`, so that what is printed does not hang on their hashes.
+        candidates = (*self.added, *touched.keys() & self.removed.keys())
+        changes = {key: now.get(key, 0) for key in candidates if now.get(key) != touched.get(key)}
         self.outflow = _amended(inflow, changes)
         return self.outflow != old
 

@@ -38,8 +38,14 @@ def known_codes(given: Iterable[str]) -> frozenset[str]:
 
 
 def examine(
-    text: str, filename: str, llvm: LLVMLike, triple: str | None, ignore: frozenset[str]
+    text: str,
+    filename: str,
+    llvm: LLVMLike,
+    triple: str | None,
+    ignore: frozenset[str],
+    will_run: bool = False,
 ) -> Examination:
+    """`will_run` says that the test is run after it is fixed."""
     module, errors = parse_partial(text, filename, llvm=llvm)
     if triple:
         module.triple = triple
@@ -59,7 +65,10 @@ def examine(
             check_directives(module, module.llvm, report)
     if report.fixes and is_meant_to_fail(text):
         report.withdraw_fixes(_may_be_under_test)
-    return Examination(module, report, lambda text: examine(text, filename, llvm, triple, ignore))
+    # A file that loads may be a test that passes, and only a run can tell.
+    if not will_run and all(each.code == "old-directive" for each, _ in report.fixes):
+        report.withdraw_fixes(lambda *_: True)
+    return Examination(module, report, lambda text: examine(text, filename, llvm, triple, ignore, will_run))
 
 
 def _may_be_under_test(diagnostic: Diagnostic, node: Node | None) -> bool:

@@ -70,18 +70,18 @@ def _apply(examination: Examination, causes: dict[int, Diagnostic]) -> list[Diag
     """Gives a warning for each directive that may now be stale."""
     if not examination.report.fixes:
         return []
-    test = EditedTest(examination.module)
     changes: dict[MachineFunction | None, dict[Change, Diagnostic]] = {}
     by_node: dict[object, Diagnostic] = {}
-    for diagnostic, node in examination.report.fixes:
-        fix = diagnostic.fix
-        assert fix and fix.apply
-        fix.apply()
-        if isinstance(node, MachineInstr):
-            by_node.setdefault(node, diagnostic)
-        if fix.in_directives:
-            for scope in (_function_at(examination, diagnostic.span), None):
-                changes.setdefault(scope, {}).setdefault(fix.in_directives, diagnostic)
+    with EditedTest(examination.module) as test:
+        for diagnostic, node in examination.report.fixes:
+            fix = diagnostic.fix
+            assert fix and fix.apply
+            fix.apply()
+            if isinstance(node, MachineInstr):
+                by_node.setdefault(node, diagnostic)
+            if fix.in_directives:
+                for scope in (_function_at(examination, diagnostic.span), None):
+                    changes.setdefault(scope, {}).setdefault(fix.in_directives, diagnostic)
     for directive in test.directives:
         if cause := by_node.get(test.tied_instruction(directive)):
             causes.setdefault(directive.line or 0, cause)

@@ -60,7 +60,9 @@ def settled(
         return lit.Settled.unchecked(original, text, warnings)
     test = lit_test(job, path, original, is_ir)
     try:
-        return lit.settle_text(test, text, warnings, options.llvm, options.update_checks)
+        return lit.settle_text(
+            test, text, warnings, options.llvm, options.update_checks, always_runs=options.fix
+        )
     except lit.UpdateError as error:
         raise FileError(error) from None
 

@@ -51,6 +51,7 @@ class MachineBasicBlock(Node):
 
     __slots__ = ("_instructions", "_label", "_liveins", "_other_lists", "_shares", "_successors", "_written")
 
+    _owner: "BlockList | None"
     _label: Label
     _instructions: InstructionList
     _successors: tuple[Successor, ...] | None
@@ -203,22 +204,22 @@ class MachineBasicBlock(Node):
     def move_end(self, first: MachineInstr, to: "MachineBasicBlock") -> None:
         """Move `first` and all below it to the end of another block, with the comments among them."""
         start = self._instructions.index(first)
-        moved, function, tail = self._instructions[start:], self.function, self._written.tail
-        self._written.tail = ""
+        function, tail = self.function, self._exchange_tail("")
         if function and function is to.function and not (to._instructions or first.bundled):
-            # They stay in the function, so nothing need be told of each.
-            del self._instructions._items[start:]
-            to._instructions._load(moved)._ranked = True
+            self._instructions._hand_over(start, to._instructions)  # they stay in the function
             function._usage.move_branches(self, to)
         else:
-            aboves = [instr._above for instr in moved]
-            for instr in moved:
-                instr._above = ""
+            aboves = {instr: instr._exchange_above("") for instr in self._instructions[start:]}
             del self._instructions[start:]
-            to._instructions.extend(moved)
-            for instr, above in zip(moved, aboves, strict=True):
-                instr._above = above
-        to._written.tail = comments.joined(to._written.tail, tail)
+            to._instructions.extend(aboves)
+            for instr, above in aboves.items():
+                instr._exchange_above(above)
+        to._exchange_tail(comments.joined(to._written.tail, tail))
+
+    def _exchange_tail(self, trivia: comments.Trivia) -> comments.Trivia:
+        """Puts other lines below its last instruction, and gives those that stood there."""
+        old, self._written.tail = self._written.tail, trivia
+        return old
 
     def branches(self) -> list[MachineInstr]:
         """Its instructions that name a block, but for PHIs, in order."""
@@ -337,6 +338,7 @@ class BlockList(KeyedList[MachineBasicBlock, str]):
     """A function's blocks in layout order. `get(number)` finds one by its number."""
 
     __slots__ = ("_next_number",)
+    _parent: "MachineFunction"
 
     def __init__(self, parent: "MachineFunction") -> None:
         super().__init__(parent)

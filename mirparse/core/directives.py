@@ -46,7 +46,7 @@ class Directive:
         self._head = head[0], head.start()
         self._above: Directive | None = None  # in the file, whatever its prefix
         self._below: Directive | None = None
-        self._read: tuple[str, _Line | None] = "", None  # a pattern, and what it spells
+        self._read: tuple[str, DirectiveLine | None] = "", None  # a pattern, and what it spells
 
     @property
     def kind(self) -> str:
@@ -100,11 +100,11 @@ class Directive:
         return place and place[0].line_number(place[1])
 
     @property
-    def _line(self) -> "_Line | None":
+    def _line(self) -> "DirectiveLine | None":
         """It is read again whenever the pattern has changed by other means."""
         if (pattern := self.pattern) != self._read[0]:
             spelled = spelled_instruction(pattern) if self.kind != "SAME" else None
-            self._read = pattern, _Line(self, spelled) if spelled else None
+            self._read = pattern, DirectiveLine(self, spelled) if spelled else None
         return self._read[1]
 
     @property
@@ -195,10 +195,11 @@ def _link(*chain: Directive | None) -> None:
             above._below, below._above = below, above
 
 
-class _Line(NodeList[MachineInstr, str]):
+class DirectiveLine(NodeList[MachineInstr, str]):
     """Holds a directive's instruction as a block would, and writes each edit back to the comment."""
 
     __slots__ = ("directive", "instr", "spelled", "unseen_defs")
+    _parent: None
     _parser = CHECK
 
     def __init__(self, directive: Directive, spelled: SpelledInstruction) -> None:
@@ -214,7 +215,7 @@ class _Line(NodeList[MachineInstr, str]):
     def _target(self) -> "Target | None":
         return (self.directive.function or self.directive._module).target
 
-    def _watcher(self) -> "_Line":
+    def _watcher(self) -> "DirectiveLine":
         return self
 
     def _leaving(self, node: Node) -> None:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from mirparse.core.instruction import MachineInstr
 from mirparse.values.operands import BlockRef
 from mirparse.values.statements import CERTAINTY, DEBUG_OPCODES, PHIS, scaled_weights
 
 if TYPE_CHECKING:
     from mirparse.core.block import MachineBasicBlock
     from mirparse.core.function import MachineFunction
-    from mirparse.core.instruction import MachineInstr
 
 _SHORT = 100  # instructions
 _NOT_CODE = DEBUG_OPCODES | {"PSEUDO_PROBE"}
@@ -84,10 +84,8 @@ def in_edges(block: "MachineBasicBlock") -> list[Edge]:
 def naming_blocks(function: "MachineFunction", number: int) -> "Iterator[MachineBasicBlock]":
     """The blocks that name a block, in an operand or as a successor."""
     for node in function._usage.nodes("named", f"%bb.{number}"):
-        if (
-            block := node if hasattr(node, "_label") else getattr(node._owner, "_parent", None)
-        ) in function.blocks:
-            yield block  # type: ignore[misc]
+        if (block := node.block if isinstance(node, MachineInstr) else node) in function.blocks and block:
+            yield block
 
 
 def _shares(block: "MachineBasicBlock") -> dict[int, list[float]]:

@@ -28,7 +28,7 @@ from mirparse.values.statements import PHIS
 from mirparse.values.types import LowLevelType
 
 if TYPE_CHECKING:
-    from mirparse.core.module import Module
+    from mirparse.core.module import FunctionList, Module
     from mirparse.targets import Target
 
 T = TypeVar("T")
@@ -40,6 +40,7 @@ class MachineFunction(FunctionKeys):
     """One function. Keyword arguments set its keys: `MachineFunction("f", tracks_reg_liveness=True)`."""
 
     __slots__ = ("_blocks", "_calls_by_number", "_usage", "_written")
+    _owner: "FunctionList | None"
 
     def __init__(self, name: str, blocks: Iterable[MachineBasicBlock | str] = (), **keys: object) -> None:
         self._start(WrittenDocument())

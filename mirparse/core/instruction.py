@@ -32,7 +32,9 @@ from mirparse.values.statements import (
 
 if TYPE_CHECKING:
     from mirparse.core.block import MachineBasicBlock
+    from mirparse.core.directives import DirectiveLine
     from mirparse.core.function import MachineFunction
+    from mirparse.core.instruction_list import InstructionList
     from mirparse.targets import Opcode, Target
 
 
@@ -48,10 +50,13 @@ class MachineInstr(Node):
         "_joined",
         "_line",
         "_offset",
+        "_origin",
         "_source",
     )
     __match_args__ = ("opcode", "operands")
 
+    _owner: "InstructionList | DirectiveLine | None"
+    _origin: "MachineFunction | None"  # that it was taken or copied from, until it is in a function again
     _content: Instruction
     _comment: str
     _above: Trivia
@@ -76,7 +81,7 @@ class MachineInstr(Node):
 
     def _start(self, content: Instruction, comment: str = "") -> Self:
         self._content, self._comment = content, comment
-        self._owner = self._bundle = self._line = self._source = self._dump = None
+        self._owner = self._bundle = self._line = self._source = self._dump = self._origin = None
         self._above, self._joined, self._offset = "", False, 0
         return self
 
@@ -89,8 +94,34 @@ class MachineInstr(Node):
     def copy(self) -> Self:
         copy = object.__new__(type(self))._start(self._content, self._comment)
         copy._line, copy._source, copy._offset = self._line, self._source, self._offset
-        copy._dump = self._dump
+        copy._dump, copy._origin = self._dump, self.function if self.block else self._origin
         return copy
+
+    def __getstate__(self) -> tuple[None, dict[str, object]]:
+        return None, super().__getstate__()[1] | {"_origin": None}
+
+    # What its list and its function do to it. They set no field of it but through these.
+
+    def _exchange_origin(self, function: "MachineFunction | None") -> "MachineFunction | None":
+        old, self._origin = self._origin, function
+        return old
+
+    def _exchange_above(self, trivia: Trivia) -> Trivia:
+        """Puts other lines above it, and gives those that stood there."""
+        old, self._above = self._above, trivia
+        return old
+
+    def _enter_bundle(self, bundle: object, is_joined: bool) -> None:
+        self._bundle, self._joined = bundle, is_joined
+
+    def _bundle_to_join(self) -> object:
+        """Its bundle, which is a new one if it is in none."""
+        self._bundle = self._bundle or object()
+        return self._bundle
+
+    def _take_content(self, content: Instruction) -> None:
+        """Unlike assigning `content`, this tells no one."""
+        self._content = content
 
     @property
     def _written(self) -> WrittenLine | None:
@@ -248,7 +279,7 @@ class MachineInstr(Node):
         if (owner := self._owner) is None:
             return None
         if (block := owner._parent) is None:
-            return cast("MachineFunction | None", owner.directive.function)
+            return cast("DirectiveLine", owner).directive.function
         return None if block._owner is None else block._owner._parent
 
     @property
@@ -309,17 +340,14 @@ class MachineInstr(Node):
 
     @bundled.setter
     def bundled(self, bundled: bool) -> None:
-        if self.block is None:
+        if (block := self.block) is None:
             self._joined = bundled  # it joins whatever it is put after
-        elif bundled != self._joined and (position := self._owner.index(self)):
-            previous, members = self._owner[position - 1], self.bundle()
-            if bundled and previous._bundle is None:
-                previous._bundle = object()
-            bundle = previous._bundle if bundled else object()
+        elif bundled != self._joined and (position := block.instructions.index(self)):
+            members = self.bundle()
+            bundle = block.instructions[position - 1]._bundle_to_join() if bundled else object()
             with self._changing():
                 for member in members[members.index(self) :]:
-                    member._bundle = bundle
-                self._joined = bundled
+                    member._enter_bundle(bundle, bundled or member is not self)
 
     def bundle(self) -> list["MachineInstr"]:
         """The bundle that this is part of, head first; only itself if there is none."""

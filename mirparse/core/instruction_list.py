@@ -9,6 +9,7 @@ from mirparse.core.instruction import MachineInstr
 from mirparse.core.sequences import NodeList
 
 if TYPE_CHECKING:
+    from mirparse.core.block import MachineBasicBlock
     from mirparse.targets import Target
 
 
@@ -16,6 +17,7 @@ class InstructionList(NodeList[MachineInstr, str]):
     """A block's instructions, bundle members included."""
 
     __slots__ = ()
+    _parent: "MachineBasicBlock"
 
     @property
     def _target(self) -> "Target | None":
@@ -43,19 +45,19 @@ class InstructionList(NodeList[MachineInstr, str]):
         following = self._items[stop] if stop < len(self._items) else None
         if len(old) == len(items) == 1:  # a replacement takes the place as it is, so that swaps work
             place = old[0]._bundle, old[0]._joined
-            old[0]._joined = False
-            items[0]._bundle, items[0]._joined = place
+            _unjoin(old[0])
+            items[0]._enter_bundle(*place)
         else:
             self._enter_bundles(start, old, items, following)
         if len(old) == len(items):
-            for instr, above in zip(items, list(map(_take_trivia, old)), strict=True):
-                instr._above = above
+            for instr, above in zip(items, [each._exchange_above("") for each in old], strict=True):
+                instr._exchange_above(above)
         else:
             self._pass_on_trivia(old, items, following)
 
     def _attach(self, item: MachineInstr) -> None:
         if function := self._parent.function:
-            item._content = function._with_current_names(item._content)
+            item._take_content(function._with_current_names(item.content))
 
     def _enter_bundles(
         self, start: int, old: list[MachineInstr], new: list[MachineInstr], following: MachineInstr | None
@@ -71,22 +73,20 @@ class InstructionList(NodeList[MachineInstr, str]):
             surrounding.append(following._bundle if following and following._joined else None)
         for instr in new:
             ahead = surrounding.pop()
-            if instr not in staying and previous:
-                if instr._joined and previous._bundle is None:
-                    previous._bundle = object()
-                if instr._joined or inside is not None or (ahead is not None and ahead is previous._bundle):
-                    instr._bundle, instr._joined = previous._bundle, True
+            is_inside = inside is not None or (previous and ahead is not None and ahead is previous._bundle)
+            if instr not in staying and previous and (instr._joined or is_inside):
+                instr._enter_bundle(previous._bundle_to_join(), True)
             previous = instr
         for instr in set(old) - staying:
-            instr._joined = False
+            _unjoin(instr)
 
     def _rejoin(self, start: int, stop: int) -> None:
         """Members of one bundle are joined wherever they meet, so a bundle survives a move."""
         if not start and self._items:
-            self._items[0]._joined = False
+            _unjoin(self._items[0])
         for previous, instr in pairwise(self._items[max(start - 1, 0) : stop]):
             meets = instr._bundle is not None and instr._bundle is previous._bundle
-            instr._joined = meets and (instr._joined or instr.opcode != "BUNDLE")
+            instr._enter_bundle(instr._bundle, meets and (instr._joined or instr.opcode != "BUNDLE"))
 
     def _pass_on_trivia(
         self, old: list[MachineInstr], new: list[MachineInstr], following: MachineInstr | None
@@ -95,17 +95,16 @@ class InstructionList(NodeList[MachineInstr, str]):
         staying = set(new).intersection(old)
         orphans: list[Trivia] = []
         for instr in old:
-            orphans.append(_take_trivia(instr))
+            orphans.append(instr._exchange_above(""))
             if instr in staying:
-                instr._above, orphans = comments.joined(*orphans), []
-        if not any(orphans):
-            return
-        if heir := new[0] if new and not staying else following:
-            heir._above = comments.joined(*orphans, heir._above)
-        else:
-            self._parent._written.tail = comments.joined(*orphans, self._parent._written.tail)
+                instr._exchange_above(comments.joined(*orphans))
+                orphans = []
+        if any(orphans):
+            heir = new[0] if new and not staying else following
+            exchange = heir._exchange_above if heir else self._parent._exchange_tail
+            exchange(comments.joined(*orphans, exchange("")))
 
 
-def _take_trivia(instr: MachineInstr) -> Trivia:
-    above, instr._above = instr._above, ""
-    return above
+def _unjoin(instr: MachineInstr) -> None:
+    """It stays a member of its bundle, and joins it again wherever they meet."""
+    instr._enter_bundle(instr._bundle, False)

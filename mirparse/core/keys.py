@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar, dataclass_transform, o
 from mirparse.container import layout
 from mirparse.container.nodes import FlowMap, Tree
 from mirparse.core.kinds import TREE, AnyKind, Fragment, Kind, ListOf
-from mirparse.core.sequences import KeyedList, Node, ValueList, Watcher
+from mirparse.core.sequences import KeyedList, Node, ValueList
 from mirparse.core.written import Path
 from mirparse.diagnostics import Span
 from mirparse.targets.releases import OLDEST, TRUNK
@@ -39,6 +39,7 @@ class Records(Kind["RecordList[Record]"]):
         self.record = record
 
     def adopt(self, given: object, holder: Node) -> "RecordList[Record]":
+        assert isinstance(holder, Record)
         records = RecordList[Record](None, self.record)
         records[:] = given  # type: ignore[call-overload]
         records._parent = holder
@@ -218,17 +219,20 @@ class Record(Node):
         """Where it stood in the file; or the value that these keys and indices lead to."""
         return self._span(path, with_key)
 
-    def _holder_and_value(self) -> tuple[object, object]:
-        """What it stands in, and the value of that one's key: its list, or itself."""
-        owner = self._owner
-        return (owner._parent, owner) if isinstance(owner, RecordList) else (owner, self)
+    def _holder_and_value(self) -> tuple["Record | None", object]:
+        """The record that it stands in, and the value of that one's key: its list, or itself."""
+        if isinstance(owner := self._owner, RecordList):
+            return owner._parent, owner
+        return owner if isinstance(owner, Record) else None, self
 
     def _span(self, path: Path, with_key: bool) -> Span:
         holder, held = self._holder_and_value()
-        if not isinstance(holder, Record):
+        if holder is None:
             return Span()
         name = next((name for name, each in holder._keys.items() if each is held), "")
-        return holder._span((name, *([] if held is self else [self._owner.index(self)]), *path), with_key)
+        return holder._span(
+            (name, *([held.index(self)] if isinstance(held, RecordList) else []), *path), with_key
+        )
 
     def fragments(self) -> Iterator[tuple[Path, Value]]:
         """Each fragment of MIR in its own known keys, with the path to it."""
@@ -281,13 +285,21 @@ class Record(Node):
 
     def _assign(self, name: str, held: object) -> None:
         """An id or a name is assigned through the function, so that references follow."""
-        root: Any = self if name in ("id", "name") and name in self.KEYS else None
-        while root is not None and not hasattr(root, "_relabel"):
-            root = root._parent if isinstance(root, RecordList) else root._owner
-        if root is not None and root is not self:
-            root._relabel(self, name, held)
-        else:
+        root = self
+        while (
+            name in ("id", "name")
+            and name in self.KEYS
+            and (outer := root._holder_and_value()[0]) is not None
+        ):
+            root = outer
+        if root is self:
             self._store(name, held)
+        else:
+            root._relabel(self, name, held)
+
+    def _relabel(self, record: "Record", key: str, held: object) -> None:
+        """Assigns the id or the name of a record within this one."""
+        record._store(key, held)
 
     def _store(self, name: str, held: object) -> None:
         old = self._keys.get(name, self._implied.pop(name, None) if self._implied else None)
@@ -404,6 +416,7 @@ class RecordList(KeyedList[R, R]):
     """The items of a list key. `get(id)` finds one in constant time."""
 
     __slots__ = ("_type",)
+    _parent: Record | None
 
     def __init__(self, parent: Record | None, type: type[Record] = Record) -> None:
         super().__init__(parent)
@@ -415,9 +428,6 @@ class RecordList(KeyedList[R, R]):
     def __setstate__(self, state: Any) -> None:
         super().__setstate__(state[:2])
         self._type = state[2]
-
-    def _watcher(self) -> Watcher | None:
-        return None if self._parent is None else self._parent._watcher()
 
     def _splice(self, start: int, stop: int, items: list[R]) -> None:
         if self._parent is not None:

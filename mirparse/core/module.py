@@ -304,6 +304,7 @@ class FunctionList(KeyedList[MachineFunction, str]):
     """A module's functions. `get(name)` finds one in constant time."""
 
     __slots__ = ()
+    _parent: Module
 
     def _coerce(self, item: object) -> MachineFunction:
         if isinstance(item, str):

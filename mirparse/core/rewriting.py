@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from mirparse.core import mentions
 from mirparse.core.instruction import MachineInstr
-from mirparse.core.keys import Record
+from mirparse.core.keys import Record, RecordList
 from mirparse.core.parts import OperandLike, as_operand
+from mirparse.core.records import Constant, FixedStackObject, JumpTableEntry, RegisterEntry, StackObject
 from mirparse.core.sequences import Node
+from mirparse.memo import IdentityMemo
 from mirparse.targets.conventions import BLOCK_NUMBER_KEYS
-from mirparse.values.base import Change, Value, maker
+from mirparse.values.base import Change, Value
 from mirparse.values.operands import BlockRef
 from mirparse.values.references import referent, retargeted
 from mirparse.values.registers import PhysicalRegister, Register, RegisterOperand, VirtualRegister
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 Moves = Sequence[tuple[Register, Register]]  # from old to new
 
 _SCANNED_PER_NAME = 50  # instructions; up to this, looking at each is cheaper than building the index
+_NUMBERED = (RegisterEntry, FixedStackObject, StackObject, Constant, JumpTableEntry)
 _PLAIN = frozenset({int, bool, str})
 
 
@@ -62,27 +65,20 @@ def rewrite_mentions(function: "MachineFunction", names: Collection[str], change
             node._rewrite(change)
         elif (content := rewritten(node._content)) is not node._content:
             with node._changing():
-                node._content = content
+                node._take_content(content)
 
 
 def _once_for_each(change: Change) -> Callable[[Instruction], Instruction]:
     """Like `Instruction.rewrite`, but an operand that many share is rewritten once, and stays shared."""
-    done: dict[int, Any] = {}
-    originals: list[Value] = []  # kept alive, so that no id is used again
-
-    def first_time(value: Value) -> Any:
-        originals.append(value)
-        return done.setdefault(id(value), value.rewrite(change))
+    once = IdentityMemo[Value, Any](lambda value: value.rewrite(change)).of
 
     def rewritten(old: Instruction) -> Instruction:
         parts = (*old.operands, old.attributes, *old.memory_operands)
-        new = [done.get(id(each)) or first_time(each) for each in parts]
+        new, count = list(map(once, parts)), len(old.operands)
         if all(map(is_, new, parts)):
             return old
-        count = len(old.operands)
-        return make(old.opcode, tuple(new[:count]), old.flags, new[count], tuple(new[count + 1 :]))
+        return Instruction(old.opcode, tuple(new[:count]), old.flags, new[count], tuple(new[count + 1 :]))
 
-    make = maker(Instruction)
     return rewritten
 
 
@@ -139,36 +135,38 @@ def renumber_blocks(function: "MachineFunction", numbers: Mapping[int, int]) -> 
             )
 
 
-def relabel(function: "MachineFunction", record: Any, key: str, held: object) -> None:
+def relabel(function: "MachineFunction", record: Record, key: str, held: object) -> None:
     """Assign the id or the name of a stack object, a constant, a jump table or a register's entry."""
-    if "id" in record._keys and held != record._keys.get(key):
+    if not isinstance(record, _NUMBERED) or "id" not in record:
+        record._store(key, held)
+        return
+    if held != record[key]:
         require_readable(function, [record.ref])
     if key == "name":
         name = record["name"]
         record._store(key, held)
         if record["name"] != name:
             function._refresh_names(record.ref)
-    elif key not in record._keys or not isinstance(held, int):
-        record._store(key, held)
-    elif held != record.id:
-        old: Value = record.ref
-        if record._owner.get(record.id) is not record:  # a copy that is about to get its own id
-            record._store(key, held)
-        elif record._owner.get(held) is not None:
-            raise ValueError(f"{retargeted(old, held)} is already in use")
-        elif _shares_its_id(record):
-            record._store(key, held)
-        elif isinstance(old, VirtualRegister):
+    elif isinstance(held, int) and held != record.id and _owns_its_id(record, held):
+        if isinstance(old := record.ref, VirtualRegister):
             rename_registers(function, {old: VirtualRegister(held)})
         else:
             _require_no_capture(function, [retargeted(old, held)])
             record._store(key, held)
             _retarget(function, {str(referent(old)): held})
+    else:
+        record._store(key, held)
 
 
-def _shares_its_id(record: Record) -> bool:
+def _owns_its_id(record: Record, wanted: int) -> bool:
+    """False for a copy that is about to get its own id. ValueError if the wanted one is taken."""
     records = record._owner
-    return len(records._by_key) < len(records) and sum(each["id"] == record["id"] for each in records) > 1
+    assert isinstance(records, RecordList) and isinstance(record, _NUMBERED)
+    if records.get(record.id) is not record:
+        return False
+    if records.get(wanted) is not None:
+        raise ValueError(f"{retargeted(record.ref, wanted)} is already in use")
+    return not (records._shares_keys and sum(each["id"] == record.id for each in records) > 1)
 
 
 def restate_register(

@@ -142,11 +142,17 @@ class Watcher(Protocol):
     def _reordered(self) -> None: ...
 
 
+class Parent(Protocol):
+    """What a list of nodes belongs to."""
+
+    def _watcher(self) -> Watcher | None: ...
+
+
 class Node:
     """Something mutable that stands in at most one place."""
 
     __slots__ = ("_owner", "_rank")
-    _owner: Any  # its list, the record that it is nested in, or None
+    _owner: "NodeList[Any, Any] | Node | None"  # its list, or the record that it is nested in
     _rank: int  # rises along the list, once the list has been asked for an index
 
     def erase(self) -> None:
@@ -235,7 +241,7 @@ class NodeList(ObservedList[N, G]):
 
     __slots__ = ("_copies_left", "_items", "_parent", "_ranked")
 
-    def __init__(self, parent: Any) -> None:
+    def __init__(self, parent: Parent | None) -> None:
         self._parent = parent
         self._items: list[N] = []
         self._ranked = False
@@ -244,7 +250,7 @@ class NodeList(ObservedList[N, G]):
     def __getstate__(self) -> tuple[object, list[N]]:
         return self._parent, self._items
 
-    def __setstate__(self, state: tuple[object, list[N]]) -> None:
+    def __setstate__(self, state: tuple[Parent | None, list[N]]) -> None:
         type(self).__init__(self, state[0])
         self._load(state[1])
 
@@ -254,6 +260,11 @@ class NodeList(ObservedList[N, G]):
         for item in items:
             item._owner = self
         return self
+
+    def _hand_over(self, start: int, to: Self) -> None:
+        """Moves its nodes from `start` on to an empty list. Nothing is told."""
+        to._load(self._items[start:])._ranked = self._ranked
+        del self._items[start:]
 
     def _contents(self) -> list[N]:
         return self._items
@@ -286,7 +297,7 @@ class NodeList(ObservedList[N, G]):
                 item = items[position] = item.copy()
             placed.add(id(item))
             if leaving.pop(id(item), None) is None:
-                if item._owner is not None:
+                if isinstance(item._owner, NodeList):
                     item._owner._leave_copy(item)
                 arriving.append(item)
         self._prepare(start, stop, items)
@@ -310,8 +321,7 @@ class NodeList(ObservedList[N, G]):
                     watcher._arrived(node)
 
     def _watcher(self) -> Watcher | None:
-        watcher: Watcher | None = self._parent._watcher()
-        return watcher
+        return None if self._parent is None else self._parent._watcher()
 
     def _prepare(self, start: int, stop: int, items: list[N]) -> None:
         """Called before `items` take the place of `self[start:stop]`."""
@@ -348,7 +358,7 @@ class KeyedList(NodeList[N, G]):
 
     __slots__ = ("_by_key", "_erased")
 
-    def __init__(self, parent: Any) -> None:
+    def __init__(self, parent: Parent | None) -> None:
         super().__init__(parent)
         self._by_key: dict[object, N] | None = None
         # A new node gets none of these keys, as references may be left.
@@ -362,15 +372,16 @@ class KeyedList(NodeList[N, G]):
             self._by_key = {self._key_of(item): item for item in self._items}
         return self._by_key.get(key)
 
+    @property
+    def _shares_keys(self) -> bool:
+        """Whether two nodes may have one key, as they do halfway through a swap."""
+        return self._by_key is None or len(self._by_key) < len(self._items)
+
     @contextmanager
     def _rekeying(self, items: Iterable[N]) -> Iterator[None]:
         """For changing the keys of these nodes."""
         items = list(items)
-        if self._by_key is not None and len(self._by_key) == len(self._items):
-            for item in items:
-                del self._by_key[self._key_of(item)]
-        else:
-            self._by_key = None
+        self._drop_keys(items)
         yield
         for item in items:
             self._attach(item)
@@ -387,7 +398,11 @@ class KeyedList(NodeList[N, G]):
     def _detach(self, item: N) -> None:
         self._erased = self._erased or set()
         self._erased.add(self._key_of(item))
-        if self._by_key is not None and len(self._by_key) == len(self._items):
-            del self._by_key[self._key_of(item)]
-        else:  # some nodes may share a key, as they do halfway through a swap
+        self._drop_keys([item])
+
+    def _drop_keys(self, items: list[N]) -> None:
+        if self._by_key is None or self._shares_keys:
             self._by_key = None
+        else:
+            for item in items:
+                del self._by_key[self._key_of(item)]

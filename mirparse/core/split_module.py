@@ -51,6 +51,7 @@ class _AllFunctions(FunctionList):
     """A view: each function stays in its own part's list."""
 
     __slots__ = ()
+    _parent: SplitModule
 
     def __getstate__(self) -> tuple[object, list[MachineFunction]]:
         return self._parent, []

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from mirparse.core.instruction import MachineInstr
 from mirparse.core.keys import Record
@@ -20,6 +20,9 @@ from mirparse.values.registers import (
 )
 from mirparse.values.types import LowLevelType
 
+if TYPE_CHECKING:
+    from mirparse.core.function import MachineFunction
+
 # 'named' is any mention but a register operand. 'branch' goes with a block, the rest with a referent.
 Role = Literal["def", "use", "kill", "named", "branch", "mask", "opaque", "unread"]
 Key = tuple[Role, object]
@@ -28,7 +31,7 @@ Key = tuple[Role, object]
 class Usage:
     """A function's `Watcher`. Classes and types are always known; the index is built on first use."""
 
-    def __init__(self, function: Node) -> None:
+    def __init__(self, function: "MachineFunction") -> None:
         self.function = function
         self.revision = 0  # rises with each edit
         self.may_differ = False  # a plain dict was handed out, and edits to that cannot be seen
@@ -96,6 +99,8 @@ class Usage:
 
     def _leaving(self, node: Node) -> None:
         self._edited(node)
+        if type(node) is MachineInstr:
+            node._exchange_origin(self.function)
         if self.contested:
             self._note_statements(node)
         if self._index is not None:
@@ -105,9 +110,24 @@ class Usage:
     def _arrived(self, node: Node) -> None:
         self._edited(node)
         self._note_statements(node)
+        if (
+            type(node) is MachineInstr
+            and (origin := node._exchange_origin(None))
+            and origin is not self.function
+        ):
+            self._bring_classes(node, origin)
         if self._index is not None:
             for key in self._keys(node):
                 self._index[key].add(node)
+
+    def _bring_classes(self, instr: MachineInstr, origin: "MachineFunction") -> None:
+        """A register that is new to this function keeps the class and the type that it had in the other."""
+        for register in (each for each in instr.walk() if type(each) is VirtualRegister):
+            its_class, its_type, _ = origin.register_info(register)
+            if not any(self.function.register_info(register)):
+                self.classes |= {register.name: its_class} if its_class else {}
+            if its_type and self.function.register_info(register).class_or_bank == its_class:
+                self.types.setdefault(register.name, its_type)
 
     def _note_statements(self, node: Node) -> None:
         for operand in node._content.operands if type(node) is MachineInstr else ():

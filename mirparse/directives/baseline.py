@@ -1,8 +1,7 @@
 """A test as it was before an edit.
 
 Most edits leave most functions alone. So each is kept as text, and is read again, printed as llc would
-and matched only if something asks. Ask nothing until the bodies are edited. Ask `has_changed` before any
-directive is edited, as directives are part of the text that it compares.
+and matched only if something asks.
 """
 
 from collections.abc import Hashable, Iterator
@@ -35,6 +34,8 @@ _NO_IR = Printout([], [])
 
 
 class FunctionBaseline:
+    has_changed: bool  # once it is compared
+
     def __init__(self, function: MachineFunction, module: Module) -> None:
         self.function, self._module = function, module
         self.name, self._text = function.name, str(function)
@@ -47,9 +48,8 @@ class FunctionBaseline:
     def is_erased(self) -> bool:
         return self.function not in self._module.functions
 
-    @cached_property
-    def has_changed(self) -> bool:
-        return self.is_erased or str(self.function) != self._text
+    def compare(self) -> None:
+        self.has_changed = self.is_erased or str(self.function) != self._text
 
     @cached_property
     def _copy(self) -> MachineFunction:
@@ -126,6 +126,10 @@ class _OutsideFunctions(NamedTuple):
 class Baseline:
     """Of a file with no directives nothing is kept, as nothing has to follow."""
 
+    # These exist once it is compared.
+    has_changed: bool
+    sections: list[Section]
+
     def __init__(self, module: Module) -> None:
         self.module = module
         self.directives = list(module.directives())
@@ -139,29 +143,24 @@ class Baseline:
         is_of_errors = any(each.must_fail for line in module.run_lines for each in line.commands)
         self.text = str(module) if is_of_errors else None  # such a test gives places in itself
 
-    @cached_property
-    def _outside_after(self) -> _OutsideFunctions:
-        return _OutsideFunctions.of(self.module)
+    def compare(self) -> None:
+        """Notes what the edit changed. Directives are part of the text, so they are edited later."""
+        for each in self.functions.values():
+            each.compare()
+        outside = _OutsideFunctions.of(self.module) if self.stated else None
+        self.has_changed = bool(self.stated) and (
+            any(each.has_changed for each in self.functions.values())
+            or list(self.module.functions) != list(self.functions)
+            or outside != self._outside
+        )
+        self.sections = self._sections(outside and outside.ir)
 
-    @cached_property
-    def has_changed(self) -> bool:
-        if not self.stated:
-            return False
-        # Every part is asked, so that each has its answer before a directive in it is edited.
-        changes = [
-            *(each.has_changed for each in self.functions.values()),
-            list(self.module.functions) != list(self.functions),
-            self._outside_after != self._outside,
-        ]
-        return any(changes)
-
-    @cached_property
-    def sections(self) -> list[Section]:
+    def _sections(self, new_ir: str | None) -> list[Section]:
         """One for each function if each one's directives start with its name, or else one for the file."""
         if not (self.functions and self._outside):
             return []
         functions = list(self.functions.values())
-        if (old_ir := self._outside.ir) != (new_ir := self._outside_after.ir):
+        if (old_ir := self._outside.ir) != new_ir:
             ir = Printout(_ir_lines(old_ir), _ir_lines(new_ir))
             return [Section(functions, self.stated, self.runs, ir)]
         groups: dict[MachineFunction | None, list[Stated]] = {}

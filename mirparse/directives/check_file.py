@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mirparse.diagnostics import Diagnostic, MirError, Source, Span
-from mirparse.directives.pieces import pieces_of
+from mirparse.directives.pieces import is_valid_regex, pieces_of
 from mirparse.run_lines import COMMENT_PREFIXES, Command, directive_head
 
 _KINDS = "NEXT|SAME|NOT|DAG|LABEL|EMPTY"
@@ -13,6 +13,7 @@ _REFUSED_END = (
     rf"(?:_(?:{_KINDS}|COUNT-\d+):|-(?:NOT-(?:DAG|NEXT|SAME|EMPTY)|(?:DAG|NEXT|SAME|EMPTY)-NOT):"
     r"|-COUNT-(?!0*[1-9]\d*[:{]))"
 )
+_REGEX = re.compile(r"\{\{(.*?)\}\}")
 _REST_OF_LINE = r"([^\r\n]*)"
 
 
@@ -74,6 +75,9 @@ def _problem(check: WrittenCheck, is_first: bool) -> str | None:
         return f"no directive stands before this {check.kind}"
     if bool(check.pattern) == (check.kind == "EMPTY"):
         return "an EMPTY takes no pattern" if check.pattern else "this directive has no pattern"
+    for posix in _REGEX.findall(check.pattern) if "{{" in check.pattern and not check.is_literal else ():
+        if not is_valid_regex(posix):
+            return f"FileCheck refuses the regex '{posix}'"
     if check.is_literal or not (check.kind == "LABEL" or _may_be_open(check.pattern)):
         return None
     pieces = pieces_of(check.pattern)

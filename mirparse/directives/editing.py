@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import filterfalse
+from typing import Self
 
-from mirparse.core import Comment, Directive, MachineFunction, MachineInstr, Module
+from mirparse.core import Directive, MachineFunction, MachineInstr, Module
 from mirparse.diagnostics import Diagnostic
 from mirparse.directives.assumptions import Assumptions
 from mirparse.directives.baseline import Baseline
@@ -24,7 +25,11 @@ class Uncertain(Exception):
 
 
 class EditedTest:
-    """Make one, edit the bodies, edit those of `directives` that are not tied, and then `finish`."""
+    """Edit the bodies within `with`. Then edit those of `directives` that are not tied, and `finish`."""
+
+    # These exist once the bodies are edited.
+    has_changed: bool
+    directives: list[Directive]  # those that may spell MIR, as opposed to assembly or IR
 
     def __init__(self, module: Module) -> None:
         self.module = module
@@ -34,21 +39,18 @@ class EditedTest:
         self.owners: dict[MachineInstr, MachineInstr] = {}  # for each new one, the one that it was made for
         self.names = FreshNames(each.pattern for each in self._before.stated)
 
-    @property
-    def has_changed(self) -> bool:
-        """Whether the bodies have."""
-        return self._before.has_changed
+    def __enter__(self) -> Self:
+        return self
 
-    @cached_property
-    def _current(self) -> dict[Comment, Directive]:
-        """The directives once the bodies are edited, by their comments."""
-        listed = self.module.directives() if self.has_changed else self._before.directives
-        return {each.comment: each for each in listed}
-
-    @cached_property
-    def directives(self) -> list[Directive]:
-        """Those that may spell MIR, as opposed to assembly or IR."""
-        return [each for each in self._current.values() if each.prefix in self._before.mir_prefixes]
+    def __exit__(self, error: object, *_: object) -> None:
+        if error:
+            return
+        before = self._before
+        before.compare()
+        self.has_changed = before.has_changed
+        listed = self.module.directives() if self.has_changed else before.directives
+        self._current = {each.comment: each for each in listed}
+        self.directives = [each for each in self._current.values() if each.prefix in before.mir_prefixes]
 
     @cached_property
     def counts(self) -> OperandCounts:

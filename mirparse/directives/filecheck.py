@@ -22,7 +22,7 @@ _SWITCHES = (
 )
 _OTHER_SWITCHES = ("allow-empty", "allow-unused-prefixes", "color", "v", "vv", "dump-input-on-failure")
 _WITH_A_VALUE = (
-    *("check-prefix", "check-prefixes", "comment-prefixes", "implicit-check-not", "input-file", "D"),
+    *("check-prefix", "check-prefixes", "comment-prefixes", "implicit-check-not", "input-file"),
     *("dump-input", "dump-input-context", "dump-input-filter"),
 )
 
@@ -62,7 +62,7 @@ class Options(NamedTuple):
     def of(cls, filecheck: Command) -> "Options":
         joined = (each.lstrip("-")[1:] for each in filecheck.arguments if re.match(r"--?D.", each))
         return cls(
-            (*joined, *filecheck.option("D")),
+            tuple(joined),
             tuple(map(ImplicitNot, filecheck.option("implicit-check-not"))),
             *map(filecheck.is_on, _SWITCHES),
         )
@@ -77,7 +77,7 @@ class Options(NamedTuple):
                 files.append(word)
             elif name in _WITH_A_VALUE and not equals:
                 next(words, None)
-            elif name not in (*_WITH_A_VALUE, *_SWITCHES, *_OTHER_SWITCHES) and not name.startswith("D"):
+            elif name not in (*_WITH_A_VALUE, *_SWITCHES, *_OTHER_SWITCHES) and not re.match("D.", name):
                 return None
         return files
 
@@ -123,7 +123,7 @@ class _Matcher:
             piece = pieces_of(f"[[{name}:{value}]]")[1]
             self.variables[piece.defines] = piece.value(piece.spelled(self.variables), self.variables)
         elif name:
-            self.variables[name] = value
+            self.variables.setdefault(name, value)  # FileCheck keeps the first
 
     def run(self, checks: Sequence[Check]) -> Outcome:
         """Labels are found first, and cut the text into regions that are checked one by one."""

@@ -17,7 +17,8 @@ _SPACES = re.compile(r"[ \t]{2,}|\t")
 _PIECE = re.compile(r"(\{\{.*?\}\}|\[\[(?!\[)(?>\\.|\[(?:\[[^\[\]]*\]|\\.|[^\[\]])*\]|[^\[\]])*\]\])")
 _NUMERIC = re.compile(r"\[\[#?\s*(?:%(#?)(?:\.(\d+))?([udxX]?)\s*,)?\s*(?:(\$?\w+)\s*:)?\s*(?:==)?(.*)\]\]")
 _NAME = re.compile(r"(?<!\w)[$@]?[A-Za-z_]\w*+(?!\s*\()")
-_POSIX_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\[:\w+:\]|[^\]])*\]|[*+?]+|\(")
+_WORD_EDGES = {"[[:<:]]": r"\m", "[[:>:]]": r"\M"}
+_POSIX_TOKEN = re.compile(r"\\.|\[\[:[<>]:\]\]|\[\^?\]?(?:\[:\w+:\]|[^\]])*\]|\(")
 _POSIX_CLASSES = {
     **{"alnum": "a-zA-Z0-9", "alpha": "a-zA-Z", "blank": r" \t", "digit": "0-9", "graph": "!-~"},
     **{"lower": "a-z", "print": " -~", "space": r"\s", "upper": "A-Z", "xdigit": "0-9a-fA-F"},
@@ -202,6 +203,8 @@ def _python_regex(posix: str) -> str:
         token = match[0]
         if token[0] == "\\":
             return re.escape(token[1])
+        if token in _WORD_EDGES:
+            return _WORD_EDGES[token]
         if token[0] == "[":
             is_negated = token[1] == "^"
             members = re.sub(
@@ -210,7 +213,12 @@ def _python_regex(posix: str) -> str:
                 token[1 + is_negated : -1],
             )
             return rf"(?:(?!\n)[^{members}])" if is_negated else f"[{members}]"
-        # Python would take a second quantifier to mean lazy or possessive.
-        return "(?:" if token == "(" else token[0] if len(set(token)) == 1 else "*"
+        return "(?:"
 
     return _POSIX_TOKEN.sub(translated, posix)
+
+
+def is_valid_regex(posix: str) -> bool:
+    """LLVM refuses an empty alternative, and a repetition of nothing or of a repetition, as in `.*?`."""
+    outline = _POSIX_TOKEN.sub(lambda token: "(" if token[0] == "(" else "x", posix)
+    return not re.search(r"(?:^|[(|])(?:[|*+?]|$)|\|\)|[*+?](?:[*+?]|\{\d)", outline)

@@ -52,6 +52,14 @@ class Searcher:
         match = search(text, start - offset, end - offset, timeout=limits.REGEX_SECONDS)
         return Found(match.start() + offset, match.end() + offset, _defined(pieces, match)) if match else None
 
+    def may_find(self, pieces: list[Piece]) -> bool:
+        """Whether a pattern matches anywhere, for some values of its variables."""
+        loose = [each if each.is_literal else Piece(each.text, each.regex or ".*") for each in pieces]
+        try:
+            return bool(self.search(loose, {}, 0, len(self.text), is_whole_line=False))
+        except (regex.error, TimeoutError):
+            return False
+
     def _by_tail(
         self, head: list[Piece], tail: str, variables: Variables, start: int, end: int
     ) -> Found | None:

@@ -18,6 +18,7 @@ _UNKNOWN_PASS = re.compile(
 )
 _UNKNOWN_OPTION = re.compile(r"Unknown command line argument '--?([\w.-]+).*\n.*Did you mean '--?([\w.-]+)")
 _MOST_LINES_COMPARED = 5000
+_LEAST_LIKENESS = 62  # in percent, for a name to be suggested
 
 
 def of_llc(command: Command, status: int | None, messages: str, run: Span, llc: Llc) -> Diagnostic | None:
@@ -53,7 +54,11 @@ def _complaint(messages: str) -> str:
         facts = dict(re.findall(r"- (function|instruction): +(?:\d+B\t)?(.*)", bad[2]))
         return ", in ".join([bad[1], *reversed(facts.values())])
     said = messages.strip().splitlines()
-    errors = [line for line in said if re.search(r"(?i)\berror\b|Assertion|UNREACHABLE", line)]
+    errors = [
+        line for line in said if re.search(r"(?i)\berror\b|Assertion|UNREACHABLE|Unknown command", line)
+    ]
+    if errors and errors[0].endswith("cannot be verified") and said[0] != errors[0]:  # the reason comes first
+        errors[0] += f": {said[0]}"
     in_crash = [line.partition("\t")[2] for line in reversed(said) if "\tRunning pass " in line]
     return re.sub(r"^\S*llc[\w.-]*: ", "", next(iter(errors or in_crash or said), ""))
 
@@ -61,10 +66,11 @@ def _complaint(messages: str) -> str:
 def _nearest_names(command: Command, messages: str, llc: Llc) -> Iterator[str]:
     """For a pass or an option that llc does not have."""
     for old, new in _UNKNOWN_OPTION.findall(messages):
-        yield f"the nearest option is '-{new}'; if that is its new name, use --rename=-{old}=-{new}"
+        if most_alike(old, [new], _LEAST_LIKENESS):
+            yield f"it may be gone, or have a new name; if that is '-{new}', use --rename=-{old}=-{new}"
     for old in map("".join, _UNKNOWN_PASS.findall(messages)):
-        if near := most_alike(old, sorted(llc.passes(triple_of([command])) - {old})):
-            yield f"the nearest pass is '{near}'; if that is its new name, use --rename {old}={near}"
+        if near := most_alike(old, sorted(llc.passes(triple_of([command])) - {old}), _LEAST_LIKENESS):
+            yield f"it may be gone, or have a new name; if that is '{near}', use --rename {old}={near}"
 
 
 def of_filecheck(outcome: Outcome, run: Span, shown: Callable[[str], str]) -> Diagnostic | None:

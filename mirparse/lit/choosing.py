@@ -37,8 +37,10 @@ class _Writer:
         files = (self.run.input, self.run.checks)
         return site.name in self._functions and all(each and site.lines.start in each.lines for each in files)
 
-    def assertions(self, site: Site, settings: Settings) -> Assertions:
-        return Assertions.of(self._functions[site.name], self._lines, settings)
+    def assertions(self, site: Site, made: list[str], settings: Settings) -> list[Assertions]:
+        """Of the site's function, and of those of `made` that this run prints."""
+        functions = filter(None, map(self._functions.get, [site.name, *made]))
+        return [Assertions.of(function, self._lines, settings) for function in functions]
 
 
 class Choice:
@@ -46,6 +48,7 @@ class Choice:
         self._test = test
         self._lines = [each.line or 0 for each in test.directives]
         sites = sites_of(test.module)
+        self._names = {site.name for site in sites}
         ours = [each for each in observed if not self._checks_messages(each, sites)]
         made = {each.index for each in ours}
         others = [run for index, run in enumerate(test.runs) if index not in made]
@@ -89,7 +92,14 @@ class Choice:
             return None
         prefixes = {prefix for each in writers for prefix in each.prefixes}
         old = {each for each in self._directives_in(site) if each.prefix in prefixes}
-        printed = {each: each.assertions(site, settings) for each in writers}
+        # A function that the pass makes, as the outliner does, is checked after the one that it follows.
+        labelled = (
+            each.pattern.split()[-1]
+            for each in self._directives_in(site)
+            if each in old and each.kind == "LABEL" and each.pattern
+        )
+        made = [name for name in dict.fromkeys(labelled) if name not in self._names]
+        printed = {each: each.assertions(site, made, settings) for each in writers}
         # Where a label stays, its run checks the function already, and would not find a second label.
         keeping = {each for each in writers if not old.issuperset(each.labels.get(site.name, ()))}
         for writer in _chosen(printed, keeping)[1]:
@@ -103,7 +113,11 @@ class Choice:
             old = {each for each in old if each.prefix not in kept}
             keeping |= {each for each in writers if not kept.isdisjoint(each.prefixes)}
         chosen = _chosen(printed, keeping)[0]
-        groups = ([";", *each.comments(prefix, site.omits_label)] for prefix, each in chosen.items())
+        groups = (
+            [";", *each.comments(prefix, site.omits_label and each.name == site.name)]
+            for prefix, functions in chosen.items()
+            for each in functions
+        )
         return Replacement(frozenset(each.comment.text for each in old), [*chain(*groups)][1:])
 
 
@@ -113,13 +127,13 @@ def _not_shared(run: Run, others: list[Run]) -> list[str]:
 
 
 def _chosen(
-    printed: dict[_Writer, Assertions], keeping: set[_Writer]
-) -> tuple[dict[str, Assertions], list[_Writer]]:
+    printed: dict[_Writer, list[Assertions]], keeping: set[_Writer]
+) -> tuple[dict[str, list[Assertions]], list[_Writer]]:
     """The assertions by prefix, and the runs that get none. Those in `keeping` have theirs already.
 
     A run takes the first of its prefixes whose runs all print the same and have no assertions yet.
     """
-    chosen: dict[str, Assertions] = {}
+    chosen: dict[str, list[Assertions]] = {}
     served, left = set(keeping), []
     for writer, assertions in printed.items():
         for prefix in writer.prefixes if writer not in served else ():

@@ -80,7 +80,7 @@ def _require_runnable(line: RunLine, skipped: list[Command]) -> None:
             raise NotRun(f"it runs {command.program}")
         if others := set(command.wrappers) - {"not", "--crash"}:
             raise NotRun(f"it has '{max(others)}'")
-        if command.joint == "&" or any(each not in _REDIRECTIONS for each, _ in command.redirections):
+        if command.joint in ("&", "|&") or any(each not in _REDIRECTIONS for each, _ in command.redirections):
             raise NotRun("it needs a shell")
     if any(each.program in ("cd", "export") for each in skipped) or (
         _names_scratch_file(skipped) and _names_scratch_file(line.commands)
@@ -101,26 +101,19 @@ class _Shell:
     def run_line(self) -> None:
         """As with `set -o pipefail`."""
         run, is_skipping, piped = self.run, False, None
-        commands = run.line.commands
         with ExitStack() as self.files:
-            for command, joint in zip(commands, [*(each.joint for each in commands[1:]), ""], strict=True):
-                if not command.joint.startswith("|") or command.joint == "||":
+            for command in run.line.commands:
+                if command.joint != "|":
                     is_skipping, piped = command.joint == ("&&" if run.failure else "||"), None
                     run.failure = run.failure if is_skipping else None
                 if not is_skipping:
-                    failure, piped = self._command(command, piped, merges=joint == "|&")
+                    failure, piped = self._command(command, piped)
                     run.failure = run.failure or failure
 
-    def _command(
-        self, command: Command, piped: IO[bytes] | None, merges: bool
-    ) -> tuple[Diagnostic | None, IO[bytes]]:
+    def _command(self, command: Command, piped: IO[bytes] | None) -> tuple[Diagnostic | None, IO[bytes]]:
         """Why it failed, if it did, and what it gives to a pipe."""
         pipe = self._temporary_file()
-        streams = {
-            "0": piped or self._temporary_file(),
-            "1": pipe,
-            "2": pipe if merges else self._temporary_file(),
-        }
+        streams = {"0": piped or self._temporary_file(), "1": pipe, "2": self._temporary_file()}
         streams["0"].seek(0)
         try:
             for operator, word in command.redirections:
@@ -197,9 +190,10 @@ class _Shell:
             raise NotRun(f"it runs {command.program}")
         paths = list(map(self.scratch.path, names))
         for path in paths if command.program == "rm" else ():
-            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=command.has(r"\w*f\w*"))
+            is_tree = path.is_dir() and command.has(r"\w*[rR]\w*")
+            shutil.rmtree(path) if is_tree else path.unlink(missing_ok=command.has(r"\w*f\w*"))
         for path in paths if command.program == "mkdir" else ():
-            path.mkdir(parents=True, exist_ok=True)
+            path.mkdir(parents=command.has("p"), exist_ok=command.has("p"))
         for part in Files(_read(paths[0]), is_split=True).parts if command.program == "split-file" else ():
             (path := self.scratch.path(f"{names[-1]}/{part.name}")).parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(part.text.encode())

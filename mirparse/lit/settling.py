@@ -39,9 +39,14 @@ def settle(
 
 
 def settle_text(
-    before: Test, text: str, warnings: list[Diagnostic], llvm: LLVM | None, updates_checks: bool
+    before: Test,
+    text: str,
+    warnings: list[Diagnostic],
+    llvm: LLVM | None,
+    updates_checks: bool,
+    always_runs: bool = False,
 ) -> Settled:
-    """`settle`, for a test and its new text."""
+    """`settle`, for a test and its new text. With `always_runs`, an unchanged one is run too."""
     original, runs, unasserted = before.source.text, before.runs(), list[str]()
     passed_over = ""
     if updates_checks:
@@ -63,9 +68,11 @@ def settle_text(
                 *warnings,
                 Diagnostic("no-checks", f"not regenerated: {error}", Span(before.source), "warning"),
             ]
-    if text == original or not read_run_lines(text):
+    is_in_doubt = any(each.code not in _BEYOND_A_RUN for each in warnings)
+    if (text == original and not (always_runs or is_in_doubt)) or not read_run_lines(text):
         return Settled(text, None, warnings, passed_over=passed_over)
-    edit = _judged(before.verdict(runs), before.with_text(text).verdict(), text, warnings)
+    was = before.verdict(runs)
+    edit = _judged(was, was if text == original else before.with_text(text).verdict(), text, warnings)
     return (
         edit._replace(text=original)
         if edit.result == "left whole"

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from mirparse import limits
 from mirparse.core import Module, parse_partial
 from mirparse.diagnostics import Diagnostic
+from mirparse.directives.mentions import mention
 from mirparse.files import StrPath
 from mirparse.lit import placing
 from mirparse.lit.choosing import Choice
@@ -87,7 +88,7 @@ def _lost_opcodes(old: GeneratedTest, new: GeneratedTest) -> list[str]:
     """The opcodes that a directive of the old test asserts, and none of the new one does."""
     was, now = ({each.pattern for each in test.directives if each.kind != "NOT"} for test in (old, new))
     changed = set(_opcodes(was - now))
-    return sorted(name for name in changed if name not in _opcodes(each for each in now if name in each))
+    return sorted(name for name in changed if not any(mention(each, name) for each in now if name in each))
 
 
 def _opcodes(patterns: Iterable[str]) -> Iterator[str]:

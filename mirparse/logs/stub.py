@@ -3,10 +3,11 @@
 import re
 
 from mirparse.core import MachineFunction, Module
+from mirparse.ir.stubs import declaration, empty_definition
 from mirparse.logs.addressing import thread_locals
 from mirparse.logs.frame_pointer import has_frame_pointer
 from mirparse.targets.conventions import Conventions
-from mirparse.values.names import quote, quote_if_odd, spell_name
+from mirparse.values.names import quote
 from mirparse.values.operands import BlockAddress, GlobalAddress
 
 
@@ -21,7 +22,7 @@ def personality_of(function: MachineFunction) -> str | None:
 def stub_ir(module: Module, conventions: Conventions) -> str:
     defined = {function.name for function in module.functions}
     called: dict[str | int, bool] = {}
-    blocks: dict[object, dict[str, None]] = {}
+    labels: dict[object, list[str]] = {}
     for function in module.functions:
         if personality := personality_of(function):
             called[personality] = True
@@ -32,24 +33,16 @@ def stub_ir(module: Module, conventions: Conventions) -> str:
                 if isinstance(value, GlobalAddress):
                     called[value.name] = called.get(value.name, False) or bool(instr.is_call)
                 elif isinstance(value, BlockAddress):
-                    label = quote_if_odd(str(value.block.name))
-                    blocks.setdefault(value.function, {})[f" {label}: unreachable"] = None
+                    labels.setdefault(value.function, []).append(str(value.block.name))
     thread_local = thread_locals(list(module.functions), conventions)
-    lines = [f"target triple = {quote(module.triple)}"] if module.triple else []
+    lines = [f"target triple = {quote(module.triple)}\n"] if module.triple else []
     for name in sorted(called, key=lambda name: name if isinstance(name, int) else -1):
         if name not in defined:
-            lines.append(_declaration(name, called[name], thread_local.get(name)))
-    for function in module.functions:
-        body = "".join(blocks.get(function.name, ()))
-        attributes = _attributes(function)
-        lines.append(f"define void @{spell_name(function.name)}(){attributes} {{ unreachable{body} }}")
-    return "\n".join(lines) + "\n"
-
-
-def _declaration(name: str | int, is_called: bool, thread_local: str | None) -> str:
-    if thread_local:
-        return f"@{spell_name(name)} = external {thread_local} global i8"
-    return f"declare void @{spell_name(name)}()" if is_called else f"@{spell_name(name)} = external global i8"
+            lines.append(declaration(name, called[name], thread_local.get(name)))
+    lines += (
+        empty_definition(each.name, _attributes(each), labels.get(each.name, ())) for each in module.functions
+    )
+    return "".join(lines)
 
 
 def _attributes(function: MachineFunction) -> str:

@@ -156,14 +156,14 @@ def rename(
     if not (may_concern(module.original_text or "") or may_concern(str(module))):
         return []
     rename_in_run_lines(module, renamer.name)
-    test = EditedTest(module)
-    for function in module.functions:
-        instrs = (instr for instr in function.instructions() if may_concern(instr.content.text))
-        for node in (*function.records(), *function.blocks, *instrs):
-            node.rewrite(renamer, deep=False)
-        for entry in function.registers:
-            if (new := renamer.name(entry.class_or_bank)) != entry.class_or_bank:
-                entry.class_or_bank = new
+    with EditedTest(module) as test:
+        for function in module.functions:
+            instrs = (instr for instr in function.instructions() if may_concern(instr.content.text))
+            for node in (*function.records(), *function.blocks, *instrs):
+                node.rewrite(renamer, deep=False)
+            for entry in function.registers:
+                if (new := renamer.name(entry.class_or_bank)) != entry.class_or_bank:
+                    entry.class_or_bank = new
     for directive in test.directives:
         if may_concern(directive.comment.text) and not test.is_tied(directive):
             directive.rewrite(renamer)

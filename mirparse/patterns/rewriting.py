@@ -32,9 +32,11 @@ def rewrite(module: Module, *rules: str, on_match: Callable[[str], object] = id)
     # Printing is the dearer test, and only an edit could make it say otherwise.
     if not (_may_concern(parsed, module.original_text or "") or _may_concern(parsed, str(module))):
         return []
-    test = EditedTest(module)
     used: list[Rule] = []
-    warnings = [each for function in module.functions for each in _rewrite_body(test, function, parsed, used)]
+    with EditedTest(module) as test:
+        warnings = [
+            each for function in module.functions for each in _rewrite_body(test, function, parsed, used)
+        ]
     _rewrite_directives(test, parsed, used)
     for text in compress(rules, map(set(used).__contains__, parsed)):
         on_match(text)

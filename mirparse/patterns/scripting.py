@@ -23,8 +23,8 @@ def apply(
     """
     warnings = []
     if edit:
-        test = EditedTest(module)
-        edit(module)
+        with EditedTest(module) as test:
+            edit(module)
         test.doubt_changed_lines(of_instructions=True)
         test.doubt_unknown_opcodes()
         warnings += test.finish()
@@ -34,8 +34,8 @@ def apply(
 
 
 def _edit_instructions(module: Module, edit: EditInstruction) -> list[Diagnostic]:
-    test = EditedTest(module)
-    opcodes = _edit_bodies(test, edit)
+    with EditedTest(module) as test:
+        opcodes = _edit_bodies(test, edit)
     in_directives, unjudged = _edit_untied(test, edit)
     for opcode in sorted(opcodes | in_directives):
         test.doubt_mentions(unjudged, opcode, "which the script edits")

@@ -7,6 +7,7 @@ from textwrap import dedent
 from mirparse.core import Directive, Module
 from mirparse.diagnostics import Span
 from mirparse.directives.pieces import pieces_of, squeezed
+from mirparse.directives.searching import Searcher
 from mirparse.ir.entities import without_comments
 from mirparse.run_lines import check_runs
 from mirparse.trimming.readers import commands, starts_from_ir
@@ -92,13 +93,16 @@ def _changing_their_match(before: Module, after: Module, directives: list[Direct
     runs = (run for run in check_runs(before.run_lines) if run.output == "mir")
     prefixes = {prefix for run in runs for prefix in run.filecheck.prefixes}
     old, new = _lines(before), _lines(after)
-    going, coming, kept, had = ("\n".join(lines) for lines in (old - new, new - old, new, old))
+    going, coming, kept, had = (
+        Searcher("\n".join(lines), squeeze=True, ignore_case=False)
+        for lines in (old - new, new - old, new, old)
+    )
     for directive in directives:
         only_in, not_in = (coming, had) if directive.kind == "NOT" else (going, kept)
         if (
             directive.prefix in prefixes
-            and _may_match(directive, only_in)
-            and not _may_match(directive, not_in)
+            and only_in.may_find(pieces := pieces_of(directive.pattern, directive.is_literal))
+            and not not_in.may_find(pieces)
         ):
             yield directive
 
@@ -110,15 +114,3 @@ def _lines(module: Module) -> set[str]:
         lines += [block.label.text for block in function.blocks]
         lines += map(str, function.instructions())
     return {squeezed(f" {line}") for line in lines}
-
-
-def _may_match(directive: Directive, text: str) -> bool:
-    """With any value for its variables."""
-    pieces = pieces_of(squeezed(directive.pattern), directive.is_literal)
-    if not all(each.text in text for each in pieces[::2]):
-        return False
-    parts = (re.escape(each.text) if each.is_literal else f"(?:{each.regex or '.*'})" for each in pieces)
-    try:
-        return re.search("".join(parts), text, re.MULTILINE) is not None
-    except re.error:  # FileCheck refuses it too
-        return False

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from mirparse.core import Module
 from mirparse.ir.entities import Entity, entities, key, needed, references
+from mirparse.ir.stubs import declaration, empty_definition
 from mirparse.trimming.needs import needs_of
-from mirparse.values.names import spell_name
 
 
 def extract(module: Module, names: Iterable[str]) -> None:
@@ -32,10 +32,8 @@ def _needs(module: Module) -> set[str]:
 def _for_stand_ins(module: Module, gone: list[str]) -> str | None:
     """Declares the removed functions that are still named, for a file in which llc made their IR."""
     needs = _needs(module)
-    declared = [f"declare void @{spell_name(name)}()\n" for name in gone if key("@", name) in needs]
-    defined = [
-        f"define void @{spell_name(each.name)}() {{ entry: unreachable }}\n" for each in module.functions
-    ]
+    declared = [declaration(name, is_function=True) for name in gone if key("@", name) in needs]
+    defined = [empty_definition(each.name) for each in module.functions]
     return "".join(defined + declared) if declared else None
 
 

@@ -12,13 +12,14 @@ from mirparse.ir.entities import (
     references,
     without_debug_attachments,
 )
+from mirparse.ir.stubs import empty_definition
 from mirparse.trimming.extract import comments_of_the_test
 from mirparse.trimming.needs import needs_of
 from mirparse.trimming.readers import Readers, commands
 from mirparse.trimming.slices import Slice
 from mirparse.values.memory import IRValue
 from mirparse.values.metadata import MetadataRef
-from mirparse.values.names import IRName, spell_name
+from mirparse.values.names import IRName
 from mirparse.values.operands import BlockAddress, IRBlock
 
 _READ_BY_NO_PASS = re.compile(r'"(?:Debug Info Version|Dwarf Version|CodeView|wchar_size|debug-info-[\w-]+)"')
@@ -131,8 +132,7 @@ class Stub:
 
     def stand_ins(self) -> str:
         """What llc makes where there is no module."""
-        names = (spell_name(function.name) for function in self.module.functions)
-        return "".join(f"define void @{name}() {{\nentry:\n  unreachable\n}}\n" for name in names)
+        return "".join(empty_definition(function.name) for function in self.module.functions)
 
     def comments(self) -> list[str]:
         return [text for entity in self.originals for text in entity.comments() if text in self.tests]

@@ -37,7 +37,7 @@ def run(job: Job, path: str) -> Outcome:
     is_excused = (is_in_folder or bool(options.llc)) and is_meant_to_fail(text)
     if is_excused and not options.reads_tests:
         return Outcome(path, "skipped", counts=(("meant to fail", 1),))
-    examination = examine(text, name_of(path), options.llvm, options.triple, options.codes)
+    examination = examine(text, name_of(path), options.llvm, options.triple, options.codes, bool(options.llc))
     is_ir = examination.module.is_ir_test and options.reads_tests and bool(examination.module.run_lines)
     is_targetless = is_in_folder and any(
         each.code == "no-target" for each in examination.report.diagnostics()
@@ -80,7 +80,9 @@ def _fixed(job: Job, path: str, examination: Examination, shown: Filter) -> Outc
     )
     counts = ("fixed", fixed.mended), ("changed", int(edit.text != text))
     return outcome._replace(
-        status=_status(remaining), messages="".join(notes) + outcome.messages, counts=outcome.counts + counts
+        status="failed" if edit.result == "still fails" else _status(remaining),
+        messages="".join(notes) + outcome.messages,
+        counts=outcome.counts + counts,
     )
 
 

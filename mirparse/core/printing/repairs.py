@@ -42,28 +42,12 @@ def _is_stated(function: MachineFunction, register: VirtualRegister) -> bool:
 
 def _repairs(function: MachineFunction) -> Repairs:
     repaired: Repairs = {}
-    if not _may_lack_statements(function):
-        return repaired
     for instr, position, changes in _missing_statements(function):
         content = repaired.get(instr, instr.content)
         operands = list(content.operands)
         operands[position] = operands[position].replace(**changes)
         repaired[instr] = content.replace(operands=tuple(operands))
     return repaired
-
-
-def _may_lack_statements(function: MachineFunction) -> bool:
-    """A quick test that spares most functions the search for where to put them."""
-    classes, types = function._usage.classes, function._usage.types
-    unlisted = classes.keys() - {entry._keys.get("id") for entry in function.registers._items}
-    mentions = function.virtual_operands() if unlisted or types else []
-    unlisted -= {each.register.name for each in mentions if each.class_or_bank}
-    if not (unlisted or types):
-        return False
-    named = {each.register.name for each in mentions}
-    has_type = {each.register.name for each in mentions if each.type}
-    untyped_defs = (each.register.name for each in mentions if each.is_def and not each.type)
-    return bool(named & unlisted or named & types.keys() - has_type or types.keys() & untyped_defs)
 
 
 def _missing_statements(function: MachineFunction) -> Iterator[tuple[MachineInstr, int, dict[str, object]]]:

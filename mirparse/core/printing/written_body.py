@@ -70,17 +70,13 @@ class BodyPrinter:
             lines = canonical.block_text(block, self.repairs).split("\n")[:-1]
             self._add("".join((line and self.label_margin + line[2:]) + self.newline for line in lines))
             return
-        instrs = block.instructions._items
         self.code_margin = _first_margin(block) or self.code_margin
         self._header(block)
         self._add(spelled(written.lead))
         margin = self.code_margin
         in_bundle = False
         heads = canonical.bundle_heads(block)
-        if not (heads or self.repairs) and (untouched := _untouched_lines(block)):
-            self._add(untouched)
-            instrs = []
-        for instr in instrs:
+        for instr in block.instructions:
             above = spelled(instr._above) if instr._above else ""
             if written.unread_lines:  # its braces may not balance, so they stay as they are
                 opens = bool(instr._line and instr._line.opens_bundle)
@@ -186,21 +182,6 @@ def _as_read(block: MachineBasicBlock) -> str:
         if instr._line:
             pieces.append(instr._line.text)
     return "".join(pieces) + spelled(written.tail)
-
-
-def _untouched_lines(block: MachineBasicBlock) -> str:
-    """Those of its instructions, if each is a whole line as it was read and nothing stands between them."""
-    lines, source = [], block._written.source
-    for instr in block._instructions._items:
-        line = instr._line
-        if line is None or instr._source is not source or instr._above:
-            return ""
-        if line.instruction is not instr._content or line.comment != instr._comment or line.opens_bundle:
-            return ""
-        if line.text[-1] != "\n":
-            return ""
-        lines.append(line.text)
-    return "".join(lines)
 
 
 def _first_margin(block: MachineBasicBlock) -> str:

@@ -72,7 +72,7 @@ class BodyBuilder:
         instr = _allocate(MachineInstr)
         instr._content, instr._comment = line.instruction, line.comment  # type: ignore[assignment]
         instr._line, instr._source, instr._offset = line, self.source, offset
-        instr._above, instr._joined, instr._dump = "", False, None
+        instr._above, instr._joined, instr._dump, instr._origin = "", False, None, None
         if above or self.pending or self.bundle or line.opens_bundle or not self.blocks:
             self._place(instr, line, above, offset)
         instr._owner, instr._bundle = self.owner, self.bundle

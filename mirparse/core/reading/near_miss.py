@@ -4,7 +4,7 @@ import re
 
 from mirparse.diagnostics import MirError, invalid
 
-_IR = r"^(?:define |declare |target (?:triple|datalayout) =|source_filename =|; ModuleID =)"
+_IR = r"^(?:define |declare |target (?:triple|datalayout) =|source_filename =|; ModuleID =|; RUN:)"
 _NEAR_MISSES = (
     (
         r"^(?:# )?\*\*\* IR Dump |^# Machine code for function ",
