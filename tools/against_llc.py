@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import mirparse
+from mirparse.analysis.pressure import FilePressure
 
 
 class Refused(Exception):
@@ -26,6 +27,10 @@ ANALYSES = "print<machine-dom-tree>,print<machine-post-dom-tree>,print<machine-l
 def run_llc(text: str, flags: list[str]) -> subprocess.CompletedProcess[bytes]:
     command = ["llc-22", *flags, "-x", "mir", "-o", "-"]
     return subprocess.run(command, input=text.encode(), capture_output=True, check=False)
+
+
+def says(module: mirparse.Module, *flags: str) -> str:
+    return run_llc(str(module), list(flags)).stderr.decode(errors="replace")
 
 
 def through_llc(text: str, flags: list[str], triple: str | None) -> mirparse.Module:
@@ -91,8 +96,46 @@ def liveins(printed: mirparse.Module, flags: list[str]) -> Iterator[tuple[str, o
             block.liveins = [each for each in block.liveins if "landing-pad" in block.flags]
         mirparse.recompute_liveins(function)
     if chosen and not run_llc(str(printed), [*flags, "-run-pass=none"]).returncode:
-        said = run_llc(str(module), [*flags, "-run-pass=none"]).stderr.decode(errors="replace")
+        said = says(module, *flags, "-run-pass=none")
         yield from (("live-ins", f"- function:    {each.name}\n" in said and each.name) for each in chosen)
+
+
+def live_ranges(said: str, triple: str) -> Iterator[object]:
+    """For each virtual register, the first instruction after which llc and we disagree that it is live."""
+    for part in said.split("********** INTERVALS **********")[1:]:
+        intervals, _, dump = part.partition("********** MACHINEINSTRS **********")
+        function = mirparse.parse_log(dump, triple=triple)[0].function
+        assert function
+        ours = mirparse.liveness(function, physical=False)
+        after = {
+            each.slot_index: set(ours.live_after(each)) for each in function.instructions() if each.slot_index
+        }
+        for number, whole, lanes in re.findall(r"(?m)^%(\d+) ([^L\n]*)(.*)", intervals):
+            # After an instruction means at its dead slot, the last of four.
+            ends = re.findall(r"\[(\d+)([Berd]),(\d+)([Berd]):", lanes or whole)
+            ranges = [range(int(a) + "Berd".index(b), int(c) + "Berd".index(d)) for a, b, c, d in ends]
+            register = mirparse.VirtualRegister(int(number))
+            wrong = (
+                at
+                for at, live in after.items()
+                if (register in live) != any(at + 3 in each for each in ranges)
+            )
+            if ranges and function.defs(register):  # a named register has a number only here
+                yield (at := next(wrong, None)) and (function.name, register.text, at)
+
+
+def pressures(printed: mirparse.Module, said: str) -> Iterator[object]:
+    """The most scalar and vector registers that are live after an instruction, against amdgpu-print-rp."""
+    for name, text in re.findall(r"(?ms)^name: ([^\n]*)(.*?)^\.\.\.", said):
+        if (function := printed.functions.get(name)) and function.target and function.virtual_registers():
+            rows = re.findall(r"(?m)^ +(\d+) +(\d+) *$", text)
+            pressure = FilePressure(function)
+            levels = [each for block in pressure.highest().values() for each in block]
+            for column, start in enumerate(("sgpr_32", "vgpr_32")):
+                file = function.target.register_files.shares[start].file
+                ours = max((each.pressure for each in levels if each.group == file), default=0)
+                theirs = max((int(row[column]) for row in rows), default=0)
+                yield ours != theirs and (name, start, ours, theirs)
 
 
 def compare(root: Path, row: dict[str, Any]) -> Counter[str]:
@@ -115,13 +158,21 @@ def compare(root: Path, row: dict[str, Any]) -> Counter[str]:
                 ours = [function.blocks.index(edge.target) for edge in block.out_edges() if edge.certain]
                 wanted = [each.block.number for each in other.successors or ()]
                 judge("inferred successors", ours != wanted and (function.name, block.number, ours, wanted))
-    said = run_llc(str(module), [*row["flags"], f"-passes={ANALYSES}"]).stderr.decode(errors="replace")
+    said = says(module, *row["flags"], f"-passes={ANALYSES}")
     for its_part in said.split("MachineDominatorTree for machine function: ")[1:]:
         analysed = printed.functions.get(its_part.partition("\n")[0])
         for what, got, llcs in analyses(analysed, its_part) if analysed and analysed.blocks else ():
             judge(what, got != llcs and its_part.partition("\n")[0])
     for what, problem in liveins(printed, row["flags"]):
         judge(what, problem)
+    if all(each.tracks_reg_liveness for each in printed.functions):
+        said = says(module, *row["flags"], "-passes=print<live-intervals>")
+        for problem in live_ranges(said, triple):
+            judge("live range", problem)
+        if triple.startswith("amdgcn"):
+            said = says(module, *row["flags"], "-run-pass=amdgpu-print-rp")
+            for problem in pressures(printed, said):
+                judge("pressure", problem)
     for directive in module.directives():
         words = re.findall(r"(?<![\w\[@%$&.-])\w+", directive.pattern)
         if module.target and not module.target.opcodes.isdisjoint(words) and directive.kind != "LABEL":
