@@ -87,7 +87,7 @@ class Source:
         return self.lines_above + max(1, bisect_right(self._line_starts, offset))
 
     def line_span(self, line: int) -> "Span":
-        """Of the whole line with this number, or of the last one."""
+        """The span of the whole line with this number, or of the last line."""
         starts = self._line_starts
         start = starts[min(max(line - self.lines_above, 1), len(starts)) - 1]
         end = LINE_BREAK.search(self.text, start)
@@ -165,14 +165,17 @@ class Diagnostic:
 
     @property
     def location(self) -> Location:
+        """The file, line and columns of the span."""
         return self.span.location
 
     @property
     def line(self) -> int:
+        """The span's first line, from 1."""
         return self.location.line
 
     @property
     def column(self) -> int:
+        """The span's first column, from 1."""
         return self.location.column
 
     def within(self, source: Source, offset: int = 0) -> "Diagnostic":
@@ -203,17 +206,21 @@ class MirError(ValueError):
 
     @property
     def filename(self) -> str:
+        """The name of the faulty file."""
         return self.diagnostic.span.source.filename
 
     @property
     def line(self) -> int:
+        """The fault's line, from 1."""
         return self.diagnostic.line
 
     @property
     def column(self) -> int:
+        """The fault's column, from 1."""
         return self.diagnostic.column
 
     def within(self, source: Source, offset: int = 0) -> "MirError":
+        """The same error, for a fragment that starts at this offset of a source."""
         return MirError(self.diagnostic.within(source, offset))
 
 

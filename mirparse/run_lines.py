@@ -36,7 +36,7 @@ class Command(NamedTuple):
 
     @property
     def words(self) -> tuple[str, ...]:
-        """Its arguments, and the files of its redirections."""
+        """The arguments, and the files of the redirections."""
         return *self.arguments, *(file for _, file in self.redirections)
 
     def option(self, *names: str) -> list[str]:
@@ -72,7 +72,7 @@ class Command(NamedTuple):
 
     @property
     def prefixes(self) -> list[str]:
-        """Those that it is given, if it is FileCheck."""
+        """The prefixes that the command is given, if it is FileCheck."""
         given = self.option("check-prefix", "check-prefixes") or ["CHECK"] if self.is_filecheck else []
         return [prefix for each in given for prefix in each.split(",") if prefix]
 
@@ -91,7 +91,7 @@ class RunLine(NamedTuple):
 
     @property
     def prefixes(self) -> list[str]:
-        """Those that it gives to FileCheck."""
+        """The prefixes that the line gives to FileCheck."""
         return [prefix for command in self.commands for prefix in command.prefixes]
 
 
@@ -226,7 +226,7 @@ def _command(words: list[str], redirections: list[tuple[str, str]], joint: str) 
 
 
 def commands_reading(run_lines: list[RunLine], part: str | None) -> list[Command]:
-    """Those that are given the test itself, or the `part` of it that split-file cuts out, even by a pipe."""
+    """The commands that get the test itself, or the `part` that split-file cuts out, even by a pipe."""
 
     def is_input(word: str) -> bool:
         return word == "%s" if part is None else word == part or word.endswith(f"/{part}")

@@ -5,7 +5,7 @@ import random
 import subprocess
 
 import pytest
-from support import from_ir, function, llc, mir, needs, run_llc
+from support import calls_made, from_ir, function, llc, mir, needs, run_llc
 
 import mirparse as m
 
@@ -259,3 +259,23 @@ def test_an_unknown_opcode_may_be_a_branch():
     f = function("bb.0:\n  successors: %bb.1\n  HOP %bb.1\nbb.1:\n  RET 0\nbb.2:\n  RET 0", triple="x86_64")
     with pytest.raises(ValueError, match="HOP is unknown"):
         m.redirect_edge(*f.blocks)
+
+
+def test_with_no_target_a_split_is_refused_as_documented():
+    with pytest.raises(LookupError, match="without a target"):
+        m.split_block(function("A\nB").blocks[0].instructions[1])
+
+
+def test_repeated_edits_take_linear_work():
+    def splitting(count):
+        f = function("$eax = MOV32ri 1\n$ecx = COPY $eax\n" * count, "tracksRegLiveness: true", "x86_64")
+        return calls_made(lambda: [m.split_block(each) for each in f.blocks[0].instructions[1:]])
+
+    def removing(count):
+        steps = (
+            f"bb.{n}:\n  liveins: $eflags\n  JCC_1 %bb.{count}, 4, implicit $eflags\n" for n in range(count)
+        )
+        f = function(f"{''.join(steps)}bb.{count}:\n  RET 0", "tracksRegLiveness: true", "x86_64")
+        return calls_made(lambda: [m.remove_edge(each, f.blocks[-1]) for each in f.blocks[:-2]])
+
+    assert splitting(300) < 12 * splitting(30) and removing(300) < 12 * removing(30)

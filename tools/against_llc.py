@@ -104,8 +104,9 @@ def live_ranges(said: str, triple: str) -> Iterator[object]:
     """For each virtual register, the first instruction after which llc and we disagree that it is live."""
     for part in said.split("********** INTERVALS **********")[1:]:
         intervals, _, dump = part.partition("********** MACHINEINSTRS **********")
-        function = mirparse.parse_log(dump, triple=triple)[0].function
-        assert function
+        function = next((each.function for each in mirparse.parse_log(dump, triple=triple)), None)
+        if not function:  # llc crashed as it printed
+            continue
         ours = mirparse.liveness(function, physical=False)
         after = {
             each.slot_index: set(ours.live_after(each)) for each in function.instructions() if each.slot_index

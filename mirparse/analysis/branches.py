@@ -80,7 +80,7 @@ def is_dispatch(instr: MachineInstr) -> bool:
 
 
 def jump_tables(block: MachineBasicBlock) -> list[JumpTableEntry]:
-    """Those by which it may leave. Their address may be taken in another block."""
+    """The jump tables by which a block may leave. Their address may be taken in another block."""
     assert block.function
     dispatches = list(filter(is_dispatch, block.instructions))
     if not dispatches:

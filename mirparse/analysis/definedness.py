@@ -116,7 +116,7 @@ class Definedness:
         bundle.clear()
 
     def _read(self, state: _Block, instr: MachineInstr, access: Access) -> UndefinedRead | None:
-        """Of a register that the block has not defined."""
+        """The fault, if any, in reading a register that the block has not defined."""
         key, register = access.key, access.operand.register
         if type(register) is not VirtualRegister:
             is_excused = (
@@ -175,7 +175,7 @@ class Definedness:
                         )
 
     def _reads_after(self, start: int, key: Key) -> Iterator[Mention]:
-        """Those that no def separates from the end of a block, the nearest first."""
+        """The reads that no def separates from the end of a block, the nearest first."""
         pending, seen = deque([start]), set[int]()
         while pending:
             yield from self._blocks[node := pending.popleft()].wanted_at_end.get(key, ())

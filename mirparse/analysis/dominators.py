@@ -49,6 +49,7 @@ class Dominators:
 
 
 def dominators(function: MachineFunction) -> Dominators:
+    """The function's dominator tree, which is current after every edit."""
     return function.derived(_forward)
 
 

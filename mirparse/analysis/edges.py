@@ -59,7 +59,7 @@ class EdgeInCode:
                 raise ValueError(f"{edge.source.ref} may use the same jump table")
 
     def late_instructions(self) -> list[MachineInstr]:
-        """Those that have not yet run when control first takes this edge."""
+        """The instructions that have not yet run when control first takes this edge."""
         leaving = branches.throwing_call(self.source) if is_pad(self.target) else None
         if (leaving := self.branches[0] if self.branches else leaving) is None:
             return []

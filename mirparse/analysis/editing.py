@@ -115,7 +115,7 @@ def _other_way(edge: EdgeInCode, rest: list[Successor]) -> MachineBasicBlock:
 
 
 def _erase_branches_before_jump(block: MachineBasicBlock) -> None:
-    """Those that go where the jump after them goes."""
+    """Erases the branches that go where the jump after them goes."""
     *earlier, last = branches.exits(block)
     if branches.always_leaves(last) and branches.only_branches(last):
         for branch in reversed(earlier):

@@ -116,7 +116,7 @@ def _effects_for(target: Target | None) -> IdentityMemo[Instruction, Effect]:
 
 
 class Effects:
-    """Of one function's instructions. Without the target, masks and partial defs write nothing."""
+    """The effects of a function's instructions. Without the target, masks and partial defs write nothing."""
 
     def __init__(self, function: MachineFunction) -> None:
         self.function, self.target = function, function.target

@@ -1,6 +1,6 @@
 """The control-flow graph by blocks' positions, as the analyses use it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from mirparse.core import MachineBasicBlock, MachineFunction
@@ -26,12 +26,23 @@ class Graph:
     def post_order(self) -> list[int]:
         return post_order(self.successors)
 
-    @property
-    def has_cycles(self) -> bool:
-        rank = {node: rank for rank, node in enumerate(self.post_order)}
-        return any(
-            rank[each] >= rank[node] for node, targets in enumerate(self.successors) for each in targets
-        )
+    def in_cycles(self) -> set[MachineBasicBlock]:
+        """The blocks from which control can come back to themselves."""
+        return {
+            self.blocks[node]
+            for cycle in cycles(self.predecessors, self.post_order[::-1], set())
+            for node in cycle
+        }
+
+
+def cycles(
+    predecessors: Sequence[Sequence[int]], reverse_post_order: Iterable[int], avoided: set[int]
+) -> Iterator[list[int]]:
+    """The widest cycles. By Kosaraju's algorithm, each search against the edges finds one component."""
+    for root in reverse_post_order:
+        component = [each for each, _ in depth_first(predecessors, root, avoided)]
+        if len(component) > 1 or (component and root in predecessors[root]):
+            yield component
 
 
 def _successor_numbers(block: MachineBasicBlock) -> list[int]:

@@ -46,7 +46,7 @@ def as_liveins(live: Iterable[Register], target: Target) -> list[PhysicalRegiste
 
 
 def to_list(function: MachineFunction, live: Iterable[Register]) -> list[PhysicalRegister]:
-    """Those of these registers that a block of this function lists if they are live into it."""
+    """The registers, of these, that a block of this function lists if they are live into it."""
     assert function.target
     if not function.tracks_reg_liveness:
         return []
@@ -85,7 +85,7 @@ def _is_listed(register: PhysicalRegister, block: MachineBasicBlock) -> bool:
 
 
 def _unread(block: MachineBasicBlock, live: Liveness) -> list[PhysicalRegister]:
-    """Its live-ins of which no part is live."""
+    """A block's live-ins of which no part is live."""
     function = block.function
     assert function and function.target
     if block is function.blocks[0] or "landing-pad" in block.flags or not function.tracks_reg_liveness:

@@ -180,7 +180,7 @@ class Liveness:
             most |= now
         return most
 
-    def live_segments(self) -> Iterator[LiveSegment]:
+    def stretches(self) -> Iterator[LiveSegment]:
         """Like `ranges`, but one that runs on into the next block is not cut there."""
         starts: dict[Key, tuple[MachineBasicBlock, MachineInstr | None]] = {}
         blocks = list(self.changes())
@@ -201,7 +201,7 @@ class Liveness:
         """Each stretch of a block in which a virtual register is live: from a def, or None for the block's
         start, to its last use, or None for the block's end."""
         blocks = self.segments.function.blocks
-        for register, first, start, last, end in self.live_segments():
+        for register, first, start, last, end in self.stretches():
             for block in blocks[blocks.index(first) : blocks.index(last) + 1]:
                 yield register, block, start if block is first else None, end if block is last else None
 

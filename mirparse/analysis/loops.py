@@ -8,6 +8,8 @@ from mirparse.core import MachineBasicBlock, MachineFunction
 
 
 class Loop:
+    """A natural loop, as LLVM's MachineLoopInfo finds it."""
+
     def __init__(self, header: MachineBasicBlock, latches: list[MachineBasicBlock]) -> None:
         self.header = header
         self.latches = latches  # the blocks that jump back to the header
@@ -18,7 +20,7 @@ class Loop:
 
     @property
     def blocks(self) -> list[MachineBasicBlock]:
-        """Its own in layout order, and then those of the loops within it."""
+        """The loop's own blocks in layout order, and then those of the loops within it."""
         loops = [self]
         for loop in loops:
             loops += loop.children
@@ -100,4 +102,5 @@ def _top(loop: Loop, outermost: dict[Loop, Loop]) -> Loop:
 
 
 def loops(function: MachineFunction) -> Loops:
+    """The function's natural loops, which are current after every edit."""
     return function.derived(Loops)

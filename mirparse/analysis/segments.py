@@ -10,6 +10,7 @@ from mirparse.analysis.dataflow import (
     Step,
     flattened,
     merged,
+    parts_in,
     retract,
     solve,
     transfer,
@@ -60,7 +61,7 @@ class Segments:
         self.home: dict[MachineInstr, Segment] = {}
         self.physical_reads: dict[str, None] = {}  # the names of the registers that anything has read
         self.shrunk: set[MachineBasicBlock] = set()  # into which edits may have left less live
-        self._has_cycles = graph.has_cycles
+        self._outside_cycles = set(graph.blocks) - graph.in_cycles()  # as far as that is known
         # For each block, the segments with PHIs that read at its end. A set would order them by chance.
         self._phis = defaultdict[int, dict[Segment, None]](dict)
         slots = (*function.fixed_stack, *function.stack)
@@ -88,7 +89,7 @@ class Segments:
             segment = segment.following
 
     def _split(self, segment: Segment) -> list[Segment]:
-        """Its pieces, the last first."""
+        """The pieces of a segment, the last first."""
         pieces = []
         for start in reversed(range(_LENGTH, len(segment.instrs) - _LENGTH + 1, _LENGTH)):
             while start and segment.instrs[start : start + 1] and segment.instrs[start].bundled:
@@ -172,6 +173,7 @@ class Segments:
         tail = head.cut(head.instrs.index(new.instructions[0]))
         end = head.cut(len(head.instrs))
         self.first[new], self.exit[new], self.exit[block] = tail, self.exit[block], end
+        self._outside_cycles.update([new] * (block in self._outside_cycles))
         for segment in (*self.of(new), self.exit[new]):
             segment.block = new
         for segment in (tail, end, head):
@@ -181,19 +183,23 @@ class Segments:
     def relink(self, block: MachineBasicBlock) -> None:
         """After its successors have changed."""
         end, targets = self.exit[block], self._targets(block)
-        self._has_cycles |= not set(targets).issubset(end.inputs)
+        if not set(targets).issubset(end.inputs):
+            self._outside_cycles.clear()
         for old in end.inputs:
             old.outputs.remove(end)
         end.inputs, had = [], flattened(end.inflow)
         for target in targets:
             target.feed(end)
-            had = had if self._has_cycles else without(had, flattened(target.outflow))
         solve(self._retract(end, had))
 
     def _targets(self, block: MachineBasicBlock) -> list[Segment]:
         return [self.first[edge.target] for edge in block.out_edges()]
 
     def _retract(self, start: Segment, doubted: PartsByKey) -> list[Step]:
+        """Forgets what an edit has put in doubt. Outside cycles, what is still read below is beyond doubt."""
+        for below in start.inputs if start.block in self._outside_cycles else ():
+            still = {key: parts_in(below.outflow, key) for key in doubted}
+            doubted = without(doubted, without(still, start.removed))
         stale = [start, *retract(start, doubted)]
         self.shrunk.update(cast(Segment, each).block for each in stale)
         return stale

@@ -102,7 +102,7 @@ def _took(directive: Directive, change: Change) -> bool:
 
 
 def with_edits(examination: Examination) -> list[Diagnostic]:
-    """Its diagnostics, each fix with its edits to the text. Together they give what `fix` does."""
+    """The diagnostics, each fix with its edits to the text. Together they give what `fix` does."""
     module, report = examination.module, examination.report
     diagnostics, text = report.diagnostics(), module.original_text or ""
     shown = set(map(id, diagnostics))

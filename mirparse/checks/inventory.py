@@ -97,5 +97,5 @@ class Inventory:
         return [self._values[number] for numbers in wanted for number in numbers & self._present]
 
     def new_values(self, *kinds: type[Value]) -> list[Value]:
-        """Those of them that no earlier function has."""
+        """The values of these kinds that are first seen in this function."""
         return [each for kind, values in self._new.items() if issubclass(kind, kinds) for each in values]

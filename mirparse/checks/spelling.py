@@ -49,7 +49,7 @@ class SpellingRules(ReleaseRules):
             self._check_line_ends()
 
     def _check_line_ends(self) -> None:
-        """These depend on an instruction's neighbours, and not on its content alone."""
+        """Line ends depend on an instruction's neighbours, and not on its content alone."""
         instrs = list(self.function.instructions())
         for instr, following in pairwise([*instrs, None]):
             assert instr

@@ -57,7 +57,7 @@ class UsageError(Exception):
 
 
 def build_parser(shown: str | None = None) -> argparse.ArgumentParser:
-    """Its help lists every mode, or the `shown` group's with their options."""
+    """A parser whose help lists every mode, or the `shown` group's modes with their options."""
     examples = "\n".join(_EXAMPLES[group] for group in GROUPS if shown in (None, group))
     parser = argparse.ArgumentParser(
         prog="mirparse",

@@ -42,7 +42,7 @@ class View(NamedTuple):
 
 
 def view_of(job: Job, given: Module | LogInput) -> View:
-    """Of a log, the snapshots that --pass names, or else the last of each function."""
+    """The functions to show. In a log, the dumps that --pass names, or else each function's last."""
     if isinstance(given, Module):
         return View(given, job.chosen(given), {})
     module, snapshots = given.shown()

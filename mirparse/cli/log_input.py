@@ -33,7 +33,7 @@ class LogInput:
         self.messages[self.job.err.diagnostic(diagnostic)] = diagnostic
 
     def all(self) -> "Iterator[logs.Snapshot]":
-        """Those of the functions that --function names."""
+        """The snapshots of the functions that --function names."""
         options, names = self.job.options, dict[str, bool]()  # whether each is wanted
         for snapshot in logs.snapshots_in(
             self.chunks, name_of(self.path), options.triple, options.llvm, self.report
@@ -50,7 +50,7 @@ class LogInput:
         self.job.require_functions(set(names))
 
     def chosen(self) -> "Iterator[logs.Snapshot]":
-        """Likewise, and of the pass that --pass names."""
+        """The snapshots that both --function and --pass name."""
         name, run, is_found = self.job.options.pass_name, self.job.options.pass_run, False
         for snapshot in logs.after_pass(self.all(), name, run) if name else self.all():
             is_found = True

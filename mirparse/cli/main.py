@@ -63,7 +63,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return USAGE
     fault = USAGE if options.mode.faults_are_trouble else FAULT
     try:
-        return _Run(options, err, folder).status(fault)
+        return _Invocation(options, err, folder).status(fault)
     except Stop as stop:
         _write(sys.stderr, [err.error(stop.where, stop.message)])
         return max(stop.status, fault)
@@ -93,7 +93,7 @@ def _files(paths: list[str], with_ir_tests: bool) -> Iterator[str]:
         yield from found
 
 
-class _Run:
+class _Invocation:
     def __init__(self, options: Options, err: Terminal, folder: str) -> None:
         os.chdir(folder)  # loading a script may have left it
         self.options = options

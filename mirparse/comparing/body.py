@@ -55,7 +55,7 @@ class BodyReader:
         return _BodyRows(function, self.normaliser).body()
 
 
-class _Line:
+class _SharedInstruction:
     """An instruction's content, which functions share, and the row that it last made."""
 
     __slots__ = ("defs", "facts_in", "made")
@@ -81,7 +81,7 @@ class _Shared:
 
     def __init__(self, normaliser: Normaliser) -> None:
         self.normaliser = normaliser
-        self.line = IdentityMemo[Instruction, _Line](_Line).of
+        self.line = IdentityMemo[Instruction, _SharedInstruction](_SharedInstruction).of
         self.value = IdentityMemo[Value, Any](lambda value: normaliser.value(value).rewrite(_marked)).of
         self.label = IdentityMemo[Label, Row](self._label).of
         self.successors = IdentityMemo[tuple[Successor, ...], Row](_successors).of
@@ -159,7 +159,7 @@ class _BodyRows:
         names.update(*[row.names for row in rows])
         return body
 
-    def _remade(self, line: _Line, instr: MachineInstr) -> Row:
+    def _remade(self, line: _SharedInstruction, instr: MachineInstr) -> Row:
         line.made = made = line.facts_in(self.facts), self._instruction(instr)
         return made[1]
 

@@ -16,7 +16,7 @@ _LIVENESS_FLAGS = frozenset({"killed", "dead", "renamable"})
 
 
 class Normaliser(NamedTuple):
-    """It holds all that a value's meaning depends on, so functions with equal ones can share results."""
+    """All that a value's meaning depends on, so functions with equal normalisers can share results."""
 
     ignore: frozenset[str]
     target: Target | None

@@ -76,7 +76,7 @@ class Mapping(Collection):
     __slots__ = ()
 
     def find(self, key: str) -> tuple[int, Entry] | None:
-        """Of repeated keys the last one counts, as it does up to LLVM 16."""
+        """The entry with this key. Of repeated keys the last counts, as it does up to LLVM 16."""
         for child in reversed(self.children):
             if child[1].key == key:
                 return child

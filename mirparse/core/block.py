@@ -72,6 +72,7 @@ class MachineBasicBlock(Node):
 
     @classmethod
     def parse(cls, mir: str) -> "MachineBasicBlock":
+        """Read a block from MIR text, from its label on."""
         return core.parse_block(mir)
 
     @property
@@ -84,7 +85,7 @@ class MachineBasicBlock(Node):
 
     @property
     def unread_lines(self) -> tuple[str, ...]:
-        """Those that `parse_partial` could not read. They print back, and nothing else is known of them."""
+        """The lines that `parse_partial` could not read. They print back as they were."""
         return self._written.unread_lines
 
     def _unread_texts(self) -> Iterable[str]:
@@ -124,6 +125,7 @@ class MachineBasicBlock(Node):
 
     @property
     def flags(self) -> FlagSet:
+        """The label's attributes that take no value, such as `landing-pad`, as a set to edit."""
         return FlagSet(lambda: self._label.flags, partial(setattr, self, "flags"), BLOCK_FLAGS)
 
     @flags.setter
@@ -136,6 +138,7 @@ class MachineBasicBlock(Node):
 
     @property
     def instructions(self) -> InstructionList:
+        """The instructions, bundle members included, as a list to edit."""
         return self._instructions
 
     @instructions.setter
@@ -144,6 +147,7 @@ class MachineBasicBlock(Node):
 
     @property
     def liveins(self) -> ValueList[LiveIn, PhysicalRegister | str]:
+        """The `liveins:` list, to read or to edit."""
         return ValueList(lambda: self._liveins, self._state_liveins, _as_livein)
 
     @liveins.setter
@@ -166,7 +170,7 @@ class MachineBasicBlock(Node):
 
     @property
     def other_lists(self) -> tuple[BlockListing, ...]:
-        """Its lines like `liveins:` whose word we do not know. References in them follow edits."""
+        """The lines like `liveins:` whose word we do not know. References in them follow edits."""
         return self._other_lists
 
     def _successor_list(self) -> "ValueList[Successor, MachineBasicBlock | BlockRef | str]":
@@ -222,7 +226,7 @@ class MachineBasicBlock(Node):
         return old
 
     def branches(self) -> list[MachineInstr]:
-        """Its instructions that name a block, but for PHIs, in order."""
+        """The instructions that name a block, but for PHIs, in order."""
         return core.flow.branches(self)
 
     # Control flow
@@ -233,6 +237,7 @@ class MachineBasicBlock(Node):
         return core.flow.inferred_edges(self) if is_inferred else core.flow.stated_edges(self)
 
     def in_edges(self) -> "list[core.Edge]":
+        """The edges that lead to this block, stated or inferred."""
         return core.flow.in_edges(self)
 
     def successor_blocks(self) -> list["MachineBasicBlock"] | None:
@@ -241,13 +246,14 @@ class MachineBasicBlock(Node):
         return [edge.target for edge in edges] if all(edge.certain for edge in edges) else None
 
     def predecessor_blocks(self) -> list["MachineBasicBlock"] | None:
+        """The blocks that lead here. None if the answer hangs on an unknown opcode."""
         edges = self.in_edges()
         return [edge.source for edge in edges] if all(edge.certain for edge in edges) else None
 
     # Comments
 
     def comments(self) -> Iterator[Comment]:
-        """Those above its label and on all its lines, in order."""
+        """The comments above the label and on all the block's lines, in order."""
         written, holder = self._written, self.function
         for header in written.header:
             yield from comments.comments_in(header.above, holder)
@@ -288,10 +294,12 @@ class MachineBasicBlock(Node):
 
     @property
     def function(self) -> "MachineFunction | None":
+        """The function that the block is in, if any."""
         return None if self._owner is None else self._owner._parent
 
     @property
     def location(self) -> Location | None:
+        """Where the label stood in the file; None for a new block."""
         return self._written.header[0].location if self._written.header else None
 
     @property

@@ -110,14 +110,17 @@ class Comment:
         return self._place and self.span().location
 
     def span(self) -> Span:
+        """Where the comment stood in the file."""
         return Span(*place, place[1] + len(self.text)) if (place := self._place) else Span()
 
     @property
     def has_own_line(self) -> bool:
+        """False for a comment that ends a line of code."""
         passage = self._passage
         return passage.text[self._start - 1] in "\r\n\ufeff" if self._start else passage.starts_line
 
     def erase(self) -> None:
+        """Take the comment out, with its line if it has its own."""
         self._store("")
 
     def insert_before(self, text: str) -> "Comment":
@@ -127,6 +130,7 @@ class Comment:
         return new
 
     def insert_after(self, text: str) -> "Comment":
+        """A new comment line directly below."""
         new, edit = self._sibling(text), self._edit()
         edit.below = new._passage, *edit.below
         return new

@@ -83,6 +83,7 @@ class Directive:
 
     @property
     def is_erased(self) -> bool:
+        """Whether the directive has been taken out of its file."""
         return not self.comment.text
 
     def _require_present(self) -> None:
@@ -91,6 +92,7 @@ class Directive:
 
     @property
     def location(self) -> Location | None:
+        """Where the directive stood; None for a new one."""
         return self.comment.location
 
     @property
@@ -101,7 +103,7 @@ class Directive:
 
     @property
     def _line(self) -> "DirectiveLine | None":
-        """It is read again whenever the pattern has changed by other means."""
+        """The directive's instruction, read again whenever the pattern has changed by other means."""
         if (pattern := self.pattern) != self._read[0]:
             spelled = spelled_instruction(pattern) if self.kind != "SAME" else None
             self._read = pattern, DirectiveLine(self, spelled) if spelled else None

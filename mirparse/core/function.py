@@ -57,6 +57,7 @@ class MachineFunction(FunctionKeys):
 
     @classmethod
     def parse(cls, mir: str) -> "MachineFunction":
+        """Read a function from its YAML document."""
         return core.parse_function(mir)
 
     def __bool__(self) -> bool:
@@ -70,14 +71,17 @@ class MachineFunction(FunctionKeys):
 
     @property
     def module(self) -> "Module | None":
+        """The module that the function is in, if any."""
         return None if self._owner is None else self._owner._parent
 
     @property
     def target(self) -> "Target | None":
+        """The target's tables; None if the target is unknown."""
         return None if self._owner is None else self._owner._parent.target
 
     @property
     def location(self) -> Location | None:
+        """Where the function's document started; None for a new function."""
         return self._written.source and self._written.source.locate(self._written.start)
 
     @property
@@ -255,6 +259,7 @@ class MachineFunction(FunctionKeys):
 
     @property
     def blocks(self) -> BlockList:
+        """The blocks in layout order, as a list to edit."""
         return self._blocks
 
     @blocks.setter
@@ -344,6 +349,7 @@ class MachineFunction(FunctionKeys):
     # Registers
 
     def register_info(self, register: RegisterLike) -> RegisterInfo:
+        """A virtual register's class or bank and its type, wherever they are stated."""
         return mentions.register_info(self, as_register(register))
 
     def virtual_operands(self) -> list[RegisterOperand]:
@@ -380,6 +386,7 @@ class MachineFunction(FunctionKeys):
         return uses if debug else [use for use in uses if not use.instr.is_debug]
 
     def has_uses(self, register: RegisterLike, *, debug: bool = True) -> bool:
+        """Whether any instruction reads the register."""
         users = self._usage.nodes("use", as_register(register).text)
         return any(debug or not instr.is_debug for instr in users)
 
@@ -410,6 +417,7 @@ class MachineFunction(FunctionKeys):
         core.rewriting.restate_register(self, as_register(register), _as_class(class_or_bank), None)
 
     def set_type(self, register: RegisterLike, type: LowLevelType | str) -> None:
+        """Give a virtual register another type, wherever one is stated."""
         core.rewriting.restate_register(self, as_register(register), None, _as_type(type))
 
     def replace_uses(self, register: RegisterLike, replacement: OperandLike) -> None:

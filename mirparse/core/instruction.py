@@ -87,6 +87,7 @@ class MachineInstr(Node):
 
     @classmethod
     def parse(cls, mir: str) -> Self:
+        """Read one instruction from MIR text."""
         line = fragments.read_instruction(mir)
         assert line.instruction
         return object.__new__(cls)._start(line.instruction, line.comment)
@@ -115,7 +116,7 @@ class MachineInstr(Node):
         self._bundle, self._joined = bundle, is_joined
 
     def _bundle_to_join(self) -> object:
-        """Its bundle, which is a new one if it is in none."""
+        """The instruction's bundle, which is a new one if it is in none."""
         self._bundle = self._bundle or object()
         return self._bundle
 
@@ -169,6 +170,7 @@ class MachineInstr(Node):
 
     @property
     def opcode(self) -> str:
+        """The opcode's name. Assigning another keeps the operands."""
         return self._content.opcode
 
     @opcode.setter
@@ -179,6 +181,7 @@ class MachineInstr(Node):
 
     @property
     def operands(self) -> OperandList:
+        """All operands, defs first, as a list to edit. It takes MIR text too."""
         return OperandList(
             lambda: self._content.operands,
             lambda operands: self._amend(operands=operands),
@@ -195,6 +198,7 @@ class MachineInstr(Node):
 
     @property
     def memory_operands(self) -> ValueList[MemoryOperand, str]:
+        """What stands after `::`, as a list to edit."""
         return ValueList(
             lambda: self._content.memory_operands,
             lambda accesses: self._amend(memory_operands=accesses),
@@ -207,6 +211,7 @@ class MachineInstr(Node):
 
     @property
     def flags(self) -> FlagSet:
+        """The words before the opcode, such as `nsw`, as a set to edit."""
         return FlagSet(lambda: self._content.flags, partial(setattr, self, "flags"), INSTRUCTION_FLAGS)
 
     @flags.setter
@@ -231,6 +236,7 @@ class MachineInstr(Node):
 
     @property
     def attributes(self) -> Attributes:
+        """What follows the operands, such as `debug-location`, as one value."""
         return self._content.attributes
 
     # Comments
@@ -271,6 +277,7 @@ class MachineInstr(Node):
 
     @property
     def block(self) -> "MachineBasicBlock | None":
+        """The block that the instruction is in, if any."""
         return None if self._owner is None else self._owner._parent
 
     @property
@@ -292,7 +299,7 @@ class MachineInstr(Node):
         return span_in([self._written], part) or (self.function.span("body") if self.function else Span())
 
     def tokens(self) -> list[Token]:
-        """Those of the line that it was read from, for rules on how something is spelled."""
+        """The tokens of the line that it was read from, for rules on how something is spelled."""
         return self._line.parser.lexer.scan(self._line.text) if self._line else []
 
     @property
@@ -318,9 +325,11 @@ class MachineInstr(Node):
         return self._dump.complaints if self._dump else ()
 
     def insert_before(self, instr: "MachineInstr | str") -> "MachineInstr":
+        """Put an instruction directly above, and return it. One that stands elsewhere moves."""
         return self._insert(instr, 0)
 
     def insert_after(self, instr: "MachineInstr | str") -> "MachineInstr":
+        """Put an instruction directly below, and return it. One that stands elsewhere moves."""
         return self._insert(instr, 1)
 
     def _insert(self, given: "MachineInstr | str", distance: int) -> "MachineInstr":
@@ -366,18 +375,22 @@ class MachineInstr(Node):
 
     @property
     def defs(self) -> list[RegisterOperand]:
+        """The register operands that are written, implicit ones too."""
         return [op for op in self._content.operands if isinstance(op, RegisterOperand) and op.is_def]
 
     @property
     def uses(self) -> list[RegisterOperand]:
+        """The register operands that are read, implicit ones too."""
         return [op for op in self._content.operands if isinstance(op, RegisterOperand) and not op.is_def]
 
     @property
     def implicit_operands(self) -> list[RegisterOperand]:
+        """The operands marked `implicit` or `implicit-def`."""
         return [op for op in self._content.operands if isinstance(op, RegisterOperand) and op.is_implicit]
 
     @property
     def explicit_operands(self) -> list[Operand]:
+        """All operands but the implicit ones."""
         return [op for op in self._content.operands if not is_implicit(op)]
 
     @property
@@ -430,6 +443,7 @@ class MachineInstr(Node):
 
     @property
     def is_debug(self) -> bool:
+        """Whether it is a DBG_VALUE or the like, which makes no code."""
         return self._content.opcode in DEBUG_OPCODES
 
     is_call = OpcodeProperty("call")

@@ -106,5 +106,5 @@ class InstructionList(NodeList[MachineInstr, str]):
 
 
 def _unjoin(instr: MachineInstr) -> None:
-    """It stays a member of its bundle, and joins it again wherever they meet."""
+    """The instruction stays a member of its bundle, and joins it again wherever they meet."""
     instr._enter_bundle(instr._bundle, False)

@@ -13,7 +13,7 @@ _DEFINITION = r'(?<![^\r\n])[ \t]*define [^@\r\n]*@("[^"]*"|[\w.$-]+)'
 
 
 class IRTest(Module):
-    """Its `ir` is the whole file, and it has no functions. A directive's `function` has only a name."""
+    """A module whose `ir` is the whole file. It has no functions; a directive's has only a name."""
 
     __slots__ = ("_defined", "_stand_ins")
 

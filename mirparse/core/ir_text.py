@@ -10,7 +10,7 @@ from mirparse.diagnostics import Span
 
 
 class IRText(Passage):
-    """It is most of a compiler's output and most work never looks at it, so it is cut out on first use."""
+    """The IR module's text, cut out on first use, as it is large and most work never looks at it."""
 
     kind, source, offset, starts_line = IN_IR, None, 0, True
 

@@ -206,7 +206,7 @@ class Record(Node):
         return self
 
     def keys(self) -> list[str]:
-        """Those that the file has or will get: the known ones in llc's order, then the rest."""
+        """The keys that the file has or will get: the known ones in llc's order, then the rest."""
         stated, known = self._stated(), self.KEYS
         return [*filter(stated.__contains__, known), *(name for name in stated if name not in known)]
 
@@ -243,6 +243,7 @@ class Record(Node):
                 yield from (((name, n), each) for n, each in enumerate(held) if isinstance(each, Value))
 
     def unknown_keys(self) -> list[str]:
+        """The keys that no release which we know has."""
         return [name for name in self._keys if name not in self.KEYS or not self._allows(name)]
 
     def records(self) -> Iterator["Record"]:

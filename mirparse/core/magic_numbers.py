@@ -51,7 +51,7 @@ def _has_each_in_place(operands: tuple[Operand, ...], opcode: Opcode) -> bool:
 
 
 def _cpus(instr: "MachineInstr") -> list[str]:
-    """Those that it is compiled for. '' stands for a run that states none."""
+    """The CPUs that a function is compiled for. '' stands for a run that states none."""
     function = instr.function
     if not (function and (module := function.module)):
         return [""]

@@ -67,6 +67,7 @@ class Module:
 
     @property
     def functions(self) -> "FunctionList":
+        """The machine functions, as a list to edit."""
         return self._functions
 
     @functions.setter
@@ -74,6 +75,7 @@ class Module:
         self._functions[:] = functions
 
     def function(self, name: str) -> MachineFunction:
+        """The function with this name. KeyError if there is none."""
         found = self._functions.get(name)
         if found is None:
             raise KeyError(
@@ -98,6 +100,7 @@ class Module:
 
     @property
     def filename(self) -> str | None:
+        """The name of the file that was read, if any."""
         return self._written.source and self._written.source.filename
 
     @property
@@ -147,6 +150,7 @@ class Module:
 
     @property
     def ir(self) -> str | None:
+        """The IR module's text; None if the file has none."""
         return self._ir.spelled() if self._ir else None
 
     @ir.setter
@@ -168,6 +172,7 @@ class Module:
 
     @property
     def footer(self) -> str:
+        """The comments below the last function."""
         return comments.spelled(self._footer)
 
     @footer.setter
@@ -186,6 +191,7 @@ class Module:
 
     @property
     def run_lines(self) -> list[RunLine]:
+        """The test's RUN lines, with continued ones joined."""
         if self._part:
             return self._part[0].run_lines
         if "run_lines" not in self._found:
@@ -195,7 +201,7 @@ class Module:
 
     @property
     def prefixes(self) -> list[str]:
-        """Those that the RUN lines give to FileCheck."""
+        """The prefixes that the RUN lines give to FileCheck."""
         return list(dict.fromkeys(prefix for line in self.run_lines for prefix in line.prefixes))
 
     def _labelled(self, name: str, prefix: str) -> MachineFunction | None:
@@ -269,6 +275,7 @@ class Module:
         write_atomically(path, core.checked_text(self, str(path)).encode())
 
     def copy(self) -> Self:
+        """An independent copy."""
         return deepcopy(self)
 
     def _watcher(self) -> None:

@@ -66,10 +66,13 @@ class RegisterEntry(Record):
 
     @property
     def ref(self) -> VirtualRegister:
+        """The register that this entry describes."""
         return virtual_register(self.id)
 
 
 class FunctionLiveIn(Record):
+    """An item of a function's `liveins`: a physical register, and the virtual one that gets its value."""
+
     __slots__ = ()
 
     register: Key[PhysicalRegister, str] = Key("reg", PHYSICAL, required=True)
@@ -77,6 +80,8 @@ class FunctionLiveIn(Record):
 
 
 class SavePoint(Record):
+    """A block in which shrink-wrapping puts the prologue or the epilogue."""
+
     __slots__ = ()
     _FLOW = False
 
@@ -91,6 +96,8 @@ Points = BlockRef | RecordList[SavePoint] | None
 
 
 class FrameInfo(Record):
+    """The key `frameInfo`: the frame's size and alignment, and what is known of its calls."""
+
     __slots__ = ()
     _FLOW = False
 
@@ -128,6 +135,7 @@ class FrameInfo(Record):
 
     @property
     def restore_blocks(self) -> list[BlockRef]:
+        """The blocks that `restorePoint` names."""
         return _blocks_of(self.restore_point)
 
 
@@ -157,6 +165,8 @@ class _Described(Record):
 
 
 class FixedStackObject(_Described):
+    """An item of `fixedStack`: memory at a fixed offset in the frame, such as an argument."""
+
     __slots__ = ()
 
     id: Plain[int] = Key("id", U32, required=True)
@@ -178,10 +188,13 @@ class FixedStackObject(_Described):
 
     @property
     def ref(self) -> FixedStackRef:
+        """An operand that names this object."""
         return FixedStackRef(self.id)
 
 
 class StackObject(_Described):
+    """An item of `stack`: a local variable or a spill slot."""
+
     __slots__ = ()
 
     id: Plain[int] = Key("id", U32, required=True)
@@ -203,10 +216,13 @@ class StackObject(_Described):
 
     @property
     def ref(self) -> StackRef:
+        """An operand that names this object."""
         return StackRef(self.id, self.name)
 
 
 class EntryValue(_Described):
+    """An item of `entry_values`: a variable that lives in a register's value on entry."""
+
     __slots__ = ()
 
     register: Key[PhysicalRegister, str] = Key("entry-value-register", PHYSICAL, required=True)
@@ -265,6 +281,8 @@ class CallRecord(Record):
 
 
 class ForwardedArgument(Record):
+    """An argument of a call, by its number, and the register that passes it."""
+
     __slots__ = ()
 
     argument: Plain[int] = Key("arg", U16, required=True)
@@ -272,6 +290,8 @@ class ForwardedArgument(Record):
 
 
 class CallSite(CallRecord):
+    """An item of `callSites`: a call, and the registers that pass its arguments."""
+
     __slots__ = ()
 
     forwarded_arguments: Key[RecordList[ForwardedArgument], Iterable[ForwardedArgument]] = Key(
@@ -286,6 +306,8 @@ class CallSite(CallRecord):
 
 
 class CalledGlobal(CallRecord):
+    """An item of `calledGlobals`: a call, and the global that it calls."""
+
     __slots__ = ()
     _FLOW = False
 
@@ -297,6 +319,8 @@ class CalledGlobal(CallRecord):
 
 
 class DebugValueSubstitution(Record):
+    """Says which instruction's operand has taken the place of another's, for DBG_INSTR_REF."""
+
     __slots__ = ()
 
     source_instruction: Plain[int] = Key("srcinst", U32, required=True)
@@ -319,10 +343,13 @@ class Constant(Record):
 
     @property
     def ref(self) -> ConstantRef:
+        """An operand that names this constant."""
         return ConstantRef(self.id)
 
 
 class JumpTableEntry(Record):
+    """One jump table: its id and the blocks that it leads to."""
+
     __slots__ = ()
     _FLOW = False
 
@@ -331,6 +358,7 @@ class JumpTableEntry(Record):
 
     @property
     def ref(self) -> JumpTableRef:
+        """An operand that names this table."""
         return JumpTableRef(self.id)
 
 
@@ -341,6 +369,8 @@ _JUMP_TABLE_KIND = Choice(
 
 
 class JumpTable(Record):
+    """The key `jumpTable`: how entries are encoded, and the tables."""
+
     __slots__ = ()
     _FLOW = False
 

@@ -33,7 +33,7 @@ _PLAIN = frozenset({int, bool, str})
 
 
 def _nodes_naming(function: "MachineFunction", names: Collection[str]) -> Iterable[Node]:
-    """Those that may mention any of these referents."""
+    """The nodes that may mention any of these referents."""
     most, blocks = _SCANNED_PER_NAME * len(names), function.blocks._items
     if (
         len(blocks) < most > sum(len(each._instructions._items) for each in blocks)
@@ -83,7 +83,7 @@ def _once_for_each(change: Change) -> Callable[[Instruction], Instruction]:
 
 
 def _mentioned(function: "MachineFunction", names: Collection[str]) -> list[str]:
-    """Those of the referents that something names."""
+    """The referents, of these, that something names."""
     nodes = _nodes_naming(function, names) if names else ()
     values = {id(value): value for node in nodes for value in node._values()}
     found = {referent(each) for value in values.values() for each in value.walk()}

@@ -190,7 +190,7 @@ class Node:
         raise NotImplementedError
 
     def _unread_texts(self) -> Iterable[str]:
-        """Those of its own parts that `parse_partial` could not read."""
+        """The node's own parts that `parse_partial` could not read."""
         return ()
 
     def _watcher(self) -> Watcher | None:

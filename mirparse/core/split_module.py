@@ -10,7 +10,7 @@ from mirparse.run_lines import commands_reading
 
 
 class SplitModule(Module):
-    """Its `functions` are those of all its parts. Its header and footer may hold parts that are no MIR."""
+    """A file for split-file, with the functions of all its parts. Header and footer hold what is no MIR."""
 
     __slots__ = ("_gaps", "_parts")
 

@@ -119,7 +119,7 @@ class WrittenDocument:
         return body is not None and isinstance(body[1].value, BlockScalar) and not body[1].value.folded
 
     def span(self, path: Path, with_key: bool) -> Span:
-        """Of the value at `path`, or of the nearest one above it that the file has."""
+        """The place of the value at `path`, or of the nearest one above it that the file has."""
         key_start = start = self.start
         node: Node | None = self.document and self.document.node
         for step in path:

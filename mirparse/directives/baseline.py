@@ -11,8 +11,8 @@ from typing import NamedTuple
 from mirparse.core import Comment, Directive, MachineFunction, MachineInstr, Module, parse_partial
 from mirparse.directives.changes import FunctionChange
 from mirparse.directives.pieces import squeezed
-from mirparse.directives.printed import Line, PrintedFunction
-from mirparse.directives.ties import Run, Stated, Tie, Verdict, runs_with_mir, verdict
+from mirparse.directives.printed import PrintedFunction, PrintedLine
+from mirparse.directives.ties import Stated, Tie, TiedRun, Ties, runs_with_mir, verdict
 
 
 def _nodes(function: MachineFunction) -> Iterator[object]:
@@ -25,8 +25,8 @@ def _nodes(function: MachineFunction) -> Iterator[object]:
 class Printout(NamedTuple):
     """What llc would print, before the edit and after it."""
 
-    before: list[Line]
-    after: list[Line]
+    before: list[PrintedLine]
+    after: list[PrintedLine]
     change: FunctionChange | None = None  # if the two differ
 
 
@@ -68,7 +68,9 @@ class FunctionBaseline:
             return Printout(lines, lines)
         twins = dict(zip(_nodes(self._copy), self.nodes, strict=False))
         was = PrintedFunction(self._copy, is_simplified, twins)
-        now = None if self.is_erased else PrintedFunction(self.function, is_simplified, earlier=was.habits)
+        now = (
+            None if self.is_erased else PrintedFunction(self.function, is_simplified, earlier=was.assumptions)
+        )
         after = now.lines if now else []
         is_same = [line.text for line in after] == [line.text for line in was.lines]
         return Printout(was.lines, after, None if is_same else FunctionChange(was, now))
@@ -78,7 +80,11 @@ class Section:
     """Directives that can be matched apart from the rest, and the functions that they check."""
 
     def __init__(
-        self, functions: list[FunctionBaseline], stated: list[Stated], runs: list[Run], ir: Printout = _NO_IR
+        self,
+        functions: list[FunctionBaseline],
+        stated: list[Stated],
+        runs: list[TiedRun],
+        ir: Printout = _NO_IR,
     ) -> None:
         self.functions, self.stated = functions, stated
         self._ir = ir  # only if the edit changed it
@@ -89,12 +95,12 @@ class Section:
     def has_changed(self) -> bool:
         return self._ir is not _NO_IR or any(each.has_changed for each in self.functions)
 
-    def lines(self, run: Run, *, after: bool) -> list[Line]:
+    def lines(self, run: TiedRun, *, after: bool) -> list[PrintedLine]:
         printouts = [self._ir, *(each.printed(run.is_simplified) for each in self.functions)]
         return [line for each in printouts for line in (each.after if after else each.before)]
 
     @cached_property
-    def verdicts(self) -> dict[Run, Verdict]:
+    def verdicts(self) -> dict[TiedRun, Ties]:
         return {run: verdict(run, self.stated, self.lines(run, after=False)) for run in self.runs}
 
     @cached_property
@@ -124,7 +130,7 @@ class _OutsideFunctions(NamedTuple):
 
 
 class Baseline:
-    """Of a file with no directives nothing is kept, as nothing has to follow."""
+    """A test before an edit. Of a file with no directives nothing is kept, as nothing has to follow."""
 
     # These exist once it is compared.
     has_changed: bool
@@ -180,7 +186,7 @@ class Baseline:
         return by_function | {each.comment: section for section in self.sections for each in section.stated}
 
     def section_of(self, member: Hashable) -> Section | None:
-        """Of a function, or of a directive's comment."""
+        """The section that has a function, or a directive's comment."""
         return self._sections_by_member.get(member)
 
     def ties_of(self, directive: Directive) -> list[Tie]:
@@ -194,6 +200,6 @@ class Baseline:
         return old.printed(self.runs[0].is_simplified).change
 
 
-def _ir_lines(ir: str | None) -> list[Line]:
+def _ir_lines(ir: str | None) -> list[PrintedLine]:
     lines = (squeezed(f" {line}") for line in (ir or "").split("\n"))
-    return [Line(None, "ir", line) for line in lines if not line.startswith(" ;")]
+    return [PrintedLine(None, "ir", line) for line in lines if not line.startswith(" ;")]

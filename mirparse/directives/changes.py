@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 
 from mirparse import alignment
 from mirparse.core import MachineFunction
-from mirparse.directives.printed import Line, PrintedFunction, tokens_of
+from mirparse.directives.printed import PrintedFunction, PrintedLine, tokens_of
 from mirparse.directives.respelling import GONE
 
 
@@ -12,7 +12,7 @@ def _key(field: str) -> str:
     return field.lstrip(" -{").partition(":")[0]
 
 
-def _kind(line: Line) -> Hashable:
+def _kind(line: PrintedLine) -> Hashable:
     """A line that went and one that came in its place count as one if they are of a kind."""
     return line.role if isinstance(line.role, str) else _key(line.text)
 
@@ -38,11 +38,11 @@ class FunctionChange:
                 self._places[gone[x].key] = came[y]
                 self._added.remove(came[y])
 
-    def place(self, line: Line) -> int | None:
+    def place(self, line: PrintedLine) -> int | None:
         """The index of what an old line became; None if it is gone."""
         return self._places.get(line.key)
 
-    def added_beside(self, index: int, step: int) -> list[Line]:
+    def added_beside(self, index: int, step: int) -> list[PrintedLine]:
         """The new lines directly above or below this one, from the top."""
         found = []
         while (index := index + step) in self._added:
@@ -63,8 +63,8 @@ class FunctionChange:
                 yield from _words(line, line.text, "")
 
 
-def _words(line: Line, text: str, other: str) -> Iterator[tuple[str, bool]]:
-    """Of a line of keys, only those whose values in `text` are not in `other`."""
+def _words(line: PrintedLine, text: str, other: str) -> Iterator[tuple[str, bool]]:
+    """A line's words. For keys, only those whose values in `text` are not in `other`."""
     if line.sections:
         yield line.sections.opcode[0], line.role == "instruction"
     elif line.role == "label":

@@ -48,7 +48,7 @@ class ImplicitNot(NamedTuple):
 
 
 class Options(NamedTuple):
-    """Those of FileCheck's options that bear on matching."""
+    """FileCheck's options that bear on matching."""
 
     definitions: tuple[str, ...] = ()  # of -D
     implicit_nots: tuple[ImplicitNot, ...] = ()
@@ -193,7 +193,7 @@ class _Matcher:
         return found
 
     def _dag(self, checks: list[Check], position: int, end: int) -> list[Match]:
-        """They match in any order, but none may overlap another."""
+        """A group of DAGs matches in any order, but no match may overlap another."""
         taken: list[Match] = []
         for each in checks:
             match = self._search(each, position, end)
@@ -248,7 +248,7 @@ def _steps(checks: list[Check]) -> Iterator[list[Check]]:
 
 
 def _free_variables(pieces: list[Piece]) -> Iterator[str]:
-    """Those that it uses without defining them first."""
+    """The variables that a pattern uses without defining them first."""
     own = set[str]()
     for piece in pieces[1::2]:
         yield from (name for name in piece.uses if name not in own)

@@ -10,9 +10,9 @@ from mirparse.core import Comment, Directive
 from mirparse.directives.baseline import Section
 from mirparse.directives.changes import FunctionChange
 from mirparse.directives.pieces import Number, Variables, escaped, fit, pieces_of
-from mirparse.directives.printed import Line, tokens_of
+from mirparse.directives.printed import PrintedLine, tokens_of
 from mirparse.directives.respelling import LineChange, Respelled, is_virtual, respelled
-from mirparse.directives.ties import Run, Stated, Tie
+from mirparse.directives.ties import Stated, Tie, TiedRun
 from mirparse.directives.variables import FreshNames
 
 
@@ -45,7 +45,7 @@ def follow_ties(section: Section, directives: Mapping[Comment, Directive], progr
 class _Follower:
     """Goes through one run's directives for one function, in order."""
 
-    def __init__(self, run: Run, change: FunctionChange, progress: Progress) -> None:
+    def __init__(self, run: TiedRun, change: FunctionChange, progress: Progress) -> None:
         self.run, self.change, self.progress = run, change, progress
         self.scope: dict[str, str | Number] = {}  # the variables, as they are after the edit
         self._names: dict[str, str] = {}  # the last variable that was given each register
@@ -97,7 +97,9 @@ class _Follower:
                 self.progress.checked.add((directive.prefix, line.key))
                 self.progress.added[new.comment] = directive
 
-    def _respelled(self, directive: Directive, stated: Stated, tie: Tie, line: Line) -> Respelled | None:
+    def _respelled(
+        self, directive: Directive, stated: Stated, tie: Tie, line: PrintedLine
+    ) -> Respelled | None:
         pieces, numbers = pieces_of(stated.pattern, stated.is_literal), self.change.numbers
         own = {piece.defines for piece in pieces}
         variables = {
@@ -139,14 +141,14 @@ class _Follower:
             held: name for name, held in variables.items() if isinstance(held, str) and is_virtual(held)
         }
 
-    def _pattern_for(self, line: Line, like: Stated, is_whole: bool) -> str:
+    def _pattern_for(self, line: PrintedLine, like: Stated, is_whole: bool) -> str:
         """Unless it `is_whole` it ends with the explicit operands, as a pass may change what follows."""
         text, parts = line.text, line.sections
         if parts and not is_whole and (rest := parts.tail or parts.memory):
             text = text[: text.index(f" {rest[0]}")].removesuffix(" ::").rstrip(",")
         return "".join(self._spelled_line(line._replace(text=text), like)) or "{{  $}}"
 
-    def _spelled_line(self, line: Line, like: Stated) -> Iterator[str]:
+    def _spelled_line(self, line: PrintedLine, like: Stated) -> Iterator[str]:
         defs = {token for item in line.sections.defs for token in tokens_of(item)} if line.sections else set()
         for token in tokens_of(line.text.strip()):
             if line.sections and token in defs and self._spell(like, token) == "%{{[0-9]+}}":

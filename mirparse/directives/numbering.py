@@ -26,7 +26,7 @@ def renumber_untied(before: Baseline, directives: list[Directive], doubts: Doubt
 
 
 def _renumber(directive: Directive, change: FunctionChange, doubts: Doubts) -> None:
-    """One that names a register or a block that is gone is left alone."""
+    """Renumbers a directive, unless it names a register or a block that is gone."""
     pattern = ""
     for piece in pieces_of(directive.pattern, directive.is_literal):
         for token in tokens_of(piece.text) if piece.is_literal else [piece.text]:

@@ -79,7 +79,7 @@ class Piece(NamedTuple):
         return self.format(variables).read(text) if self.is_numeric else text
 
     def format(self, variables: Variables) -> Format:
-        """Its own, or else that of the variables that it uses."""
+        """The piece's own format, or else that of the variables that it uses."""
         prefix, precision, letter, _, _ = self._numeric_parts
         if letter or precision:
             return Format(bool(prefix), int(precision or 0), letter or "u")
@@ -136,7 +136,7 @@ class Fit(NamedTuple):
 
 
 def fit(pieces: Sequence[Piece], text: str, variables: Variables) -> Fit | None:
-    """It goes piece by piece, as one regex for each directive would take long to compile."""
+    """Matches piece by piece, as one regex for each directive would take long to compile."""
     dead_ends: set[tuple[int, int]] = set()
 
     def rest(ends: tuple[int, ...], known: Variables) -> Fit | None:

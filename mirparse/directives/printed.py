@@ -33,7 +33,7 @@ class Sections(NamedTuple):
     memory: list[str]
 
 
-class Line(NamedTuple):
+class PrintedLine(NamedTuple):
     node: object  # the instruction, block or function that it is part of
     role: Hashable  # which of the node's lines it is
     text: str  # with its spaces squeezed, as FileCheck sees it
@@ -45,7 +45,7 @@ class Line(NamedTuple):
 
 
 def tokens_of(text: str) -> list[str]:
-    """Its tokens and the spaces between them, which together make up the text."""
+    """The tokens and the spaces between them, which together make up the text."""
     found, done = [], 0
     for start, end in MIR.lexer.spans(text):
         if start > done:
@@ -59,7 +59,7 @@ def translated(text: str, names: Mapping[str, str]) -> str:
     return "".join([names.get(token, token) for token in tokens_of(text)]) if names else text
 
 
-class Habits(NamedTuple):
+class PrintingAssumptions(NamedTuple):
     """What the tables decided for a function, so that a name that they lack does not change how it prints."""
 
     opcodes: dict[object, str]  # by instruction
@@ -75,12 +75,12 @@ class PrintedFunction:
         function: MachineFunction,
         is_simplified: bool,
         twins: Mapping[object, object] | None = None,
-        earlier: Habits | None = None,
+        earlier: PrintingAssumptions | None = None,
     ) -> None:
         self.function = function
         self._twins = twins or {}
-        self._earlier = earlier or Habits({}, {}, {})
-        self.habits = Habits({}, {}, dict(self._earlier.subregister_indices))
+        self._earlier = earlier or PrintingAssumptions({}, {}, {})
+        self.assumptions = PrintingAssumptions({}, {}, dict(self._earlier.subregister_indices))
         self._is_simplified = is_simplified  # as by -simplify-mir
         registers = function.virtual_registers()
         self.register_count = len(registers)
@@ -94,10 +94,10 @@ class PrintedFunction:
         for block in function.blocks:
             self.lines += self._block_lines(block)
 
-    def _line(self, node: object, role: Hashable, text: str, sections: Sections | None = None) -> Line:
-        return Line(self._twins.get(node, node), role, text, sections)
+    def _line(self, node: object, role: Hashable, text: str, sections: Sections | None = None) -> PrintedLine:
+        return PrintedLine(self._twins.get(node, node), role, text, sections)
 
-    def _key_lines(self, registers: list[VirtualRegister]) -> Iterator[Line]:
+    def _key_lines(self, registers: list[VirtualRegister]) -> Iterator[PrintedLine]:
         function, seen = self.function, dict[str, int]()
         tree = function.to_tree() | {"registers": list(self._register_entries(registers))}
         keys = (layout.entry(key, tree[key], 0) for key in in_order(frozenset(tree), tuple(function.KEYS)))
@@ -119,7 +119,7 @@ class PrintedFunction:
                 facts: dict[str, Tree] = {"id": number, "class": class_or_bank or "_"}
                 yield FlowMap(facts | defaults | stated | facts)  # the facts stand first, and prevail
 
-    def _block_lines(self, block: MachineBasicBlock) -> Iterator[Line]:
+    def _block_lines(self, block: MachineBasicBlock) -> Iterator[PrintedLine]:
         if block is not self.function.blocks[0]:
             yield self._line(block, "separator", " ")
         yield self._line(block, "label", f" {self._text(block.label)}")
@@ -160,7 +160,7 @@ class PrintedFunction:
             following = blocks[blocks.index(block) + 1]
             last = self._twins.get(block.instructions[-1], block.instructions[-1])
             falls_through = None if len(targets) < len(edges) else following in targets
-            self.habits.falls_through[last] = falls_through
+            self.assumptions.falls_through[last] = falls_through
             fell_through = self._earlier.falls_through.get(last, falls_through)
             # Where either side of the edit leaves it open, it stays as it was, unless a branch leads there.
             is_named = any(following.ref in instr.content.operands for instr in block.instructions[-3:])
@@ -171,7 +171,7 @@ class PrintedFunction:
 
     def _operands(self, instr: MachineInstr) -> Sequence[Operand]:
         """With names for subregister indices, and with the notes that llc gives inline assembly's numbers."""
-        operands, names = instr.content.operands, self.habits.subregister_indices
+        operands, names = instr.content.operands, self.assumptions.subregister_indices
         if instr.opcode in INLINE_ASM:
             return [
                 number.with_comment(words.text)
@@ -188,9 +188,9 @@ class PrintedFunction:
             named[position] = names.get(operands[position], named[position])
         return named
 
-    def _instruction_line(self, instr: MachineInstr, opens_bundle: bool) -> Line:
+    def _instruction_line(self, instr: MachineInstr, opens_bundle: bool) -> PrintedLine:
         content = instr.content
-        self.habits.opcodes[self._twins.get(instr, instr)] = content.opcode
+        self.assumptions.opcodes[self._twins.get(instr, instr)] = content.opcode
         count, is_asm = content.leading_defs(), content.opcode in INLINE_ASM
         untyped = self._untyped_positions(instr) if self._has_types else ()
         flags = in_order(content.flags, INSTRUCTION_FLAGS) if content.flags else []
@@ -257,7 +257,7 @@ class PrintedFunction:
 
 
 def untyped_positions(description: Opcode, types: Sequence[object]) -> set[int]:
-    """Of operands that must have the same type, llc prints it only on the first that has one."""
+    """Operands printed with no type: of those that must share one, llc prints it only on the first."""
     untyped, printed = set(), set()
     for position, (type, info) in enumerate(zip(types, description.operands, strict=False)):
         if info.type_variable in printed and "variadic" not in description.properties:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mirparse import alignment
 from mirparse.directives.pieces import Piece, Variables, escaped, fit, pieces_of
-from mirparse.directives.printed import Line, Sections, tokens_of
+from mirparse.directives.printed import PrintedLine, Sections, tokens_of
 from mirparse.directives.ties import Tie
 
 GONE = " (gone)"  # after the number of a register or a block that is no more
@@ -20,7 +20,7 @@ _EXPLICIT = Sections._fields.index("explicit")
 class _Tokens:
     """A line's tokens, and which of them make up each item of each section."""
 
-    def __init__(self, line: Line) -> None:
+    def __init__(self, line: PrintedLine) -> None:
         self.all: list[str] = []
         self.sections: list[list[range]] = []
         section_ends, done = [], 0
@@ -44,7 +44,7 @@ class _Tokens:
 class LineChange:
     """Where the tokens of a line went. `numbers` says what llc calls each register and block now."""
 
-    def __init__(self, old: Line, new: Line, numbers: Mapping[str, str]) -> None:
+    def __init__(self, old: PrintedLine, new: PrintedLine, numbers: Mapping[str, str]) -> None:
         self.old, self.new = _Tokens(old), _Tokens(new)
         self.offsets = [0, *accumulate(map(len, self.old.all))]
         self.old.all = [numbers.get(token, token) for token in self.old.all]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mirparse.core import Comment, Directive
 from mirparse.directives import filecheck
 from mirparse.directives.pieces import Variables
-from mirparse.directives.printed import Line
+from mirparse.directives.printed import PrintedLine
 from mirparse.run_lines import CheckRun, RunLine, check_runs
 
 _WITHIN_WORD = re.compile(r"(?<=\w)\w")
@@ -32,7 +32,7 @@ class Stated(NamedTuple):
         return cls(directive.comment, directive.prefix, directive.kind, pattern, directive.is_literal, line)
 
 
-class Run(NamedTuple):
+class TiedRun(NamedTuple):
     """What matters to ties of one call of FileCheck."""
 
     prefixes: frozenset[str]
@@ -41,7 +41,7 @@ class Run(NamedTuple):
     prints_input: bool  # no pass runs, so the output is known
 
     @classmethod
-    def of(cls, run: CheckRun) -> "Run":
+    def of(cls, run: CheckRun) -> "TiedRun":
         passes = [name for source in run.sources for name in source.option("run-pass")]
         return cls(
             frozenset(run.filecheck.prefixes),
@@ -51,15 +51,15 @@ class Run(NamedTuple):
         )
 
 
-def runs_with_mir(run_lines: list[RunLine]) -> list[Run]:
-    """Those whose output is MIR, or may quote some."""
-    return list(dict.fromkeys(Run.of(run) for run in check_runs(run_lines) if run.output != "other"))
+def runs_with_mir(run_lines: list[RunLine]) -> list[TiedRun]:
+    """The runs whose output is MIR, or may quote some."""
+    return list(dict.fromkeys(TiedRun.of(run) for run in check_runs(run_lines) if run.output != "other"))
 
 
 class Tie(NamedTuple):
     """A directive's match: the part of a line that it shows."""
 
-    line: Line
+    line: PrintedLine
     start: int
     end: int
     variables: Variables
@@ -69,7 +69,7 @@ class Tie(NamedTuple):
         return any(_WITHIN_WORD.match(self.line.text, edge) for edge in (self.start, self.end))
 
 
-class Verdict(NamedTuple):
+class Ties(NamedTuple):
     """How one run's directives fare against the printed lines."""
 
     ties: dict[Comment, list[Tie]]  # by their comments; several for a COUNT
@@ -77,12 +77,12 @@ class Verdict(NamedTuple):
     broken_options: set[str]  # the patterns of --implicit-check-not that occur
 
 
-def verdict(run: Run, directives: Iterable[Stated], lines: list[Line]) -> Verdict:
+def verdict(run: TiedRun, directives: Iterable[Stated], lines: list[PrintedLine]) -> Ties:
     checks = [each for each in directives if each.prefix in run.prefixes]
     outcome = filecheck.check(checks, "".join([f"{line.text}\n" for line in lines]), run.options)
     starts = [0, *accumulate(len(line.text) + 1 for line in lines)]
     failed = set(outcome.failures)
-    found = Verdict({}, set(), {each.pattern for each in run.options.implicit_nots if each in failed})
+    found = Ties({}, set(), {each.pattern for each in run.options.implicit_nots if each in failed})
     for each in checks:
         if each in failed:
             continue

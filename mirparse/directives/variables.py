@@ -82,7 +82,7 @@ def define_before_use(
 
 
 def _definitions(pattern: str) -> dict[str, Piece]:
-    """Those that come before any use of their variable in the pattern."""
+    """The definitions that come before any use of their variable in the pattern."""
     firsts: dict[str, Piece] = {}
     for piece in pieces_of(pattern)[1::2]:
         for name in (*piece.uses, piece.defines):

@@ -89,7 +89,7 @@ def signatures(ir: str) -> Iterator[TextCut]:
 
 
 def module_lines(ir: str) -> Iterator[TextCut]:
-    """Those that nothing refers to, but for the triple."""
+    """The module's lines that nothing refers to, but for the triple."""
     for start, entity in _placed(ir, "source_filename", "target", "module", "!"):
         if not (entity.name[1:].isdigit() or entity.text.split()[1:2] == ["triple"]):
             yield TextCut(start, start + len(entity.text))

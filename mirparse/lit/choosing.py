@@ -12,7 +12,7 @@ from mirparse.directives.pieces import squeezed
 from mirparse.lit.assertions import Assertions
 from mirparse.lit.errors import NotGenerated, UpdateError
 from mirparse.lit.judging import GeneratedTest, Observed
-from mirparse.lit.piping import Run
+from mirparse.lit.piping import PipedRun
 from mirparse.lit.placing import Replacement, Site, sites_of
 from mirparse.lit.settings import Settings, SettingsByLine
 
@@ -38,7 +38,7 @@ class _Writer:
         return site.name in self._functions and all(each and site.lines.start in each.lines for each in files)
 
     def assertions(self, site: Site, made: list[str], settings: Settings) -> list[Assertions]:
-        """Of the site's function, and of those of `made` that this run prints."""
+        """The assertions of the site's function, and of the `made` ones that this run prints."""
         functions = filter(None, map(self._functions.get, [site.name, *made]))
         return [Assertions.of(function, self._lines, settings) for function in functions]
 
@@ -121,7 +121,7 @@ class Choice:
         return Replacement(frozenset(each.comment.text for each in old), [*chain(*groups)][1:])
 
 
-def _not_shared(run: Run, others: list[Run]) -> list[str]:
+def _not_shared(run: PipedRun, others: list[PipedRun]) -> list[str]:
     taken = {prefix for other in others if other.checks.overlaps(run.checks) for prefix in other.prefixes}
     return [prefix for prefix in run.prefixes if prefix not in taken]
 

@@ -10,7 +10,7 @@ from mirparse.diagnostics import LINE, Diagnostic
 from mirparse.directives.check_file import unused_prefixes
 from mirparse.directives.filecheck import Check, Options, Outcome, check
 from mirparse.lit.errors import UpdateError
-from mirparse.lit.piping import Output, Run, runs_of
+from mirparse.lit.piping import Output, PipedRun, runs_of
 from mirparse.lit.splitting import Files
 
 _LINE_DISTANCE = re.compile(r"@LINE *([-+] *\d{1,9})")
@@ -26,14 +26,14 @@ class GeneratedTest:
         self.runs = list(runs_of(module.run_lines, self.files))
         self.directives = list(module.directives())
 
-    def directives_of(self, run: Run) -> list[Directive]:
+    def directives_of(self, run: PipedRun) -> list[Directive]:
         prefixes = run.prefixes
         return [each for each in self.directives if each.prefix in prefixes and each.line in run.checks.lines]
 
-    def unused_prefixes(self, run: Run) -> list[str]:
+    def unused_prefixes(self, run: PipedRun) -> list[str]:
         return unused_prefixes(run.filecheck, {each.prefix for each in self.directives_of(run)})
 
-    def outcome(self, run: Run, output: Output) -> Outcome:
+    def outcome(self, run: PipedRun, output: Output) -> Outcome:
         return check(self.directives_of(run), output.text, Options.of(run.filecheck))
 
 
@@ -46,12 +46,12 @@ class Observed:
     output: Output
 
     @property
-    def run(self) -> Run:
+    def run(self) -> PipedRun:
         return self.test.runs[self.index]
 
     @cached_property
     def outcome(self) -> Outcome:
-        """Of the directives before the update."""
+        """What FileCheck makes of the directives from before the update."""
         return self.test.outcome(self.run, self.output)
 
 

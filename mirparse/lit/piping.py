@@ -10,7 +10,7 @@ from mirparse.run_lines import Command, RunLine
 _DOCUMENTS = re.compile(r"(?ms)^---(?: \|)?$.*^\.\.\.$\n?")
 
 
-class Run(NamedTuple):
+class PipedRun(NamedTuple):
     """A call of FileCheck. It has an `llc` if it reads straight from that llc the MIR made of `input`."""
 
     line: RunLine
@@ -37,7 +37,7 @@ class Output(NamedTuple):
         return cls(text, found[0], text[: found.start()]) if found else cls(text, "", text)
 
 
-def runs_of(run_lines: list[RunLine], files: Files) -> Iterator[Run]:
+def runs_of(run_lines: list[RunLine], files: Files) -> Iterator[PipedRun]:
     for line in run_lines:
         for filecheck in (each for each in line.commands if each.is_filecheck):
             checks = _file_among(filecheck.arguments, files)
@@ -45,9 +45,9 @@ def runs_of(run_lines: list[RunLine], files: Files) -> Iterator[Run]:
             given = _file_among(llc.words, files)
             is_piped = line.commands[1:] == (filecheck,) and filecheck.joint == "|"
             if checks and given and is_piped and not _reads_a_file(filecheck) and _pipes_mir(llc):
-                yield Run(line, filecheck, checks, llc, given)
+                yield PipedRun(line, filecheck, checks, llc, given)
             else:
-                yield Run(line, filecheck, checks or files.whole)
+                yield PipedRun(line, filecheck, checks or files.whole)
 
 
 def _file_among(words: tuple[str, ...], files: Files) -> File | None:

@@ -60,7 +60,7 @@ class SettingsByLine:
         return self._changes[-1][1]
 
     def over(self, lines: range) -> Settings:
-        """Those at the start of these lines; disabled if any part of them is."""
+        """The settings at the start of these lines; disabled if any part of them is."""
         [*_, first] = (settings for line, settings in self._changes if line < lines.start)
         later = (settings for line, settings in self._changes if line in lines)
         return first._replace(is_enabled=first.is_enabled and all(each.is_enabled for each in later))

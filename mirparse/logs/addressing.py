@@ -15,7 +15,7 @@ _THREAD_LOCAL = re.compile(r"(?i)tls|tlvp|tpoff|tprel")  # in a target flag or a
 
 
 class _Entries(NamedTuple):
-    """Of a function's jump tables."""
+    """How the entries of a function's jump tables are written."""
 
     size: int | None
     are_relative: bool

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mirparse.core import DUMP_START, dump_lines
 from mirparse.diagnostics import MirError
-from mirparse.logs.spill_slots import SpillSlots
+from mirparse.logs.spill_slots import SpillSlotRange
 from mirparse.memo import Memo
 from mirparse.syntax.lines import SeveralStatements
 from mirparse.values.operands import StackRef
@@ -72,7 +72,7 @@ _stack_uses = Memo(_stack_use, capacity=1 << 15)
 class CensusTaker:
     """For one function, in the order of its dumps."""
 
-    def __init__(self, known: SpillSlots) -> None:
+    def __init__(self, known: SpillSlotRange) -> None:
         self.known = known
         self.is_estimated = False  # as the log starts after the allocator
         self._guessed_start: int | None = None

@@ -19,7 +19,7 @@ class _Latest(dict[Pipeline, Snapshot]):
 
 
 def after_pass(snapshots: Iterable[Snapshot], name: str, run: int | None = None) -> Iterator[Snapshot]:
-    """Those after the pass with this id or title: after all its runs on each function, or after the nth.
+    """The snapshots after the pass with this id or title: after all its runs, or after the nth.
 
     Where -print-changed says that the pass changed nothing, the dump before stands for it.
     With -print-before-all, the next dump does.

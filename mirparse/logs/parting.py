@@ -41,6 +41,7 @@ class Parting(NamedTuple):
 
     @property
     def pipeline(self) -> Pipeline:
+        """The function and its passes, in the new log if that has it."""
         snapshot = self.new or self.old
         assert snapshot
         return snapshot.pipeline

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from mirparse.demangling import demangled
 from mirparse.logs.pass_names import common_name
-from mirparse.logs.spill_slots import SpillSlots
+from mirparse.logs.spill_slots import SpillSlotRange
 from mirparse.memo import memoized
 
 When = Literal["after", "before"]
@@ -59,7 +59,7 @@ class Pipeline:
         self.dumps_only_changes = False
         self.names_every_pass = False
         self.is_filtered = False  # by -filter-passes
-        self.spill_slots = SpillSlots()
+        self.spill_slots = SpillSlotRange()
 
     @property
     def dumps_before_all(self) -> bool:

@@ -57,7 +57,7 @@ class Snapshot:
     """A function at one point of a log. It is parsed when `function` is first asked for."""
 
     def __init__(self, log: Log, pipeline: Pipeline, text: str, line: int, is_cut_off: bool = False) -> None:
-        """It stands at the last pass that `pipeline` has so far."""
+        """The snapshot stands at the last pass that `pipeline` has so far."""
         self._log = log
         self._text: str | Callable[[], str] = text
         self.pipeline = pipeline
@@ -69,6 +69,7 @@ class Snapshot:
 
     @property
     def text(self) -> str:
+        """The dump as it stands in the log."""
         return self._text if isinstance(self._text, str) else self._text()
 
     @property
@@ -88,6 +89,7 @@ class Snapshot:
 
     @property
     def when(self) -> When:
+        """Whether the dump is from `before` or `after` its pass."""
         return self.point.when
 
     @property
@@ -103,6 +105,7 @@ class Snapshot:
 
     @property
     def error(self) -> Diagnostic | None:
+        """Why the dump could not be read, if it could not."""
         return self._read if isinstance(self._read, Diagnostic) else None
 
     def unparsed(self, position: int | None = None) -> "Snapshot":

@@ -7,7 +7,7 @@ _LAST_OBJECT = re.compile(r"fi#(\d{1,9}):")
 _PLACED_OBJECT = re.compile(r"fi#\d+:.*at location")
 
 
-class SpillSlots:
+class SpillSlotRange:
     """Follows one function's dumps. Ids only rise, so the allocator's slots are one range of them."""
 
     def __init__(self) -> None:
@@ -17,7 +17,7 @@ class SpillSlots:
 
     @property
     def ids(self) -> range:
-        """Those that are known to be spill slots."""
+        """The ids that are known to be of spill slots."""
         return (
             range(0) if self.start is None else range(self.start, 1 << 32 if self.stop is None else self.stop)
         )

@@ -80,7 +80,7 @@ def snapshots_in(
     return _Splitter(Log(filename, triple, llvm), warn).snapshots(chunks)
 
 
-class _Stretch(NamedTuple):
+class _Section(NamedTuple):
     """Other output, and the dump that follows it if one does."""
 
     other: str
@@ -104,26 +104,26 @@ class _Splitter:
         self.first_unreported = Span()
 
     def snapshots(self, chunks: Iterable[str]) -> Iterator[Snapshot]:
-        for stretch in _stretches(cleaned(chunks, self.log.filename), self.log.filename):
-            self.has_dumps |= bool(stretch.dump)
-            excerpts = self._read_other(stretch.other, stretch.line)
+        for section in _cut_at_dumps(cleaned(chunks, self.log.filename), self.log.filename):
+            self.has_dumps |= bool(section.dump)
+            excerpts = self._read_other(section.other, section.line)
             if self.latest:
                 yield self.latest
             yield from excerpts
-            self.latest = self._read_dump(stretch) if stretch.dump else None
+            self.latest = self._read_dump(section) if section.dump else None
         if (unreported := self.skipped - _MOST_WARNINGS) > 0:
             message = f"this line and {unreported - 1} more look like MIR, but were skipped"
             self.warn(Diagnostic("skipped-line", message, self.first_unreported, "warning"))
 
-    def _read_dump(self, stretch: _Stretch) -> Snapshot:
-        text, line = stretch.dump, stretch.dump_line
-        mark = stretch.other[stretch.other.rfind("\n") + 1 :]
+    def _read_dump(self, section: _Section) -> Snapshot:
+        text, line = section.dump, section.dump_line
+        mark = section.other[section.other.rfind("\n") + 1 :]
         if mark:
             text = without_diff_marks(mark.strip().join(["\n", text]))
             start = max(text.find(DUMP_START), 0)
             text, line = text[start:], line + text.count("\n", 1, start)
         name, properties = name_and_properties(text[: text.find("\n") % (len(text) + 1)])
-        above = stretch.other[: len(stretch.other) - len(mark)]
+        above = section.other[: len(section.other) - len(mark)]
         pipeline = self.pipelines.add_dump(name, properties, text, above)
         pipeline.triple = pipeline.triple or self.stated_triple
         is_cut_off = DUMP_END not in text[text.rfind("\n", 0, -1) :]
@@ -191,7 +191,7 @@ def _without_cut_header_line(text: str) -> str:
     return text if not whole_lines or DUMP_LABEL.search(whole_lines) else whole_lines
 
 
-def _stretches(chunks: Iterable[str], filename: str) -> Iterator[_Stretch]:
+def _cut_at_dumps(chunks: Iterable[str], filename: str) -> Iterator[_Section]:
     buffer, line = "", 1
     waiting: list[str] = []  # chunks that are not in the buffer yet, so that a huge dump is not copied often
     for chunk in chain(chunks, [None]):
@@ -203,17 +203,17 @@ def _stretches(chunks: Iterable[str], filename: str) -> Iterator[_Stretch]:
             if (end := _end_of_dump(buffer, start, is_last=chunk is None)) is None:
                 break
             first = line + buffer.count("\n", done, start)
-            yield _Stretch(buffer[done:start], line, buffer[start:end], first)
+            yield _Section(buffer[done:start], line, buffer[start:end], first)
             line, done = first + buffer.count("\n", start, end), end
         if start < 0 and len(buffer) - done > _MOST_BETWEEN:
             end = _pause_in(buffer, done)
-            yield _Stretch(buffer[done:end], line)
+            yield _Section(buffer[done:end], line)
             line, done = line + buffer.count("\n", done, end), end
         buffer = buffer[done:]
         if len(buffer) > limits.FILE_SIZE:
             message = f"one dump is larger than the limit of {limits.FILE_SIZE >> 20} MiB"
             raise invalid(message, 0, code="limit").within(Source("", filename, line - 1))
-    yield _Stretch(buffer, line)
+    yield _Section(buffer, line)
 
 
 def _pause_in(buffer: str, start: int) -> int:

@@ -12,7 +12,7 @@ from mirparse.values.operands import BlockAddress, GlobalAddress
 
 
 def personality_of(function: MachineFunction) -> str | None:
-    """That of C++, if it has landing pads: Microsoft's where they are funclets, and else GCC's."""
+    """C++'s personality, for a function with landing pads: Microsoft's for funclets, and else GCC's."""
     flags = {flag for block in function.blocks for flag in block.flags}
     if "landing-pad" not in flags:
         return None

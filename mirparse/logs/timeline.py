@@ -68,10 +68,12 @@ class History:
 
     @property
     def name(self) -> str:
+        """The function's name."""
         return self.pipeline.name
 
     @property
     def label(self) -> str:
+        """The name to show: demangled, and numbered if the log compiles it twice."""
         return self.pipeline.label
 
     @property
@@ -110,7 +112,7 @@ class History:
         return Step(snapshot, previous, maker.name, maker.run, self.censuses[index], before)
 
     def index_at(self, position: int) -> int:
-        """Of the step that is in force at a position in the pipeline; -1 before the first."""
+        """The index of the step in force at a position in the pipeline; -1 before the first."""
         return bisect_right(self._snapshots, position, key=lambda snapshot: snapshot.position) - 1
 
     def snapshot(self, index: int) -> Snapshot:

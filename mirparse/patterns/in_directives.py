@@ -117,7 +117,7 @@ def _can_account_for(wanted: Sequence[Operand], count: int) -> bool:
 
 
 def _facing(wanted: Sequence[Operand], given: Sequence[Operand]) -> list[tuple[Operand, Operand]]:
-    """Those whose places are certain, from the start on."""
+    """The operands whose places are certain, from the start on."""
     pairs = zip(wanted, given, strict=False)
     return list(takewhile(lambda pair: not any(map(hides_operands, pair)), pairs))
 

@@ -60,7 +60,7 @@ def require_build(llvm: LLVM | None, *patterns: Instruction) -> None:
 
 
 def require_names(module: Module | None, *patterns: Instruction) -> None:
-    """Likewise if it names an operand that none of its opcodes has, as it could never match."""
+    """Refuses a pattern that names an operand which none of its opcodes has, as it could never match."""
     require_build(module.llvm if module else None, *patterns)
     if module and module.llvm and module.llvm.folder and module.target:
         for pattern in patterns:

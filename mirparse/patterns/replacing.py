@@ -83,7 +83,7 @@ class Replacer:
         return [_without_early_kills(each, made[index + 1 :]) for index, each in enumerate(made)]
 
     def _other(self, new: Instruction) -> Instruction:
-        """It has only what the rule spells, and the old instruction's debug location."""
+        """An added instruction, with only what the rule spells and the old one's debug location."""
         location = new.attributes.debug_location or self.content.attributes.debug_location
         return new.replace(
             opcode=with_stars(new.opcode, self._opcode_stars),
@@ -93,7 +93,7 @@ class Replacer:
         )
 
     def _main(self, new: Instruction) -> Instruction:
-        """It keeps what the pattern leaves out."""
+        """The instruction that takes the old one's place, and keeps what the pattern leaves out."""
         old, content = self.rule.old, self.content
         wanted, given = by_position(new), content.operand_groups()
         opcode = with_stars(new.opcode, self._opcode_stars)
@@ -155,7 +155,7 @@ class Replacer:
         return wanted
 
     def _computed(self, formula: Formula) -> Operand:
-        """It is of the same kind as the formula's first hole, so that `i32 5` gives an `i32`."""
+        """A formula's value, of the same kind as its first hole, so that `i32 5` gives an `i32`."""
         compute = expression(formula_text(formula.spelling))
         given = {name: self.bindings.holes[f"?{name[1:]}"] for name in compute.names}
         for name, held in given.items():
@@ -209,7 +209,7 @@ class Replacer:
 
 
 def _edited_register(bound: RegisterOperand, old: Instruction, wanted: RegisterOperand) -> RegisterOperand:
-    """It loses what the pattern `old` says of its hole, and gains what `wanted` says."""
+    """The register loses what the pattern `old` says of its hole, and gains what `wanted` says."""
     registers = (each for each in old.walk() if isinstance(each, RegisterOperand))
     asked = [each for each in registers if each.register == wanted.register]
     # A hole that both sides spell in one role keeps its own, as when `?x` stands for a later def.

@@ -171,7 +171,7 @@ def _restate_everywhere(function: MachineFunction, operand: RegisterOperand) -> 
 
 
 def _rewrite_directives(test: EditedTest, rules: list[Rule], used: list[Rule]) -> None:
-    """Those that are tied to nothing, and so describe what a pass makes."""
+    """Rewrites the directives that are tied to nothing, and so describe what a pass makes."""
     matched = []  # all are matched before any is changed, as in a body
     definitions = Definitions(test.module, test.directives)
     for position, directive in enumerate(test.directives):

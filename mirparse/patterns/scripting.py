@@ -84,7 +84,7 @@ def _edit_untied(test: EditedTest, edit: EditInstruction) -> tuple[set[str], lis
 
 
 def _new_neighbours(instr: MachineInstr, known: set[MachineInstr]) -> Iterator[MachineInstr]:
-    """Those that are not yet `known`, which they then are."""
+    """The neighbours that are not yet `known`. They are added to it."""
     assert instr.block
     instrs = instr.block.instructions
     for step in (-1, 1):

@@ -11,7 +11,7 @@ from mirparse.processes import Processes
 _TAIL = 4096  # bytes of output that are kept for a message
 
 
-class Run(NamedTuple):
+class CommandResult(NamedTuple):
     status: int | None  # negative for a signal, and None past the time limit
     is_interesting: bool
     last_line: str  # of its output; the last that names an error, if one does
@@ -24,7 +24,7 @@ class Runner:
         self.processes, self.expected, self.filename = processes, expected, filename
         self.runs, self._counter = 0, count(1)
 
-    def run(self, command: list[str], text: str) -> Run:
+    def run(self, command: list[str], text: str) -> CommandResult:
         """OSError if it cannot start."""
         self.runs = next(self._counter)
         with tempfile.TemporaryDirectory(prefix="mirparse-") as folder, tempfile.TemporaryFile() as output:
@@ -35,7 +35,7 @@ class Runner:
             environment = os.environ | {"TMPDIR": folder}
             status = self.processes.run([*command, path], stdout=output, stderr=output, env=environment)
             is_interesting = status == 0 if self.expected is None else _holds(output, self.expected)
-            return Run(status, is_interesting and status is not None, _last_line(output))
+            return CommandResult(status, is_interesting and status is not None, _last_line(output))
 
 
 def _holds(output: BinaryIO, text: str) -> bool:

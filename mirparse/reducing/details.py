@@ -60,7 +60,7 @@ def _stated_fields(value: Value, plain: Value) -> list[str]:
 
 
 def extra_operands(function: MachineFunction) -> Iterator[Cut]:
-    """Those beyond what the opcode requires: implicit registers, masks, and the items of a list."""
+    """The operands beyond what the opcode requires: implicit registers, masks, and items of a list."""
     for instr in function.instructions():
         runs = sorted([*_listed_items(instr), *_extra_implicit(instr)], key=lambda run: run.start)
         yield from (partial(instr.operands.__delitem__, run) for run in runs)

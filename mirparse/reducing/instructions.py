@@ -168,7 +168,7 @@ def substitute(function: MachineFunction, chosen: list[Substitution]) -> None:
 
 
 def readers(function: MachineFunction) -> Iterator[MachineInstr]:
-    """Those that may be needed only as they keep a value alive."""
+    """The instructions that may be needed only as they keep a value alive."""
     for instr in removable(function):
         if _inputs(instr) and instr.block and instr is not instr.block.instructions[-1]:
             yield instr

@@ -19,7 +19,7 @@ def claims_in(instruction: Instruction) -> tuple[Value | None, ...]:
 
 @dataclass(slots=True, eq=False, repr=False)
 class Line:
-    """Its text, from indentation to line ending, and what it says. Equal lines share one, so none changes."""
+    """A line's text, from indentation to ending, and what it says. Equal lines share one, so none changes."""
 
     text: str
     parser: Parser = MIR

@@ -29,6 +29,7 @@ class LLVM:
         return targets.shipped_target(name, is_assumed=False) if name else None
 
     def intrinsics(self) -> Intrinsics:
+        """The release's table of intrinsics."""
         return Intrinsics(load("intrinsics"))
 
     def __deepcopy__(self, memo: object) -> Self:

@@ -45,6 +45,8 @@ _ANY_OPERAND = OperandInfo()
 
 
 class Opcode(NamedTuple):
+    """What the target's tables say of an opcode: its operands, implicit registers and properties."""
+
     name: str
     operand_count: int  # explicit operands, defs included; the least, if it is variadic
     def_count: int
@@ -55,6 +57,7 @@ class Opcode(NamedTuple):
     operands: tuple[OperandInfo, ...] = ()
 
     def operand(self, position: int) -> OperandInfo:
+        """What is known of the operand at a position, which may be nothing."""
         return self.operands[position] if position < len(self.operands) else _ANY_OPERAND
 
     def positions(self, name: str) -> list[int]:
@@ -88,7 +91,7 @@ class Opcode(NamedTuple):
         return may_be_cut_short or position >= self.operand_count - is_variadic
 
     def missing_implicit_operands(self, operands: Sequence[Operand]) -> list[RegisterOperand]:
-        """Those without which llc does not read an instruction."""
+        """The implicit operands without which llc does not read an instruction."""
         if not (self.implicit_defs or self.implicit_uses) or self.properties & {"call", "variadic"}:
             return []
         written = {(each.register.name, each.is_def) for each in operands if type(each) is RegisterOperand}

@@ -62,7 +62,7 @@ class RegisterFiles:
         return self._rooms[classes, self._target.parts.of_registers[reserved]]
 
     def preserved(self, classes: frozenset[str], clobbers: int) -> int:
-        """Likewise, across a call that clobbers these parts."""
+        """How many registers values of these classes can keep across a call that clobbers these parts."""
         return self._rooms[
             classes, clobbers | self._target.parts.of_registers[self._target.register_file.always_reserved]
         ]

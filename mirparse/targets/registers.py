@@ -100,7 +100,7 @@ class RegisterFile:
         ]
 
     def may_be_reserved(self, triple: str) -> frozenset[str]:
-        """Those that some function of some subtarget keeps from the allocator."""
+        """The registers that some function of some subtarget keeps from the allocator."""
         is_narrow = self._narrow_triples and re.match(self._narrow_triples, triple)
         return self._named(self._data["reserved"]["32" if is_narrow else ""])
 

@@ -67,6 +67,7 @@ class Target:
         return f"<Target {self.name}>"
 
     def opcode(self, name: str) -> Opcode | None:
+        """What the tables say of an opcode; None if they lack it."""
         if name not in self._described and name in self._opcodes:
             operands, defs, implicit_defs, implicit_uses, ties, has = self._descriptions[self._opcodes[name]]
             pairs = tuple((use, tied) for use, tied in ties)
@@ -112,11 +113,13 @@ class Target:
         return found and found.spelling
 
     def class_number(self, name: str) -> int | None:
+        """The number by which inline assembly names a register class."""
         found = self.register_file.register_class(name)
         return found and found.number
 
     @property
     def stack_address_space(self) -> int:
+        """The address space of pointers to the stack."""
         return next((int(part[1:]) for part in self.data_layout.split("-") if part.startswith("A")), 0)
 
     def preserved_by(self, operand: Value) -> frozenset[str] | None:

@@ -89,7 +89,7 @@ def _words(module: Module) -> set[str]:
 
 
 def _changing_their_match(before: Module, after: Module, directives: list[Directive]) -> Iterator[Directive]:
-    """Those that match only text that goes, and NOTs that match only text that comes."""
+    """The directives that match only text that goes, and NOTs that match only text that comes."""
     runs = (run for run in check_runs(before.run_lines) if run.output == "mir")
     prefixes = {prefix for run in runs for prefix in run.filecheck.prefixes}
     old, new = _lines(before), _lines(after)
@@ -108,7 +108,7 @@ def _changing_their_match(before: Module, after: Module, directives: list[Direct
 
 
 def _lines(module: Module) -> set[str]:
-    """Those of llc's output that the IR bears on."""
+    """The lines of llc's output that the IR bears on."""
     lines = without_comments(dedent(module.ir or "")).split("\n")
     for function in module.functions:
         lines += [block.label.text for block in function.blocks]

@@ -97,7 +97,7 @@ def _drop(module: Module, readers: Readers) -> None:
 
 
 def remove_ir(module: Module, comments: Iterable[str] = ()) -> None:
-    """These `comments` of the IR go to the header, and so does the triple if no RUN line is there."""
+    """Removes the IR. Its `comments` go to the header, and so does the triple if there is no RUN line."""
     lines = [f"#{comment.lstrip(';')}" for comment in comments]
     if module.triple and not module.run_lines:
         lines.insert(0, f"# RUN: llc -mtriple={module.triple} -run-pass=none -o - %s")

@@ -31,7 +31,7 @@ class Readers(NamedTuple):
 
 
 def commands(module: Module) -> list[Command]:
-    """Those that are given the module, or what another made of it."""
+    """The commands that are given the module, or what another made of it."""
     return commands_reading(module.run_lines, module.part_name)
 
 

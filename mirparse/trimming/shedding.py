@@ -75,7 +75,7 @@ def shed_keys(module: Module, outputs: Outputs) -> None:
 
 
 def _paths(function: MachineFunction) -> Iterator[KeyPath]:
-    """Those of its own keys, and of the keys within `frameInfo` and `machineFunctionInfo`."""
+    """The paths of a function's keys, and of those within `frameInfo` and `machineFunctionInfo`."""
     for name in function.keys():  # noqa: SIM118
         if name not in _KEPT:
             yield (name,)

@@ -34,7 +34,7 @@ _PLAIN_HEADER = re.compile(
 
 
 def taken_addresses(module: Module) -> list[BlockAddress]:
-    """Those in the machine functions, and in the IR."""
+    """Every `blockaddress` in the machine functions and in the IR."""
     taken = [
         each for function in module.functions for each in function.walk() if isinstance(each, BlockAddress)
     ]

@@ -53,6 +53,7 @@ class FloatImmediate(FlaggableOperand):
 
     @classmethod
     def from_double_bits(cls, type: str, bits: int) -> Self:
+        """The constant of this type that has the value of a double with these bits."""
         if type == "ppc_fp128":
             return cls(type, bits)
         if type == "x86_fp80":

@@ -65,6 +65,8 @@ class PseudoSource(Value):
 
 @value
 class CallEntry(Value):
+    """The stub or table entry through which a function is called: `call-entry @f`."""
+
     callee: GlobalAddress | ExternalSymbol
 
     def _spell(self) -> str:
@@ -73,6 +75,8 @@ class CallEntry(Value):
 
 @value
 class CustomSource(Value):
+    """Memory that only the target knows: `custom "name"`."""
+
     name: str
 
     def _spell(self) -> str:
@@ -128,6 +132,7 @@ class MemoryOperand(Value):
 
     @property
     def preposition(self) -> str:
+        """The word before the pointer: `from`, `into` or `on`."""
         return "on" if self.is_load and self.is_store else "from" if self.is_load else "into"
 
     @property

@@ -40,6 +40,8 @@ class DIExpression(FlaggableOperand):
 
 @value
 class DILocation(Value):
+    """A source position that is written in place: `!DILocation(line: 1, scope: !2)`."""
+
     line: int
     scope: NodeRef
     column: int = 0

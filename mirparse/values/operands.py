@@ -42,6 +42,7 @@ class Immediate(Operand):
     comment: str | None = field(default=None, init=False, compare=False)
 
     def with_comment(self, comment: str) -> Self:
+        """The same number with a `/* note */` after it."""
         return self.replace(comment=comment)
 
     def _spell(self) -> str:
@@ -118,6 +119,8 @@ class StackRef(FlaggableOperand):
 
 @value
 class FixedStackRef(FlaggableOperand):
+    """A fixed stack object: `%fixed-stack.0`."""
+
     id: int
     offset: int = 0
 
@@ -127,6 +130,8 @@ class FixedStackRef(FlaggableOperand):
 
 @value
 class ConstantRef(FlaggableOperand):
+    """An entry of the constant pool: `%const.0`."""
+
     id: int
     offset: int = 0
 
@@ -136,6 +141,8 @@ class ConstantRef(FlaggableOperand):
 
 @value
 class JumpTableRef(FlaggableOperand):
+    """A jump table: `%jump-table.0`."""
+
     id: int
 
     def _spell_unflagged(self) -> str:
@@ -144,6 +151,8 @@ class JumpTableRef(FlaggableOperand):
 
 @value
 class GlobalAddress(FlaggableOperand):
+    """The address of a global, with an offset: `@table + 4`."""
+
     name: IRName
     offset: int = 0
 
@@ -164,6 +173,8 @@ class ExternalSymbol(FlaggableOperand):
 
 @value
 class MCSymbol(FlaggableOperand):
+    """An assembler's symbol: `<mcsymbol .Ltmp0>`."""
+
     name: str
     offset: int = 0
     # llc prints any name raw but reads an odd one only in quotes, so the file's choice is kept.
@@ -196,6 +207,8 @@ class IRBlock(Value):
 
 @value
 class BlockAddress(FlaggableOperand):
+    """The address of an IR block: `blockaddress(@f, %ir-block.a)`."""
+
     function: IRName
     block: IRBlock
     offset: int = 0
@@ -206,6 +219,8 @@ class BlockAddress(FlaggableOperand):
 
 @value
 class TargetIndex(FlaggableOperand):
+    """An index that only the target knows: `target-index(name)`."""
+
     name: str
     offset: int = 0
 
@@ -215,6 +230,8 @@ class TargetIndex(FlaggableOperand):
 
 @value
 class SubregisterIndex(FlaggableOperand):
+    """A subregister index as an operand: `%subreg.sub_32bit`."""
+
     name: str
 
     def _spell_unflagged(self) -> str:
@@ -223,6 +240,8 @@ class SubregisterIndex(FlaggableOperand):
 
 @value
 class Intrinsic(FlaggableOperand):
+    """An intrinsic as an operand: `intrinsic(@llvm.trap)`."""
+
     name: str
 
     def _spell_unflagged(self) -> str:
@@ -263,6 +282,8 @@ class InstructionRef(FlaggableOperand):
 
 @value
 class LaneMask(FlaggableOperand):
+    """A set of subregister lanes as an operand: `lanemask(0x3)`."""
+
     mask: int
 
     def _spell_unflagged(self) -> str:

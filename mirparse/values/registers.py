@@ -55,14 +55,17 @@ class RegisterOperand(Operand):
 
     @property
     def is_dead(self) -> bool:
+        """Whether it is marked `dead`."""
         return "dead" in self.flags
 
     @property
     def is_killed(self) -> bool:
+        """Whether it is marked `killed`."""
         return "killed" in self.flags
 
     @property
     def is_undef(self) -> bool:
+        """Whether it is marked `undef`."""
         return "undef" in self.flags
 
     def _spell(self) -> str:
@@ -95,6 +98,8 @@ class RegisterMask(FlaggableOperand):
 
 @value
 class CustomRegisterMask(FlaggableOperand):
+    """A mask that lists the registers that it preserves: `CustomRegMask($rbx, $rbp)`."""
+
     registers: tuple[PhysicalRegister, ...]
 
     def _spell_unflagged(self) -> str:
@@ -103,6 +108,8 @@ class CustomRegisterMask(FlaggableOperand):
 
 @value
 class LiveOut(FlaggableOperand):
+    """The registers that are live after a patch point: `liveout($eax)`."""
+
     registers: tuple[PhysicalRegister, ...]
 
     def _spell_unflagged(self) -> str:

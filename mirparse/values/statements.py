@@ -63,6 +63,7 @@ class Attributes(Value):
         return [pair for pair in zip(ATTRIBUTE_KEYWORDS, _attributes_of(self), strict=True) if pair[1]]
 
     def spelled(self) -> list[str]:
+        """Each attribute that is present, as llc prints it."""
         return [f"{keyword} {given}" for keyword, given in self.present()]
 
     def _spell(self) -> str:
@@ -112,6 +113,7 @@ class Instruction(Value):
         return count
 
     def operand_groups(self) -> OperandGroups:
+        """The operands as llc prints them: the defs before `=`, the explicit ones and the implicit ones."""
         count = self.leading_defs()
         defs, rest = self.operands[:count], self.operands[count:]
         if self.opcode in INLINE_ASM:  # its clobbers stand in the middle, and count as any other operand
@@ -174,15 +176,18 @@ class Label(Value):
         return self.name or (named if isinstance(named, str) else "")
 
     def spelled_id(self) -> str:
+        """The label without its attributes, such as `bb.1.entry`."""
         if not self.name:
             return f"bb.{self.number}"
         return f"bb.{self.number}.{self.name if self.name == self.odd_name else quote_if_odd(self.name)}"
 
     @property
     def has_quoted_name(self) -> bool:
+        """Whether the name is written in quotes."""
         return bool(self.name) and (self.odd_name == quote(self.name) or self.spelled_id().endswith('"'))
 
     def spelled_attributes(self) -> list[str]:
+        """Each attribute in the brackets, as llc prints it."""
         words = in_order(self.flags, BLOCK_FLAGS)
         if taken := self.ir_block_address_taken:
             is_raw = taken.name == self.odd_name and re.fullmatch(r"[^\d<,)][^,)]*[^,)\s]", self.odd_name)

@@ -16,6 +16,8 @@ class ScalarType(Value):
 
 @value
 class PointerType(Value):
+    """A pointer in an address space: `p0`."""
+
     address_space: int
 
     def _spell(self) -> str:
@@ -24,6 +26,8 @@ class PointerType(Value):
 
 @value
 class VectorType(Value):
+    """A vector of scalars or of pointers: `<4 x s32>`, or `<vscale x 4 x s32>`."""
+
     count: int
     element: ScalarType | PointerType
     scalable: bool = False

@@ -52,7 +52,7 @@ class Explainer:
         self._contexts: dict[str, Context] = {}
 
     def operands(self, instr: MachineInstr) -> list[tuple[Facts, Sources | None]]:
-        """Those of which there is something to say, in order, each with its value's sources where known."""
+        """The operands with something to say, in order, each with its value's sources where known."""
         found = []
         contexts, reaching = self._contexts, self._reaching.of(instr)
         for subject in self._subjects.of(instr):

@@ -60,7 +60,7 @@ class FunctionTree:
         return Branch("heading", function.name, summary, [*self._keys(), *map(self._block, function.blocks)])
 
     def _keys(self) -> Iterator[Branch]:
-        """Those that are not at their defaults."""
+        """The keys that are not at their defaults."""
         keys: dict[str, Any] = without_defaults(self.function, leaving_out=("name", "registers"))
         if properties := {key: keys.pop(key) for key in list(keys) if not isinstance(keys[key], dict | list)}:
             yield Branch("section", "properties", inline(properties))
@@ -93,7 +93,7 @@ class FunctionTree:
     def _ranges(self) -> dict[int | str, list[str]]:
         """By the register's name."""
         found, places = defaultdict[int | str, list[str]](list), self.places
-        for register, first, start, last, end in liveness(self.function, physical=False).live_segments():
+        for register, first, start, last, end in liveness(self.function, physical=False).stretches():
             since = places[start] if start else f"the start of bb.{first.label.number}"
             until = places[end] if end else f"the end of bb.{last.label.number}"
             found[register.name].append(f"{since} to {until}")

@@ -25,7 +25,7 @@ Complaint = tuple[Part, str]  # the part of an instruction that is wrong, and ho
 
 
 class Facts(NamedTuple):
-    """Of a virtual register."""
+    """What the tables and the function say of a virtual register."""
 
     its_class: RegisterClass | None
     bank: str | None
@@ -33,7 +33,7 @@ class Facts(NamedTuple):
 
 
 class Branch(NamedTuple):
-    """One that the target's analyzeBranch understands."""
+    """A branch that the target's analyzeBranch understands."""
 
     target: BlockRef
     falls_through: bool

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import takewhile
 
 from mirparse.analysis.dominators import dominators
-from mirparse.analysis.graph import depth_first, graph_of
+from mirparse.analysis.graph import cycles, depth_first, graph_of
 from mirparse.checks.verifier.context import Context
 from mirparse.core import MachineInstr
 from mirparse.values.operands import Immediate
@@ -115,9 +115,9 @@ class _Convergence:
 
     def _check_cycles(self, token_node: int, users: list[tuple[int, MachineInstr]]) -> None:
         """A token enters a cycle only through its heart: a loop instruction in the cycle's only entry."""
-        blocks, cycles = self.graph.blocks, self._cycles(token_node, [node for node, _ in users])
+        blocks, around = self.graph.blocks, self._cycles(token_node, [node for node, _ in users])
         for node, user in users:
-            if not (cycle := cycles.get(node)):
+            if not (cycle := around.get(node)):
                 continue
             if user.opcode != _LOOP:
                 self.report(user, "opcode", f"only {_LOOP} can use a token from outside its cycle")
@@ -128,10 +128,5 @@ class _Convergence:
         """The widest cycle around each of these blocks that avoids a block which dominates them all."""
         predecessors, seen = self.predecessors, {avoided}
         between = [each for node in nodes for each, _ in depth_first(predecessors, node, seen)]
-        # Kosaraju's algorithm: in reverse post-order, each search against the edges finds one component.
-        cycles, seen = {}, {avoided}
-        for root in sorted(between, key=self.ranks.__getitem__):
-            component = [each for each, _ in depth_first(predecessors, root, seen)]
-            if len(component) > 1 or (component and root in predecessors[root]):
-                cycles.update(dict.fromkeys(component, component))
-        return cycles
+        found = cycles(predecessors, sorted(between, key=self.ranks.__getitem__), {avoided})
+        return {node: cycle for cycle in found for node in cycle}

@@ -84,5 +84,6 @@ def _check_liveins(context: Context, found: Definedness) -> None:
         # llc holds only a register that overlaps no other, such as one of flags, to this.
         if name not in target.allocatable and len(target.overlaps(name)) == 1:
             report(block, livein.register, message)
-        elif block.label.flags.isdisjoint(ENTERED_FROM_OUTSIDE):
+        # A conditional return kills its operands only where it is taken.
+        elif block.label.flags.isdisjoint(ENTERED_FROM_OUTSIDE) and not (kill and kill.instr.is_return):
             report(block, livein.register, message, severity="warning")

@@ -15,7 +15,7 @@ from mirparse.cli.workers import core_count
 from mirparse.core import Module
 from mirparse.files import write_atomically
 from mirparse.processes import Processes
-from mirparse.reducing.command import Run, Runner
+from mirparse.reducing.command import CommandResult, Runner
 from mirparse.reducing.reducer import NotInteresting, Progress, reduce
 from mirparse.reducing.run_line import add_run_line, for_any_host, triple_in
 
@@ -78,7 +78,7 @@ class _Reduction:
         stem = "input" if path == "-" else os.path.splitext(os.path.basename(path))[0]
         self.processes = Processes(self.options.timeout)
         self.runner = Runner(self.processes, self.options.expect, f"{stem}.mir")
-        self.last_run: Run | None = None
+        self.last_run: CommandResult | None = None
         self.saved = ""
 
     def result(self, module: Module) -> Module:
@@ -107,7 +107,7 @@ class _Reduction:
                 return test
         return module
 
-    def _run(self, command: list[str], text: str) -> Run:
+    def _run(self, command: list[str], text: str) -> CommandResult:
         try:
             self.last_run = done = self.runner.run(command, text)
         except OSError as error:

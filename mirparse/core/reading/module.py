@@ -43,6 +43,7 @@ def parse(text: str, filename: str = "<string>", *, llvm: LLVMLike = None) -> Mo
 
 
 def parse_file(path: StrPath, *, llvm: LLVMLike = None) -> Module:
+    """Read a `.mir` file, as `parse` reads text."""
     return parse(read_text(path), str(path), llvm=llvm)
 
 

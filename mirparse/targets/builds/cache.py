@@ -67,7 +67,7 @@ class Cache:
         return tables.__getitem__
 
     def _stamp(self, inputs: list[str]) -> str:
-        """Of contents, as switching branches changes files' times. This package's code counts too."""
+        """A hash of contents, as switching branches changes files' times. This package's code counts too."""
         program = os.stat(self.tblgen.program)
         digest = hashlib.sha1(repr((self.tblgen.sources, program.st_size, program.st_mtime_ns)).encode())
         for file in (*sorted(Path(__file__).parent.glob("*.py")), *map(Path, inputs)):

@@ -49,7 +49,7 @@ class TableGen(NamedTuple):
         return self._call("--version")[0]
 
     def _call(self, *arguments: str | Path) -> tuple[str, str]:
-        """Its standard output and its standard error."""
+        """A program's standard output and standard error."""
         text_file = partial(tempfile.TemporaryFile, "w+", errors="replace")
         with text_file() as out, text_file() as err, Processes() as own:
             try:
