@@ -17,6 +17,7 @@
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
+#include <map>
 
 using namespace llvm;
 using json::Array;
@@ -159,14 +160,19 @@ static void describeFunctionInfo(const TargetMachine &TM, Object &Out) {
 // Registers are given by their numbers here, as there are many.
 static Object registerFile(MachineFunction &MF) {
   const TargetRegisterInfo &TRI = *MF.getSubtarget().getRegisterInfo();
-  Array Names, Children, Reserved, CalleeSaved, Classes, Indices;
+  Array Names, Children, UnitLanes, Reserved, CalleeSaved, Classes, Indices;
   Object Masks, Banks;
   BitVector Reservations = TRI.getReservedRegs(MF);
   for (unsigned Reg = 0; Reg < TRI.getNumRegs(); ++Reg) {
     Names.push_back(Reg ? lower(TRI.getName(Reg)) : "noreg");
     BitVector Deeper(TRI.getNumRegs());
-    Array Direct;
+    Array Direct, Lanes;
     if (Reg) {
+      std::map<unsigned, uint64_t> ByUnit;
+      for (MCRegUnitMaskIterator Each(Reg, &TRI); Each.isValid(); ++Each)
+        ByUnit[static_cast<unsigned>((*Each).first)] = (*Each).second.getAsInteger();
+      for (auto [Unit, Mask] : ByUnit)
+        Lanes.push_back(Mask ? countr_zero(Mask) : 0);
       for (MCPhysReg Sub : TRI.subregs(Reg))
         for (MCPhysReg Below : TRI.subregs(Sub))
           Deeper.set(Below);
@@ -175,6 +181,7 @@ static Object registerFile(MachineFunction &MF) {
           Direct.push_back(Sub);
     }
     Children.push_back(std::move(Direct));
+    UnitLanes.push_back(std::move(Lanes));
     if (Reservations[Reg])
       Reserved.push_back(Reg);
   }
@@ -219,6 +226,7 @@ static Object registerFile(MachineFunction &MF) {
     for (unsigned Bank = 0; Bank < RBI->getNumRegBanks(); ++Bank)
       Banks[lower(RBI->getRegBank(Bank).getName())] = RBI->getMaximumSize(Bank);
   return Object{{"names", std::move(Names)},       {"subregisters", std::move(Children)},
+                {"unit_lanes", std::move(UnitLanes)},
                 {"reserved", std::move(Reserved)}, {"callee_saved", std::move(CalleeSaved)},
                 {"classes", std::move(Classes)},   {"indices", std::move(Indices)},
                 {"masks", std::move(Masks)},       {"bank_sizes", std::move(Banks)},

@@ -85,6 +85,11 @@ class RegisterFile:
             )
         return self._closures[register]
 
+    def unit_lanes(self, register: str) -> list[int]:
+        """The number of the lane that each of a register's units is, in the order of the units."""
+        lanes: list[int] = self._data["unit_lanes"][self._numbers[register]]
+        return lanes
+
     def preserved(self, mask: str) -> frozenset[str] | None:
         """The registers that a call with this mask leaves alone."""
         if mask not in self._masks and mask in self._data["masks"]:

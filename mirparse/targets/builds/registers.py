@@ -39,8 +39,9 @@ def read_registers(code: str, listing: str) -> tuple[dict[str, Any], dict[str, A
     allocatable = dict(
         re.findall(r"(\w+)RegClassID, [-\d, ]*(true|false)", _table(code, "MCRegisterClasses"))
     )
+    units, lanes = _units(code, parts), {each.name: int(each.field("LaneMask"), 16) for each in indices}
     main = {
-        "register_units": _units(code, parts),
+        "register_units": units,
         "dwarf_registers": sorted(_with_dwarf_numbers(code)),
         "classes": {each.name.lower(): allocatable[each.name] == "true" for each in classes},
         "subregister_indices": [each.name for each in indices],
@@ -49,6 +50,7 @@ def read_registers(code: str, listing: str) -> tuple[dict[str, Any], dict[str, A
     file = {
         "names": names,
         "subregisters": [[], *(sorted(numbers[part] for part in _direct(name, parts)) for name in parts)],
+        "unit_lanes": [[], *(_unit_lanes(name, own, units, lanes) for name, own in parts.items())],
         "classes": _classes(code, classes, indices, numbers, parts),
         "indices": _indices(code, indices),
         "pressure": _pressure(code, len(classes)),
@@ -85,6 +87,13 @@ def _units(code: str, parts: dict[str, dict[str, str]]) -> dict[str, list[int]]:
         name.lower(): sorted({unit for each in (name, *own.values()) for unit in rooted.get(each, ())})
         for name, own in parts.items()
     }
+
+
+def _unit_lanes(register: str, parts: dict[str, str], units: dict[str, list[int]], lanes: dict[str, int]) -> list[int]:
+    """For each unit, the first lane of the narrowest subregister that has it."""
+    widest_first = sorted(parts, key=lambda index: -lanes[index].bit_count())
+    masks = {unit: lanes[index] for index in widest_first for unit in units[parts[index].lower()]}
+    return [(masks.get(unit, 1) & -masks.get(unit, 1)).bit_length() - 1 for unit in units[register.lower()]]
 
 
 def _with_dwarf_numbers(code: str) -> set[str]:
