@@ -76,6 +76,8 @@ from .targets.llvm import BuildError as BuildError
 from .trimming.drop_ir import drop_ir as drop_ir
 from .trimming.extract import extract as extract
 from .trimming.simplify import simplify as simplify
+from .validating.validation import Validation as Validation
+from .validating.validation import validate as validate
 from .values.base import Value as Value
 from .values.floats import FloatImmediate as FloatImmediate
 from .values.holes import OperandHole as OperandHole

@@ -23,7 +23,7 @@ Code = Literal[
     "bad-operand", "bad-control-flow", "bad-phi", "bad-call-frame", "bad-convergence",
     "undefined-register", "killed-register", "bad-live-in",
     "stale-directive", "cannot-fail", "not-rewritten", "no-checks", "needs-ir", "not-written",
-    "test-fails", "not-run", "llc-says",
+    "test-fails", "not-run", "llc-says", "miscompile", "not-compared",
 ]  # fmt: skip
 
 LINE_BREAK = re.compile(r"\r\n?|\n")
@@ -157,6 +157,8 @@ class Diagnostic:
     severity: Severity = "error"
     notes: tuple[Note, ...] = ()
     fix: Fix | None = None
+    function: str | None = None  # with `pass_name`, for what a pass got wrong
+    pass_name: str | None = None
 
     def __post_init__(self) -> None:
         if len(self.message) > _LONGEST_MESSAGE:

@@ -30,6 +30,7 @@ LAYERS = [
     "directives",
     "checks",
     "patterns lit comparing trimming logs reducing",
+    "validating",
     "views",
     "cli __main__",
 ]

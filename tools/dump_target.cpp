@@ -172,7 +172,7 @@ static Object registerFile(MachineFunction &MF) {
       for (MCRegUnitMaskIterator Each(Reg, &TRI); Each.isValid(); ++Each)
         ByUnit[static_cast<unsigned>((*Each).first)] = (*Each).second.getAsInteger();
       for (auto [Unit, Mask] : ByUnit)
-        Lanes.push_back(Mask ? countr_zero(Mask) : 0);
+        Lanes.push_back(ByUnit.size() > 1 ? Mask : 1);
       for (MCPhysReg Sub : TRI.subregs(Reg))
         for (MCPhysReg Below : TRI.subregs(Sub))
           Deeper.set(Below);

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from zlib import crc32
 
-from mirparse.analysis.graph import Graph
+from mirparse.analysis.graph import post_order
 
 # A virtual register by its name, PHYSICAL, an unknown physical register as '$name', or a stack slot's text.
 Key = int | str
@@ -137,9 +137,9 @@ def retract(start: Step, doubted: PartsByKey) -> list[Step]:
     return stale
 
 
-def solve_blocks(graph: Graph, steps: Sequence[Step], *, is_forward: bool) -> None:
-    """For one step to each block."""
-    for step, targets in zip(steps, graph.successors if is_forward else graph.predecessors, strict=True):
+def solve_graph(successors: Sequence[Sequence[int]], steps: Sequence[Step]) -> None:
+    """For one step to each node. To solve against the control flow, give the predecessors."""
+    for step, targets in zip(steps, successors, strict=True):
         for target in targets:
             step.feed(steps[target])
-    solve(steps[node] for node in (graph.post_order[::-1] if is_forward else graph.post_order))
+    solve(steps[node] for node in reversed(post_order(successors)))

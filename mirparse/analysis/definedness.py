@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from mirparse.analysis.dataflow import PHYSICAL, Key, Step, flattened, parts_in, solve_blocks
+from mirparse.analysis.dataflow import PHYSICAL, Key, Step, flattened, parts_in, solve_graph
 from mirparse.analysis.effects import Access, Effect, Effects, place_of
 from mirparse.analysis.graph import graph_of
 from mirparse.analysis.reserved import pristine_registers, reserved_registers
@@ -163,7 +163,7 @@ class Definedness:
             )
             for each in self._blocks
         ]
-        solve_blocks(self._graph, steps, is_forward=False)
+        solve_graph(self._graph.predecessors, steps)
         for node, (state, step) in enumerate(zip(self._blocks, steps, strict=True)):
             candidates = state.killed if node else [*flattened(step.inflow), *state.wanted_at_end]
             for key in dict.fromkeys(candidates):

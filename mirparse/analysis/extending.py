@@ -8,7 +8,7 @@ from mirparse.analysis.dataflow import (
     Step,
     flattened,
     merged,
-    solve_blocks,
+    solve_graph,
     transfer,
 )
 from mirparse.analysis.effects import Effects, place_of
@@ -44,7 +44,7 @@ class Extension:
         if needed:
             (start := Step({}, needed)).feed(steps[graph.position[source]])
             start.solve()
-            solve_blocks(graph, steps, is_forward=False)
+            solve_graph(graph.predecessors, steps)
         for block, step in zip(graph.blocks, steps, strict=False):
             self._plan(block, flattened(step.inflow))
             if block is graph.blocks[0]:

@@ -75,7 +75,7 @@ class _Listing:
 
 def listed_parts(block: MachineBasicBlock) -> int:
     assert block.function and block.function.target
-    return union(block.function.target.parts.of_register[each.register.name] for each in block.liveins)
+    return union(block.function.target.parts.written_with[each.register.name] for each in block.liveins)
 
 
 def _is_listed(register: PhysicalRegister, block: MachineBasicBlock) -> bool:

@@ -1,14 +1,14 @@
 """Where in each block the most virtual registers are live: by class, and by register file."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
 from itertools import islice
 from typing import NamedTuple
 
-from mirparse.analysis.dataflow import Key, PartsByKey
+from mirparse.analysis.dataflow import PHYSICAL, Key, PartsByKey
 from mirparse.analysis.liveness import liveness
-from mirparse.analysis.reserved import reserved_registers
+from mirparse.analysis.reserved import Reserved, reserved_registers
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
 from mirparse.memo import Memo
 from mirparse.targets.parts import ALL_LANES
@@ -44,6 +44,7 @@ class CallLevel(NamedTuple):
 
     level: Level
     preserved: int
+    is_exact: bool  # or else some of those may be reserved
 
 
 class _Sweep:
@@ -158,17 +159,13 @@ class FilePressure:
                 if effect.clobbers:  # its arguments end before it, and its results begin after it
                     sweep.apply({key: 0 for key, left in parts.items() if not left})
                     parts = {key: left for key, left in parts.items() if left}
-                    for group in (
-                        each for each, pressure in sweep.now.items() if pressure and each in self._shares
-                    ):
-                        kept = target.register_files.preserved(
-                            frozenset(map(self._liveness.class_of, sweep.live[group])), effect.clobbers
+                    for file in (each for each, now in sweep.now.items() if now and each in self._shares):
+                        least, most = self._room(
+                            map(self._liveness.class_of, sweep.live[file]), effect.writes[PHYSICAL]
                         )
-                        if (
-                            group not in worst
-                            or sweep.now[group] - kept > worst[group].level.pressure - worst[group].preserved
-                        ):
-                            worst[group] = CallLevel(sweep.level(group, instr), kept)
+                        known = worst.get(file)
+                        if not known or sweep.now[file] - most > known.level.pressure - known.preserved:
+                            worst[file] = CallLevel(sweep.level(file, instr), most, least == most)
                 sweep.apply(parts)
         return list(worst.values())
 
@@ -178,14 +175,16 @@ class FilePressure:
 
     def budget(self, file: str) -> int | None:
         """How many of a file's registers the allocator has for the function's classes; None if unknown."""
+        least, most = self._room(self._classes[file]) if file in self._shares else (0, 1)
+        return most if least == most else None
+
+    def _room(self, classes: Iterable[str], written: int = 0) -> tuple[int, int]:
+        """The least and the most registers that values of these classes have."""
         target = self._function.target
-        if (
-            not (target and file in self._shares)
-            or (reserved := reserved_registers(self._function)).possibly is None
-        ):
-            return None
-        least, most = (
-            target.register_files.room(frozenset(self._classes[file]), each)
-            for each in (reserved.possibly, reserved.certainly)
-        )
-        return least if least == most else None
+        assert target
+        room, (certainly, possibly) = partial(target.register_files.room, frozenset(classes)), self._reserved
+        return 0 if possibly is None else room(possibly, written), room(certainly, written)
+
+    @cached_property
+    def _reserved(self) -> Reserved:
+        return reserved_registers(self._function)

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from mirparse.analysis.dataflow import PHYSICAL, Key, PartsByKey, Step, parts_in, solve_blocks
+from mirparse.analysis.dataflow import PHYSICAL, Key, PartsByKey, Step, parts_in, solve_graph
 from mirparse.analysis.effects import Access, Effect, Effects, place_of
 from mirparse.analysis.graph import graph_of
-from mirparse.analysis.slots import SpillSlots
+from mirparse.analysis.slots import spill_slots
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
 from mirparse.targets.parts import ALL_PARTS, set_bits, union
 from mirparse.values.registers import PhysicalRegister
@@ -52,9 +52,13 @@ class ReachingDefs:
 
     def __init__(self, function: MachineFunction) -> None:
         self._function, self._graph, self._effects = function, graph_of(function), Effects(function)
-        self._slots = SpillSlots(function)
+        self._slots = spill_slots(function)
+        self._pads = {
+            node for node, block in enumerate(self._graph.blocks) if "landing-pad" in block.label.flags
+        }
         self._found = defaultdict[MachineInstr, dict[int, list[Source]]](dict)
         self._open: list[_OpenRead] = []
+        self._at_throw: dict[int, _Writes] = {}  # after the last call of each block that has a landing pad
         self._phi_reads: list[tuple[MachineInstr, int, Access]] = []
         self._has_unknown_register = False  # which may overlap any other
         target = function.target
@@ -85,10 +89,10 @@ class ReachingDefs:
     def _scan(self, node: int, block: MachineBasicBlock) -> _Writes:
         """Answers what can be answered within a block, and gives the writes that reach its end."""
         writes: _Writes = {}
-        if "landing-pad" in block.label.flags:
+        if node in self._pads:
             _write(writes, PHYSICAL, self._from_unwinder(node), Source("unwinder"))
         before = writes  # the bundle at hand
-        instrs = list(block.instructions)
+        instrs, may_throw = list(block.instructions), not self._pads.isdisjoint(self._graph.successors[node])
         for instr, following in zip(instrs, [*instrs[1:], None], strict=True) if instrs else ():
             effect = self._effects.of(instr)
             if not instr.bundled:
@@ -105,22 +109,23 @@ class ReachingDefs:
                     instr, position, node, key, parts, writes if "internal" in operand.flags else before
                 )
             self._note_writes(instr, effect, node, writes)
+            if may_throw and instr.is_call:
+                self._at_throw[node] = dict(writes)
         return writes
 
     def _note_writes(self, instr: MachineInstr, effect: Effect, node: int, writes: _Writes) -> None:
         if effect.clobbers:
             _write(writes, PHYSICAL, effect.clobbers, Source("clobber", instr))
-        for _, operand, key, parts in effect.defs:
+        for _, operand, key, _ in effect.defs:
             self._has_unknown_register |= key != PHYSICAL and type(operand.register) is PhysicalRegister
-            is_masked = key == PHYSICAL and effect.clobbers
-            _write(writes, key, parts if is_masked else effect.writes[key], Source("def", instr))
-        for position, access, key, parts in (
-            self._slots.accesses(instr) if instr.content.memory_operands else ()
-        ):
-            if access.is_load:
-                self._read(instr, position, node, key, parts, writes)
-            if access.is_store:
-                _write(writes, key, parts, Source("def", instr))
+            target = self._effects.target if key == PHYSICAL else None
+            parts = target.parts.written_with[str(operand.register.name)] if target else effect.writes[key]
+            _write(writes, key, parts, Source("def", instr))
+        accesses = self._slots.accesses(instr)
+        for access in (each for each in accesses if each.loads):
+            self._read(instr, access.position, node, access.slot, access.bytes, writes)
+        for access in (each for each in accesses if each.stores):
+            _write(writes, access.slot, access.bytes, Source("def", instr))
 
     def _from_unwinder(self, node: int) -> int:
         """A landing pad's live-ins that the call which threw does not preserve."""
@@ -154,10 +159,12 @@ class ReachingDefs:
         for read in self._open:
             wanted[read.key] = wanted.get(read.key, 0) | read.parts
         writes = defaultdict[Key, list[tuple[int, int, Source]]](list)
-        for node, end in enumerate([*ends, dict(self._at_entry(wanted))]):
+        successors = self._with_throws()
+        ends = [*ends, *self._at_throw.values(), dict(self._at_entry(wanted))]
+        for node, end in enumerate(ends):
             for key in end.keys() & wanted.keys():
                 writes[key] += ((node, parts & wanted[key], source) for parts, source in end[key])
-        steps = [Step({}, {}) for _ in range(len(ends) + 1)]
+        steps = [Step({}, {}) for _ in ends]
         meanings: dict[Key, list[tuple[int, Source]]] = {}  # by bit
         for key, its_writes in writes.items():
             meaning = meanings.setdefault(key, [])
@@ -168,12 +175,21 @@ class ReachingDefs:
                     step.removed[key] = step.removed.get(key, 0) | all_bits
                     step.added[key] = step.added.get(key, 0) | 1 << len(meaning)
                     meaning.append((piece, source))
-        (entry := steps.pop()).feed(steps[0])
-        entry.solve()
-        solve_blocks(self._graph, steps, is_forward=True)
+        solve_graph(successors, steps)
         for answer, node, key, parts in self._open:
             reaching = (meanings[key][bit] for bit in set_bits(parts_in(steps[node].inflow, key)))
             answer += (source for piece, source in reaching if piece & parts)
+
+    def _with_throws(self) -> list[list[int]]:
+        """The successors of the blocks, of each block's part up to a call that throws, and of the caller."""
+        graph = self._graph
+        twins = {node: twin for twin, node in enumerate(self._at_throw, len(graph.blocks))}
+        onward = [
+            [each for each in its if each not in self._pads] if node in twins else its
+            for node, its in enumerate(graph.successors)
+        ]
+        onward += ([each for each in graph.successors[node] if each in self._pads] for node in twins)
+        return [[*its, *(twins[each] for each in its if each in twins)] for its in (*onward, [0])]
 
     def _at_entry(self, wanted: PartsByKey) -> Iterator[tuple[Key, list[tuple[int, Source]]]]:
         if self._function.is_excerpt:

@@ -136,7 +136,7 @@ def pristine_registers(function: MachineFunction) -> frozenset[str]:
         return frozenset()
     file = target.register_file
     names = file.callee_saved.union(each.name for each in function.callee_saved_registers or ())
-    if Settings.of(function.module).mention(OTHER_CONVENTIONS):
+    if not file.callee_saved or Settings.of(function.module).mention(OTHER_CONVENTIONS):
         names = names.union(*filter(None, map(file.preserved, target.masks)))
     return (
         frozenset[str]()

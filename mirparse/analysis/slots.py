@@ -1,55 +1,68 @@
-"""Spill slots: the stack objects that only the instructions whose memory operands name them can reach."""
+"""Spill slots: the stack objects that only the instructions which name them can reach."""
 
-from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 from mirparse.core import MachineFunction, MachineInstr
 from mirparse.targets.parts import ALL_PARTS
-from mirparse.values.memory import MemoryOperand
-from mirparse.values.operands import FixedStackRef, StackRef
+from mirparse.values.operands import StackRef
 
 _MOST_BYTES = 1 << 12  # that are told apart in one slot
 
 
 class SlotAccess(NamedTuple):
-    position: int  # counting on from the instruction's operands
-    access: MemoryOperand
-    key: str
-    bytes: int  # a bit for each; all if the size is unknown
+    position: int  # of an operand; memory operands count on from those
+    slot: str
+    offset: int | None  # None if no memory operand tells
+    bytes: int  # a bit for each; all if that is unknown
+    loads: bool
+    stores: bool
 
 
-class SpillSlots:
-    def __init__(self, function: MachineFunction) -> None:
-        self._function = function
+class SpillSlots(frozenset[str]):
+    """By their names, such as '%stack.1'."""
 
-    @cached_property
-    def keys(self) -> set[str]:
-        """Also of any other object whose every mention is a load or a store that says so."""
-        accessed, others = set[str](), set[str]()
-        for instr in (each for each in self._function.instructions() if not each.is_debug):
-            content = instr.content
-            named = {_key(each) for each in content.operands if type(each) is StackRef}
+    def name_of(self, value: object) -> str | None:
+        return name if type(value) is StackRef and (name := _name(value)) in self else None
+
+    def accesses(self, instr: MachineInstr) -> list[SlotAccess]:
+        content, found = instr.content, list[SlotAccess]()
+        if not self or "%stack." not in content.text or instr.is_debug:
+            return found
+        # Where a spill and a reload are folded into one instruction, LLVM states only the store.
+        loads_too = bool(instr.may_load and instr.may_store) and not any(
+            each.is_load for each in content.memory_operands
+        )
+        for position, access in enumerate(content.memory_operands, len(content.operands)):
+            if slot := self.name_of(access.pointer):
+                size, offset = access.byte_size or 0, access.offset
+                bits = (1 << size) - 1 << offset if size and 0 <= offset <= _MOST_BYTES - size else ALL_PARTS
+                found.append(
+                    SlotAccess(position, slot, offset, bits, access.is_load or loads_too, access.is_store)
+                )
+        for position, slot in enumerate(map(self.name_of, content.operands)):
+            if slot and not any(each.slot == slot for each in found):
+                only_loads = bool(instr.may_load) and not instr.may_store
+                found.append(SlotAccess(position, slot, None, ALL_PARTS, only_loads, not only_loads))
+        return found
+
+
+def known_spill_slots(function: MachineFunction) -> SpillSlots:
+    return SpillSlots(_name(each.ref) for each in function.spill_slots() if isinstance(each.ref, StackRef))
+
+
+def spill_slots(function: MachineFunction) -> SpillSlots:
+    """Also any other object whose every mention is a load or a store that says so."""
+    accessed, others = set[str](), set[str]()
+    for content in (each.content for each in function.instructions() if function.stack and not each.is_debug):
+        if "%stack." in content.text:
+            named = {_name(each) for each in content.operands if type(each) is StackRef}
             pointed_at = {
-                _key(each.pointer) for each in content.memory_operands if type(each.pointer) is StackRef
+                _name(each.pointer) for each in content.memory_operands if type(each.pointer) is StackRef
             }
             accessed |= pointed_at
             others |= named ^ pointed_at
-        return accessed - others | {_key(each.ref) for each in self._function.spill_slots()}
-
-    def accesses(self, instr: MachineInstr) -> Iterator[SlotAccess]:
-        content = instr.content
-        for position, access in enumerate(content.memory_operands, len(content.operands)):
-            if (
-                isinstance(access.pointer, StackRef | FixedStackRef)
-                and (key := _key(access.pointer)) in self.keys
-            ):
-                size, offset = access.byte_size, access.offset
-                is_known = size and offset >= 0 and offset + size <= _MOST_BYTES
-                yield SlotAccess(
-                    position, access, key, (1 << (size or 0)) - 1 << offset if is_known else ALL_PARTS
-                )
+    return SpillSlots(accessed - others | known_spill_slots(function))
 
 
-def _key(ref: StackRef | FixedStackRef) -> str:
-    return type(ref)(ref.id).text
+def _name(ref: StackRef) -> str:
+    return f"%stack.{ref.id}"

@@ -1,6 +1,7 @@
 """Runs the families of rules over a file."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import NamedTuple, get_args
 
 from mirparse.checks.asm import AsmRules
@@ -14,7 +15,7 @@ from mirparse.checks.spelling import SpellingRules
 from mirparse.checks.target import TargetRules
 from mirparse.checks.verifier import Verifier
 from mirparse.checks.vocabulary import VocabularyRules
-from mirparse.core import MachineInstr, Module, parse_partial
+from mirparse.core import MachineFunction, MachineInstr, Module, parse_partial
 from mirparse.diagnostics import Code, Diagnostic, Fix, Span
 from mirparse.ir.index import IRIndex
 from mirparse.memo import collector_paused
@@ -69,6 +70,15 @@ def examine(
     if not will_run and all(each.code == "old-directive" for each, _ in report.fixes):
         report.withdraw_fixes(lambda *_: True)
     return Examination(module, report, lambda text: examine(text, filename, llvm, triple, ignore, will_run))
+
+
+def verify(function: MachineFunction) -> list[Diagnostic]:
+    """What the verifier's rules say of a log's function; nothing unless its release and target are known."""
+    module, report, inventory = function.module, Report(frozenset()), Inventory()
+    if module and module.llvm and module.target:
+        inventory.enter(function)
+        Verifier(report, module, module.target, IRIndex(None)).run(function, inventory)
+    return [replace(each, fix=None) for each in report.diagnostics() if each.severity == "error"]
 
 
 def _may_be_under_test(diagnostic: Diagnostic, node: Node | None) -> bool:

@@ -13,9 +13,7 @@ _CHUNK = 1 << 20
 _SURELY_NO_LOG = (b"--- |", b"---\n", b"name:", b"# RUN:", b"# NOTE:", b"; RUN:", b"; NOTE:")
 
 
-def open_input(
-    job: Job, path: str, pass_needs_log: bool = True, *, only_chosen: bool = False
-) -> Module | LogInput:
+def text_or_log(job: Job, path: str) -> str | LogInput:
     stream = job.open(path)
     head = stream.read(max(map(len, _SURELY_NO_LOG)))
     if not (head.startswith(_SURELY_NO_LOG) or path.endswith(".ll")):
@@ -23,10 +21,17 @@ def open_input(
         if logs.is_log(head):
             return LogInput(job, path, stream, head)
     with stream:
-        text = read_stream(stream, name_of(path), head)
+        return read_stream(stream, name_of(path), head)
+
+
+def open_input(
+    job: Job, path: str, pass_needs_log: bool = True, *, only_chosen: bool = False
+) -> Module | LogInput:
+    if isinstance(given := text_or_log(job, path), LogInput):
+        return given
     if job.options.pass_name and pass_needs_log:
         raise FileError("--pass needs a debug log, and this is none")
-    return job.parse(path, text, only_chosen=only_chosen)
+    return job.parse(path, given, only_chosen=only_chosen)
 
 
 class View(NamedTuple):

@@ -6,10 +6,13 @@ import stat
 import sys
 import traceback
 from collections import Counter
-from collections.abc import Iterable
-from typing import BinaryIO, Literal, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from typing import BinaryIO, Literal, NamedTuple, TypeVar
 
+from mirparse.cli import workers
 from mirparse.cli.arguments import Options
+from mirparse.cli.progress import with_progress
 from mirparse.cli.terminal import Terminal
 from mirparse.core import MachineFunction, Module, parse_partial
 from mirparse.demangling import is_named, spellings
@@ -17,6 +20,11 @@ from mirparse.diagnostics import NO_SOURCE, Diagnostic, MirError, Source, Span
 from mirparse.files import read_stream
 from mirparse.suggestions import did_you_mean
 from mirparse.targets.llvm import BuildError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_BYTES_FOR_A_WORKER = 1 << 19  # less is done sooner than a worker starts
 
 # 'passed' is the plain case, and 'changed' the other answer of a mode that has two.
 Status = Literal["passed", "changed", "failed", "unreadable", "skipped"]
@@ -28,6 +36,28 @@ class Job(NamedTuple):
     err: Terminal
     alone: bool  # there is only one file
     folder: str  # where the command started, as a script may leave it
+
+    def shared(self, items: Sequence[T], work: Callable[[T], R], size: int) -> Iterator[R]:
+        """The work on the parts of one input of so many bytes, on all cores if it is large and alone."""
+
+        def attempt(item: T) -> R | Exception:
+            try:
+                return work(item)
+            except Exception as error:
+                return _explained(error)
+
+        count = min(self.workers, 1 + size // _BYTES_FOR_A_WORKER) if self.alone else 1
+        with closing(workers.shared(items, attempt, count, lambda _: DIED)) as results:
+            for result in (
+                with_progress(results, len(items), lambda _: sys.stdout.isatty()) if self.alone else results
+            ):
+                if isinstance(result, Exception):
+                    raise result
+                yield result
+
+    @property
+    def workers(self) -> int:
+        return self.options.jobs or workers.core_count()
 
     def real(self, path: str) -> str:
         return os.path.join(self.folder, path)
@@ -115,6 +145,9 @@ class FileError(Exception):
     """Something is wrong with a file, but at no place in it."""
 
 
+DIED = FileError("the process that worked on it died")
+
+
 def run_mode(job: Job, path: str) -> Outcome:
     try:
         outcome: Outcome = job.options.mode.load().run(job, path)
@@ -127,14 +160,21 @@ def mode_failure(job: Job, path: str, error: Exception) -> Outcome:
     """Even a fault of our own concerns only its file."""
     if isinstance(error, MirError) and error.diagnostic.span.source is NO_SOURCE:
         error = error.within(Source("", name_of(path)))
-    elif isinstance(error, MemoryError):
-        error = FileError("there is not enough memory for it")
-    elif not isinstance(error, MirError | OSError | FileError | BuildError):
-        *_, (frame, line) = traceback.walk_tb(error.__traceback__)
-        place = f"{frame.f_globals['__name__']}, line {line}"
-        error = FileError(f"a fault in mirparse ({place}): {type(error).__name__}: {error}")
-    outcome: Outcome = getattr(job.options.mode.load(), "failure", failure_message)(job, path, error)
+    outcome: Outcome = getattr(job.options.mode.load(), "failure", failure_message)(
+        job, path, _explained(error)
+    )
     return outcome
+
+
+def _explained(error: Exception) -> Exception:
+    if isinstance(error, MemoryError):
+        return FileError("there is not enough memory for it")
+    if isinstance(error, MirError | OSError | FileError | BuildError):
+        return error
+    *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+    return FileError(
+        f"a fault in mirparse ({frame.f_globals['__name__']}, line {line}): {type(error).__name__}: {error}"
+    )
 
 
 def as_diagnostic(path: str, error: Exception) -> Diagnostic:

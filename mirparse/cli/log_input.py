@@ -2,8 +2,8 @@
 
 import gc
 import shlex
-from collections.abc import Iterable, Iterator
-from typing import BinaryIO
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import BinaryIO, TypeVar
 
 from mirparse import logs
 from mirparse.cli.job import FileError, Job, Outcome, name_of
@@ -11,7 +11,11 @@ from mirparse.core import MachineFunction, Module
 from mirparse.diagnostics import Diagnostic
 from mirparse.suggestions import did_you_mean
 
+T = TypeVar("T")
+R = TypeVar("R")
+
 _OBJECTS_PER_COLLECTION = 1_000_000
+_REPEATS = 4  # most dumps are the same as the one before, and cost nothing
 
 
 class LogInput:
@@ -25,12 +29,29 @@ class LogInput:
         gc.enable()
         self.chunks = logs.text_chunks(stream, head, name_of(path))
         self.messages: dict[str, Diagnostic] = {}  # each once, in order
-        self.faults = 0
+        self.size = 0  # of the dumps that were read
         self.pipelines: set[logs.Pipeline] = set()  # of the functions that --function names
 
     def report(self, diagnostic: Diagnostic) -> None:
-        self.faults += diagnostic.severity == "error"
         self.messages[self.job.err.diagnostic(diagnostic)] = diagnostic
+
+    def histories(self) -> "list[logs.History]":
+        """One for each function that --function names."""
+        found = logs.histories(self.all())
+        self.require_pass()
+        return found
+
+    def shared(self, items: Sequence[T], work: Callable[[T], R]) -> Iterator[R]:
+        """`job.shared` on the log's functions. What the workers report comes back too."""
+
+        def reporting(item: T) -> tuple[R, list[Diagnostic]]:
+            known = len(self.messages)
+            return work(item), list(self.messages.values())[known:]
+
+        for result, reports in self.job.shared(items, reporting, self.size):
+            for each in reports:
+                self.report(each)
+            yield result
 
     def all(self) -> "Iterator[logs.Snapshot]":
         """The snapshots of the functions that --function names."""
@@ -42,6 +63,7 @@ class LogInput:
                 names[snapshot.name] = self.job.is_chosen(snapshot.name)
             if names[snapshot.name]:
                 self.pipelines.add(snapshot.pipeline)
+                self.size += len(snapshot.text) // _REPEATS
                 yield snapshot
         if not names:
             raise FileError(
@@ -109,7 +131,9 @@ class LogInput:
     def outcome(self, outcome: Outcome) -> Outcome:
         # Making the output parses the snapshots, and so finds their faults.
         output = logs.Spool().replayed(outcome.output)
-        status = "failed" if self.faults else outcome.status
+        status = (
+            "failed" if any(each.severity == "error" for each in self.messages.values()) else outcome.status
+        )
         messages = "".join(self.messages) + outcome.messages
         counts = (*outcome.counts, ("logs read", 1))
         return outcome._replace(status=status, output=output, messages=messages, counts=counts)

@@ -5,15 +5,28 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from typing import NoReturn, TextIO
 
 from mirparse.cli.arguments import Options, parse_arguments
 from mirparse.cli.folders import files_below
-from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, is_same_file, mode_failure, reason
+from mirparse.cli.job import (
+    DIED,
+    FileError,
+    Job,
+    Outcome,
+    Summary,
+    Tally,
+    failure_message,
+    is_same_file,
+    mode_failure,
+    reason,
+    run_mode,
+)
 from mirparse.cli.progress import with_progress
 from mirparse.cli.signals import Signalled, unwind_on_signals
 from mirparse.cli.terminal import Terminal
-from mirparse.cli.workers import outcomes
+from mirparse.cli.workers import shared
 from mirparse.diagnostics import MirError
 from mirparse.files import write_atomically
 from mirparse.memo import ALL_MEMOS
@@ -93,6 +106,18 @@ def _files(paths: list[str], with_ir_tests: bool) -> Iterator[str]:
         yield from found
 
 
+def _finished(job: Job, path: str) -> Outcome:
+    """For one file of several, with all its output made."""
+    gc.disable()
+    outcome = run_mode(job, path)
+    try:
+        outcome = outcome._replace(output=["".join(outcome.output)])
+    except Exception as error:
+        outcome = mode_failure(job, path, error)
+    gc.collect(0)  # frees this file's model, and walks nothing older
+    return outcome
+
+
 class _Invocation:
     def __init__(self, options: Options, err: Terminal, folder: str) -> None:
         os.chdir(folder)  # loading a script may have left it
@@ -110,11 +135,13 @@ class _Invocation:
     def status(self, fault: int) -> int:
         options, job, tally = self.options, self.job, self.tally
         self._protect_inputs()
-        results = outcomes(job, self.paths)
-        is_slow = getattr(self.mode, "SHOWS_PROGRESS", False) or options.llc
-        with closing(results):
-            for outcome in (
-                with_progress(results, len(self.paths)) if is_slow and sys.stderr.isatty() else results
+        work = partial(run_mode if job.alone else _finished, job)
+        count = 1 if "-" in self.paths else job.workers
+        with closing(shared(self.paths, work, count, partial(failure_message, job, error=DIED))) as results:
+            for outcome in with_progress(
+                results,
+                len(self.paths),
+                lambda each: each.messages or (any(each.output) and sys.stdout.isatty()),
             ):
                 self._deliver(outcome)
         if options.functions and tally.counts["skipped"] == len(self.paths):

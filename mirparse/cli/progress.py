@@ -1,29 +1,38 @@
-"""The progress bar of the modes that take long."""
+"""The progress bar, for anything that takes long on a terminal."""
 
-from collections.abc import Iterable, Iterator
+import sys
+import time
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import TypeVar
 
-from mirparse.cli.job import Outcome
+R = TypeVar("R")
+
+_SECONDS_UNSHOWN = 1
+_SECONDS_BETWEEN = 0.1
 
 
-def with_progress(outcomes: Iterable[Outcome], total: int) -> Iterator[Outcome]:
-    from rich.console import Console  # slow to import, and needed only on a terminal
+def with_progress(results: Iterator[R], total: int, is_printed: Callable[[R], object]) -> Iterator[R]:
+    """The bar makes way for each result that is printed to the terminal."""
+    shown_at, done = time.monotonic() + _SECONDS_UNSHOWN, 0
+    while done < total and (time.monotonic() < shown_at or not sys.stderr.isatty()):
+        yield from islice(results, 1)
+        done += 1
+    if done == total:
+        return
+    from rich.console import Console  # slow to import, and needed only here
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
     columns = BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     # No refresh thread, as worker processes are forked while this runs.
-    progress = Progress(
-        *columns,
-        console=Console(stderr=True),
-        transient=True,
-        auto_refresh=False,
-        redirect_stdout=False,
-        redirect_stderr=False,
-    )
-    task = progress.add_task("", total=total)
-    with progress:
-        for done, outcome in enumerate(outcomes, 1):
-            progress.update(task, completed=done, refresh=done % 16 == 0)
-            if outcome.messages or any(outcome.output):
-                progress.stop()  # something is about to be printed
-            yield outcome
+    settings = {"transient": True, "auto_refresh": False, "redirect_stdout": False, "redirect_stderr": False}
+    with Progress(*columns, console=Console(stderr=True), **settings) as progress:  # type: ignore[arg-type]
+        task = progress.add_task("", total=total, completed=done)
+        for result in results:
+            if is_due := time.monotonic() > shown_at:
+                shown_at = time.monotonic() + _SECONDS_BETWEEN
+            progress.update(task, advance=1, refresh=is_due)
+            if is_printed(result):
+                progress.stop()
+            yield result
             progress.start()

@@ -13,4 +13,6 @@ from .snapshot import Snapshot as Snapshot
 from .splitting import is_log as is_log
 from .splitting import snapshots_in as snapshots_in
 from .spool import Spool as Spool
+from .timeline import History as History
+from .timeline import histories as histories
 from .timeline import pass_label as pass_label

@@ -7,7 +7,7 @@ from mirparse import alignment
 from mirparse.comparing import Change, diff
 from mirparse.core import MachineFunction
 from mirparse.logs.pass_names import common_name
-from mirparse.logs.pipeline import WHOLE_PIPELINE, PassRun, Pipeline
+from mirparse.logs.pipeline import WHOLE_PIPELINE, PassRun, Pipeline, starts_a_pipeline
 from mirparse.logs.snapshot import Snapshot
 from mirparse.logs.timeline import History, histories, pass_label
 
@@ -166,7 +166,7 @@ class _Pair:
         """The shared passes, and those that change the function and that only one log runs."""
         at = list(self.shared[0])
         first = self.passes[1][at[1]]
-        yield _Point(at[0], at[1], is_certain=first.name is None or _starts_a_pipeline(first))
+        yield _Point(at[0], at[1], is_certain=first.name is None or starts_a_pipeline(first))
         for following in [*self.shared[1:], None]:
             for side, name in enumerate(_SIDES):
                 stop = following[side] if following else len(self.passes[side])
@@ -209,11 +209,6 @@ class _Pair:
         styles = [self._history(each).pipeline.dumps_only_changes for each in (side, 1 - side)]
         has_ids = any(each.id for each in self.passes[side])
         return styles == [True, False] and has_ids and (point.id is None or point.id in _ANALYSES)
-
-
-def _starts_a_pipeline(point: PassRun) -> bool:
-    name = (point.name or "").lower()
-    return "irtranslator" in name or ("isel" in name and "finalize" not in name)
 
 
 def _whole_passes(history: History) -> list[PassRun]:

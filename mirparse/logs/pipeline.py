@@ -44,6 +44,12 @@ class PassRun(NamedTuple):
         return name in (self.id, self.title)
 
 
+def starts_a_pipeline(point: PassRun) -> bool:
+    """Whether it is the first pass on machine code, which people seldom name in -print-after."""
+    name = (point.name or "").lower()
+    return "irtranslator" in name or ("isel" in name and "finalize" not in name)
+
+
 _shared = memoized()(PassRun)  # all functions of a log have much the same passes
 
 

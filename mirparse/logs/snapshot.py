@@ -108,6 +108,10 @@ class Snapshot:
         """Why the dump could not be read, if it could not."""
         return self._read if isinstance(self._read, Diagnostic) else None
 
+    def span(self) -> Span:
+        """The dump's first line."""
+        return Source(self.text, self._log.filename, self.line - 1).line_span(self.line)
+
     def unparsed(self, position: int | None = None) -> "Snapshot":
         """A twin without the model, perhaps at a later pass that changed nothing."""
         twin = copy(self)

@@ -1,5 +1,6 @@
 """Keeps text out of memory, so that a log of any length can be worked on."""
 
+import mmap
 import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator
@@ -7,13 +8,12 @@ from functools import partial
 from itertools import islice
 from threading import Lock
 
-_IN_MEMORY = 1 << 22  # bytes, above which it moves to a temporary file
 _BATCH = 64
 
 
 class Spool:
     def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
+        self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self._lock = Lock()
         weakref.finalize(self, self._file.close)
 
@@ -30,6 +30,11 @@ class Spool:
         return (read() for read in batches)
 
     def _read(self, start: int, size: int) -> str:
-        with self._lock:
-            self._file.seek(start)
-            return self._file.read(size).decode(errors="surrogatepass")
+        # Mapped and not read, as forked workers share the file's position.
+        skipped = start % mmap.ALLOCATIONGRANULARITY
+        if not size:
+            return ""
+        with mmap.mmap(
+            self._file.fileno(), skipped + size, access=mmap.ACCESS_READ, offset=start - skipped
+        ) as mapped:
+            return mapped[skipped:].decode(errors="surrogatepass")

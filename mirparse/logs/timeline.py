@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mirparse.comparing import Change, diff
 from mirparse.logs.census import Census, CensusTaker, code_of
-from mirparse.logs.pipeline import BEFORE, PassRun, Pipeline
+from mirparse.logs.pipeline import BEFORE, WHOLE_PIPELINE, PassRun, Pipeline, starts_a_pipeline
 from mirparse.logs.snapshot import Snapshot
 
 
@@ -29,6 +29,17 @@ class Step(NamedTuple):
         if self.previous is None:
             return "(start)"
         return f"(before {pass_label(point.name, point.run)})" if point.name else "(no banner)"
+
+    @property
+    def is_alone(self) -> bool:
+        """Whether the log shows that no other pass ran between the two dumps."""
+        pipeline, point = self.snapshot.pipeline, self.snapshot.point
+        earlier = pipeline.passes[self.snapshot.position - 1]
+        if (earlier.when, earlier.name, point.when) == ("before", point.name, "after"):
+            return True
+        if pipeline.dumps_only_changes:
+            return not pipeline.is_filtered
+        return len(pipeline.passes) >= WHOLE_PIPELINE or starts_a_pipeline(pipeline.passes[0])
 
     def changes(self, *, context: int = 0, ignore: Iterable[str] = ()) -> list[Change] | None:
         """What the pass did, with moves. None for a first step, and where a dump cannot be read."""

@@ -45,6 +45,10 @@ class Conventions(NamedTuple):
     toc_pointer: tuple[str, ...] = ()  # the register and its parts, reserved where a function uses the TOC
     toc_triples: str = ""  # a regex for the triples that do so
     narrow_triples: str = ""  # a regex for its 32-bit triples, where those differ from the tables
+    # Miscompiles
+    copies: dict[str, str] = {}  # noqa: RUF012  # by opcode, the operands with which it copies the register `{0}`
+    ignorable_uses: tuple[str, ...] = ()  # implicit ones, across whose defs LLVM moves code
+    reasoning_passes: tuple[str, ...] = ()  # which put one value for another that they know to be equal
     # What llc's verifier lets pass
     usual_layout_triples: str = ""  # a regex for the triples that have the data layout of the tables
     registers_may_be_labels: bool = False
@@ -101,6 +105,12 @@ CONVENTIONS = {
         base_pointer="x19",
         stack_pointers=("sp",),
         zero_registers=("wzr", "xzr"),
+        copies={
+            "ORRWrs": "$wzr, {0}, 0",
+            "ORRXrs": "$xzr, {0}, 0",
+            "ORRWrr": "$wzr, {0}",
+            "ORRXrr": "$xzr, {0}",
+        },
         usual_layout_triples="(aarch64|arm64)(?!_32)",
         narrower_copies_below=0,
     ),
@@ -115,6 +125,7 @@ CONVENTIONS = {
         frame_pointers=("x8",),
         stack_pointers=("x2",),
         zero_registers=("x0", "x0_h", "x0_w", "x0_pair"),
+        copies={"ADDI": "{0}, 0", **{f"FSGNJ_{each}": "{0}, {0}" for each in "HSD"}},
         usual_layout_triples="riscv64",
         banks_have_fixed_sizes=False,
     ),
@@ -126,6 +137,7 @@ CONVENTIONS = {
         skipped_terminators="S_(MOV|X?OR|AND|ANDN2|AND_SAVEEXEC)_B(32|64)_term",
         zero_registers=("sgpr_null", "sgpr_null64"),
         also_reserved=("sgpr34",),
+        ignorable_uses=("exec", "exec_lo"),
         reserves_tuples_with_parts=True,
         usual_layout_triples=".",
         narrower_copies_below=32,
@@ -153,6 +165,8 @@ CONVENTIONS = {
         frame_pointers=("x31", "r31"),
         frame_address_registers=("fp8", "fp"),
         mixed_classes="spilltovsrrc",
+        ignorable_uses=("lr", "lr8"),
+        copies={**dict.fromkeys(("OR", "OR8", "XXLOR", "VOR"), "{0}, {0}"), "FMR": "{0}"},
         toc_pointer=("x2", "r2"),
         toc_triples="p(ower)?pc64",
     ),
@@ -176,10 +190,15 @@ CONVENTIONS = {
         ),
         pic_marks="mips-got(-call|-page|-disp)?",
         frame_pointers=("fp", "fp_64"),
+        reasoning_passes=("mips-branch-expansion",),
         zero_registers=("zero", "zero_64"),
     ),
     "WebAssembly": Conventions(
-        "wasm(32|64)", "wasm32", _always("BR {}, implicit-def $arguments"), reads_signatures=True
+        "wasm(32|64)",
+        "wasm32",
+        _always("BR {}, implicit-def $arguments"),
+        ignorable_uses=("arguments", "value_stack"),
+        reads_signatures=True,
     ),
     "SPIRV": Conventions("spirv.*", "spirv64", reads_signatures=True),
     "NVPTX": Conventions(

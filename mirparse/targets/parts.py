@@ -74,7 +74,11 @@ class Parts:
     def _written_with(self, register: str) -> int:
         """As in LLVM, nothing is left of `$rax` after a def of `$eax`."""
         rests = (rest for _, units in self._within(register) for rest in self._rests[units].values())
-        return self.of_register[register] | union(rests)
+        written = self.of_register[register] | union(rests)
+        if artificial := self.of_registers[self._file.artificial]:
+            wider = map(self.of_register.__getitem__, self._target.overlaps(register) if written else ())
+            written |= union(each for each in wider if not each & ~written & ~artificial)
+        return written
 
     def _of_registers(self, registers: frozenset[str]) -> int:
         return union(map(self.of_register.__getitem__, registers))

@@ -57,15 +57,9 @@ class RegisterFiles:
                 for each, weight in zip(classes, weights, strict=True)
             }
 
-    def room(self, classes: frozenset[str], reserved: frozenset[str]) -> int:
-        """How many of a file's registers, other than the reserved, values of these classes can take."""
-        return self._rooms[classes, self._target.parts.of_registers[reserved]]
-
-    def preserved(self, classes: frozenset[str], clobbers: int) -> int:
-        """How many registers values of these classes can keep across a call that clobbers these parts."""
-        return self._rooms[
-            classes, clobbers | self._target.parts.of_registers[self._target.register_file.always_reserved]
-        ]
+    def room(self, classes: frozenset[str], reserved: frozenset[str], written: int = 0) -> int:
+        """How many of a file's registers values of these classes can take, if a call writes some parts."""
+        return self._rooms[classes, written | self._target.parts.of_registers[reserved]]
 
     def _room_for(self, question: tuple[frozenset[str], int]) -> int:
         classes, excluded = question

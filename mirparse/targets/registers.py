@@ -51,7 +51,16 @@ class RegisterFile:
         }
         self._index_names = indices
         self.bank_sizes: dict[str, int] = data["bank_sizes"]  # the most bits that each holds
-        self.always_reserved = self._named(data["always_reserved"])
+        reserved = set(data["always_reserved"])
+        of_others = {
+            each
+            for number, parts in enumerate(data["subregisters"])
+            if number not in reserved
+            for each in parts
+        }
+        # LLVM reserves these, but they only stand for the upper bits of a register that is free.
+        self.artificial = self._named(list(reserved & of_others))
+        self.always_reserved = self._named(data["always_reserved"]) - self.artificial
         self.callee_saved = self._named(data["callee_saved"])  # in the default calling convention
 
     def _named(self, numbers: list[int]) -> frozenset[str]:
@@ -86,7 +95,7 @@ class RegisterFile:
         return self._closures[register]
 
     def unit_lanes(self, register: str) -> list[int]:
-        """The number of the lane that each of a register's units is, in the order of the units."""
+        """The lanes of each of a register's units, in the order of the units; 1 for a lone unit."""
         lanes: list[int] = self._data["unit_lanes"][self._numbers[register]]
         return lanes
 
@@ -107,7 +116,7 @@ class RegisterFile:
     def may_be_reserved(self, triple: str) -> frozenset[str]:
         """The registers that some function of some subtarget keeps from the allocator."""
         is_narrow = self._narrow_triples and re.match(self._narrow_triples, triple)
-        return self._named(self._data["reserved"]["32" if is_narrow else ""])
+        return self._named(self._data["reserved"]["32" if is_narrow else ""]) - self.artificial
 
     def classes_holding(self, register: str) -> list[RegisterClass]:
         holders = self._holders.get(self._numbers.get(without_sigil(register), 0), [])

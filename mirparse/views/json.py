@@ -94,6 +94,7 @@ def diagnostics_json(filename: str, diagnostics: Iterable[Diagnostic], **facts: 
             "severity": each.severity,
             "message": each.message,
             **place(each.location),
+            **({"function": each.function, "pass": each.pass_name} if each.function else {}),
             "notes": [{"message": note.message, **place(note.location)} for note in each.notes],
             "fix": each.fix
             and {"title": each.fix.title, "edits": [edit._asdict() for edit in each.fix.edits]},

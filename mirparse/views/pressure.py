@@ -40,7 +40,7 @@ class PressureBranches:
             )
             if call := calls.get(level.group):
                 across = f"{call.level.pressure} live across the call{_line(call.level)}"
-                remark += f"; {across}, which preserves {call.preserved}"
+                remark += f"; {across}, which preserves {'at most ' * (not call.is_exact)}{call.preserved}"
             rows.append(Branch("register", self._amount(level), remark))
         return [Branch("section", "highest pressure", "", rows)] if rows else []
 

@@ -49,16 +49,16 @@ MODES = (
     Mode("follow", "look", (Flag("--follow REGISTER", "the passes that changed it, and where it ends"),),
          "--passes --function --json -o"),
     Mode("passes", "look", (Flag("--passes", "a log's timeline: which pass changed what"),),
-         f"{_VIEWING} --find --rank --diffs --json {_COMPARING}"),
+         f"{_VIEWING} --find --rank --diffs --check --json {_COMPARING}"),
     Mode("find", "look", (Flag("--find PATTERN", "list the instructions that match, as grep does"),),
          f"{_VIEWING} --directives --count --json", faults_are_trouble=True, reads_tests=True),
     Mode("dump", "look", (Flag("--dump", "a tree, with each operand's role and meaning"),), _VIEWING),
     Mode("cfg", "look", (Flag("--cfg", "the control flow as DOT; -o FILE.svg, .png or .pdf draws it"),),
          f"{_VIEWING} --compact"),
+    Mode("check", "test", (Flag("--check", "report every problem; in a log, the pass that miscompiled"),),
+         f"--fix --as-folder --ignore --function --pass --diff {_EDITING}"),
     Mode("diff", "look", (Flag("--diff NEW", "what changed from PATH to NEW, whatever the numbering"),),
          f"{_VIEWING} --json {_COMPARING}", faults_are_trouble=True),
-    Mode("check", "test", (Flag("--check", "report every problem; with --llvm, also its verifier's rules"),),
-         f"--fix --as-folder --ignore {_EDITING}"),
     Mode("roundtrip", "test", (Flag("--roundtrip", "test that each file prints back"),), "--json -o"),
     Mode("print", "edit", (
         Flag("--canonical", "print in llc's layout; with --pass, make a .mir file from a log"),
@@ -118,7 +118,7 @@ OPTIONS = {
         ),
         Flag("-o --output FILE", "write to FILE, atomically; FILE.html is a page to explore"),
         Flag("-i --in-place", "rewrite each file that changes, atomically"),
-        Flag("-j --jobs N", "files to work on at once (default: one for each core)", {"type": int}),
+        Flag("-j --jobs N", "how many cores to use (default: all)", {"type": int}),
     ),
 }
 ALWAYS_TAKEN = ("--triple", "--llvm", "-j")

@@ -7,7 +7,19 @@ from mirparse.checks.examining import Examination, examine, known_codes
 from mirparse.checks.fixing import fix_examined, with_edits
 from mirparse.cli import edits
 from mirparse.cli.arguments import Options, UsageError
-from mirparse.cli.job import Job, Outcome, Status, Summary, Tally, as_diagnostic, failure_message, name_of
+from mirparse.cli.inputs import text_or_log
+from mirparse.cli.job import (
+    FileError,
+    Job,
+    Outcome,
+    Status,
+    Summary,
+    Tally,
+    as_diagnostic,
+    failure_message,
+    name_of,
+)
+from mirparse.cli.stages import check_stages, summary_of_stages
 from mirparse.diagnostics import Diagnostic, MirError
 from mirparse.run_lines import is_meant_to_fail
 from mirparse.views.json import diagnostics_json
@@ -18,6 +30,8 @@ Filter = Callable[[list[Diagnostic]], list[Diagnostic]]
 def prepare(options: Options) -> None:
     if options.fix and not options.llvm:
         raise UsageError("--fix needs --llvm 22, the release to mend the files for")
+    if options.diff and (options.has_several_paths or options.fix or options.llc):
+        raise UsageError("--check --diff compares one file with one other, and neither mends nor runs them")
     for flag, is_given in (("-i", options.in_place), ("--update-checks", options.update_checks)):
         if is_given and not options.fix:
             raise UsageError(f"{flag} cannot be combined with --check, unless with --fix")
@@ -31,7 +45,11 @@ def prepare(options: Options) -> None:
 
 
 def run(job: Job, path: str) -> Outcome:
-    options, text = job.options, job.read(path)
+    options, text = job.options, text_or_log(job, path)
+    if not isinstance(text, str) or options.diff:
+        return check_stages(job, path, text)
+    if options.functions or options.pass_name:
+        raise FileError("with --check, --function and --pass need a debug log or --diff")
     is_in_folder = options.as_folder or path not in options.paths
     # Its faults are what it tests.
     is_excused = (is_in_folder or bool(options.llc)) and is_meant_to_fail(text)
@@ -112,6 +130,8 @@ def _status(diagnostics: list[Diagnostic]) -> Status:
 
 def finish(job: Job, tally: Tally) -> Summary:
     options, counts = job.options, tally.counts
+    if counts["validated"]:
+        return summary_of_stages(job, tally)
     if options.json or (job.alone and not (options.reads_tests or sys.stderr.isatty() or counts["skipped"])):
         return Summary()
     message = f"{tally.files} checked, {tally.faults} with errors"

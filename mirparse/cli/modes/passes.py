@@ -4,15 +4,17 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
+from mirparse import validating
 from mirparse.cli.arguments import Options, UsageError
 from mirparse.cli.changes import change_lines, counted, prepare_comparing
 from mirparse.cli.inputs import open_input
 from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, name_of
 from mirparse.cli.log_input import LogInput
 from mirparse.comparing import Change
+from mirparse.diagnostics import Diagnostic
 from mirparse.logs.census import Census
 from mirparse.logs.snapshot import Snapshot
-from mirparse.logs.timeline import RANKINGS, History, Step, histories, ranking
+from mirparse.logs.timeline import RANKINGS, History, Step, ranking
 from mirparse.patterns.finding import find
 from mirparse.patterns.reading import read_pattern
 from mirparse.views import page
@@ -29,16 +31,15 @@ def prepare(options: Options) -> None:
         read_pattern(options.find)
     if options.rank is not None and options.rank not in RANKINGS:
         raise UsageError(f"cannot rank by '{options.rank}'; expected any of {', '.join(RANKINGS)}")
-    if options.rank and (options.find or options.diffs or options.pass_name):
-        raise UsageError("--rank lists functions, so it takes no --find, --diffs or --pass")
+    if options.rank and (options.find or options.diffs or options.pass_name or options.check):
+        raise UsageError("--rank lists functions, so it takes no --find, --diffs, --check or --pass")
 
 
 def run(job: Job, path: str) -> Outcome:
     options, log = job.options, open_input(job, path)
     if not isinstance(log, LogInput):
         raise FileError("--passes needs a debug log, such as llc writes with -print-after-all")
-    functions = histories(log.all())
-    log.require_pass()
+    functions = log.histories()
     if options.writes_page:
         ranked = ranking(functions, options.rank or "size")
         steps = ((each, _steps_for_page(log, each)) for each in ranked)
@@ -49,7 +50,7 @@ def run(job: Job, path: str) -> Outcome:
         ranked = ranking(functions, options.rank)
         output = [_rank_json(path, each) for each in ranked] if options.json else _rank_table(job, ranked)
         return log.outcome(Outcome(path, output=output))
-    tables = filter(None, ("".join(_table(log, history)) for history in functions))
+    tables = filter(None, log.shared(functions, lambda history: "".join(_table(log, history))))
     first = list(islice(tables, 1))
     is_narrowed = options.find or options.pass_name or options.json
     overview = _overview(job, functions) if len(functions) > _RANKED_FIRST and not is_narrowed else ()
@@ -114,11 +115,20 @@ def _steps_for_page(log: LogInput, history: History) -> Iterator[Step]:
 def _table(log: LogInput, history: History) -> Iterator[str]:
     job, options = log.job, log.job.options
     rows: list[str] = []
+    check = validating.HistoryCheck() if options.check else None
     for step, earlier, matches in _chosen_steps(log, history):
+        faults = check.of(step).diagnostics if check else []
+        for fault in faults:
+            log.report(fault)
         if options.json:
-            rows.append(_step_json(log, history, step, matches))
+            rows.append(_step_json(log, history, step, matches, faults))
         else:
             rows += _row(job, step)
+            rows += (
+                f"    {job.out.paint('error', f'{each.code}:')} line {each.line}\n"
+                for each in faults
+                if each.code != "llc-says"
+            )
             rows += _matches_gained_or_lost(job, earlier, matches)
             rows += change_lines(job.out, _changes(log, step), "    ")
     if options.json or not rows:
@@ -143,7 +153,9 @@ def _changes(log: LogInput, step: Step) -> list[Change]:
     return step.changes(context=options.context or 0, ignore=options.ignore) or []
 
 
-def _step_json(log: LogInput, history: History, step: Step, matches: list[str]) -> str:
+def _step_json(
+    log: LogInput, history: History, step: Step, matches: list[str], faults: list[Diagnostic]
+) -> str:
     facts = {
         "line": step.snapshot.line,
         "pass": step.pass_name,
@@ -152,6 +164,8 @@ def _step_json(log: LogInput, history: History, step: Step, matches: list[str]) 
         "before": step.before and step.before._asdict(),
         "matches": matches,
     }
+    if log.job.options.check:
+        facts["faults"] = [{"code": each.code, "line": each.line} for each in faults]
     if log.job.options.diffs:
         facts["changes"] = [each._asdict() for each in _changes(log, step)]
     return json_line(**_identity(log.path, history), **facts)

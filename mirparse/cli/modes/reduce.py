@@ -11,7 +11,6 @@ from contextlib import contextmanager
 from mirparse.cli.arguments import Options, UsageError
 from mirparse.cli.edits import module_to_edit
 from mirparse.cli.job import FileError, Job, Outcome, name_of, reason
-from mirparse.cli.workers import core_count
 from mirparse.core import Module
 from mirparse.files import write_atomically
 from mirparse.processes import Processes
@@ -91,7 +90,7 @@ class _Reduction:
             result = reduce(
                 module,
                 lambda text: self._run(self.options.command, text).is_interesting,
-                jobs=self.options.jobs or core_count(),
+                jobs=self.job.workers,
                 on_progress=on_progress,
             )
         self._save(str(result))

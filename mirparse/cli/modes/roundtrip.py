@@ -8,8 +8,6 @@ from mirparse.diagnostics import Diagnostic, MirError
 from mirparse.views.json import diagnostics_json
 from mirparse.views.patch import unified_diff
 
-SHOWS_PROGRESS = True
-
 
 def run(job: Job, path: str) -> Outcome:
     module = job.parse(path, text := job.read(path))

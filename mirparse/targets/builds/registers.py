@@ -89,11 +89,14 @@ def _units(code: str, parts: dict[str, dict[str, str]]) -> dict[str, list[int]]:
     }
 
 
-def _unit_lanes(register: str, parts: dict[str, str], units: dict[str, list[int]], lanes: dict[str, int]) -> list[int]:
-    """For each unit, the first lane of the narrowest subregister that has it."""
+def _unit_lanes(
+    register: str, parts: dict[str, str], units: dict[str, list[int]], lanes: dict[str, int]
+) -> list[int]:
+    """For each unit, the lanes of the narrowest subregister that has it."""
     widest_first = sorted(parts, key=lambda index: -lanes[index].bit_count())
     masks = {unit: lanes[index] for index in widest_first for unit in units[parts[index].lower()]}
-    return [(masks.get(unit, 1) & -masks.get(unit, 1)).bit_length() - 1 for unit in units[register.lower()]]
+    own = units[register.lower()]
+    return [masks.get(unit, 1) for unit in own] if own[1:] else [1]
 
 
 def _with_dwarf_numbers(code: str) -> set[str]:

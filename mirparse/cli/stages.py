@@ -1,0 +1,99 @@
+"""--check of a log, or of two files from before and after a pass."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from mirparse import logs, validating, views
+from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, name_of
+from mirparse.cli.log_input import LogInput
+from mirparse.diagnostics import Diagnostic
+
+Checked = tuple[str, "validating.Validation"]  # by the pass with this name
+
+_COMPARED, _UNKNOWN = "compared ", "unknown "  # each starts a key of the tally, before a pass
+_NOTHING_COMPARED = 2  # the exit status
+
+
+def check_stages(job: Job, path: str, given: str | LogInput) -> Outcome:
+    options = job.options
+    if options.fix or (options.diff and isinstance(given, LogInput)):
+        raise FileError(
+            f"this is a debug log, which --check takes without {'--fix' if options.fix else '--diff'}"
+        )
+    if isinstance(given, LogInput):
+        results = [
+            each for found in given.shared(given.histories(), partial(_of_history, given)) for each in found
+        ]
+        return _reported(job, path, results, given.messages.values())
+    return _reported(job, path, list(_of_files(job, path, given)), ())
+
+
+def _of_history(log: LogInput, history: "logs.History") -> list[Checked]:
+    options, check, found = log.job.options, validating.HistoryCheck(), []
+    for step in history.steps():
+        if not options.pass_name or step.is_by(options.pass_name, options.pass_run):
+            log.report_unread(step.previous, step.snapshot)
+            found.append((step.pass_name or step.label, check.of(step)))
+    return found
+
+
+def _of_files(job: Job, path: str, text: str) -> Iterator[Checked]:
+    old, new, name = job.parse(path, text), job.parse(job.options.diff), job.options.pass_name
+    old.triple = new.triple = new.triple or old.triple
+    if not new.target:
+        raise FileError("neither file names a known target; give it with --triple")
+    for function in job.chosen(new):
+        if before := old.functions.get(function.name):
+            yield name or "(the pass)", validating.validate(before, function, name)
+
+
+def _reported(job: Job, path: str, results: list[Checked], others: Iterable[Diagnostic]) -> Outcome:
+    found = [*others, *(each for _, result in results for each in result.diagnostics)]
+    diagnostics = sorted(
+        (each for each in found if each.code not in job.options.codes), key=lambda each: each.line
+    )
+    counts = Counter({"validated": 1})
+    for name, (_, compared, unknown) in results:
+        counts.update({_COMPARED + name: compared, _UNKNOWN + name: unknown} if compared or unknown else {})
+    status = "failed" if any(each.severity == "error" for each in diagnostics) else "passed"
+    outcome = Outcome(path, status, counts=tuple(counts.items()))  # type: ignore[arg-type]
+    if job.options.json:
+        passes = [
+            {"pass": name, "compared": compared, "unknown": unknown}
+            for name, compared, unknown in _by_pass(counts)
+        ]
+        return outcome._replace(output=[views.diagnostics_json(name_of(path), diagnostics, passes=passes)])
+    if job.options.output:
+        return outcome._replace(output=list(map(job.out.diagnostic, diagnostics)))
+    return outcome._replace(messages="".join(map(job.err.diagnostic, diagnostics)))
+
+
+def _by_pass(counts: Counter[str]) -> list[tuple[str, int, int]]:
+    names = (key.removeprefix(_COMPARED) for key in counts if key.startswith(_COMPARED))
+    return [(name, counts[_COMPARED + name], counts[_UNKNOWN + name]) for name in names]
+
+
+def summary_of_stages(job: Job, tally: Tally) -> Summary:
+    rows = _by_pass(tally.counts)
+    compared, unknown = sum(row[1] for row in rows), sum(row[2] for row in rows)
+    if not compared:
+        why = (
+            "the target is unknown, or a dump is incomplete; --triple names the target"
+            if unknown
+            else "there are no two stages of one function that differ"
+        )
+        return Summary(
+            _NOTHING_COMPARED * bool(unknown or job.options.diff),
+            message=job.err.remark("mirparse", "note", f"no values were compared, as {why}"),
+        )
+    lines = [
+        f"{'compared':>10}{'unknown':>10}  instructions, after the pass",
+        *(f"{known:>10}{rest:>10}  {name}" for name, known, rest in rows),
+    ]
+    verdict = f"{tally.faults} with errors" if tally.faults else "nothing found, which is no proof"
+    share = 100 * compared // (compared + unknown)
+    lines.append(f"{tally.files} checked, {verdict}; {share}% of the instructions compared")
+    return Summary(
+        message="" if job.options.json else "".join(job.err.paint("plain", line) + "\n" for line in lines)
+    )

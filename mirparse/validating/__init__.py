@@ -1,0 +1,5 @@
+"""Finds the pass after which an instruction reads another value. docs/miscompiles.md has the idea."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)  # from __init__.pyi

@@ -1,0 +1,321 @@
+"""Turns an instruction into what it does to values: it moves them, or it computes new ones."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from mirparse.analysis.dataflow import PHYSICAL
+from mirparse.analysis.effects import Access, Effects
+from mirparse.analysis.slots import SpillSlots
+from mirparse.core import MachineFunction, MachineInstr
+from mirparse.memo import IdentityMemo, memoized
+from mirparse.targets import Opcode, Target
+from mirparse.targets.parts import union
+from mirparse.validating.memory import MemoryUse, memory_use, slot_places
+from mirparse.validating.places import Place, cells_of, layouts_of
+from mirparse.values.base import Value
+from mirparse.values.metadata import MetadataRef
+from mirparse.values.operands import BlockRef, FixedStackRef, Immediate, MCSymbol, StackRef, SubregisterIndex
+from mirparse.values.registers import MASKS, NO_REGISTER, PhysicalRegister, RegisterOperand
+from mirparse.values.statements import INLINE_ASM, Instruction, is_implicit
+
+UNDEFINED_PLACE = Place("undef", "<undefined>")
+UNKNOWN_PLACE = Place("unknown", "<unknown>")
+
+_COPIES = ("COPY", "COPY_TO_REGCLASS", "ARITH_FENCE")
+_ASSEMBLING = ("REG_SEQUENCE", "INSERT_SUBREG", "SUBREG_TO_REG", "EXTRACT_SUBREG")
+_UNDEFINING = ("IMPLICIT_DEF", "G_IMPLICIT_DEF", "INIT_UNDEF")
+_NO_CODE = (
+    "BUNDLE",
+    "CFI_INSTRUCTION",
+    "LIFETIME_START",
+    "LIFETIME_END",
+    "EH_LABEL",
+    "PSEUDO_PROBE",
+    "FAKE_USE",
+)
+_NO_PART_OF_THE_OPERATION = frozenset({RegisterOperand, BlockRef, MCSymbol, MetadataRef, *MASKS})
+_OBSERVABLE = frozenset({"store", "call", "return", "branch", "side_effects"})
+
+
+class Step(NamedTuple):
+    """With no `operation` it is a move: each of `writes` gets what one of `reads` held, all at once."""
+
+    operation: str | None
+    reads: tuple[Place, ...]
+    writes: tuple[Place, ...]
+    input_names: tuple[str, ...] = ()  # '' for an explicit one, and else the register's
+    result_names: tuple[Hashable, ...] = ()  # an explicit def's position, or else the register's name
+    blurred: tuple[int, ...] = ()  # cells
+    clobbers: int = 0
+    is_commutable: bool = False
+    is_observable: bool = False  # so that it is compared, whatever becomes of its results
+    is_call: bool = False
+    is_folded: bool = False  # it reads or writes a spill slot as an operand
+    memory: MemoryUse | None = None
+
+
+class Translator:
+    """For one function."""
+
+    def __init__(self, function: MachineFunction, target: Target, slots: SpillSlots) -> None:
+        self._target, self._slots, self._effects = target, slots, Effects(function)
+        self._layouts, self._shared = layouts_of(target), _shared_steps(target)
+
+    def step(self, instr: MachineInstr) -> Step | None:
+        """None for an instruction that does nothing to any value."""
+        step, depends_on_function = self._shared.of(instr.content, self, instr)
+        return self.translate(instr) if depends_on_function else step
+
+    def translate(self, instr: MachineInstr) -> Step | None:
+        content, effect = instr.content, self._effects.of(instr)
+        if instr.is_debug or content.opcode in _NO_CODE:
+            return None
+        opcode = instr.description
+        defs = [
+            each for each in effect.defs if not (each.key == PHYSICAL and each.parts & self._layouts.constant)
+        ]
+        defs, blurred = self._without_wider_defs(defs, effect.uses, opcode)
+        if moves := self._moves(instr, opcode):
+            pairs = [(source, place) for source, place in moves if not self._is_constant(place)]
+            return Step(
+                None, tuple(each for each, _ in pairs), tuple(each for _, each in pairs), blurred=blurred
+            )
+        if content.opcode == "KILL":  # of physical registers, for which it is no code
+            return Step(None, (), (), blurred=blurred)
+        uses = list(self._uses(content, opcode))
+        loaded, stored = slot_places(self._slots, instr)
+        if loaded or stored:
+            uses = _without_address(uses, content, opcode, keeps_first=bool(stored))
+            if spill := self._spill_or_reload(instr, [each for _, each in uses], defs, loaded, stored):
+                return spill._replace(blurred=blurred)
+        reads = [(self.read(each), each.register.text * each.is_implicit) for _, each in uses]
+        reads = sorted([*reads, *((each, "") for each in loaded)], key=lambda read: bool(read[1]))
+        writes = [(self.place(each.operand), _result_name(each)) for each in defs]
+        writes += ((place, f"slot {number}") for number, place in enumerate(stored))
+        properties = opcode.properties if opcode else _OBSERVABLE - {"call"} if not defs else frozenset()
+        memory = memory_use(content, self._slots)
+        is_spill = bool(stored) and len(stored) == sum(each.is_store for each in content.memory_operands)
+        return Step(
+            _operation(instr, has_slot=bool(loaded or stored)),
+            *(tuple(place for place, _ in reads), tuple(place for place, _ in writes)),
+            *(tuple(name for _, name in reads), tuple(name for _, name in writes)),
+            blurred,
+            effect.clobbers,
+            is_commutable="commutable" in properties,
+            is_observable=not is_spill
+            and (
+                bool(memory and memory.is_observable)
+                or content.opcode in INLINE_ASM
+                or any(
+                    each.operand.register.name in self._target.conventions.ignorable_uses
+                    for each in defs
+                    if not each.operand.is_dead
+                )
+                or not _OBSERVABLE.isdisjoint(properties)
+            ),
+            is_call="call" in properties,
+            is_folded=bool(loaded or stored),
+            memory=memory,
+        )
+
+    # Operands
+
+    def place(self, operand: RegisterOperand, index: str | None = None) -> Place:
+        """With `index`, that subregister of it."""
+        register, own = operand.register, operand.subregister
+        if isinstance(register, PhysicalRegister):
+            place = self._layouts.physical[register.name]
+            return place._replace(is_opaque=True) if index else place
+        if not (index := index or own):
+            return Place(register.text, register.name)
+        found = self._layouts.lanes[self._effects.registers[register.name].class_or_bank, index]
+        if not found or (own and index != own):
+            return Place(register.text, register.name, is_opaque=True)
+        return Place(f"{register.text}.{index}", register.name, (), (), *found, forgets_rest=operand.is_undef)
+
+    def read(self, operand: Value, index: str | None = None) -> Place:
+        if not isinstance(operand, RegisterOperand) or operand.register == NO_REGISTER:
+            return UNKNOWN_PLACE
+        return UNDEFINED_PLACE if operand.is_undef else self.place(operand, index)
+
+    def _is_constant(self, place: Place) -> bool:
+        return bool(place.cells) and bool(self._layouts.constant >> ~place.cells[0] & 1)
+
+    def _parts(self, operand: RegisterOperand) -> int:
+        register = operand.register
+        return self._target.parts.of_register[register.name] if isinstance(register, PhysicalRegister) else 0
+
+    def _uses(self, content: Instruction, opcode: Opcode | None) -> Iterator[tuple[int, RegisterOperand]]:
+        """Without the implicit ones that only keep liveness right, or that LLVM lets code move across."""
+        registers = [(n, each) for n, each in enumerate(content.operands) if type(each) is RegisterOperand]
+        explicit = [each for _, each in registers if not each.is_implicit]
+        for position, operand in registers:
+            if operand.is_def or operand.register == NO_REGISTER:
+                continue
+            if operand.is_implicit:
+                name, parts = operand.register.name, self._parts(operand)
+                is_passing = name in self._target.conventions.ignorable_uses or parts & self._layouts.constant
+                is_stated = opcode and (
+                    name in opcode.implicit_uses or not opcode.properties.isdisjoint(("call", "return"))
+                )
+                repeats = any(
+                    parts & self._parts(each) or operand.register == each.register for each in explicit
+                )
+                if is_passing or (repeats and not is_stated):
+                    continue
+            yield position, operand
+
+    def _without_wider_defs(
+        self, defs: list[Access], uses: Sequence[Access], opcode: Opcode | None
+    ) -> tuple[list[Access], tuple[int, ...]]:
+        """An implicit def around another only keeps liveness right. Gives the rest, and the blurred cells."""
+        kept, blurred = list[Access](), 0
+        stated = opcode.implicit_defs if opcode else ()
+        for access in sorted(
+            defs,
+            key=lambda each: (
+                each.operand.is_implicit,
+                each.operand.register.name not in stated,
+                -each.parts.bit_count(),
+            ),
+        ):
+            if access.operand.register.name in stated and opcode and "call" in opcode.properties:
+                blurred |= access.parts  # the return address, which an epilogue brings back
+                continue
+            overlapping = [each for each in kept if each.key == access.key and each.parts & access.parts]
+            if not (
+                access.operand.is_implicit
+                and (overlapping or any(each.key == access.key != PHYSICAL for each in kept))
+            ):
+                kept.append(access)
+            elif access.key == PHYSICAL and not any(
+                each.operand.register == access.operand.register for each in uses
+            ):
+                blurred |= access.parts
+        return kept, tuple(cells_of(blurred & ~union(each.parts for each in kept if each.key == PHYSICAL)))
+
+    # Moves
+
+    def _moves(self, instr: MachineInstr, opcode: Opcode | None) -> list[tuple[Place, Place]]:
+        name, operands = instr.opcode, instr.content.operands
+        if not (operands and isinstance(defined := operands[0], RegisterOperand) and defined.is_def):
+            return []
+        if name in _UNDEFINING:
+            return [(UNDEFINED_PLACE, self.place(defined))]
+        if name in _ASSEMBLING:
+            return self._assembled(
+                name, defined, [each for each in instr.symbolic_operands()[1:] if not is_implicit(each)]
+            )
+        if operands[1:] and (name in _COPIES or (name == "KILL" and not self._parts(defined))):
+            return [(self.read(operands[1]), self.place(defined))]
+        source = _copied_by(self._target, instr.content, opcode)
+        return [(self.read(source), self.place(defined))] if source else []
+
+    def _assembled(self, name: str, defined: RegisterOperand, rest: list[Value]) -> list[tuple[Place, Place]]:
+        whole, indices = (
+            self.place(defined),
+            [each.name for each in rest if isinstance(each, SubregisterIndex)],
+        )
+        parts = rest[-2 * len(indices) :: 2]
+        if not indices or (name == "REG_SEQUENCE" and len(rest) != 2 * len(indices)):
+            return [(UNKNOWN_PLACE, whole)]
+        if name == "EXTRACT_SUBREG":
+            return [(self.read(rest[0], indices[0]), whole)]
+        if whole.cells:  # SUBREG_TO_REG, after allocation
+            return [(self.read(parts[0]), whole)]
+        base = self.read(rest[0]) if name == "INSERT_SUBREG" else UNDEFINED_PLACE
+        pieces = (self.place(defined, index)._replace(forgets_rest=False) for index in indices)
+        return [(base, whole), *zip(map(self.read, parts), pieces, strict=False)]
+
+    def _spill_or_reload(
+        self,
+        instr: MachineInstr,
+        uses: list[RegisterOperand],
+        defs: list[Access],
+        loaded: list[Place],
+        stored: list[Place],
+    ) -> Step | None:
+        """An access with one register is taken for a plain one. Only the target knows that for certain."""
+        explicit = [each for each in uses if not each.is_implicit]
+        if len(instr.content.memory_operands) != 1 or len(loaded) + len(stored) != 1:
+            return None
+        if stored and len(explicit) == 1 and not any(not each.operand.is_implicit for each in defs):
+            return Step(None, (self.read(explicit[0]),), (stored[0],))
+        if loaded and not explicit and len(defs) == 1 and not defs[0].operand.is_implicit:
+            return Step(None, (loaded[0],), (self.place(defs[0].operand),))
+        return None
+
+
+def _translated(
+    content: Instruction, translator: Translator, instr: MachineInstr
+) -> tuple[Step | None, bool]:
+    """The step, or True if it hangs on a class or on the frame, and so differs between functions."""
+    names_lanes = any(type(each) is RegisterOperand and each.subregister for each in content.operands)
+    names_slot = any(
+        type(each) in (StackRef, FixedStackRef)
+        for each in (*content.operands, *(each.pointer for each in content.memory_operands))
+    )
+    if names_lanes or names_slot or content.opcode in _ASSEMBLING or content.opcode in INLINE_ASM:
+        return None, True
+    return translator.translate(instr), False
+
+
+@memoized(8)
+def _shared_steps(target: Target) -> IdentityMemo[Instruction, tuple[Step | None, bool]]:
+    return IdentityMemo(_translated)
+
+
+def _result_name(access: Access) -> Hashable:
+    operand = access.operand
+    return operand.register.text if operand.is_implicit and access.key == PHYSICAL else access.position
+
+
+def _operation(instr: MachineInstr, has_slot: bool) -> str:
+    """The opcode, with the operands that are no values. A slot's offset changes as the frame is laid out."""
+    content = instr.content
+    if content.opcode in INLINE_ASM:  # its numbers name classes, which passes narrow
+        return f"{content.opcode} {content.operands[0]}"
+    left_out = _NO_PART_OF_THE_OPERATION | ({StackRef, FixedStackRef, Immediate} if has_slot else set())
+    texts = (
+        str(each.value) if type(each) is Immediate else each.text
+        for each in content.operands
+        if type(each) not in left_out
+    )
+    return " ".join([content.opcode, *texts])
+
+
+def _without_address(
+    uses: list[tuple[int, RegisterOperand]], content: Instruction, opcode: Opcode | None, keeps_first: bool
+) -> list[tuple[int, RegisterOperand]]:
+    """The uses of an instruction that reaches a slot, without those that only say where the slot is."""
+    if opcode and any(each.role == "address" for each in opcode.operands):
+        return [(position, each) for position, each in uses if opcode.operand(position).role != "address"]
+    tied = {use for use, _ in opcode.ties} if opcode else set()
+    data = len(content.memory_operands) if keeps_first else 0
+    is_placed = not any(type(each) in (StackRef, FixedStackRef) for each in content.operands)
+    return [
+        (position, each)
+        for rank, (position, each) in enumerate(uses)
+        if rank < data
+        or position in tied
+        or each.is_implicit
+        or not (is_placed or each.register.text[0] == "$")
+    ]
+
+
+def _copied_by(target: Target, content: Instruction, opcode: Opcode | None) -> RegisterOperand | None:
+    """The source, if the instruction is the target's own form of a copy."""
+    form = target.conventions.copies.get(content.opcode)
+    if form is None and opcode and "move_register" in opcode.properties and opcode.operand_count == 2:
+        form = "{0}"
+    operands = [each for each in content.operands[1:] if not is_implicit(each)]
+    source = next(
+        (
+            each
+            for each in reversed(operands)
+            if isinstance(each, RegisterOperand) and each.register != NO_REGISTER
+        ),
+        None,
+    )
+    spelled = ", ".join(str(getattr(each, "register", getattr(each, "value", each))) for each in operands)
+    return source if form and source and spelled == form.format(source.register) else None
