@@ -48,7 +48,11 @@ class Conventions(NamedTuple):
     # Miscompiles
     copies: dict[str, str] = {}  # noqa: RUF012  # by opcode, the operands with which it copies the register `{0}`
     ignorable_uses: tuple[str, ...] = ()  # implicit ones, across whose defs LLVM moves code
-    reasoning_passes: tuple[str, ...] = ()  # which put one value for another that they know to be equal
+    harmless: tuple[str, ...] = ()  # opcodes that leave each value, though they are said to write it
+    frame_bases: tuple[
+        str, ...
+    ] = ()  # other registers by which slots are reached, and that are never spilled
+    opaque_passes: tuple[str, ...] = ()  # which pass values on in ways that no operand shows
     # What llc's verifier lets pass
     usual_layout_triples: str = ""  # a regex for the triples that have the data layout of the tables
     registers_may_be_labels: bool = False
@@ -81,6 +85,7 @@ CONVENTIONS = {
         base_pointer="rbx",
         feature_registers=("egpr|apx", r"r(1[6-9]|[23]\d)[bwdh]*"),
         least_register_bits=16,
+        harmless=("VZEROUPPER",),
         plain_frame_alignment=16,
         stack_pointers=("rsp", "esp", "ssp"),
         narrow_triples=r"i\d86|x86(?![-_]64)",
@@ -138,6 +143,7 @@ CONVENTIONS = {
         zero_registers=("sgpr_null", "sgpr_null64"),
         also_reserved=("sgpr34",),
         ignorable_uses=("exec", "exec_lo"),
+        frame_bases=("sgpr0_sgpr1_sgpr2_sgpr3", "sgpr32", "sgpr33"),
         reserves_tuples_with_parts=True,
         usual_layout_triples=".",
         narrower_copies_below=32,
@@ -190,7 +196,7 @@ CONVENTIONS = {
         ),
         pic_marks="mips-got(-call|-page|-disp)?",
         frame_pointers=("fp", "fp_64"),
-        reasoning_passes=("mips-branch-expansion",),
+        opaque_passes=("mips-branch-expansion",),
         zero_registers=("zero", "zero_64"),
     ),
     "WebAssembly": Conventions(
@@ -210,7 +216,7 @@ CONVENTIONS = {
     "Lanai": Conventions("lanai", "lanai", analysed_branches="BT|BRCC", conditional_barriers=("BRCC",)),
     "M68k": Conventions("m68k", "m68k", registers_may_be_labels=True, return_address_bytes=4),
     "MSP430": Conventions("msp430", "msp430", _always("JMP {}"), return_address_bytes=2),
-    "R600": Conventions("r600", "r600", reads_signatures=True),
+    "R600": Conventions("r600", "r600", opaque_passes=("packets", "r600cf"), reads_signatures=True),
     "Sparc": Conventions("sparc.*", "sparc", zero_registers=("g0",)),
     "SystemZ": Conventions("s390x|systemz", "systemz", _always("J {}"), "J|BRC", frame_pointers=("r11d",)),
     "VE": Conventions("ve", "ve"),

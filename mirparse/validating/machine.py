@@ -33,6 +33,7 @@ class World:
     def __init__(self, old: Program, new: Program) -> None:
         target, module = old.function.target, old.function.module
         assert target and module
+        self.target = target
         self.computations: dict[tuple[object, ...], Computation] = {}
         self.at_entry: dict[Key, Write] = {
             UNDEFINED_PLACE.key: Write(UNDEFINED),

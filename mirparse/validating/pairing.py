@@ -34,9 +34,9 @@ class Pairing:
                 return None
             news = news if straight > crossed else news[::-1]
         pairs = list(zip(olds, news, strict=True))
-        lead_alike = [self._lead_alike(*pair) for pair in pairs]
-        is_same_decision = reads_the_same or old.number == new.number in self._shared
-        return pairs if all(lead_alike) or (is_same_decision and len(pairs) == 2) else None
+        if reads_the_same or old.number == new.number in self._shared:  # so it is the same decision
+            return pairs if len(pairs) == 2 or all(self._lead_alike(*pair) for pair in pairs) else None
+        return pairs if all(way.outline == other.outline for way, other in pairs) else None
 
     def _lead_alike(self, old: Block, new: Block) -> bool:
         numbers = self._shared.intersection(each.number for each in old.straight_on())

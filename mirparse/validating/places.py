@@ -59,6 +59,15 @@ class Layouts:
         names.update(conventions.stack_pointers, conventions.zero_registers, conventions.toc_pointer)
         return union(map(self._parts.__getitem__, names))
 
+    @cached_property
+    def bases(self) -> int:
+        """The parts of the registers from which slots are reached."""
+        conventions = self.target.conventions
+        names = frozenset((*conventions.frame_pointers, *conventions.frame_bases))
+        return self.target.parts.of_registers[
+            names | self._file.always_reserved.difference(conventions.zero_registers)
+        ]
+
     def _cells(self, name: str) -> tuple[int, ...]:
         """The units by their lanes, and then the rests, the narrowest first."""
         units = self.target.units(name)

@@ -22,7 +22,7 @@ _OUTLINE_LENGTH = 6
 
 
 class Block:
-    """A block, or the part of one up to a call that may throw."""
+    """A block, or the part of one up to where control may leave it."""
 
     def __init__(self, source: MachineBasicBlock) -> None:
         label = source.label
@@ -86,7 +86,8 @@ class Program:
         for block, successors in zip(self.blocks[:], graph.successors, strict=True):
             block.successors = [self.blocks[each] for each in dict.fromkeys(successors)]
             self._read(block)
-            self.blocks += self._split_off_end(block)
+            while end := self._split_off_end(block):
+                self.blocks.append(block := end)
         self.clobbered = Memo(self._clobbered)
         self.live_after = Memo(self._live_after)
 
@@ -102,7 +103,7 @@ class Program:
             elif step := translator.step(instr):
                 is_member = len(block.steps) > bundle_start
                 is_delayed = is_member and _has_delay_slot(block.instrs[-1])
-                if is_member and not is_delayed:
+                if is_member and not (is_delayed or step.is_call or step.is_return):  # those come last
                     step = self._reading_early(block, bundle_start, step, instr)
                 block.instrs.insert(len(block.steps) - is_delayed, instr)  # it runs before the call
                 block.steps.insert(len(block.steps) - is_delayed, step)
@@ -132,17 +133,25 @@ class Program:
             block.instrs.insert(start, instr)
         return step._replace(reads=tuple(early.get(each, each) for each in step.reads))
 
-    def _split_off_end(self, block: Block) -> list[Block]:
-        """Control leaves for a landing pad at the last call, and so skips what follows that."""
-        pads = [each for each in block.successors if is_pad(each.source)]
-        calls = [n for n, step in enumerate(block.steps) if step.is_call] if pads else []
-        if not calls:
-            return []
-        end, cut = Block(block.source), calls[-1] + 1
+    def _split_off_end(self, block: Block) -> Block | None:
+        """Control may leave within a block: at a conditional return, or for a pad at the last call."""
+        exits = [each for each in block.successors if is_pad(each.source)]
+        cuts = [n for n, step in enumerate(block.steps) if step.is_call][-1:] if exits else []
+        if not cuts:
+            returns = (n for n, step in enumerate(block.steps) if step.is_return)
+            cuts = [
+                n
+                for n in returns
+                if block.successors or any(each.is_observable for each in block.steps[n + 1 :])
+            ]
+            exits = [Block(block.source)] if cuts else []
+        if not cuts:
+            return None
+        end, cut = Block(block.source), cuts[0] + 1
         end.steps, end.instrs = block.steps[cut:], block.instrs[cut:]
-        end.successors = [each for each in block.successors if each not in pads]
-        block.steps, block.instrs, block.successors = block.steps[:cut], block.instrs[:cut], [end, *pads]
-        return [end]
+        end.successors = [each for each in block.successors if each not in exits]
+        block.steps, block.instrs, block.successors = block.steps[:cut], block.instrs[:cut], [end, *exits]
+        return end
 
     @cached_property
     def shape(self) -> list[tuple[int, object, list[int]]]:

@@ -3,10 +3,11 @@
 from mirparse.core import MachineInstr
 from mirparse.demangling import demangled
 from mirparse.diagnostics import Diagnostic, Note, Span
-from mirparse.validating.judging import Misread, Read
+from mirparse.validating.evidence import Read
 from mirparse.validating.machine import UNTOUCHED
 from mirparse.validating.ordering import Disorder
 from mirparse.validating.symbols import NEW, OLD, UNDEFINED
+from mirparse.validating.tracing import Misread
 
 
 def of_misread(misread: Misread, after: str, function: str) -> Diagnostic:
@@ -51,7 +52,7 @@ def _at(instr: MachineInstr) -> str:
 
 
 def _last_store(start: str, read: Read) -> Note:
-    *_, write = read.write.trail(read.symbol)
+    *_, write = read.trail()
     store = write.instr
     if read.symbol is UNTOUCHED or not store:
         return Note(f"{start} before any such store", read.execution.instr.span())
@@ -62,7 +63,7 @@ def _origin(start: str, read: Read, side: int, other: Read) -> Note:
     """Where a value comes from, and the last slot or copy that it went through."""
     symbol, trail = (
         read.symbol,
-        [each for each in read.write.trail(read.symbol) if each.instr or not each.sources],
+        [each for each in read.trail() if each.instr or not each.sources],
     )
     maker = trail[-1].instr if trail and not trail[-1].sources else None
     moves = [each for each in trail if each.instr and each.place and each.instr is not maker]

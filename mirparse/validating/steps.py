@@ -50,6 +50,7 @@ class Step(NamedTuple):
     is_commutable: bool = False
     is_observable: bool = False  # so that it is compared, whatever becomes of its results
     is_call: bool = False
+    is_return: bool = False
     is_folded: bool = False  # it reads or writes a spill slot as an operand
     memory: MemoryUse | None = None
 
@@ -68,7 +69,11 @@ class Translator:
 
     def translate(self, instr: MachineInstr) -> Step | None:
         content, effect = instr.content, self._effects.of(instr)
-        if instr.is_debug or content.opcode in _NO_CODE:
+        if (
+            instr.is_debug
+            or content.opcode in _NO_CODE
+            or content.opcode in self._target.conventions.harmless
+        ):
             return None
         opcode = instr.description
         defs = [
@@ -85,7 +90,7 @@ class Translator:
         uses = list(self._uses(content, opcode))
         loaded, stored = slot_places(self._slots, instr)
         if loaded or stored:
-            uses = _without_address(uses, content, opcode, keeps_first=bool(stored))
+            uses = self._without_address(uses, opcode, is_store=bool(stored))
             if spill := self._spill_or_reload(instr, [each for _, each in uses], defs, loaded, stored):
                 return spill._replace(blurred=blurred)
         reads = [(self.read(each), each.register.text * each.is_implicit) for _, each in uses]
@@ -114,6 +119,7 @@ class Translator:
                 or not _OBSERVABLE.isdisjoint(properties)
             ),
             is_call="call" in properties,
+            is_return=opcode is not None and "return" in properties,
             is_folded=bool(loaded or stored),
             memory=memory,
         )
@@ -164,6 +170,22 @@ class Translator:
                 if is_passing or (repeats and not is_stated):
                     continue
             yield position, operand
+
+    def _without_address(
+        self, uses: list[tuple[int, RegisterOperand]], opcode: Opcode | None, is_store: bool
+    ) -> list[tuple[int, RegisterOperand]]:
+        """The uses of an instruction that reaches a slot, without those that only say where the slot is."""
+        if opcode and any(each.role == "address" for each in opcode.operands):
+            return [(position, each) for position, each in uses if opcode.operand(position).role != "address"]
+        tied = dict(opcode.ties) if opcode else {}
+        return [
+            (position, each)
+            for position, each in uses
+            if position in tied
+            or each.is_implicit
+            or not (parts := self._parts(each))
+            or (is_store and not parts & self._layouts.bases)
+        ]
 
     def _without_wider_defs(
         self, defs: list[Access], uses: Sequence[Access], opcode: Opcode | None
@@ -282,25 +304,6 @@ def _operation(instr: MachineInstr, has_slot: bool) -> str:
         if type(each) not in left_out
     )
     return " ".join([content.opcode, *texts])
-
-
-def _without_address(
-    uses: list[tuple[int, RegisterOperand]], content: Instruction, opcode: Opcode | None, keeps_first: bool
-) -> list[tuple[int, RegisterOperand]]:
-    """The uses of an instruction that reaches a slot, without those that only say where the slot is."""
-    if opcode and any(each.role == "address" for each in opcode.operands):
-        return [(position, each) for position, each in uses if opcode.operand(position).role != "address"]
-    tied = {use for use, _ in opcode.ties} if opcode else set()
-    data = len(content.memory_operands) if keeps_first else 0
-    is_placed = not any(type(each) in (StackRef, FixedStackRef) for each in content.operands)
-    return [
-        (position, each)
-        for rank, (position, each) in enumerate(uses)
-        if rank < data
-        or position in tied
-        or each.is_implicit
-        or not (is_placed or each.register.text[0] == "$")
-    ]
 
 
 def _copied_by(target: Target, content: Instruction, opcode: Opcode | None) -> RegisterOperand | None:

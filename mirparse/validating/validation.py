@@ -7,27 +7,15 @@ from typing import NamedTuple
 from mirparse.analysis.slots import SpillSlots, known_spill_slots
 from mirparse.core import MachineFunction
 from mirparse.diagnostics import Diagnostic
-from mirparse.logs.pass_names import common_name
 from mirparse.memo import collector_paused
 from mirparse.validating import reporting
-from mirparse.validating.judging import Judge, Misread
+from mirparse.validating.evidence import Evidence
 from mirparse.validating.ordering import disorders
 from mirparse.validating.program import ProgramReader
 from mirparse.validating.symbols import NEW, OLD
+from mirparse.validating.tracing import Misread, Tracer
 from mirparse.validating.walking import Walk
 
-# The passes that move, copy, merge and assign, and know of no two values that they are equal but by copies.
-_MOVING = frozenset(
-    map(
-        common_name,
-        """machine-cse early-machinelicm machinelicm machine-sink postra-machine-sink dead-mi-elimination
-        phi-node-elimination twoaddressinstruction register-coalescer rename-independent-subregs
-        machine-scheduler postmisched post-RA-sched greedy regallocbasic regallocfast virtregrewriter
-        stack-slot-coloring machine-cp branch-folder block-placement tailduplication early-tailduplication
-        """.split(),  # noqa: SIM905
-    )
-)
-_REASONING = ("peephole-opt", "machine-combiner")  # the targets have more
 _MOST_FINDINGS = 10
 
 
@@ -54,31 +42,24 @@ def validate(old: MachineFunction, new: MachineFunction, pass_name: str | None =
 
 def compare(old: MachineFunction, new: MachineFunction, pass_name: str | None, after: str) -> Validation:
     """`validate`, with the words that start each message."""
-    target = new.target
-    assert target
     if not (old.blocks and new.blocks) or any(each.is_partial or each.is_excerpt for each in (old, new)):
         return Validation([], 0, sum(not each.is_debug for each in new.instructions()))
-    name = common_name(pass_name or "")
-    reasoning = map(common_name, (*_REASONING, *target.conventions.reasoning_passes))
     with collector_paused():
         reader = ProgramReader(SpillSlots(known_spill_slots(old) | known_spill_slots(new)))
         before, now = old.derived(reader), new.derived(reader)
         size = len({instr for block in now.blocks for instr in block.instrs})
         if before.has_same_steps(now):
             return Validation([], size, 0)
-        walk, judge = Walk(before, now), Judge(before, now, name in _MOVING, name in reasoning)
-        misreads = _causes(each for leg in walk.legs for each in judge.misreads(leg))
+        walk = Walk(before, now)
+        tracer = Tracer(Evidence(before, now, walk.world, pass_name))
+        misreads = _causes(each for leg in walk.legs for each in tracer.misreads(leg))
+        unordered = {each.instr: each for leg in walk.legs for each in disorders(leg, before, now)}
         found = [reporting.of_misread(each, after, new.name) for each in misreads]
-        found += (
-            reporting.of_disorder(each, after, new.name)
-            for each in {
-                each.instr: each for leg in walk.legs for each in disorders(leg, before, now)
-            }.values()
-        )
+        found += (reporting.of_disorder(each, after, new.name) for each in unordered.values())
         unknown = {instr for block in now.blocks if block not in walk.reached for instr in block.instrs}
         for computation in walk.world.computations.values():
             if (made := computation.executions[NEW]) and not (
-                computation.executions[OLD] or computation in judge.matched
+                computation.executions[OLD] or computation in tracer.matched
             ):
                 unknown.add(made.instr)
     return Validation(found[:_MOST_FINDINGS], size - len(unknown), len(unknown))
@@ -90,10 +71,7 @@ def _causes(misreads: Iterable[Misread]) -> Iterator[Misread]:
     for each in sorted(misreads, key=lambda each: each.now.execution.instr.line or 0):
         signs: set[object] = {each.now.execution.instr}
         signs |= {
-            (side, write.instr)
-            for side, read in enumerate(each[:2])
-            for write in read.write.trail(read.symbol)
-            if write.instr
+            (side, write.instr) for side, read in enumerate(each[:2]) for write in read.trail() if write.instr
         }
         if seen.isdisjoint(signs):
             yield each
