@@ -97,7 +97,7 @@ def test_dump():
     out = command(MIXED, "--dump", "--function", "blend").out
     assert "blend  function, 1 block" in out and "dispatch" not in out and "\x1b" not in out
     assert "%const.1  value double 1.000000e-01, alignment 8" in out
-    assert re.search(r"\d: \$rip  \[\$rip \+ %const\.\d\]", out)
+    assert re.search(r"\d: \$rip  address \[\$rip \+ %const\.\d\]", out)
     assert re.search(r"%1  class fr32, live from line \d+ to line \d+", out)
     assert "heads a loop, depth 1" in command(LOOPS, "--dump").out
 

@@ -112,5 +112,12 @@ def test_an_instruction_that_functions_share_is_explained_for_each():
     for size in 4, 8:
         assert said("KILL %stack.0", f"stack: [{{id: 0, size: {size}}}]\n") == {0: f"size {size}"}
     widen = "%1 = SUBREG_TO_REG 0, $edi, 6"
-    assert said(f"%1:gr64 = COPY $rdi\n{widen}")[3] == "%subreg.sub_32bit"
+    assert said(f"%1:gr64 = COPY $rdi\n{widen}")[3] == "subregister index %subreg.sub_32bit"
     assert 3 not in said(f"%1:vr128 = COPY $xmm0\n{widen}")
+
+
+def test_an_operand_is_spelled_as_its_own_function_has_it():
+    for name in "ab":
+        f = function(f"KILL %stack.0.{name}", f"stack: [{{id: 0, name: {name}, size: 4}}]\n")
+        [(facts, _)] = Explainer(f).operands(next(f.instructions()))
+        assert facts.text == f"%stack.0.{name}"

@@ -219,6 +219,56 @@ def test_meanings_by_position(triple, line, meant):
     assert meanings(line, triple) == meant
 
 
+@each_family
+def test_each_spelling_of_a_family_has_a_sense(flags, name, position, numbers):
+    target = m.parse(module([], flags)).target
+    role = meanings_of(target).families(target.opcode(name))[position].role
+    lines = [instruction(target, target.opcode(name), {position: number}) for number in numbers]
+    instrs = [
+        block.instructions[0] for block in m.parse(module(lines, flags)).functions[0].blocks[: len(lines)]
+    ]
+    told = {each.meaning(position): each.senses()[position] for each in instrs if each.meaning(position)}
+    starts = {spelling: f"{role.name} {spelling}{': ' * bool(role.glossary)}" for spelling in told}
+    assert told and [each for spelling, each in told.items() if not each.startswith(starts[spelling])] == []
+
+
+@pytest.mark.parametrize(
+    ("triple", "line", "position", "sense"),
+    [
+        ("x86_64", "JCC_1 %bb.0, 7", 1, "condition a: unsigned above"),
+        ("x86_64", "$rax = LEA64r $rbp, 1, $rcx, -8, $noreg", 1, "address [$rbp + $rcx - 8]"),
+        (
+            "x86_64",
+            "$xmm0 = VCMPPSrri $xmm0, $xmm1, 21",
+            3,
+            "comparison nlt_uq: not less, true for a NaN, quiet",
+        ),
+        ("x86_64", 'INLINEASM &"", 1, 12, implicit-def $eax', 2, "operand group clobber: overwritten"),
+        ("aarch64", "CCMPWi $w0, 1, 6, 11", 2, "flags if the condition fails nZCv: zero, carry"),
+        (
+            "aarch64",
+            "$x0 = ADDXrx $x0, $w1, 50",
+            3,
+            "extension sxtw #2: signed, from 32 bits, shifted left by 2",
+        ),
+        ("aarch64", "$x0 = LDRXui $x1, 2", 2, "offset #16: in bytes"),
+        ("arm", "$r0 = LDRrs $r1, $r2, 20482, 14, $noreg", 3, "offset -$r2, lsl #2: subtracted, shift left"),
+        ("riscv64", "FENCE 3, 1", 0, "earlier accesses rw: reads, writes"),
+        ("amdgcn", "S_WAIT_LOADCNT_DSCNT 319", 0, "wait for loadcnt(1): at most 1 vector loads pending"),
+        ("powerpc64", "BCC 70, $cr0, %bb.0", 0, "condition ne-: not equal, unlikely"),
+        ("s390x", "BRC 14, 12, %bb.0", 1, "condition le: CC 0 (equal), CC 1 (low)"),
+    ],
+)
+def test_a_number_has_a_role_and_a_sense(triple, line, position, sense):
+    assert next(function(line, triple=triple).instructions()).senses()[position] == sense
+
+
+def test_a_systemz_condition_names_the_codes_in_its_mask():
+    for mask in range(1, 15):
+        sense = next(function(f"BRC 15, {mask}, %bb.0", triple="s390x").instructions()).senses()[1]
+        assert sum(8 >> int(code) for code in re.findall(r"CC (\d)", sense)) == mask
+
+
 def test_a_position_counts_as_in_a_list():
     instr = next(function("$w0 = CSELWr $w1, $w2, 11", triple="aarch64").instructions())
     assert [instr.meaning(at) for at in (0, 3, -1)] == [None, "lt", "lt"]
@@ -261,7 +311,7 @@ def test_with_a_build_the_operands_type_decides(tmp_path):
 
 def test_the_modes_show_meanings():
     text = mir("$w0 = CSELWr $w1, $w2, 11\nRET_ReallyLR", triple="aarch64").encode()
-    assert "3: 11  lt\n" in command("-", "--dump", input=text).out
+    assert "3: 11  condition lt: signed less\n" in command("-", "--dump", input=text).out
     select, leave = json.loads(command("-", "--json", input=text).out)["functions"][0]["blocks"][0][
         "instructions"
     ]

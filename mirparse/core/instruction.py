@@ -384,7 +384,12 @@ class MachineInstr(Node):
 
     def meanings(self) -> dict[int, str]:
         """What its magic numbers mean, by their positions."""
-        return core.magic_numbers.meanings(self, self._target)
+        return {at: text for at, (_, text) in core.magic_numbers.meanings(self, self._target).items()}
+
+    def senses(self) -> dict[int, str]:
+        """Each magic number's role, spelling and sense, such as 'condition lt: signed less', by position."""
+        found = core.magic_numbers.meanings(self, self._target)
+        return {at: role.explained(text) for at, (role, text) in found.items()}
 
     def meaning(self, position: int) -> str | None:
         """A magic number as the assembly spells it, such as 'lt'. None if it is none, or that is unknown."""

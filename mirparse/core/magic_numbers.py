@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from mirparse.ir.index import IRIndex
 from mirparse.run_lines import commands_reading
 from mirparse.targets import Opcode, Target
-from mirparse.targets.meanings import meanings_of
+from mirparse.targets.meanings import Role, meanings_of
 from mirparse.values.asm import as_words, group_flags
-from mirparse.values.operands import Immediate, Operand, SubregisterIndex
+from mirparse.values.operands import AsmExtraInfo, AsmOperandKind, Immediate, Operand, SubregisterIndex
 from mirparse.values.registers import PhysicalRegister, RegisterOperand
 from mirparse.values.statements import INLINE_ASM, SUBREGISTER_INDICES, is_implicit
 
@@ -19,15 +19,26 @@ if TYPE_CHECKING:
     from mirparse.core.instruction import MachineInstr
 
 _SYMBOLIC = {*INLINE_ASM, *SUBREGISTER_INDICES}  # the opcodes whose numbers have names in MIR
+_ROLES = {
+    SubregisterIndex: Role("subregister index"),
+    AsmExtraInfo: Role("properties"),
+    AsmOperandKind: Role(
+        "operand group",
+        "reguse=an input; regdef=an output; ec=written before the inputs are read; clobber=overwritten;"
+        " imm=an immediate; mem=an address; func=a function",
+    ),
+}
 
 
-def meanings(instr: "MachineInstr", target: Target | None) -> dict[int, str]:
+def meanings(instr: "MachineInstr", target: Target | None) -> dict[int, tuple[Role, str]]:
     content = instr.content
     if target is None or (opcode := target.opcode(content.opcode)) is None:
         return {}
     if content.opcode in _SYMBOLIC:
         pairs = enumerate(zip(content.operands, symbolic_operands(instr, target), strict=True))
-        return {position: named.text for position, (operand, named) in pairs if named is not operand}
+        return {
+            at: (_ROLES[type(named)], named.text) for at, (operand, named) in pairs if named is not operand
+        }
     decoders = meanings_of(target)
     if not (decoders.families(opcode) and _has_each_in_place(content.operands, opcode)):
         return {}

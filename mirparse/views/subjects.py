@@ -109,9 +109,7 @@ class Subject(dict[Context, Facts]):
     def _of_other(self) -> Notes:
         value, meaning, role = self._value, self._meaning, self._slot.role
         notes: Notes = (meaning,) if meaning else (role,) if role else ()
-        if type(value) is Immediate:
-            if meaning:
-                return () if meaning in (value.comment or "") else notes
+        if type(value) is Immediate and not meaning:
             return (*notes, hex(value.value)) if abs(value.value) > 255 else notes
         return (*notes, repr(value.value)) if type(value) is FloatImmediate else notes
 
@@ -131,8 +129,9 @@ class Subjects:
         self._target = target
         self._meanings_vary = Memo[str, bool](lambda opcode: bool(target) and meanings_vary(opcode, target))
         self._of_content = IdentityMemo[Instruction, list[Subject]](lambda _, instr: self._collect(instr))
-        self._of_operand = Memo[tuple[Value, int, _Slot, str | None], Subject](
-            lambda key: Subject(target, *key), 1 << 16
+        # The text is in the key since equal operands may be spelled apart, as '%stack.0.a' and '%stack.0.b'.
+        self._of_operand = Memo[tuple[str, Value, int, _Slot, str | None], Subject](
+            lambda key: Subject(target, *key[1:]), 1 << 16
         )
 
     def of(self, instr: MachineInstr) -> list[Subject]:
@@ -145,10 +144,10 @@ class Subjects:
         )
 
     def _collect(self, instr: MachineInstr) -> list[Subject]:
-        content, meanings = instr.content, instr.meanings()
+        content, meanings = instr.content, instr.senses()
         slots = chain(self._slots(instr, meanings), repeat(_ANY_SLOT))
         subjects = [
-            self._of_operand[operand, position, next(slots), meanings.get(position)]
+            self._of_operand[operand.text, operand, position, next(slots), meanings.get(position)]
             for position, operand in enumerate(content.operands)
         ]
         for index, access in enumerate(content.memory_operands, len(content.operands)):

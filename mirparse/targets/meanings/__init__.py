@@ -1,4 +1,4 @@
-"""What an instruction's magic numbers mean, as the assembly spells them. Each target has one file.
+"""What an instruction's magic numbers mean, as the assembly spells them and in words. Each target has a file.
 
 A file lists its `FAMILIES`. With a build, an operand's type in the .td files gives its family. The tables
 that ship call every such operand an immediate, so there the opcode's name and shape decide.
@@ -52,6 +52,27 @@ class Site(NamedTuple):
 Decoder = Callable[[Site], str | None]
 
 
+class Role(NamedTuple):
+    """What a family's operands are for, and what the words of their spellings say.
+
+    `glossary` has entries such as 'eq=equal; l(\\d)=level \\1': a regex for a word, and its sense.
+    A spelling that is just the value, such as '#1.0', needs none.
+    """
+
+    name: str
+    glossary: str = ""
+
+    def sense(self, spelling: str) -> str:
+        entries = (each.split("=") for each in self.glossary.split("; ") if each)
+        found = ((re.search(rf"(?<![\w$%])(?:{word})(?!\w)", spelling), sense) for word, sense in entries)
+        return ", ".join(match.expand(sense) for match, sense in found if match)
+
+    def explained(self, spelling: str) -> str:
+        """Such as 'condition a: unsigned above'."""
+        sense = self.sense(spelling)
+        return f"{self.name} {spelling}: {sense}" if sense else f"{self.name} {spelling}"
+
+
 class Family(NamedTuple):
     """The operands that share an encoding.
 
@@ -59,6 +80,7 @@ class Family(NamedTuple):
     maps a regex for opcodes to a position, or to a regex for their `shape` whose groups are the operands.
     """
 
+    role: Role
     decode: Decoder
     types: str
     places: Mapping[str, int | str]
@@ -103,6 +125,11 @@ def one_of(words: str, form: str = "{}", first: int = 0) -> Decoder:
 
 
 atomic_ordering = one_of("_ unordered monotonic _ acquire release acq_rel seq_cst")
+ORDERING = Role(
+    "atomic ordering",
+    "unordered=only indivisible; monotonic=relaxed; acquire|acq_rel=later accesses stay after it;"
+    " release|acq_rel=earlier accesses stay before it; seq_cst=sequentially consistent",
+)
 
 
 class Meanings:
@@ -124,8 +151,8 @@ class Meanings:
 
     def of(
         self, opcode: Opcode, operands: Sequence[Operand], cpus: Callable[[], Sequence[str]]
-    ) -> dict[int, str]:
-        """The operands must fit the opcode. A meaning counts only if it is the same on each of the CPUs."""
+    ) -> dict[int, tuple[Role, str]]:
+        """The operands must fit the opcode. A spelling counts only if it is the same on each of the CPUs."""
         found = {}
         for position, family in self.families(opcode).items():
             operand = operands[position]
@@ -137,7 +164,7 @@ class Meanings:
                 else:
                     meaning = family.decode(site)
                 if meaning:
-                    found[position] = meaning
+                    found[position] = family.role, meaning
         return found
 
 

@@ -2,8 +2,18 @@
 
 import re
 
-from mirparse.targets.meanings import Family, Site, one_of
-from mirparse.targets.meanings.arm import CONDITIONS, barrier, byte_mask, float_of_byte
+from mirparse.targets.meanings import Family, Role, Site, one_of
+from mirparse.targets.meanings.arm import (
+    BARRIER,
+    CONDITION,
+    CONDITIONS,
+    IMMEDIATE,
+    OFFSET,
+    SHIFT,
+    barrier,
+    byte_mask,
+    float_of_byte,
+)
 
 _SHIFTS = ("lsl", "lsr", "asr", "ror", "msl")
 _EXTENDS = ("uxtb", "uxth", "uxtw", "uxtx", "sxtb", "sxth", "sxtw", "sxtx")
@@ -94,11 +104,32 @@ def _pattern(site: Site) -> str | None:
 
 def _either(opcodes: str, types: str, values: str) -> Family:
     """SVE's arithmetic with one of two constants."""
-    return Family(one_of(values, "#{}"), f"sve_fpimm_{types}:.*", {f"({opcodes})_ZP[mZ]I_.*": -1})
+    return Family(IMMEDIATE, one_of(values, "#{}"), f"sve_fpimm_{types}:.*", {f"({opcodes})_ZP[mZ]I_.*": -1})
 
+
+_FLAGS = Role(
+    "flags if the condition fails", "N...=negative; .Z..=zero; ..C.=carry; ...V=overflow; nzcv=none"
+)
+_EXTEND = Role(
+    "extension",
+    "uxt[bhw]=unsigned; sxt[bhw]=signed; .xtb=from 8 bits; .xth=from 16 bits; .xtw=from 32 bits;"
+    r" .xtx|lsl=all bits; #(\d)=shifted left by \1",
+)
+_PREFETCH = Role(
+    "prefetch",
+    r"pld\w+=for a load; pli\w+=for execution; pst\w+=for a store; p..l(\d)\w+=into level \1;"
+    r" \w+keep=to be kept; \w+strm=to be used once",
+)
+_PATTERN = Role(
+    "elements",
+    r"pow2=the largest power of 2; vl(\d+)=\1, or none if fewer fit; mul(\d)=the largest multiple of \1;"
+    " all=as many as fit",
+)
+_ROTATION = Role("rotation", r"#\d+=in degrees")
 
 FAMILIES = (
     Family(
+        CONDITION,
         one_of(f"{CONDITIONS} nv"),
         "ccode:.*",
         {
@@ -106,8 +137,9 @@ FAMILIES = (
             f"CS(EL|INC|INV|NEG)[WX]r|FCSEL[HSD]rrr|F128CSEL|{_FLOAT_COMPARE}": -1,
         },
     ),
-    Family(_flags, r"\w+:nzcv", {_FLOAT_COMPARE: -2}),
+    Family(_FLAGS, _flags, r"\w+:nzcv", {_FLOAT_COMPARE: -2}),
     Family(
+        SHIFT,
         _shift,
         r"((arith|logical)_shifted_reg|addsub_shifted_imm|(addsub|cpy)_imm8_opt_lsl)\w+:\w+\.1"
         r"|(logical_vec\w*|move_vec|movimm\d+|lsl_imm3)_shift\w*:.*",
@@ -118,34 +150,38 @@ FAMILIES = (
         },
     ),
     Family(
+        _EXTEND,
         _extend,
         r"arith_extended_reg\w+:\w+\.1|arith_extend(lsl64|64)?:.*",
         {f"{_ARITHMETIC}[WX]rx(64)?": -1},
     ),
-    Family(_index_extend, r"ro_[WX]extend\d+:.*", {r"(LDR|STR|PRFM)\w*ro[WX]": ".*(i)(i)"}),
+    Family(_EXTEND, _index_extend, r"ro_[WX]extend\d+:.*", {r"(LDR|STR|PRFM)\w*ro[WX]": ".*(i)(i)"}),
     Family(
+        OFFSET,
         _scaled_offset,
         r"(uimm12|simm7)s\d+:.*",
         {r"(LDR|STR|PRFM)\w*ui|(LD|ST)[TG]?N?P(SW|[WSXDQ])?(i|pre|post)": -1},
     ),
-    Family(_logical, r"logical_imm\d+:.*", {f"{_LOGICAL}([WX]ri|_ZI)|DUPM_ZI": -1}),
-    Family(_float, r"fpimm\d+:.*", {r"FMOV([HSD]i|v\w+_ns)|(FDUP_ZI|FCPY_ZPmI)_[HSD]": -1}),
+    Family(Role("bit mask"), _logical, r"logical_imm\d+:.*", {f"{_LOGICAL}([WX]ri|_ZI)|DUPM_ZI": -1}),
+    Family(IMMEDIATE, _float, r"fpimm\d+:.*", {r"FMOV([HSD]i|v\w+_ns)|(FDUP_ZI|FCPY_ZPmI)_[HSD]": -1}),
     _either("FADD|FSUBR?", "half_one", "0.5 1.0"),
     _either("FMUL", "half_two", "0.5 2.0"),
     _either("FM(AX|IN)(NM)?", "zero_one", "0.0 1.0"),
-    Family(_bytes, "simdimmtype10:.*", {"MOVID|MOVIv2d_ns": -1}),
-    Family(barrier, "", {"DMB|DSB": 0}),
-    Family(one_of("sy", first=15), "", {"ISB": 0}),
-    Family(_prefetch, "(sve_)?prfop:.*", {r"PRFM(l|ro[WX]|ui)|PRFUMi|PRF[BHWD]_\w+": 0}),
+    Family(IMMEDIATE, _bytes, "simdimmtype10:.*", {"MOVID|MOVIv2d_ns": -1}),
+    Family(BARRIER, barrier, "", {"DMB|DSB": 0}),
+    Family(BARRIER, one_of("sy", first=15), "", {"ISB": 0}),
+    Family(_PREFETCH, _prefetch, "(sve_)?prfop:.*", {r"PRFM(l|ro[WX]|ui)|PRFUMi|PRF[BHWD]_\w+": 0}),
     Family(
+        _PATTERN,
         _pattern,
         "sve_pred_enum:.*",
         {r"(CNT|([SU]Q)?(INC|DEC))[BHWD]_[WXZ]Pi\w*": -2, "PTRUES?_[BHSD]": -1},
     ),
     Family(
+        _ROTATION,
         one_of("0 90 180 270", "#{}"),
         "complexrotateop:.*",
         {r"(CDOT|F?CMLA|SQRDCMLAH)[_v]\w+": -1},
     ),
-    Family(one_of("90 270", "#{}"), "complexrotateopodd:.*", {r"(F|SQ)?CADD[_v]\w+": -1}),
+    Family(_ROTATION, one_of("90 270", "#{}"), "complexrotateopodd:.*", {r"(F|SQ)?CADD[_v]\w+": -1}),
 )

@@ -3,7 +3,7 @@
 import re
 import struct
 
-from mirparse.targets.meanings import Family, Site, atomic_ordering, one_of
+from mirparse.targets.meanings import ORDERING, Family, Role, Site, atomic_ordering, one_of
 
 _CODE_NAMES = {
     6: "tahiti pitcairn verde oland hainan",
@@ -171,13 +171,60 @@ def _inline_float(site: Site) -> str | None:
     return _INLINE_FLOATS[bits].get(site.bits(0, bits)) if site.value >> bits in (0, -1) else None
 
 
+_WAIT = Role(
+    "wait for",
+    r"vmcnt\((\d+)\)=at most \1 vector memory accesses pending; expcnt\((\d+)\)=at most \1 exports pending;"
+    r" lgkmcnt\((\d+)\)=at most \1 LDS, GDS, scalar memory or message operations pending;"
+    r" (load|store)cnt\((\d+)\)=at most \2 vector \1s pending;"
+    r" dscnt\((\d+)\)=at most \1 LDS accesses pending;"
+    r" depctr_\w+=each counter of dependencies falls to its number",
+)
+_CACHE_POLICY = Role(
+    "cache policy",
+    r"glc=globally coherent (an atomic returns); slc=system-level coherent; dlc=device-level coherent;"
+    r" scc=system-cache coherent; sc0=scope bit 0 (an atomic returns); sc1=scope bit 1;"
+    r" nt|TH_[A-Z]+_(CASCADE_)?NT(_RETURN)?=non-temporal; TH_\w+RETURN=returns the old value;"
+    r" TH_[A-Z]+_HT=high-priority temporal; TH_LOAD_LU=last use; TH_STORE_WB=write-back;"
+    r" TH_\w+BYPASS=past the caches; TH_\w+CASCADE\w+=cascading;"
+    r" TH_[A-Z]+_([NR]T)_([NRH]T|WB)=\1 in the near caches and \2 in the far ones;"
+    " SCOPE_SE=coherent in the shader engine; SCOPE_DEV=coherent in the device;"
+    " SCOPE_SYS=coherent in the system; nv=not volatile; scale_offset=the offset counts elements",
+)
+_OUTPUT = Role("output modifier", r"mul:(\d)=times \1; div:2=halved; clamp=the result saturates")
+_SOURCE = Role(
+    "source modifier",
+    r"sext=sign-extended; \|.+\|=absolute value; ^-\S+=negated; neg_lo=low half negated;"
+    " neg_hi=high half negated; op_sel=reads the high half; dst_op_sel=writes the high half;"
+    " op_sel_hi=the high result reads the high half (in a mixed-precision opcode: the source has 16 bits)",
+)
+_PART = Role(
+    "part",
+    r"BYTE_(\d)=byte \1; WORD_0=the low half; WORD_1=the high half; DWORD=all 32 bits;"
+    " UNUSED_PAD=other bits are zero; UNUSED_SEXT=higher bits take the sign;"
+    " UNUSED_PRESERVE=other bits are kept",
+)
+_LANES = Role(
+    "lane control",
+    r"quad_perm=the lane that each of four reads; (row|wave)_shl:(\d+)=each \1 shifts left by \2;"
+    r" (row|wave)_shr:(\d+)=each \1 shifts right by \2; (row|wave)_ror:(\d+)=each \1 rotates right by \2;"
+    r" wave_rol=each wave rotates left by 1; row_(share|newbcast):(\d+)=each row reads its lane \2;"
+    r" row_xmask:(\d+)=each lane reads its number xor \1; row_mirror=each row is reversed;"
+    r" row_half_mirror=each half row is reversed; row_bcast:(\d+)=lane \1 goes to the next row",
+)
+_HARDWARE_REGISTER = Role("hardware register", r"\w+, (\d+), (\d+)=\2 wide, from bit \1; hwreg\(\w+\)=whole")
+
 FAMILIES = (
     Family(
-        _wait_counts, "S?Wait(Cnt|Flag):.*|WAIT_FLAG:.*", {"S_WAITCNT(_soft|_vi|_gfx.*)?": 0}, needs_cpu=True
+        _WAIT,
+        _wait_counts,
+        "S?Wait(Cnt|Flag):.*|WAIT_FLAG:.*",
+        {"S_WAITCNT(_soft|_vi|_gfx.*)?": 0},
+        needs_cpu=True,
     ),
-    Family(_paired_wait_counts, "", {r"S_WAIT_(LOAD|STORE)CNT_DSCNT\w*": 0}),
-    Family(_dependency_counts, "DepCtr:.*|DepCtrImm:.*", {r"S_WAITCNT_DEPCTR\w*": 0}, needs_cpu=True),
+    Family(_WAIT, _paired_wait_counts, "", {r"S_WAIT_(LOAD|STORE)CNT_DSCNT\w*": 0}),
+    Family(_WAIT, _dependency_counts, "DepCtr:.*|DepCtrImm:.*", {r"S_WAITCNT_DEPCTR\w*": 0}, needs_cpu=True),
     Family(
+        _CACHE_POLICY,
         _cache_policy,
         r"\w+:cpol",
         {
@@ -192,6 +239,7 @@ FAMILIES = (
         needs_cpu=True,
     ),
     Family(
+        _OUTPUT,
         one_of("_ mul:2 mul:4 div:2"),
         r"\w+:omod",
         {
@@ -203,6 +251,7 @@ FAMILIES = (
         },
     ),
     Family(
+        _OUTPUT,
         one_of("_ clamp"),
         r"\w+:clamp",
         {
@@ -216,22 +265,34 @@ FAMILIES = (
         },
     ),
     Family(
+        _SOURCE,
         _source_modifiers,
         r"(?!op_sel)\w+:src\d_modifiers",
         {r"V_(?!(FMA|MAD)MK)\w+|FPTRUNC_ROUND\w+_e64": "d*[rs]*(i)[rs](?:(i)[rs])?(?:(i)[rs])?.*"},
     ),
     Family(
-        one_of(_SELECTS, "dst_sel:{}"), r"\w+:dst_sel", {_SDWA: "d+i[rs]ii?(i)ii|d+i[rs]i[rs]r?ii?(i)iii"}
+        _PART,
+        one_of(_SELECTS, "dst_sel:{}"),
+        r"\w+:dst_sel",
+        {_SDWA: "d+i[rs]ii?(i)ii|d+i[rs]i[rs]r?ii?(i)iii"},
     ),
     Family(
+        _PART,
         one_of("PAD SEXT PRESERVE", "dst_unused:UNUSED_{}"),
         r"\w+:dst_unused",
         {_SDWA: "d+i[rs]ii?i(i)i|d+i[rs]i[rs]r?ii?i(i)ii"},
     ),
-    Family(one_of(_SELECTS, "src0_sel:{}"), r"\w+:src0_sel", {_SDWA: "d*i[rs]i*(i)|d*i[rs]i[rs]r?i*(i)i"}),
-    Family(one_of(_SELECTS, "src1_sel:{}"), r"\w+:src1_sel", {_SDWA: "d*i[rs]i[rs]r?i*(i)"}),
-    Family(_lane_control, r"\w+:dpp_ctrl", {r"V_\w+(_dpp|_DPP_PSEUDO)": -4}, needs_cpu=True),
-    Family(_hardware_register, "hwreg:.*|Hwreg:.*", {r"S_[GS]ETREG_\w+": -1}),
-    Family(atomic_ordering, r"\w+:ordering", {"ATOMIC_FENCE": 0}),
-    Family(_inline_float, "", {r"[SV]_(?!MFMA_SCALE)\w+": "[^s]*(s)(?:[^s]*(s))?(?:[^s]*(s))?.*"}),
+    Family(
+        _PART, one_of(_SELECTS, "src0_sel:{}"), r"\w+:src0_sel", {_SDWA: "d*i[rs]i*(i)|d*i[rs]i[rs]r?i*(i)i"}
+    ),
+    Family(_PART, one_of(_SELECTS, "src1_sel:{}"), r"\w+:src1_sel", {_SDWA: "d*i[rs]i[rs]r?i*(i)"}),
+    Family(_LANES, _lane_control, r"\w+:dpp_ctrl", {r"V_\w+(_dpp|_DPP_PSEUDO)": -4}, needs_cpu=True),
+    Family(_HARDWARE_REGISTER, _hardware_register, "hwreg:.*|Hwreg:.*", {r"S_[GS]ETREG_\w+": -1}),
+    Family(ORDERING, atomic_ordering, r"\w+:ordering", {"ATOMIC_FENCE": 0}),
+    Family(
+        Role("inline constant"),
+        _inline_float,
+        "",
+        {r"[SV]_(?!MFMA_SCALE)\w+": "[^s]*(s)(?:[^s]*(s))?(?:[^s]*(s))?.*"},
+    ),
 )

@@ -1,8 +1,26 @@
 """Conditions, shifts, the offsets of addressing modes, floating and vector immediates, and barriers."""
 
-from mirparse.targets.meanings import Family, Site, one_of
+from mirparse.targets.meanings import Family, Role, Site, one_of
 
 CONDITIONS = "eq ne hs lo mi pl vs vc hi ls ge lt gt le al"
+CONDITION = Role(
+    "condition",
+    "eq=equal; ne=not equal; hs=unsigned higher or same; lo=unsigned lower; mi=negative; pl=not negative;"
+    " vs=overflow, or unordered; vc=no overflow, or ordered; hi=unsigned higher; ls=unsigned lower or same;"
+    " ge=signed greater or equal; lt=signed less; gt=signed greater; le=signed less or equal; al|nv=always",
+)
+SHIFT = Role(
+    "shift",
+    "lsl=shift left; lsr=logical shift right; asr=arithmetic shift right; ror=rotate right;"
+    " rrx=rotate right through the carry; msl=shift ones in from the right; uxtw=zero-extend 32 bits",
+)
+BARRIER = Role(
+    "barrier",
+    r"osh\w*=outer shareable; ish\w*=inner shareable; nsh\w*=not shareable; sy|ld|st=full system;"
+    r" \w*ld=after loads; \w*st=between stores",
+)
+OFFSET = Role("offset", rf"^#-?\d+=in bytes; -[$%]\w+=subtracted; {SHIFT.glossary}")
+IMMEDIATE = Role("immediate")
 
 _SHIFTS = dict(enumerate(("asr", "lsl", "lsr", "ror", "rrx", "uxtw"), 1))
 _ALU = "(AD[CD]|AND|BIC|EOR|OR[NR]|RS[BC]|SBC|SUB|CM[NP]|TEQ|TST)S?z?r|MVN|MOV(CC)?"
@@ -101,8 +119,11 @@ def _block_mask(site: Site) -> str | None:
     return ("vpst" if site.is_in("MVE_VPST") else "vpt" if site.is_in("MVE.*") else "it") + letters
 
 
+_BLOCK = Role("block", r"\w+=t for each instruction under the condition, e for each under its opposite")
+
 FAMILIES = (
     Family(
+        CONDITION,
         one_of(CONDITIONS),
         r"pred:\w+\.0|(it_pred|pred_(basic_\w+|noal)):.*|i32imm:cc",
         {
@@ -112,21 +133,26 @@ FAMILIES = (
             "MVE_VCMP.*": 3,
         },
     ),
-    Family(_block_mask, "(it|vpt)_mask:.*", {"t2IT|ITasm": 1, "MVE_VPST|MVE_VPTv.*": 0}),
+    Family(_BLOCK, _block_mask, "(it|vpt)_mask:.*", {"t2IT|ITasm": 1, "MVE_VPST|MVE_VPTv.*": 0}),
     Family(
+        SHIFT,
         _shift_by_immediate,
         r"((shift_)?so_reg_imm|t2_so_reg):\w+\.1",
         {f"({_ALU})si|t2({_ALU})s|t2MOVS?si": _BEFORE_PREDICATE},
     ),
-    Family(_shift_by_register, r"(shift_)?so_reg_reg:\w+\.2", {f"({_ALU})sr|t2MOVS?sr": _BEFORE_PREDICATE}),
-    Family(_saturating_shift, "(t2_)?shift_imm:.*", {"(t2)?[SU]SAT": -3}),
-    Family(one_of("_ 8 16 24", "ror #{}"), "rot_imm:.*", {"(t2)?[SU]XTA?(B|B16|H)": -3}),
     Family(
+        SHIFT, _shift_by_register, r"(shift_)?so_reg_reg:\w+\.2", {f"({_ALU})sr|t2MOVS?sr": _BEFORE_PREDICATE}
+    ),
+    Family(SHIFT, _saturating_shift, "(t2_)?shift_imm:.*", {"(t2)?[SU]SAT": -3}),
+    Family(SHIFT, one_of("_ 8 16 24", "ror #{}"), "rot_imm:.*", {"(t2)?[SU]XTA?(B|B16|H)": -3}),
+    Family(
+        SHIFT,
         one_of("_ 1 2 3", "lsl #{}"),
         r"t2addrmode_so_reg:\w+\.(2|offsimm)",
         {"t2((LDRS?|STR)[BH]?|PLDW?|PLI)s": -3},
     ),
     Family(
+        OFFSET,
         _word_offset,
         r"ldst_so_reg:\w+\.(2|shift)|am2offset_\w+:\w+\.1",
         {
@@ -136,27 +162,36 @@ FAMILIES = (
         },
     ),
     Family(
+        OFFSET,
         _halfword_offset,
         r"addrmode3(_pre)?:\w+\.(2|offsimm)|am3offset:\w+\.1",
         {"(LDR|STR)(D|H|SB|SH)(_PRE|_POST|_preidx)?": -3, "(LOAD|STORE)DUAL": -1},
     ),
     Family(
+        OFFSET,
         _float_offset,
         r"addrmode5\w*:\w+\.1",
         {"V(LDR|STR)[HSD]": -3, "(t2)?(LDC|STC)2?L?_(OFFSET|PRE)": 3},
     ),
     Family(
+        OFFSET,
         _thumb_offset,
         r"t_addrmode_(is[24]|sp):\w+\.(1|offsimm)|t_imm0_(508|1020)s4:.*",
         {"t(LDR|STR)(H?|sp)i|t(ADD|SUB)spi|tADDrSPi": -3},
     ),
-    Family(_float, r"(vfp_f\d+imm|nImmVMOVF32):.*", {r"FCONST[HSD]|VMOVv\df32|MVE_VMOVimmf32": 1}),
+    Family(IMMEDIATE, _float, r"(vfp_f\d+imm|nImmVMOVF32):.*", {r"FCONST[HSD]|VMOVv\df32|MVE_VMOVimmf32": 1}),
     Family(
+        Role("each element"),
         _vector_element,
         r"nImm(SplatI\d+|VMOVI32):.*",
         {r"V(MOV|MVN|BICi|ORRi)v\d+i\d+|MVE_V(MOV|MVN|BIC|ORR)immi\d+": "dr?(i).*"},
     ),
-    Family(_bit_field, "bf_inv_mask_imm:.*", {"(t2)?BF[CI]": -3}),
-    Family(barrier, "memb_opt:.*", {"(t2)?D[MS]B": 0}),
-    Family(one_of("sy", first=15), "instsyncb_opt:.*", {"(t2)?ISB": 0}),
+    Family(
+        Role("bit field", r"#(\d+), #(\d+)=\2 wide, from bit \1"),
+        _bit_field,
+        "bf_inv_mask_imm:.*",
+        {"(t2)?BF[CI]": -3},
+    ),
+    Family(BARRIER, barrier, "memb_opt:.*", {"(t2)?D[MS]B": 0}),
+    Family(BARRIER, one_of("sy", first=15), "instsyncb_opt:.*", {"(t2)?ISB": 0}),
 )

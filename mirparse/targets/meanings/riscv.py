@@ -1,6 +1,6 @@
 """Vector types, rounding modes, fences, conditions and the commonest control registers."""
 
-from mirparse.targets.meanings import Family, Site, atomic_ordering, one_of
+from mirparse.targets.meanings import ORDERING, Family, Role, Site, atomic_ordering, one_of
 
 _GROUPS = {0: "m1", 1: "m2", 2: "m4", 3: "m8", 5: "mf8", 6: "mf4", 7: "mf2"}
 _VECTOR_PSEUDO = r"Pseudo\w+_(M|MF|B)\d+(_\w+)?"
@@ -40,31 +40,66 @@ def _fence(site: Site) -> str | None:
     return accesses if 0 < site.value < 16 else None
 
 
+_VECTOR_TYPE = Role(
+    "vector type",
+    r"e(\d+)(alt)?=\1-bit elements; e\d+alt=in the alternative format; m(\d)=registers in groups of \1;"
+    r" mf(\d)=1/\1 of a register; ta=tail agnostic; tu=tail undisturbed; ma=mask agnostic;"
+    " mu=mask undisturbed",
+)
+_ROUNDING = Role(
+    "rounding",
+    "rne=to nearest, ties to even; rmm=to nearest, ties away from zero; rnu=to nearest, ties up;"
+    " rtz=toward zero; rdn=down; rup=up; rod=to odd; dyn=as frm says",
+)
+_ACCESSES = r"i\w*=device input; i?o\w*=device output; \w*rw?=reads; \w*w=writes"
+_CONDITION = Role(
+    "condition",
+    "eq=equal; ne=not equal; lt=signed less; ge=signed greater or equal; ltu=unsigned less;"
+    " geu=unsigned greater or equal",
+)
+
 FAMILIES = (
-    Family(_vector_type, r"VTypeIOp\d*:.*", {"(Pseudo)?VSETI?VLI(X0)*": -1}),
+    Family(_VECTOR_TYPE, _vector_type, r"VTypeIOp\d*:.*", {"(Pseudo)?VSETI?VLI(X0)*": -1}),
     Family(
+        _VECTOR_TYPE._replace(name="element width"),
         one_of("e8 _ _ e8 e16 e32 e64"),  # a mask's elements count as bytes
         r"\w+:sew",
         {_VECTOR_PSEUDO: ".*s(i)i?", r"Pseudo(VF?MV_((X|FPR\d+)_S|S_\w+)|RI_VEXTRACT_\w+)": -1},
     ),
-    Family(_vector_policy, r"(?!type)\w+:policy", {_VECTOR_PSEUDO: ".*si(i)"}),
     Family(
+        _VECTOR_TYPE._replace(name="policy"),
+        _vector_policy,
+        r"(?!type)\w+:policy",
+        {_VECTOR_PSEUDO: ".*si(i)"},
+    ),
+    Family(
+        _ROUNDING,
         _vector_rounding,
         r"(vec_rm|ixlenimm):(rm|round|frm)",
         {rf"{_FIXED_POINT}|Pseudo(NDS_|SF_)?VF\w+": ".*(i)sii?", r"PseudoFROUND\w+": -1},
     ),
     Family(
+        _ROUNDING,
         _float_rounding,
         r"(frmarg\w*|rtzarg|untyped_imm_0):(frm|funct3)",
         {r"F(ADD|SUB|MUL|DIV|SQRT|N?M(ADD|SUB)|CVT(MOD)?|ROUND(NX)?)_\w+|G_FCVT_\w+": ".*(i)"},
     ),
-    Family(_float_rounding, "", {"(Write|Swap)FRMImm": -1}),
-    Family(_fixed_rounding, "", {"WriteVXRMImm": -1}),
-    Family(_fence, "fencearg:.*", {"FENCE": "(i)(i)"}),
-    Family(atomic_ordering, r"\w+:ordering", {r"Pseudo(Masked)?(Atomic|CmpXchg)\w+": -1}),
-    Family(one_of("eq ne lt ge ltu geu"), "cond_code:.*", {r"PseudoCC\w+|Select_\w+_Using_CC_\w+": 3}),
-    Family(lambda site: _CONTROL_REGISTERS.get(site.value), "csr_sysreg:.*", {"CSRR[CSW]I?": 1}),
+    Family(_ROUNDING, _float_rounding, "", {"(Write|Swap)FRMImm": -1}),
+    Family(_ROUNDING, _fixed_rounding, "", {"WriteVXRMImm": -1}),
+    Family(Role("earlier accesses", _ACCESSES), _fence, "fencearg:pred", {"FENCE": 0}),
+    Family(Role("later accesses", _ACCESSES), _fence, "fencearg:.*", {"FENCE": 1}),
+    Family(ORDERING, atomic_ordering, r"\w+:ordering", {r"Pseudo(Masked)?(Atomic|CmpXchg)\w+": -1}),
     Family(
+        _CONDITION, one_of("eq ne lt ge ltu geu"), "cond_code:.*", {r"PseudoCC\w+|Select_\w+_Using_CC_\w+": 3}
+    ),
+    Family(
+        Role("control register"),
+        lambda site: _CONTROL_REGISTERS.get(site.value),
+        "csr_sysreg:.*",
+        {"CSRR[CSW]I?": 1},
+    ),
+    Family(
+        Role("immediate"),
         one_of(
             "-1.0 min 1.52587890625e-05 3.0517578125e-05 0.00390625 0.0078125 0.0625 0.125 0.25 0.3125 0.375"
             " 0.4375 0.5 0.625 0.75 0.875 1.0 1.25 1.5 1.75 2.0 2.5 3.0 4.0 8.0 16.0 128.0 256.0 32768.0"

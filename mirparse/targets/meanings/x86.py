@@ -1,6 +1,6 @@
 """Conditions, comparisons, rounding and addresses."""
 
-from mirparse.targets.meanings import Family, Site, one_of
+from mirparse.targets.meanings import Family, Role, Site, one_of
 
 _condition = one_of("o no b ae e ne be a s ns p np l ge le g")
 _apx_condition = one_of("o no b ae e ne be a s ns t f l ge le g")
@@ -46,8 +46,28 @@ def _address(site: Site) -> str | None:
     return f"[{text}]" if segment == "$noreg" else f"{segment}:[{text}]"
 
 
+_CONDITION = Role(
+    "condition",
+    "o=overflow; no=no overflow; b=unsigned below; ae=unsigned above or equal; e=equal; ne=not equal;"
+    " be=unsigned below or equal; a=unsigned above; s=negative; ns=not negative; p=even parity, or unordered;"
+    " np=odd parity, or ordered; l=signed less; ge=signed greater or equal; le=signed less or equal;"
+    " g=signed greater; t=always; f=never",
+)
+_DEFAULT_FLAGS = Role(
+    "flags if the condition fails", r"of=overflow; sf=sign; zf=zero; cf=carry; dfv\W\}=none"
+)
+_COMPARISON = Role(
+    "comparison",
+    r"eq\w*=equal; lt\w*=less; le\w*=less or equal; gt\w*=greater; ge\w*=greater or equal; neq\w*=not equal;"
+    r" nlt\w*=not less; nle\w*=not less or equal; ngt\w*=not greater; nge\w*=not greater or equal;"
+    r" ord\w*=no NaN; unord\w*=a NaN; false\w*=never; true\w*=always;"
+    r" \w+_o[qs]=false for a NaN; \w+_u[qs]=true for a NaN; \w+_[ou]?q=quiet; \w+_[ou]?s=signalling",
+)
+_ROUNDING = Role("rounding", "rn=to nearest; rd=down; ru=up; rz=toward zero; sae=without exceptions")
+
 FAMILIES = (
     Family(
+        _CONDITION,
         _condition_code,
         r"ccode:.*|i(8|32)imm:cond",
         {
@@ -55,12 +75,24 @@ FAMILIES = (
             _CONDITIONAL_COMPARE: -1,
         },
     ),
-    Family(_default_flags, "cflags:.*", {_CONDITIONAL_COMPARE: -2}),
-    Family(_comparison, "u8imm:cc", {r"V?CMP([PS][SDH]|BF16).*|VPCMPU?[BWDQ]Z.*|VPCOMU?[BWDQ][mr]i": -1}),
+    Family(_DEFAULT_FLAGS, _default_flags, "cflags:.*", {_CONDITIONAL_COMPARE: -2}),
     Family(
+        _COMPARISON,
+        _comparison,
+        "u8imm:cc",
+        {r"V?CMP([PS][SDH]|BF16).*|VPCMPU?[BWDQ]Z.*|VPCOMU?[BWDQ][mr]i": -1},
+    ),
+    Family(
+        _ROUNDING,
         one_of("rn rd ru rz", "{{{}-sae}}"),
         "AVX512RC:.*",
         {r"V(?!CVTPS2PHZ).*Zr?rb(kz?)?(_Int)?(kz?)?": ".*(i)"},
     ),
-    Family(_address, r"\w*mem\w*:\w+\.0", {r"LEA\d.*": 1, ".*": "[^m]*(m)mmmm[^m]*"}, is_number=False),
+    Family(
+        Role("address"),
+        _address,
+        r"\w*mem\w*:\w+\.0",
+        {r"LEA\d.*": 1, ".*": "[^m]*(m)mmmm[^m]*"},
+        is_number=False,
+    ),
 )
