@@ -27,6 +27,7 @@ from support import (
 import mirparse as m
 from mirparse.views.explaining import Explainer, remark
 from mirparse.views.page.entry import Packer, Screen
+from mirparse.views.page.heirs import heirs
 
 LOG = CORPUS / "written/passes.log"
 LOOPS = CORPUS / "llc22/x86-loops-finalize-isel.mir"
@@ -166,10 +167,16 @@ def check_screen(data, screen, changes):
             ]
 
 
+def as_in_a_terminal(source):
+    """The page lists every def, and the terminal only four."""
+    origins = source.split(" or ")
+    return " or ".join(origins[:4]) + f" or {len(origins) - 4} more" * (len(origins) > 4)
+
+
 def check_facts(data, listing, function):
     explainer, items = Explainer(function), listing["sources"]
     sources = {
-        (index, position): f"from line {source}" if isinstance(source, int) else source
+        (index, position): f"from line {source}" if isinstance(source, int) else as_in_a_terminal(source)
         for index, position, source in zip(items[::3], items[1::3], items[2::3], strict=True)
     }
     for instr in function.instructions():
@@ -204,6 +211,38 @@ def test_every_pass_of_a_real_log_says_what_the_terminal_does(target, tmp_path):
             check_facts(data, data["listings"][screen["new"]], step.snapshot.function)
             if step.previous:
                 check_screen(data, screen, step.changes())
+
+
+@needs("llc-22")
+@needs("clang-22")
+@pytest.mark.parametrize(("target", "level"), [("x86_64", "-O2"), ("x86_64", "-O0"), ("aarch64", "-O2")])
+def test_a_value_goes_where_follow_says(target, level):
+    log = from_ir(compiled(read(CORPUS / "sources/spills.c"), target), "-print-after-all", level)[1]
+    [history] = m.histories(m.parse_log(log))
+    first, *steps = history.steps()
+    history.steps = lambda: iter([first, *steps])  # so that each dump is parsed once
+    passes = {step.label: heirs(step.previous.function, step.snapshot.function) for step in steps}
+    ends = set()
+    for register in first.snapshot.function.virtual_registers():
+        names = {register.text}
+        homes = {first.label: names}
+        for label, found in passes.items():
+            names = homes[label] = {heir for name in names for heir in found.get(name, [name])}
+        for stage in m.follow(history, register):
+            assert homes[stage.step.label] == {each.text for each in stage.homes}
+        ends |= names
+    assert any(name[0] == "$" for name in ends)
+    assert any(name.startswith("%stack") for name in ends) == bool(history.census.spills)
+
+
+def test_slots_that_swap_their_numbers_are_followed():
+    old, new = (
+        function(
+            "\n".join(f"KILL %stack.{n}" for n in order), "stack: [{ id: 0, size: 4 }, { id: 1, size: 4 }]"
+        )
+        for order in ((0, 1, 0), (1, 0, 1))
+    )
+    assert heirs(old, new) == {"%stack.0": {"%stack.1": None}, "%stack.1": {"%stack.0": None}}
 
 
 def test_an_operand_is_explained_anew_when_what_it_names_changes():
@@ -256,11 +295,9 @@ def test_the_pressure_beside_each_instruction_is_the_librarys(tmp_path):
         (each["listings"] for each in functions_in(tmp_path / "a.html")),
         m.parse_file(LOOPS).functions,
     )
-    shown = {
-        listing["numbers"][int(index)]: total for index, (total, _) in listing["pressure"]["lines"].items()
-    }
+    shown = {listing["numbers"][int(index)]: total for index, [total] in listing["pressure"]["lines"].items()}
     wanted = {instr.line: m.liveness(original).pressure(instr).total() for instr in original.instructions()}
-    assert shown == {line: total for line, total in wanted.items() if total}
+    assert shown == wanted
 
 
 def test_without_graphviz_the_page_says_why_it_has_no_graph(tmp_path):

@@ -1,53 +1,31 @@
-"""The three pages, driven in Chromium. Every test also fails on a console error or a request."""
+"""The three pages, driven in Chromium."""
 
 import re
 import shutil
-from urllib.parse import parse_qs, urlsplit
 
+import browsing
 import pytest
+from browsing import (
+    LOG,
+    LOOPS,
+    NEW,
+    OLD,
+    TWO_FILES,
+    cell_with,
+    expect,
+    expect_here,
+    line,
+    log_of,
+    place,
+)
 from support import CORPUS, command, compiled, from_ir, function, llc, mir, needs, read, run_llc
 
 import mirparse as m
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
 pytestmark = needs("chromium")
+browser, visit = browsing.browser, browsing.visit
 
-LOG = CORPUS / "written/passes.log"
-LOOPS = CORPUS / "llc22/x86-loops-finalize-isel.mir"
 MARKUP = "</script><img src=x>"
-PATIENCE = 30_000  # milliseconds, for a busy machine
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=PATIENCE)
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Runs the command, and opens the page that it writes. An argument of several lines becomes a file."""
-    context = browser.new_context(offline=True, permissions=["clipboard-read", "clipboard-write"])
-    context.set_default_timeout(PATIENCE)
-    page, path, troubles = context.new_page(), tmp_path / "page.html", []
-    page.on("console", lambda message: troubles.append(message.text))
-    page.on("pageerror", troubles.append)
-    page.on("request", lambda request: request.url.startswith(path.as_uri()) or troubles.append(request.url))
-
-    def open_page(*arguments, address=""):
-        given = [tmp_path / f"input{n}" if "\n" in str(each) else each for n, each in enumerate(arguments)]
-        for file, text in zip(given, arguments, strict=True):
-            if file is not text:
-                file.write_text(text)
-        command(*given, "-o", path)
-        page.goto(path.as_uri() + address)
-        return page
-
-    yield open_page
-    context.close()
-    assert troubles == []
 
 
 @pytest.fixture(scope="module")
@@ -55,21 +33,6 @@ def ir():
     if not (shutil.which("clang-22") and shutil.which("llc-22")):
         pytest.skip("LLVM 22 is not installed")
     return compiled(read(CORPUS / "sources/mixed.c") + read(CORPUS / "sources/spills.c"), "x86_64")
-
-
-def place(page):
-    return {
-        name: value for name, [value] in parse_qs(urlsplit(page.evaluate("location.href")).fragment).items()
-    }
-
-
-def line(page, number, side="new"):
-    return page.locator(f'.cell.{side}:has([data-line="{number}"])')
-
-
-def expect_here(page, number):
-    expect(page.locator(".here .line")).to_have_attribute("data-line", str(number))
-    expect(page.locator(".here")).to_be_in_viewport()
 
 
 def copied(page, first, last):
@@ -103,6 +66,16 @@ def test_functions_are_searched_by_source_name_and_sorted(visit, ir):
     assert page.locator("#chart .instructions a").count() == page.locator("#screens a").count() > 10
     page.keyboard.press("u")
     expect(page.locator("#search")).to_have_value("APP::crow")
+
+
+@pytest.mark.parametrize("name", ["shop::Shelf::total", "shop::Shelf<int>::total(int,long)"])
+def test_the_search_finds_first_what_function_does(visit, name):
+    log = log_of("_ZN4shop5ShelfIiE6totalsEil", "_ZN4shop5ShelfIiE5totalEil", "other")
+    page = visit(log, "--passes")
+    page.locator("#search").fill(name)
+    expect(page.locator("tbody a").first).to_have_text("shop::Shelf::total")
+    expect(page.get_by_role("link", name="other")).to_have_count(0)
+    assert "::total(int, long)" in command("-", "--passes", "--function", name, input=log.encode()).out
 
 
 def test_the_keyboard_steps_through_passes_and_the_address_follows(visit):
@@ -150,53 +123,6 @@ def test_the_far_end_of_a_long_function_is_reached_and_marked(visit):
     expect_here(page, 3006)
     expect(page.locator(".here .marked")).to_have_text("%0")
     expect(page.locator("#code .cell")).to_have_count(len(body) + 2)  # with the caption and the label
-
-
-def wrapping_change():
-    """Two files that differ now and then, with lines so long that they wrap."""
-    uses = ", ".join(f"implicit $r{n}" for n in range(8, 16))
-    old, new = (
-        [f"$eax = MOV32ri {n + k * 9000 * (n % 20 == 0)}, {uses}" for n in range(900)] for k in (0, 1)
-    )
-    return mir("\n".join(old)), "--diff", mir("\n".join(new))
-
-
-def settled_top(page, cell):
-    page.evaluate("async () => { for (let n = 0; n < 20; n++) await new Promise(requestAnimationFrame) }")
-    return cell.bounding_box()["y"]
-
-
-@pytest.mark.parametrize(("number", "width"), [(45, 1280), (445, 1280), (455, 1280), (665, 500)])
-def test_unfolding_keeps_the_chosen_line_in_its_place(visit, number, width):
-    page = visit(*wrapping_change())
-    page.set_viewport_size({"width": width, "height": 700})
-    page.goto(f"{page.url}#function=f&line={number}")
-    expect_here(page, number)
-    top = settled_top(page, line(page, number))
-    for _ in range(3):
-        page.keyboard.press("w")
-        assert settled_top(page, line(page, number)) == pytest.approx(top, abs=2)
-        expect_here(page, number)
-
-
-def test_unfolding_keeps_the_place_that_was_scrolled_to(visit):
-    page = visit(*wrapping_change(), address="#function=f&line=45")
-    line(page, 604).evaluate("cell => cell.scrollIntoView()")
-    top = settled_top(page, line(page, 604))
-    for _ in range(2):
-        page.keyboard.press("w")
-        assert settled_top(page, line(page, 604)) == pytest.approx(top, abs=2)
-
-
-def log_of(*symbols):
-    """The passes `second` and `third,2` change nothing."""
-    return "".join(
-        f"# *** IR Dump After The {name.title()} ({name}) ***:\n"
-        f"# Machine code for function {symbol}: IsSSA\n\n"
-        f"bb.0:\n  RET {value}\n\n# End machine code for function {symbol}.\n\n"
-        for symbol in symbols
-        for name, value in (("first", 1), ("second", 1), ("third", 2), ("third", 2), ("last", 3))
-    )
 
 
 CPP_LOG = log_of("_ZN3app3hotEPli", "_ZN3app4coldEi", "_ZN3app4coldEl")
@@ -314,14 +240,57 @@ def test_the_graph_leads_to_its_blocks(visit):
     expect(page.locator(".here .label")).to_have_text("bb.3.for.body")
 
 
-def test_an_operand_tells_what_dump_knows_and_pressure_stands_beside_it(visit):
+def test_an_operand_tells_what_dump_knows(visit):
     page = visit(LOOPS, "--dump")
     line(page, 162).get_by_text("%13").hover()
     [told] = re.findall(r"1: %13  (.*)", command(LOOPS, "--dump").out)
     expect(page.locator("#tip")).to_have_text(told)
-    expect(line(page, 160).locator(".gutter")).to_have_attribute("data-pressure", "6")
-    line(page, 160).locator(".gutter").hover()
-    expect(page.locator("#tip")).to_contain_text("3 gr32")
+
+
+def test_a_magic_number_tells_its_role_and_sense(visit):
+    page = visit(mir("JCC_1 %bb.0, 7, implicit undef $eflags", triple="x86_64"), "--dump")
+    page.locator("#code .number").hover()
+    expect(page.locator("#tip")).to_have_text("condition a: unsigned above")
+
+
+def test_every_def_that_reaches_a_use_can_be_listed(visit):
+    arms = "".join(f"bb.{n}:\n  successors: %bb.7\n  %0:gr32 = MOV32ri {n}\n" for n in range(7))
+    page = visit(mir(f"{arms}bb.7:\n  $eax = COPY %0", triple="x86_64"), "--dump")
+    use = cell_with(page, "COPY").get_by_text("%0")
+    use.hover()
+    expect(page.locator("#tip")).to_contain_text("or 3 more (click to list them)")
+    use.click()
+    page.locator("#facts a").nth(6).click()
+    expect(page.locator(".here code")).to_have_text("%0:gr32 = MOV32ri 6")
+
+
+def test_the_list_and_the_heading_count_instructions_alike(visit):
+    page = visit(mir("DBG_PHI $edi, 1\n$eax = COPY $edi\nRET 0, $eax"), "--dump")
+    expect(page.locator("#screen-remark")).to_have_text("1 block, 2 instructions, and 1 debug instruction")
+    expect(page.locator("td.instructions")).to_have_text("2")
+
+
+def test_pressure_is_by_register_file_and_stands_out_past_the_budget(visit):
+    classes = ["vr128", *["gr32", "gr64"] * 8]
+    body = [f"%{n}:{name} = IMPLICIT_DEF" for n, name in enumerate(classes)]
+    page = visit(
+        mir("\n".join([*body, *(f"KILL %{n}" for n in range(16, -1, -1))]), triple="x86_64"), "--dump"
+    )
+    expect(page.locator(".captions")).to_contain_text("gr32/gr64 of 15 · vr128 of 16")
+    expect(page.locator(".note .excess")).to_have_text("gr32/gr64 16 of 15")
+    expect(page.locator("td.excess")).to_have_text("1")
+    page.keyboard.press("n")
+    expect(page.locator(".here code")).to_have_text(body[-1])
+    bars = page.locator(".here .gutter > *")
+    assert [each.get_attribute("data-pressure") for each in bars.all()] == ["16", "1"]
+    page.locator(".gutter .excess").hover()
+    expect(page.locator("#tip")).to_contain_text("gr32/gr64 16 of 15, more than the allocator has")
+
+
+def test_an_unknown_budget_gives_an_unknown_excess(visit):
+    page = visit(mir("%0:_(s32) = G_IMPLICIT_DEF\nKILL %0"), "--dump")
+    expect(page.locator(".captions")).to_have_text("Live after each line: generic")
+    expect(page.locator("td.excess")).to_have_text("?")
 
 
 def test_diagnostics_stand_on_their_lines(visit):
@@ -365,16 +334,6 @@ def test_copied_lines_are_mir_that_llc_takes(visit):
     page.locator("#toolbar").click()
     bundle = copied(page, cell("NOT32r"), cell("JMP_1")).split("\n")
     assert [each.split()[0] for each in bundle[:-1]] == ["BUNDLE", "$eax", "$eax", "}", "JMP_1"]
-
-
-OLD = [
-    "%0:gr32 = COPY $edi",
-    "$ecx = MOV32ri 7",
-    *(f"$edx = MOV32ri {n}" for n in range(20)),
-    "$eax = ADD32ri %0, 4",
-]
-NEW = ["%5:gr32 = COPY $edi", *OLD[2:-1], OLD[1], "$eax = ADD32ri %5, 8"]
-TWO_FILES = mir("\n".join(OLD)), "--diff", mir("\n".join(NEW))
 
 
 def test_two_files_stand_side_by_side(visit):
@@ -428,17 +387,3 @@ def test_the_input_stays_text(visit, mode):
     expect(page.locator("#code .symbol").first).to_have_text(f'&"{MARKUP}"')
     expect(page.locator("tbody a").first).to_have_text(MARKUP)
     expect(page.locator("img")).to_have_count(0)
-
-
-@pytest.mark.parametrize(
-    "arguments", [(LOG, "--passes"), (LOOPS, "--dump"), TWO_FILES], ids=["passes", "dump", "diff"]
-)
-def test_a_narrow_window_needs_no_scrolling_sideways_and_dark_is_dark(visit, arguments):
-    page = visit(*arguments, address="#function=dispatch&pass=greedy,2" * (LOG in arguments))
-    page.set_viewport_size({"width": 380, "height": 700})
-    expect(page.locator(".cell.new code").first).to_be_in_viewport()
-    assert page.evaluate("[document.body, sheet].every(each => each.scrollWidth <= 380)")
-    brightness = "Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0])"
-    assert page.evaluate(brightness) > 200
-    page.emulate_media(color_scheme="dark")
-    assert page.evaluate(brightness) < 50

@@ -22,6 +22,7 @@ _SCRIPTS = (
     "side",
     "sheet",
     "preface",
+    "carrying",
     "marking",
     "copying",
     "main",

@@ -1,25 +1,25 @@
 """The page of `--dump`: each function's blocks, with their edges, loops, pressure and diagnostics."""
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from mirparse.checks import check
 from mirparse.core import Edge, MachineBasicBlock, MachineFunction, Module
 from mirparse.demangling import demangled
-from mirparse.diagnostics import Diagnostic
+from mirparse.diagnostics import Diagnostic, printable
 from mirparse.logs.snapshot import Snapshot
 from mirparse.logs.timeline import pass_label
 from mirparse.views.branch import Branch
 from mirparse.views.page import graph
-from mirparse.views.page.document import Page
+from mirparse.views.page.document import Page, counted
 from mirparse.views.page.entry import Packer, Pass, Screen
 from mirparse.views.page.listing import Listing, Note
 from mirparse.views.page.tables import BUNDLE_END, LABEL, LIVEINS, SUCCESSORS
 from mirparse.views.page.tokens import Token
 from mirparse.views.tree import FunctionTree, module_heading
 
-_COLUMNS = ("instructions", "blocks", "loops", "pressure", "problems")
+_COLUMNS = ("instructions", "blocks", "loops", "pressure", "excess", "problems")
 
 
 def dump_page(
@@ -99,13 +99,17 @@ class _FunctionDump:
         indexes = [index for index, head in enumerate(listing.heads) if head not in others]
         self.instructions = dict(zip(indexes, function.instructions(), strict=True))
         self.labels = [index for index, head in enumerate(listing.heads) if head == LABEL]
-        self.most_pressure = self.problems = 0
+        self.size = sum(not instr.is_debug for instr in self.instructions.values())
+        self.peaks = Counter[str]()  # by register file
+        for levels in self.tree.pressure.highest.values():
+            self.peaks |= {level.group: level.pressure for level in levels}
+        self.problems = 0
 
     def screen(
         self, snapshot: Snapshot | None, diagnostics: list[Diagnostic], picture: str | Note | None
     ) -> Screen:
         sections = [each for each in self.root.children if each.role != "block"]
-        screen = Screen(remark=self.root.remark.removeprefix("function, "), sections=sections)
+        screen = Screen(remark=self._sizes(), sections=sections)
         screen.show(self.listing)
         if snapshot:
             screen.key = pass_label(snapshot.point.name, snapshot.point.run)
@@ -117,16 +121,28 @@ class _FunctionDump:
         elif picture:
             screen.graph = {"svg": picture, "blocks": graph.node_names(self.function)}
         self._add_blocks()
-        self._add_pressure()
-        if self.most_pressure:
-            screen.captions = "", "Bars: virtual registers live after each line"
+        if self.peaks:
+            self._add_pressure(screen)
         self._add_remarks(sections)
         self._add_diagnostics(screen, diagnostics)
         return screen
 
-    def figures(self) -> list[int]:
-        size = sum(not instr.is_debug for instr in self.instructions.values())
-        return [size, len(self.labels), len(self.tree.loops), self.most_pressure, self.problems]
+    def figures(self) -> list[int | None]:
+        excesses = [self._excess(file, peak) for file, peak in self.peaks.items()]
+        excess = max(filter(None, excesses), default=None if None in excesses else 0)
+        most = max(self.peaks.values(), default=0)
+        return [self.size, len(self.labels), len(self.tree.loops), most, excess, self.problems]
+
+    def _sizes(self) -> str:
+        sizes = [counted(len(self.labels), "block"), counted(self.size, "instruction")]
+        if debug := len(self.instructions) - self.size:
+            sizes.append(f"and {counted(debug, 'debug instruction')}")
+        return ", ".join(sizes)
+
+    def _excess(self, file: str, pressure: int) -> int | None:
+        """How far a pressure passes its file's budget; None if that is unknown."""
+        budget = self.tree.pressure.budgets[file]
+        return None if budget is None else max(0, pressure - budget)
 
     def _add_blocks(self) -> None:
         branches = [each for each in self.root.children if each.role == "block"]
@@ -147,22 +163,32 @@ class _FunctionDump:
         if loop := self.tree.loops.of(block):
             where = ["heads a loop"] if loop.header is block else ["in the loop at ", _link(loop.header)]
             parts += [" · ", *where, f", depth {loop.depth}"]
-        for position, peak in enumerate(sections["pressure"].children if "pressure" in sections else ()):
+        for position, level in enumerate(self.tree.pressure.highest[block]):
+            peak = sections["pressure"].children[position]
+            is_over = self._excess(level.group, level.pressure)
             parts += [", "] if position else [" · ", "pressure "]
-            parts.append(Token("aside", peak.text, tip=peak.remark))
+            parts.append(Token("excess" if is_over else "aside", peak.text, tip=peak.remark))
         if parts:
             yield Note("remark", parts[1:])
 
-    def _add_pressure(self) -> None:
-        lines, pressure = {}, self.tree.pressure
-        after = pressure.pressure.after_each() if self.tree.registers else {}
-        for index, instr in self.instructions.items():
-            if files := [(file, count) for file, count in after.get(instr, {}).items() if count]:
-                amounts = ", ".join(f"{count} {pressure.name_of(file)}" for file, count in files)
-                lines[index] = max(count for _, count in files), f"live after it: {amounts}"
-        self.most_pressure = max((most for most, _ in lines.values()), default=0)
-        if lines:
-            self.listing.extras["pressure"] = {"lines": lines, "most": self.most_pressure}
+    def _add_pressure(self, screen: Screen) -> None:
+        """A column for each register file, the fullest first."""
+        pressure, files = self.tree.pressure, dict(self.peaks.most_common())
+        after = pressure.pressure.after_each()
+        lines = {
+            index: [after[instr].get(file, 0) for file in files]
+            for index, instr in self.instructions.items()
+            if instr in after
+        }
+        columns = [
+            {"name": printable(pressure.name_of(file)), "budget": pressure.budgets[file], "peak": peak}
+            for file, peak in files.items()
+        ]
+        self.listing.extras["pressure"] = {"files": columns, "lines": lines}
+        legend = (
+            f"{each['name']}" + f" of {each['budget']}" * (each["budget"] is not None) for each in columns
+        )
+        screen.captions = "", f"Live after each line: {' · '.join(legend)}"
 
     def _add_remarks(self, sections: list[Branch]) -> None:
         instructions = self.instructions.items()

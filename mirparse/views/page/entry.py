@@ -17,6 +17,7 @@ from mirparse.logs.pipeline import PassRun
 from mirparse.logs.snapshot import Snapshot
 from mirparse.views.branch import Branch
 from mirparse.views.page.facts import FactsTable
+from mirparse.views.page.heirs import Homes
 from mirparse.views.page.listing import Listing, Note
 from mirparse.views.page.sides import Run, SideBySide
 from mirparse.views.page.tables import Tables
@@ -43,6 +44,7 @@ class Screen:
     census: Census | None = None
     before: Census | None = None
     graph: object = None
+    heirs: dict[str, Homes] | None = None  # only where a pass made the new side from the old
 
     def show(self, listing: Listing) -> None:
         self.new, self.runs = listing, [Run("plain", None, 0, len(listing.lines))]
@@ -80,7 +82,7 @@ class Pass(NamedTuple):
 class Entry(NamedTuple):
     symbol: str
     label: str  # as the source spells it
-    figures: Sequence[int]  # for the page's columns
+    figures: Sequence[int | None]  # for the page's columns; None if unknown
     data: str  # JSON, deflated, in base64: nothing in it can be taken for markup
     faults: Sequence[tuple[str, Note]]  # each with the key of its screen
     cause: str
@@ -129,7 +131,7 @@ class Packer:
         self.screens.append(screen)
         return screen
 
-    def entry(self, symbol: str, label: str, figures: Sequence[int], cause: str = "") -> Entry:
+    def entry(self, symbol: str, label: str, figures: Sequence[int | None], cause: str = "") -> Entry:
         screens = list(zip(unique(screen.key for screen in self.screens), self.screens, strict=True))
         listings = Numbering[Listing]()
         data = {"screens": [_screen_data(screen, key, listings) for key, screen in screens]}
@@ -160,6 +162,7 @@ def _screen_data(screen: Screen, key: str, listings: Numbering[Listing]) -> dict
         "census": screen.census and screen.census._asdict(),
         "before": screen.before and screen.before._asdict(),
         "graph": screen.graph,
+        "heirs": screen.heirs,
     }
 
 

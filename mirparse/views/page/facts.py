@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable
 
-from mirparse.analysis.reaching import reaching_defs
+from mirparse.analysis.reaching import Sources, reaching_defs
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr, without_defaults
 from mirparse.values.base import Value
 from mirparse.values.references import referent
@@ -73,8 +73,14 @@ def sources(
     for index, instr in instrs.items():
         for position, each in reaching(instr).items():
             number = len(each) == 1 and each[0].kind == "def" and each[0].instr and number_of[each[0].instr]
-            found += index, position, number or remark((), each)
+            found += index, position, number or _all_of(each)
     return found
+
+
+def _all_of(sources: Sources) -> str:
+    """The terminal's remark, but never cut short."""
+    origins = [remark((), (each,)).removeprefix("from ") for each in sources]
+    return f"from {' or '.join(origins)}" if origins else remark((), sources)
 
 
 def _meaning(function: MachineFunction, name: Value) -> Hashable:

@@ -6,6 +6,7 @@ from mirparse.logs.census import Census
 from mirparse.logs.timeline import History, Step, maker_of
 from mirparse.views.page.document import Page, counted
 from mirparse.views.page.entry import Packer, Pass, Screen
+from mirparse.views.page.heirs import heirs
 
 _COLUMNS = ("passes", "growth", *Census._fields)
 
@@ -46,6 +47,7 @@ def _screen(packer: Packer, step: Step, ignore: Collection[str]) -> Screen:
     if old and new:
         screen.compare(packer.listing(old), packer.listing(new), step.changes(ignore=ignore) or [], ignore)
         screen.captions = "before", "after"
+        screen.heirs = heirs(old, new)
     elif new:
         screen.show(packer.listing(new))
     return screen

@@ -13,7 +13,9 @@ from mirparse.values.registers import NO_REGISTER, RegisterOperand
 from mirparse.values.statements import Instruction, Label, LiveIn, Successor
 
 K = TypeVar("K", bound=Hashable)
-Kind = Literal["plain", "aside", "opcode", "label", "register", "slot", "block", "number", "symbol", "memory"]
+Kind = Literal[
+    "plain", "aside", "excess", "opcode", "label", "register", "slot", "block", "number", "symbol", "memory"
+]
 
 
 class Numbering(dict[K, int]):

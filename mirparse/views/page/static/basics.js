@@ -34,13 +34,19 @@ function addressOf(place) {
   return "#" + new URLSearchParams(Object.entries(place).filter(([, value]) => value !== undefined));
 }
 
+/** Also if it is the address already, so that a link works twice. An entry of the history has an id. */
+function goTo(address) {
+  history[address === location.hash ? "replaceState" : "pushState"](Math.random(), "", address);
+  showPlace();
+}
+
 function go(place) {
-  location.hash = addressOf(place);
+  goTo(addressOf(place));
 }
 
 /** Changes the address, but shows nothing anew and adds nothing to the history. */
 function amendAddress(changes) {
-  history.replaceState(null, "", addressOf({ ...currentPlace(), ...changes }));
+  history.replaceState(history.state, "", addressOf({ ...currentPlace(), ...changes }));
 }
 
 /** The data of the nth function, which entry.py packed. */

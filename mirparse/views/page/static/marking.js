@@ -1,141 +1,168 @@
 // Operands: the tip that says what is known of one, and the marks on a register's defs and uses.
 
-// `ref` was clicked on the side `sideName`, where it has `mentions`. `refs` has its name on each side.
+const MOST_SOURCES_IN_TIP = 4;
+
+// `ref` was clicked on the side `origin`, perhaps in another pass. `shown` has what it is on each side of the
+// sheet, and `walked` is the one of those that the keys go through.
 let marked = null;
 
-function mentionsOf(side, ref) {
+function mentionsOf(side, homes) {
+  const names = new Set(homes.map(([name]) => name));
+  const near = withOverlaps(side.data, [...names]);
+  const whole = withOverlaps(
+    side.data,
+    homes.flatMap(([name, places]) => (places ? [] : name)),
+  );
+  const places = new Set(homes.flatMap(([, own]) => own ?? []));
   const mentions = [];
-  side.listing.lines.forEach((_, index) => {
+  side.listing.numbers.forEach((number, index) => {
     side.tokensAt(index).forEach((token, position) => {
-      if (side.isMention(token, ref)) mentions.push({ side, index, position, token });
+      if (!near.has(token.ref)) return;
+      const isOwn = places.size && places.has(`${number}:${side.operandAt(index, position)}`);
+      if (isOwn || whole.has(token.ref))
+        mentions.push({ side, index, position, token, isOverlap: !isOwn && !names.has(token.ref) });
     });
   });
   return mentions;
 }
 
-/** What the other side calls the marked register: the name in its place, on a facing line. */
-function counterpart(other) {
-  if (marked.ref.startsWith("$")) return marked.ref;
-  const unchangedNames = (side, index, row) => {
-    const pieces = side.piecesAt(index, row.marks?.[side.name] ?? []);
-    return pieces
-      .filter((each) => each.isName && each.token.ref && !each.isChanged)
-      .map((each) => each.token.ref);
-  };
-  for (const { side, index } of marked.mentions) {
-    const row = sheet.rows[side.rowOf[index]];
-    if (row.kind !== "same" && row.kind !== "moved" && !row.marks) continue;
-    const own = unchangedNames(side, index, row);
-    const others = unchangedNames(other, row.partner ?? row[other.name], row);
-    if (own.length === others.length && own.includes(marked.ref)) return others[own.indexOf(marked.ref)];
-  }
-  return undefined;
+/** The marked value on one side. */
+function trace(side, ref, origin) {
+  const { homes, caveat } = carry({ homes: [[ref, null]] }, origin, side, valueAcross);
+  const mentions = mentionsOf(side, homes);
+  const present = withOverlaps(side.data, [...new Set(mentions.map(({ token }) => token.ref))]);
+  const names = [...new Set(homes.map(([name]) => name))].filter((name) => present.has(name));
+  return { side, names, caveat, mentions, byLine: Map.groupBy(mentions, ({ index }) => index) };
 }
 
 function paintMarks() {
   for (const span of $("code").querySelectorAll(".marked")) span.classList.remove("marked", "def", "overlap");
   for (const fold of $("code").querySelectorAll("[data-mentions]")) delete fold.dataset.mentions;
-  const folded = new Map();
-  for (const side of marked ? sheet.sides : []) {
-    for (const { index } of mentionsOf(side, marked.refs[side.name])) {
-      const holder = sheet.elements[side.rowOf[index]];
-      if (holder.matches(".row")) paintCell(sheet.cellAt(side, index), side, index);
-      else if (side.name === marked.sideName) folded.set(holder, (folded.get(holder) ?? 0) + 1);
+  if (!marked) return;
+  for (const { side, byLine } of marked.shown) {
+    for (const index of byLine.keys()) {
+      if (sheet.elements[side.rowOf[index]].matches(".row")) paintCell(sheet.cellAt(side, index), side, index);
     }
   }
-  for (const [fold, count] of folded) fold.dataset.mentions = `${count} × ${marked.ref}`;
+  const { side, names, mentions } = marked.walked;
+  for (const [holder, held] of Map.groupBy(mentions, ({ index }) => sheet.elements[side.rowOf[index]])) {
+    if (holder.matches(".fold")) holder.dataset.mentions = `${held.length} × ${names[1] ? "marked" : names[0]}`;
+  }
 }
 
 function paintCell(cell, side, index) {
-  const [ref, tokens] = [marked.refs[side.name], side.tokensAt(index)];
-  for (const span of cell.querySelectorAll("code > :not(.aside)")) {
-    const token = tokens[span.tokenPosition];
-    if (!side.isMention(token, ref)) continue;
+  const mentions = marked?.shown.find((each) => each.side === side)?.byLine.get(index);
+  for (const span of mentions ? cell.querySelectorAll("code > :not(.aside)") : []) {
+    const mention = mentions.find(({ position }) => position === span.tokenPosition);
+    if (!mention) continue;
     span.classList.add("marked");
-    span.classList.toggle("def", token.role === "def");
-    span.classList.toggle("overlap", token.ref !== ref);
+    span.classList.toggle("def", mention.token.role === "def");
+    span.classList.toggle("overlap", mention.isOverlap);
   }
 }
 
 /** A slot may also be reached by its address, so it has no count of defs and uses to give. */
-function tally({ ref, mentions }) {
-  const count = (role) => mentions.filter(({ token }) => token.role === role).length;
-  if (mentions[0]?.token.kind === "slot")
-    return `on ${counted(new Set(mentions.map(({ index }) => index)).size, "line")}`;
-  const overlaps = mentions.some(({ token }) => token.ref !== ref) ? ", with what overlaps it" : "";
-  return `${counted(count("def"), "def")}, ${counted(count("use"), "use")}${overlaps}`;
+function tally({ mentions, caveat }) {
+  const { register = [], slot = [] } = Object.groupBy(mentions, ({ token }) => token.kind);
+  const count = (role) => counted(register.filter(({ token }) => token.role === role).length, role);
+  const lines = counted(new Set(slot.map(({ index }) => index)).size, "line");
+  const parts = [
+    register.length && `${count("def")}, ${count("use")}`,
+    slot.length && `${register.length ? "a slot " : ""}on ${lines}`,
+    mentions.some(({ isOverlap }) => isOverlap) && "with what overlaps it",
+    caveat,
+  ];
+  return mentions.length ? parts.filter(Boolean).join(", ") : "no trace of it here";
 }
 
-/** With no `ref`, the inspector shows only `text` and its facts. */
-function mark({ ref, sideName, text = ref, facts }) {
-  const side = sheet.side(sideName);
-  marked = ref ? { ref, sideName: side.name, mentions: mentionsOf(side, ref), refs: {} } : null;
-  for (const each of marked ? sheet.sides : [])
-    marked.refs[each.name] = each === side ? ref : counterpart(each);
-  const def = marked?.mentions.find(({ token }) => token.role === "def");
+/** The value's names on each side, unless they are all the one that was clicked. */
+function whereabouts({ ref, shown }) {
+  if (shown.every(({ names }) => String(names) === ref)) return [];
+  const when = (side) => (shown.length < 2 ? "here" : side.name === "old" ? "before" : "after");
+  return shown.map(({ side, names }) => `${when(side)}: ${names.join(", ") || "no trace"}`);
+}
+
+function mark(ref, origin) {
+  const shown = sheet.sides.map((side) => trace(side, ref, origin));
+  const walked = shown.find(({ side }) => side === origin) ?? shown.findLast(({ mentions }) => mentions.length);
+  marked = { ref, origin, shown, walked: walked ?? shown[0] };
+  paintMarks();
+}
+
+/** The bar at the bottom: an operand's `text` and `facts`, and what is marked. */
+function inspect(side, text, facts) {
+  const def = marked?.walked.mentions.find(({ token }) => token.role === "def");
+  const told = [...(marked ? whereabouts(marked) : []), facts, side.listing.named?.[text]];
   $("marked").textContent = text;
-  $("mentions").textContent = marked ? tally(marked) : "";
-  $("facts").replaceChildren(
-    ...side.withLinks([facts, side.listing.named?.[ref]].filter(Boolean).join(" · ")),
-  );
+  $("mentions").textContent = marked ? tally(marked.walked) : "";
+  $("facts").replaceChildren(...side.withLinks(told.filter(Boolean).join(" · ")));
   $("next-def").textContent = def?.token.kind === "slot" ? "store" : "def";
   $("next-def").hidden = !def;
-  $("next-mention").hidden = $("previous-mention").hidden = !marked;
+  $("next-mention").hidden = $("previous-mention").hidden = !marked?.walked.mentions.length;
   $("inspector").hidden = false;
-  paintMarks();
 }
 
 function unmark() {
   marked = null;
   $("inspector").hidden = true;
-  if (sheet) paintMarks();
+  paintMarks();
 }
 
 function jumpToMention(direction, role) {
-  const side = sheet.side(marked.sideName);
-  const mentions = marked.mentions.filter(({ token }) => !role || token.role === role);
-  const from = sheet.here && sheet.here.side.rowOf[sheet.here.index];
-  const row = nextOf(
-    mentions.map(({ index }) => side.rowOf[index]),
-    from,
-    direction,
-  );
-  const mention = mentions.find(({ index }) => side.rowOf[index] === row);
-  if (!mention) return;
-  sheet.jump(side, mention.index);
-  mark({ ...marked, facts: side.factsAt(mention.index, mention.position) });
+  const mentions = marked.walked.mentions.filter(({ token }) => !role || token.role === role);
+  const found = sheet.jumpAmong(mentions, direction, role ? $("next-def").textContent : "mention");
+  if (!found) return;
+  inspect(found.side, marked.ref, found.side.factsAt(found.index, found.position));
+  $("code").querySelector(".here").scrollIntoView({ block: "nearest" }); // as the bar may have grown
 }
 
 $("code").addEventListener("click", ({ target }) => {
   const line = sheet.lineOf(target);
-  if (!line) return;
-  if (target.closest("a")) {
-    sheet.setHere(line.side, line.index);
-    amendAddress(line.side.placeOf(line.index)); // so that Back returns to this line
-  } else if (getSelection().isCollapsed) {
-    const token = line.side.tokensAt(line.index)[target.tokenPosition];
-    const facts = token && line.side.factsAt(line.index, target.tokenPosition);
-    const ref = token?.kind === "register" || token?.kind === "slot" ? token.ref : undefined;
-    if (!ref && !facts) return unmark();
-    sheet.setHere(line.side, line.index);
-    mark({ ref, sideName: line.side.name, text: ref ?? token.text, facts });
-  }
+  const isLink = target.closest("a");
+  if (!line || !(isLink || getSelection().isCollapsed)) return;
+  const { side, index } = line;
+  const token = side.tokensAt(index)[target.tokenPosition];
+  const facts = token && side.factsAt(index, target.tokenPosition);
+  const ref = token?.kind === "register" || token?.kind === "slot" ? token.ref : undefined;
+  if (!isLink && !ref && !facts) return unmark();
+  sheet.setHere(side, index);
+  amendAddress(side.placeOf(index)); // so that Back returns to this line
+  if (isLink) return;
+  if (ref) mark(ref, side);
+  else unmark();
+  inspect(side, ref ?? token.text, facts);
+  target.scrollIntoView({ block: "nearest" }); // from under the bar
 });
 
-$("code").addEventListener("mouseover", ({ target, clientX }) => {
+/** A long list of defs is cut short. The bar has all of them. */
+function shortened(facts) {
+  const [others, ...origins] = facts.split(/(?= or (?:line|a clobber|the|outside) )/);
+  const more = origins.length + 1 - MOST_SOURCES_IN_TIP;
+  if (more < 2) return facts;
+  return `${others}${origins.slice(0, -more).join("")} or ${more} more (click to list them)`;
+}
+
+function showTip({ target, clientX }) {
   const line = target.tokenPosition !== undefined && sheet.lineOf(target);
   const text = line ? line.side.factsAt(line.index, target.tokenPosition) : target.dataset.tip;
   const tip = $("tip");
   tip.hidden = !text;
   if (!text) return;
-  tip.textContent = text;
+  tip.textContent = shortened(text);
   tip.style.left = 0; // so that it is measured with all the room that there is
   const box = target.getBoundingClientRect();
   const fitsBelow = box.bottom + tip.offsetHeight + 8 < innerHeight;
-  tip.style.left = `${Math.max(4, Math.min(clientX - 12, innerWidth - tip.offsetWidth - 4))}px`;
+  tip.style.left = `${Math.max(4, Math.min((clientX ?? box.left) - 12, innerWidth - tip.offsetWidth - 4))}px`;
   tip.style.top = `${fitsBelow ? box.bottom + 4 : box.top - tip.offsetHeight - 4}px`;
+}
+
+for (const type of ["mouseover", "focusin"]) $("code").addEventListener(type, showTip);
+$("code").addEventListener("keydown", ({ key, target }) => {
+  if (key !== "Enter" || !target.matches("span")) return;
+  getSelection().removeAllRanges();
+  target.click();
 });
-for (const type of ["mouseleave", "scroll"])
+for (const type of ["mouseleave", "scroll", "focusout", "click"])
   $("sheet").addEventListener(type, () => ($("tip").hidden = true));
 $("unmark").addEventListener("click", unmark);
 $("next-mention").addEventListener("click", () => jumpToMention(1));

@@ -17,7 +17,7 @@ function arrangeOverview({ function: name, search = "", sort, reverse, cause }, 
   const words = search.toLowerCase().split(/\s+/);
   const hasWords = (text) => words.every((word) => text.toLowerCase().includes(word));
   const column = sortButtons.findIndex((button) => button.dataset.sort === sort);
-  const figure = (entry) => Number(entry.row.cells[column].textContent);
+  const figure = (entry) => Number(entry.row.cells[column].textContent) || 0;
 
   if (sort && column < 0) {
     notices.push(`There is no column '${sort}' to sort by.`);
@@ -31,10 +31,14 @@ function arrangeOverview({ function: name, search = "", sort, reverse, cause }, 
   $("home").href = addressOf({ search: search || undefined, sort, reverse, cause }).replace(/^#$/, "#all");
 
   listedEntries = (named.length ? named : entries).filter(
-    (entry) => hasWords(`${entry.label} ${entry.key}`) && (!cause || entry.row.dataset.cause === cause),
+    (entry) =>
+      hasWords([entry.label, entry.key, ...entry.names].join(" ")) &&
+      (!cause || entry.row.dataset.cause === cause),
   );
-  // A match in the name itself comes before one in its parameters.
-  if (column < 0) listedEntries.sort((a, b) => hasWords(b.name) - hasWords(a.name));
+  // What --function finds comes first, and a match in the name itself before one in its parameters.
+  const exact = new Set(entriesNamed(search));
+  const rank = (entry) => 2 * exact.has(entry) + hasWords(entry.name);
+  if (column < 0) listedEntries.sort((a, b) => rank(b) - rank(a));
   else listedEntries.sort((a, b) => (column ? figure(b) - figure(a) : a.name.localeCompare(b.name)));
   if (reverse) listedEntries.reverse();
 
@@ -61,6 +65,13 @@ function rearrange(changes) {
 $("search").addEventListener("input", () => rearrange({ search: $("search").value || undefined }));
 $("search").addEventListener("keydown", (event) => {
   if (event.key === "Enter" && listedEntries.length) go({ function: listedEntries[0].key });
+});
+$("functions").addEventListener("keydown", (event) => {
+  const distance = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!distance) return;
+  event.preventDefault();
+  const position = (event.target.closest("tbody tr")?.sectionRowIndex ?? -1) + distance;
+  (position < 0 ? $("search") : listedEntries[position]?.row.querySelector("a"))?.focus();
 });
 for (const button of sortButtons) {
   button.addEventListener("click", () => {

@@ -4,7 +4,8 @@ const CONTEXT = Number(document.body.dataset.context);
 const ROWS_IN_GROUP = 64; // the browser lays out only the groups that are in view
 const FILLING_TIME = 20; // milliseconds at a stretch
 const ROWS_NEARBY = 256; // more than a tall window holds
-const MARGIN = 30; // pixels at the edges of the view, where the captions may hide a row
+const LINE_HEIGHT = 19;
+const OPERANDS = "code > :not(.aside, .plain, .opcode), a.gutter, .note > *"; // what Tab stops at
 const SHORTEST_FOLD = 3;
 // By the side, and by where the move's other end is.
 const MOVE_ARROWS = { old: { below: "↓", above: "↑" }, new: { above: "↳", below: "↱" } };
@@ -18,11 +19,8 @@ const CELL_KINDS = {
 
 class Sheet {
   constructor(data, screen, place) {
-    this.data = data;
-    this.screen = screen;
-    this.sides = ["old", "new"]
-      .filter((name) => screen[name] !== null)
-      .map((name) => new Side(name, data, data.listings[screen[name]], place));
+    Object.assign(this, { data, screen, place });
+    this.sides = ["old", "new"].filter((name) => screen[name] !== null).map((name) => new Side(name, this));
     this.rows = this.expandedRows();
     this.rows.forEach((row, position) => {
       for (const side of this.sides) if (row[side.name] !== null) side.rowOf[row[side.name]] = position;
@@ -55,7 +53,9 @@ class Sheet {
 
   isNotable(row) {
     const isProblem = (note) => note.role === "error" || note.role === "warning";
-    const hasProblem = (side) => side.listing.notes[row[side.name]]?.some(isProblem);
+    const hasProblem = (side) =>
+      side.listing.notes[row[side.name]]?.some(isProblem) ||
+      side.pressuresAt(row[side.name]).some((each) => each.isOver);
     return row.kind === "changed" || row.kind === "moved" || this.sides.some(hasProblem);
   }
 
@@ -64,7 +64,7 @@ class Sheet {
     this.rows.forEach(
       (row, n) => this.isNotable(row) && isShown.fill(true, Math.max(0, n - CONTEXT), n + CONTEXT + 1),
     );
-    this.stopFilling();
+    this.clear();
     this.elements = Array(this.rows.length); // each row's element, or the fold or empty group in its place
     const pieces = document.createDocumentFragment();
     for (let start = 0, end = 0; start < this.rows.length; start = end) {
@@ -75,24 +75,53 @@ class Sheet {
     }
     const last = Math.max(0, ...this.sides.map((side) => side.listing.numbers.findLast(Boolean) ?? 0));
     $("code").style.setProperty("--digits", String(last).length);
-    $("code").className = this.sides[0]?.listing.pressure ? "has-pressure" : "";
+    $("code").style.setProperty("--files", this.sides[0]?.listing.pressure?.files.length ?? 0);
     $("code").replaceChildren(...this.captions(), pieces);
     this.fillGradually();
   }
 
-  /** Folds or unfolds. The chosen line stays where it is in the window; if it is out of view, the top line does. */
+  /** Folds or unfolds, and keeps the reader's place. */
   redraw(isUnfolded) {
-    if (!this.rows.length) return;
-    const chosen = this.here && this.here.side.rowOf[this.here.index];
-    const isChosenInView = this.here && this.isInView(chosen, 0);
-    const row = isChosenInView ? chosen : this.topRow();
-    const { top } = this.elements[row].getBoundingClientRect();
-    const isAtStart = !isChosenInView && !$("sheet").scrollTop;
+    const [view, here] = [this.view(), this.here];
     this.draw(isUnfolded);
-    if (this.here) this.setHere(this.here.side, this.here.index);
-    if (isAtStart) return;
+    if (here) this.setHere(here.side, here.index);
+    this.restore(view);
+  }
+
+  /** The reader's place: the chosen line if it is in view, or else the top line. Nothing at the start. */
+  view() {
+    const isHere = Boolean(this.here) && this.isInView(this.hereRow(), 0);
+    if (!this.rows.length || !(isHere || $("sheet").scrollTop)) return undefined;
+    const { side, index } = isHere ? this.here : this.lineAt(this.topRow());
+    const { top } = this.elements[side.rowOf[index]].getBoundingClientRect();
+    return { name: side.name, index, top, isHere };
+  }
+
+  restore(view) {
+    if (!view) return void ($("sheet").scrollTop = 0);
+    const side = this.side(view.name);
+    const row = side.rowOf[view.index];
+    if (view.isHere) this.setHere(side, view.index);
     this.layOutAround(row);
-    $("sheet").scrollTop += this.elements[row].getBoundingClientRect().top - top;
+    $("sheet").scrollTop += this.elements[row].getBoundingClientRect().top - view.top;
+  }
+
+  /** Opens the folds at a line, and within `reach` rows of it. */
+  unfold({ name, index }, reach = 0) {
+    const row = this.side(name).rowOf[index];
+    for (const each of new Set(this.elements.slice(Math.max(0, row - reach), row + reach + 1))) {
+      if (each.matches(".fold")) each.click();
+    }
+  }
+
+  hereRow() {
+    return this.here?.side.rowOf[this.here.index];
+  }
+
+  /** A row's line: on the new side, if it has one there. */
+  lineAt(row) {
+    const side = this.sides.findLast((each) => this.rows[row][each.name] !== null);
+    return { side, index: this.rows[row][side.name] };
   }
 
   /** The first in view. It is not a fold if there is code in view, as unfolding would push that away. */
@@ -103,7 +132,8 @@ class Sheet {
 
   isInView(row, margin) {
     const view = $("sheet").getBoundingClientRect();
-    const overlaps = (box) => box.bottom > view.top + MARGIN + margin && box.top < view.bottom - margin;
+    const top = Math.max(view.top, $("code").querySelector(".captions")?.getBoundingClientRect().bottom ?? 0);
+    const overlaps = (box) => box.bottom > top + margin && box.top < view.bottom - margin;
     // Its group is asked first, since to measure a row lays its group out.
     const group = this.elements[row].closest(".group, .fold");
     return overlaps(group.getBoundingClientRect()) && overlaps(this.elements[row].getBoundingClientRect());
@@ -163,7 +193,9 @@ class Sheet {
     if (this.unfilled.size) this.timer = setTimeout(() => this.fillGradually(), FILLING_TIME);
   }
 
-  stopFilling() {
+  clear() {
+    this.elements = [];
+    this.here = null;
     this.unfilled.clear();
     this.watcher.disconnect();
   }
@@ -174,7 +206,8 @@ class Sheet {
     const cell = side.cell(index, CELL_KINDS[row.kind][side.name], row.marks?.[side.name]);
     if (row.kind === "moved") cell.querySelector(".gutter").replaceWith(this.arrow(row, side));
     if (row.remark && side === this.sides.at(-1)) cell.append(element("p", "note", row.remark));
-    if (marked) paintCell(cell, side, index);
+    for (const each of cell.querySelectorAll("a")) each.tabIndex = -1; // until its row is chosen
+    paintCell(cell, side, index);
     return cell;
   }
 
@@ -222,41 +255,56 @@ class Sheet {
     );
   }
 
+  /** Chooses a line. Tab then goes through the operands of its row. */
   setHere(side, index) {
-    const row = side.rowOf[index];
-    if (this.elements[row].matches(".fold")) this.elements[row].click();
-    this.fill(this.elements[row]);
+    this.unfold({ name: side.name, index });
+    this.fill(this.elements[side.rowOf[index]]);
+    const cell = this.cellAt(side, index);
+    for (const each of $("code").querySelectorAll('[tabindex="0"]')) each.tabIndex = -1;
+    for (const each of cell.parentElement.querySelectorAll(OPERANDS)) each.tabIndex = 0;
+    $("code").querySelector(".wrapped")?.remove();
     $("code").querySelector(".here")?.classList.remove("here");
-    this.cellAt(side, index).classList.add("here");
+    cell.classList.add("here");
     this.here = { side, index };
-  }
-
-  reveal(side, index) {
-    this.setHere(side, index);
-    const row = side.rowOf[index];
-    this.layOutAround(row);
-    if (!this.isInView(row, MARGIN)) this.elements[row].scrollIntoView({ block: "center" });
+    this.layOutAround(this.hereRow());
+    if (!cell.contains(document.activeElement) && !document.activeElement.matches("#inspector button"))
+      Object.assign(cell, { tabIndex: -1 }).focus({ preventScroll: true });
     showBlockInGraph(index);
   }
 
-  /** Goes to a line, and lets the address say so. */
-  jump(side, index) {
-    this.reveal(side, index);
-    amendAddress(side.placeOf(index));
+  /** Chooses a line, and shows it with some code around it. */
+  reveal(side, index) {
+    this.setHere(side, index);
+    const row = this.elements[this.hereRow()];
+    row.scrollIntoView({ block: this.isInView(this.hereRow(), 0) ? "nearest" : "center" });
   }
 
-  /** To the next stretch of changes or diagnostics, or with -1 to the one before. */
+  /** To the row below or above the chosen one. If that is out of view, to the top row. */
+  moveBy(distance) {
+    if (!this.rows.length) return;
+    const row = this.view()?.isHere ? this.hereRow() + distance : this.topRow();
+    const { side, index } = this.lineAt(Math.max(0, Math.min(row, this.rows.length - 1)));
+    this.reveal(side, index);
+  }
+
+  /** To the line after or before the chosen one, among `lines`. Past the last it goes round, and says so. */
+  jumpAmong(lines, direction, noun) {
+    const from = this.hereRow() ?? -direction * Infinity;
+    const ordered = direction > 0 ? lines : lines.toReversed();
+    const next = ordered.find(({ side, index }) => direction * (side.rowOf[index] - from) > 0);
+    const line = next ?? ordered[0];
+    if (!line) return undefined;
+    this.reveal(line.side, line.index);
+    amendAddress(line.side.placeOf(line.index));
+    const wrapped = `No ${noun} ${direction > 0 ? "below, so this is the first" : "above, so this is the last"}.`;
+    if (!next) this.cellAt(line.side, line.index).append(element("p", "note warning wrapped", wrapped));
+    return line;
+  }
+
+  /** To the next stretch of changes, diagnostics or excess pressure, or with -1 to the one before. */
   jumpToChange(direction) {
     const isStart = (n) => this.isNotable(this.rows[n]) && !(n && this.isNotable(this.rows[n - 1]));
-    const from = this.here && this.here.side.rowOf[this.here.index];
-    const row = this.rows[nextOf([...this.rows.keys()].filter(isStart), from, direction)];
-    const side = row && this.sides.findLast((each) => row[each.name] !== null);
-    if (side) this.jump(side, row[side.name]);
+    const lines = [...this.rows.keys()].filter(isStart).map((row) => this.lineAt(row));
+    this.jumpAmong(lines, direction, this.sides.length > 1 ? "change" : "problem");
   }
-}
-
-/** Among rising numbers, the one after or before `from`, round the ends. */
-function nextOf(numbers, from, direction) {
-  if (direction > 0) return numbers.find((each) => each > (from ?? -1)) ?? numbers[0];
-  return numbers.findLast((each) => each < (from ?? Infinity)) ?? numbers.at(-1);
 }

@@ -1,9 +1,11 @@
 // One listing as the page shows it, and the cell for each of its lines.
 
 class Side {
-  /** `name` is 'old' or 'new', and `place` is the address of the screen. */
-  constructor(name, data, listing, place) {
-    Object.assign(this, { name, data, listing, place });
+  /** `name` is 'old' or 'new'. */
+  constructor(name, sheet) {
+    const { data, screen } = sheet;
+    const listing = data.listings[screen[name]];
+    Object.assign(this, { name, sheet, data, listing });
     this.rowOf = []; // for each line, its row in the sheet
     this.labels = new Map(); // from '%bb.3' to the index of its label
     listing.lines.forEach((line, index) => {
@@ -16,9 +18,15 @@ class Side {
     return this.data.lines[this.listing.lines[index]].map((token) => this.data.tokens[token]);
   }
 
-  /** Whether a token names `ref`, or a register that overlaps it. */
-  isMention(token, ref) {
-    return token.ref === ref || Boolean(this.data.overlaps[ref]?.includes(token.ref));
+  /** The position among a line's operands of its nth token. */
+  operandAt(index, position) {
+    return this.tokensAt(index).filter((token, at) => token.is_operand && at < position).length;
+  }
+
+  /** The index of a line of the tables, or null unless this listing has it just once. */
+  onlyLine(line) {
+    const index = this.listing.lines.indexOf(line);
+    return index >= 0 && index === this.listing.lines.lastIndexOf(line) ? index : null;
   }
 
   /** The line as MIR, to be copied. */
@@ -31,7 +39,7 @@ class Side {
   placeOf(index) {
     while (index > 0 && !this.listing.numbers[index]) index--;
     return {
-      ...this.place,
+      ...this.sheet.place,
       line: this.listing.numbers[index],
       side: this.name === "old" ? "old" : undefined,
     };
@@ -43,7 +51,7 @@ class Side {
     if (tokens[position].kind === "opcode")
       return this.listing.slots?.[index] && `slot ${this.listing.slots[index]}`;
     if (!tokens[position].is_operand) return undefined;
-    const operand = tokens.slice(0, position).filter((token) => token.is_operand).length;
+    const operand = this.operandAt(index, position);
     const told = [
       tokens[position].tip,
       this.data.facts[this.listing.facts[index]][operand],
@@ -66,7 +74,7 @@ class Side {
   cell(index, kind, changed = []) {
     const { numbers, notes, depths, positions } = this.listing;
     const number = numbers[index] ? link(this.placeOf(index), "line") : element("span", "line");
-    if (numbers[index]) Object.assign(number, { tabIndex: -1 }).dataset.line = numbers[index];
+    if (numbers[index]) number.dataset.line = numbers[index];
     const code = element("code");
     for (const { token, position, text, isName, isChanged } of this.piecesAt(index, changed)) {
       if (token.kind === "plain" && !isChanged) {
@@ -88,17 +96,27 @@ class Side {
     return cell;
   }
 
+  /** For each register file, its pressure after a line. */
+  pressuresAt(index) {
+    const { files, lines } = this.listing.pressure ?? {};
+    return (lines?.[index] ?? []).map((count, at) => ({
+      ...files[at],
+      count,
+      isOver: count > (files[at].budget ?? Infinity),
+    }));
+  }
+
   gutter(index) {
-    const gutter = element("span", "gutter");
-    const pressure = this.listing.pressure;
-    if (pressure?.lines[index]) {
-      const [total, classes] = pressure.lines[index];
-      gutter.dataset.pressure = total;
-      gutter.dataset.tip = classes;
-      gutter.style.setProperty("--share", total / pressure.most);
-      gutter.classList.toggle("peak", total === pressure.most);
-    }
-    return gutter;
+    const bars = this.pressuresAt(index).map(({ name, budget, peak, count, isOver }) => {
+      const bar = element("span", isOver ? "excess" : "");
+      if (!count) return bar;
+      const amount = `${name} ${count}${budget === null ? "" : ` of ${budget}`}`;
+      bar.dataset.pressure = count;
+      bar.dataset.tip = `live after it: ${amount}${isOver ? ", more than the allocator has" : ""}`;
+      bar.style.setProperty("--share", count / (budget || peak));
+      return bar;
+    });
+    return element("span", "gutter", ...bars);
   }
 
   /** The parts of a line's tokens. Where words have changed, they are cut at each space. */

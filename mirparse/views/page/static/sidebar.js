@@ -33,7 +33,7 @@ function screenLink(screen, place) {
   return made;
 }
 
-/** A bar for each pass, on a scale from 0. */
+/** A bar for each pass, on a scale from 0. The chosen pass is underlined, as a band would pass for a bar. */
 function chart(screens, figure, place) {
   const most = Math.max(1, ...screens.map((screen) => screen.census[figure]));
   const bars = screens.map((screen, x) => {
@@ -42,13 +42,14 @@ function chart(screens, figure, place) {
       "a",
       { href: addressOf(place(screen)), tabindex: -1 },
       svgElement("title", {}, `${screen.label}: ${screen.census[figure]}`),
-      svgElement("rect", { class: "reach", x, y: 0, width: 1, height: 1 }),
-      svgElement("rect", { x: x + 0.1, y: 1 - height, width: 0.8, height }),
+      svgElement("rect", { class: "reach", x, y: 0, width: 1, height: 1.2 }),
+      svgElement("rect", { class: "bar", x: x + 0.1, y: 1 - height, width: 0.8, height }),
+      svgElement("rect", { class: "tick", x, y: 1.1, width: 1, height: 0.1 }),
     );
   });
   const picture = svgElement(
     "svg",
-    { viewBox: `0 0 ${screens.length} 1`, preserveAspectRatio: "none" },
+    { viewBox: `0 0 ${screens.length} 1.2`, preserveAspectRatio: "none" },
     ...bars,
   );
   return element("div", figure, element("p", "", figure, element("b")), picture);
