@@ -2,7 +2,7 @@
 
 import browsing
 import pytest
-from browsing import cell_with, dumps, expect, expect_here, line, settled_top, step
+from browsing import cell_with, dumps, expect, expect_here, line, log_of, settled_top, step
 from support import mir, needs
 
 import mirparse as m
@@ -174,7 +174,7 @@ def test_a_marked_register_is_followed_as_follow_does(visit):
         if stage.step.label == "assign":  # not the other value in the same registers
             expect(page.locator(".new .marked.register")).to_have_text(["$eax", "$eax", "$ecx", "$ecx"])
             expect(page.locator("#mentions")).to_have_text("2 defs, 2 uses, a slot on 2 lines")
-    expect(page.locator("#mentions")).to_contain_text("with the other values that it holds")
+    expect(page.locator("#mentions")).to_contain_text("counting other values in its place")
     page.locator("#screens a").first.click()
     expect(page.locator("#code .marked")).to_have_text(["%1"] * 2)
 
@@ -188,6 +188,17 @@ def test_a_marked_slot_is_followed_both_ways(visit):
     expect(page.locator(".new .marked")).to_have_text(["%stack.1"] * 4)
     page.locator("#screens a").first.click()
     expect(page.locator("#code .marked")).to_have_text(["%1"] * 2)
+
+
+def test_a_function_that_is_left_and_reopened_at_once_is_shown_anew(visit):
+    log = dumps(first=["%1:gr32 = MOV32ri 1"], last=["%1:gr32 = MOV32ri 2"]) + log_of("g")
+    page = visit(log, "--passes", address="#function=f")
+    page.get_by_text("%1").click()
+    page.evaluate(
+        "for (const key of '][') sheet.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}))"
+    )
+    expect(page.locator("#inspector")).to_be_hidden()
+    step(page, "j", "last")
 
 
 def test_a_value_that_is_gone_is_said_to_be(visit):

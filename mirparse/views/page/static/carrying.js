@@ -21,7 +21,7 @@ function lineAcross(index, from, to) {
     const row = from.sheet.rows[from.rowOf[at]];
     return row.partner ?? row[to.name];
   };
-  // Where blocks move, the diff may pair a common line with its like elsewhere, so a unique line is the guide.
+  // Where blocks move, the diff may pair a common line with its like elsewhere, so a unique one guides.
   const own = facing(index);
   for (let at = index; at > 0; at--) {
     const guide = from.onlyLine(from.listing.lines[at]) && facing(at);
@@ -35,13 +35,14 @@ function valueAcross({ homes, caveat }, from, to) {
   const names = [...new Set(homes.map(([name]) => name))];
   const named = (some) => some.map((name) => [name, null]);
   const { heirs } = from.sheet.screen;
-  if (homes.some(([, places]) => places)) caveat = "with the other values that it holds";
-  if (from.sheet !== to.sheet) return { homes: named(names), caveat: "by name, as the page lacks some passes" };
+  if (homes.some(([, places]) => places)) caveat = "counting other values in its place";
+  if (from.sheet !== to.sheet) return { homes: named(names), caveat: "by name, as the page lacks passes" };
   if (!heirs) return { homes: named(names.flatMap((name) => facingName(name, from, to))) };
   if (to.name === "new")
     return { homes: names.flatMap((name) => Object.entries(heirs[name] ?? { [name]: null })), caveat };
   const wanted = withOverlaps(from.data, names);
-  const earlier = Object.keys(heirs).filter((name) => Object.keys(heirs[name]).some((each) => wanted.has(each)));
+  const isWanted = (name) => Object.keys(heirs[name]).some((each) => wanted.has(each));
+  const earlier = Object.keys(heirs).filter(isWanted);
   return { homes: named([...names.filter((name) => !heirs[name]), ...earlier]), caveat };
 }
 

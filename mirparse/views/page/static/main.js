@@ -27,7 +27,7 @@ async function showPlace() {
   const screen = findScreen(data, place, notices);
   const line = findLine(data, screen, place, notices);
   showNotices(notices);
-  if (entry !== shownEntry) showFunction(entry, data);
+  if (data !== sheet?.data) showFunction(entry, data);
   if (screen !== sheet?.screen) showScreen(entry, data, screen);
 
   if (!sheet.rows.length) return;
@@ -59,7 +59,8 @@ function returnTo(view, line) {
 }
 
 function sheetOf(data, screen) {
-  return (screen.sheet ??= new Sheet(data, screen, { function: shownEntry.key, pass: screen.key || undefined }));
+  screen.sheet ??= new Sheet(data, screen, { function: shownEntry.key, pass: screen.key || undefined });
+  return screen.sheet;
 }
 
 function dropSheet() {

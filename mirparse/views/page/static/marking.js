@@ -41,12 +41,14 @@ function paintMarks() {
   if (!marked) return;
   for (const { side, byLine } of marked.shown) {
     for (const index of byLine.keys()) {
-      if (sheet.elements[side.rowOf[index]].matches(".row")) paintCell(sheet.cellAt(side, index), side, index);
+      if (sheet.elements[side.rowOf[index]].matches(".row"))
+        paintCell(sheet.cellAt(side, index), side, index);
     }
   }
   const { side, names, mentions } = marked.walked;
   for (const [holder, held] of Map.groupBy(mentions, ({ index }) => sheet.elements[side.rowOf[index]])) {
-    if (holder.matches(".fold")) holder.dataset.mentions = `${held.length} × ${names[1] ? "marked" : names[0]}`;
+    if (holder.matches(".fold"))
+      holder.dataset.mentions = `${held.length} × ${names[1] ? "marked" : names[0]}`;
   }
 }
 
@@ -77,15 +79,16 @@ function tally({ mentions, caveat }) {
 
 /** The value's names on each side, unless they are all the one that was clicked. */
 function whereabouts({ ref, shown }) {
-  if (shown.every(({ names }) => String(names) === ref)) return [];
-  const when = (side) => (shown.length < 2 ? "here" : side.name === "old" ? "before" : "after");
-  return shown.map(({ side, names }) => `${when(side)}: ${names.join(", ") || "no trace"}`);
+  const [old, now] = [shown[0], shown.at(-1)].map(({ names }) => names.join(", ") || "no trace");
+  if (old !== now) return [`before: ${old}`, `after: ${now}`];
+  return now === ref || !shown[0].names.length ? [] : [`here: ${now}`];
 }
 
 function mark(ref, origin) {
   const shown = sheet.sides.map((side) => trace(side, ref, origin));
-  const walked = shown.find(({ side }) => side === origin) ?? shown.findLast(({ mentions }) => mentions.length);
-  marked = { ref, origin, shown, walked: walked ?? shown[0] };
+  const walked =
+    shown.find(({ side }) => side === origin) ?? shown.findLast(({ names }) => names.length) ?? shown[0];
+  marked = { ref, origin, shown, walked };
   paintMarks();
 }
 

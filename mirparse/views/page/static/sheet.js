@@ -296,7 +296,8 @@ class Sheet {
     if (!line) return undefined;
     this.reveal(line.side, line.index);
     amendAddress(line.side.placeOf(line.index));
-    const wrapped = `No ${noun} ${direction > 0 ? "below, so this is the first" : "above, so this is the last"}.`;
+    const [way, end] = direction > 0 ? ["below", "first"] : ["above", "last"];
+    const wrapped = `No ${noun} ${way}, so this is the ${end}.`;
     if (!next) this.cellAt(line.side, line.index).append(element("p", "note warning wrapped", wrapped));
     return line;
   }
