@@ -1,7 +1,9 @@
 """Whether another value is a fault, or may be the same value computed in a new way."""
 
+import re
 from typing import NamedTuple
 
+from mirparse.analysis.liveins import listed_parts
 from mirparse.logs.pass_names import common_name
 from mirparse.validating.machine import UNTOUCHED, World
 from mirparse.validating.places import Place
@@ -14,7 +16,7 @@ _MOVING = """machine-cse early-machinelicm machinelicm machine-sink postra-machi
     machine-scheduler postmisched post-RA-sched greedy regallocbasic regallocfast virtregrewriter
     stack-slot-coloring machine-cp branch-folder block-placement tailduplication early-tailduplication"""
 # These put one value for a related one, even where they add and remove no computation.
-_REASONING = "peephole-opt machine-combiner"
+_REASONING = re.compile("peephole|combine|fold(?!er)")
 _KINSHIP = 3  # computations between a value and one that a pass may know to be equal
 
 
@@ -45,7 +47,8 @@ class Evidence:
         name, conventions = common_name(pass_name or ""), new.function.target.conventions
         self.only_moves = name in map(common_name, _MOVING.split())
         self._is_opaque = name in map(common_name, conventions.opaque_passes)
-        self._knows_kin = name in map(common_name, _REASONING.split()) or old.opcodes != new.opcodes
+        self.reasons = bool(_REASONING.search(name))
+        self._knows_kin = self.reasons or old.opcodes != new.opcodes
         self._opcodes, self._world = (old.opcodes, new.opcodes), world
         self._gained, self._lost = new.operations - old.operations, old.operations - new.operations
 
@@ -57,6 +60,8 @@ class Evidence:
         if _are_related(was, symbol) or any(each.place and each.place.is_slot for each in trail):
             return False
         write = now.trail()[-1]
+        if write.instr and write.instr.ties:  # it may keep a part of what was there
+            return False
         waiting = next((each for each in trail if _overlap(each.place, write.place)), None)
         while write.overwritten and not any(is_on(each, OLD) for each in symbols_in(write.content)):
             write = write.overwritten
@@ -88,9 +93,9 @@ class Evidence:
         if self._is_opaque or not (is_on(symbol, OLD) and self._stays(was)):
             return False
         if was is symbol:  # other lanes of it
-            return True
+            return not self.reasons
         is_alike = old and new and old.instr.opcode == new.instr.opcode and _inputs(was) == _inputs(symbol)
-        are_kin = self._knows_kin and (_are_related(was, symbol) or is_alike)
+        are_kin = self._knows_kin and (_are_related(was, symbol) or is_alike or _is_constant(was))
         return not (are_kin or (_is_constant(was) and _is_constant(symbol)))
 
     def _both_stay(self, old: Execution | None, new: Execution | None) -> bool:
@@ -104,8 +109,12 @@ class Evidence:
         old, new = execution_of(before.symbol, OLD), execution_of(now.symbol, NEW)
         if not old or before.symbol is now.symbol or old.step.operation not in self._lost:
             return False
+        if new and old.step.is_commutable and _inputs(before.symbol) == _inputs(now.symbol):
+            return True
         is_by_guess = any(each.instr and each.sources and each.instr.opcode != "COPY" for each in now.trail())
-        return bool(new and self._growth(new) > 0) or (is_by_guess and now.symbol in _inputs(before.symbol))
+        return bool(new and self._growth(new) > 0) or (
+            is_by_guess and (now.symbol in _inputs(before.symbol) or is_reserved(now.symbol))
+        )
 
     def _stays(self, symbol: Symbol) -> bool:
         """Whether the new function still computes it, and has lost no instruction that may have."""
@@ -128,6 +137,22 @@ def is_on(symbol: Symbol, side: int) -> bool:
 def is_reserved(symbol: Symbol) -> bool:
     """Whether it is what a reserved register holds on entry."""
     return symbol.kind == "entry" and isinstance(symbol.name, int)
+
+
+def is_left_over(read: Read) -> bool:
+    """Whether it is a part of a physical register that its block does not list, and so reads as undefined."""
+    block, (whole, *parts) = read.execution.instr.block, read.trail()
+    if not (
+        whole.sources[1:] and parts and (part := parts[0]).place and part.instr and block and block.function
+    ):
+        return False
+    target, is_inherited = (
+        block.function.target,
+        part.instr.block is not block and block.function.tracks_reg_liveness,
+    )
+    return bool(
+        target and is_inherited and not listed_parts(block) & target.parts.of_register[part.place.text[1:]]
+    )
 
 
 def _may_be_dead_lane(before: Read, now: Read) -> bool:

@@ -36,7 +36,8 @@ class Pairing:
         pairs = list(zip(olds, news, strict=True))
         if reads_the_same or old.number == new.number in self._shared:  # so it is the same decision
             return pairs if len(pairs) == 2 or all(self._lead_alike(*pair) for pair in pairs) else None
-        return pairs if all(way.outline == other.outline for way, other in pairs) else None
+        tell_apart = len({each.outline for each in olds}) > 1
+        return pairs if tell_apart and all(way.outline == other.outline for way, other in pairs) else None
 
     def _lead_alike(self, old: Block, new: Block) -> bool:
         numbers = self._shared.intersection(each.number for each in old.straight_on())
@@ -44,6 +45,8 @@ class Pairing:
 
     def _likeness(self, old: Block, new: Block, way: Block, other: Block) -> int:
         (operation, target), (new_operation, new_target) = old.condition, new.condition
+        if old.is_conditional_return != new.is_conditional_return:
+            return 2 * (way.outline == other.outline)
         is_same_edge = (way.number == target) == (other.number == new_target)
         return (
             2 * (way.outline == other.outline)

@@ -33,6 +33,10 @@ class Block:
         self.successors: list[Block] = []
         self.unwound: list[Place] = []  # a landing pad's live-ins
 
+    @property
+    def is_conditional_return(self) -> bool:
+        return bool(self.steps and self.successors) and self.steps[-1].is_return
+
     def straight_on(self) -> Iterator["Block"]:
         """This block, and those that follow while there is only one way."""
         seen, block = set[Block](), self

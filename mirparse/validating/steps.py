@@ -1,6 +1,8 @@
 """Turns an instruction into what it does to values: it moves them, or it computes new ones."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import count
+from operator import attrgetter
 from typing import NamedTuple
 
 from mirparse.analysis.dataflow import PHYSICAL
@@ -37,6 +39,10 @@ _NO_PART_OF_THE_OPERATION = frozenset({RegisterOperand, BlockRef, MCSymbol, Meta
 _OBSERVABLE = frozenset({"store", "call", "return", "branch", "side_effects"})
 
 
+Use = tuple[int, RegisterOperand]  # with its position
+Move = tuple[Place, Place]  # from and to
+
+
 class Step(NamedTuple):
     """With no `operation` it is a move: each of `writes` gets what one of `reads` held, all at once."""
 
@@ -69,57 +75,55 @@ class Translator:
 
     def translate(self, instr: MachineInstr) -> Step | None:
         content, effect = instr.content, self._effects.of(instr)
-        if (
-            instr.is_debug
-            or content.opcode in _NO_CODE
-            or content.opcode in self._target.conventions.harmless
-        ):
+        if instr.is_debug or content.opcode in (*_NO_CODE, *self._target.conventions.harmless):
             return None
-        opcode = instr.description
-        defs = [
-            each for each in effect.defs if not (each.key == PHYSICAL and each.parts & self._layouts.constant)
-        ]
+        opcode, constant = instr.description, self._layouts.constant
+        defs = [each for each in effect.defs if not (each.key == PHYSICAL and each.parts & constant)]
         defs, blurred = self._without_wider_defs(defs, effect.uses, opcode)
-        if moves := self._moves(instr, opcode):
-            pairs = [(source, place) for source, place in moves if not self._is_constant(place)]
-            return Step(
-                None, tuple(each for each, _ in pairs), tuple(each for _, each in pairs), blurred=blurred
-            )
-        if content.opcode == "KILL":  # of physical registers, for which it is no code
-            return Step(None, (), (), blurred=blurred)
-        uses = list(self._uses(content, opcode))
-        loaded, stored = slot_places(self._slots, instr)
+        uses, (loaded, stored) = list(self._uses(content, opcode)), slot_places(self._slots, instr)
         if loaded or stored:
             uses = self._without_address(uses, opcode, is_store=bool(stored))
-            if spill := self._spill_or_reload(instr, [each for _, each in uses], defs, loaded, stored):
-                return spill._replace(blurred=blurred)
-        reads = [(self.read(each), each.register.text * each.is_implicit) for _, each in uses]
-        reads = sorted([*reads, *((each, "") for each in loaded)], key=lambda read: bool(read[1]))
-        writes = [(self.place(each.operand), _result_name(each)) for each in defs]
-        writes += ((place, f"slot {number}") for number, place in enumerate(stored))
-        properties = opcode.properties if opcode else _OBSERVABLE - {"call"} if not defs else frozenset()
-        memory = memory_use(content, self._slots)
+        moves = self._moves(instr, opcode) or self._spill_or_reload(instr, uses, defs, loaded, stored)
+        if not moves and content.opcode != "KILL":  # which is no code, for physical registers
+            return self._computation(instr, uses, defs, loaded, stored)._replace(
+                blurred=blurred, clobbers=effect.clobbers
+            )
+        moves = [(source, place) for source, place in moves if not self._is_constant(place)]
+        moves += ((UNKNOWN_PLACE, self.place(each.operand)) for each in defs if each.operand.is_implicit)
+        return Step(None, tuple(each for each, _ in moves), tuple(each for _, each in moves), blurred=blurred)
+
+    def _computation(
+        self,
+        instr: MachineInstr,
+        uses: list[Use],
+        defs: list[Access],
+        loaded: list[Place],
+        stored: list[Place],
+    ) -> Step:
+        content, opcode = instr.content, instr.description
+        properties = opcode.properties if opcode else frozenset(["side_effects"] * (not defs))
+        explicit = [self.read(each) for _, each in uses if not each.is_implicit] + loaded
+        implicit = [each for _, each in uses if each.is_implicit]
+        writes = [self.place(each.operand) for each in defs]
+        for number, place in enumerate(writes):  # two `undef` defs of one register forget only the rest
+            if place.forgets_rest and any(each.key == place.key for each in writes[:number]):
+                writes[number] = place._replace(forgets_rest=False)
+        memory, ignorable = memory_use(content, self._slots), self._target.conventions.ignorable_uses
+        has_effects = not _OBSERVABLE.isdisjoint(properties) or content.opcode in INLINE_ASM
+        sets_mode = any(each.operand.register.name in ignorable and not each.operand.is_dead for each in defs)
         is_spill = bool(stored) and len(stored) == sum(each.is_store for each in content.memory_operands)
         return Step(
-            _operation(instr, has_slot=bool(loaded or stored)),
-            *(tuple(place for place, _ in reads), tuple(place for place, _ in writes)),
-            *(tuple(name for _, name in reads), tuple(name for _, name in writes)),
-            blurred,
-            effect.clobbers,
-            is_commutable="commutable" in properties,
+            _operation(content, bool(loaded or stored), "commutable" in properties),
+            (*explicit, *map(self.read, implicit)),
+            (*writes, *stored),
+            ("",) * len(explicit)
+            + tuple(each.register.text * (not each.subregister) or "part" for each in implicit),
+            (*_result_names(defs, opcode), *(f"slot {number}" for number in range(len(stored)))),
+            is_commutable=not properties.isdisjoint(("commutable", "branch")),
             is_observable=not is_spill
-            and (
-                bool(memory and memory.is_observable)
-                or content.opcode in INLINE_ASM
-                or any(
-                    each.operand.register.name in self._target.conventions.ignorable_uses
-                    for each in defs
-                    if not each.operand.is_dead
-                )
-                or not _OBSERVABLE.isdisjoint(properties)
-            ),
+            and (has_effects or sets_mode or bool(memory and memory.is_observable)),
             is_call="call" in properties,
-            is_return=opcode is not None and "return" in properties,
+            is_return="return" in properties,
             is_folded=bool(loaded or stored),
             memory=memory,
         )
@@ -151,7 +155,7 @@ class Translator:
         register = operand.register
         return self._target.parts.of_register[register.name] if isinstance(register, PhysicalRegister) else 0
 
-    def _uses(self, content: Instruction, opcode: Opcode | None) -> Iterator[tuple[int, RegisterOperand]]:
+    def _uses(self, content: Instruction, opcode: Opcode | None) -> Iterator[Use]:
         """Without the implicit ones that only keep liveness right, or that LLVM lets code move across."""
         registers = [(n, each) for n, each in enumerate(content.operands) if type(each) is RegisterOperand]
         explicit = [each for _, each in registers if not each.is_implicit]
@@ -171,9 +175,7 @@ class Translator:
                     continue
             yield position, operand
 
-    def _without_address(
-        self, uses: list[tuple[int, RegisterOperand]], opcode: Opcode | None, is_store: bool
-    ) -> list[tuple[int, RegisterOperand]]:
+    def _without_address(self, uses: list[Use], opcode: Opcode | None, is_store: bool) -> list[Use]:
         """The uses of an instruction that reaches a slot, without those that only say where the slot is."""
         if opcode and any(each.role == "address" for each in opcode.operands):
             return [(position, each) for position, each in uses if opcode.operand(position).role != "address"]
@@ -214,11 +216,13 @@ class Translator:
                 each.operand.register == access.operand.register for each in uses
             ):
                 blurred |= access.parts
-        return kept, tuple(cells_of(blurred & ~union(each.parts for each in kept if each.key == PHYSICAL)))
+        return sorted(kept, key=attrgetter("position")), tuple(
+            cells_of(blurred & ~union(each.parts for each in kept if each.key == PHYSICAL))
+        )
 
     # Moves
 
-    def _moves(self, instr: MachineInstr, opcode: Opcode | None) -> list[tuple[Place, Place]]:
+    def _moves(self, instr: MachineInstr, opcode: Opcode | None) -> list[Move]:
         name, operands = instr.opcode, instr.content.operands
         if not (operands and isinstance(defined := operands[0], RegisterOperand) and defined.is_def):
             return []
@@ -233,7 +237,7 @@ class Translator:
         source = _copied_by(self._target, instr.content, opcode)
         return [(self.read(source), self.place(defined))] if source else []
 
-    def _assembled(self, name: str, defined: RegisterOperand, rest: list[Value]) -> list[tuple[Place, Place]]:
+    def _assembled(self, name: str, defined: RegisterOperand, rest: list[Value]) -> list[Move]:
         whole, indices = (
             self.place(defined),
             [each.name for each in rest if isinstance(each, SubregisterIndex)],
@@ -252,20 +256,24 @@ class Translator:
     def _spill_or_reload(
         self,
         instr: MachineInstr,
-        uses: list[RegisterOperand],
+        uses: list[Use],
         defs: list[Access],
         loaded: list[Place],
         stored: list[Place],
-    ) -> Step | None:
+    ) -> list[Move]:
         """An access with one register is taken for a plain one. Only the target knows that for certain."""
-        explicit = [each for each in uses if not each.is_implicit]
-        if len(instr.content.memory_operands) != 1 or len(loaded) + len(stored) != 1:
-            return None
-        if stored and len(explicit) == 1 and not any(not each.operand.is_implicit for each in defs):
-            return Step(None, (self.read(explicit[0]),), (stored[0],))
-        if loaded and not explicit and len(defs) == 1 and not defs[0].operand.is_implicit:
-            return Step(None, (loaded[0],), (self.place(defs[0].operand),))
-        return None
+        accesses = instr.content.memory_operands
+        read = [each for _, each in uses if not each.is_implicit]
+        written = [each.operand for each in defs if not each.operand.is_implicit]
+        if not len(accesses) == len(loaded + stored) == len(read + written) == 1:
+            return []
+        [operand], size = read + written, accesses[0].byte_size or 0
+        sizes = self._target.register_file.sizes(operand.register.text) if self._parts(operand) else ()
+        if sizes and max(sizes) < 8 * size:  # it is one of several that share the memory operand
+            return []
+        if bool(stored) != bool(read):
+            return []
+        return [(self.read(operand), stored[0]) if stored else (loaded[0], self.place(operand))]
 
 
 def _translated(
@@ -287,14 +295,16 @@ def _shared_steps(target: Target) -> IdentityMemo[Instruction, tuple[Step | None
     return IdentityMemo(_translated)
 
 
-def _result_name(access: Access) -> Hashable:
-    operand = access.operand
-    return operand.register.text if operand.is_implicit and access.key == PHYSICAL else access.position
+def _result_names(defs: list[Access], opcode: Opcode | None) -> Iterator[Hashable]:
+    """An explicit def goes by its position, and an implicit one by its register if that is fixed."""
+    others = count(-1, -1)
+    for position, operand, _, _ in defs:
+        is_fixed = not opcode or "call" in opcode.properties or operand.register.name in opcode.implicit_defs
+        yield position if not operand.is_implicit else operand.register.text if is_fixed else next(others)
 
 
-def _operation(instr: MachineInstr, has_slot: bool) -> str:
+def _operation(content: Instruction, has_slot: bool, is_commutable: bool) -> str:
     """The opcode, with the operands that are no values. A slot's offset changes as the frame is laid out."""
-    content = instr.content
     if content.opcode in INLINE_ASM:  # its numbers name classes, which passes narrow
         return f"{content.opcode} {content.operands[0]}"
     left_out = _NO_PART_OF_THE_OPERATION | ({StackRef, FixedStackRef, Immediate} if has_slot else set())
@@ -303,7 +313,7 @@ def _operation(instr: MachineInstr, has_slot: bool) -> str:
         for each in content.operands
         if type(each) not in left_out
     )
-    return " ".join([content.opcode, *texts])
+    return " ".join([content.opcode, *(sorted(texts) if is_commutable else texts)])
 
 
 def _copied_by(target: Target, content: Instruction, opcode: Opcode | None) -> RegisterOperand | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import permutations
 from typing import NamedTuple
 
-from mirparse.validating.evidence import Evidence, Read, execution_of, is_on, is_reserved
+from mirparse.validating.evidence import Evidence, Read, execution_of, is_left_over, is_on, is_reserved
 from mirparse.validating.symbols import NEW, OLD, Computation, Content, Execution, differing_lanes, symbols_in
 from mirparse.validating.walking import Leg
 
@@ -67,15 +67,22 @@ class Tracer:
                 found = (self._compare_lane(Read(old, was, a), Read(new, now, b), depth) for a, b in lanes)
                 by_input.append(next(filter(None, found), []))
         misreads = list({each.now[:2]: each for found in by_input for each in found}.values())
-        is_here = any(each.now.execution is new for each in misreads)
-        if not self._is_strict and len(by_input if is_here else misreads) > 1:  # as in a sum in another order
+        wants_rest_equal = self._evidence.reasons or any(each.now.execution is new for each in misreads)
+        if (
+            not self._is_strict and len(by_input if wants_rest_equal else misreads) > 1
+        ):  # as in a regrouped sum
             return [each for each in misreads if each.is_certain]
         return misreads if by_input else _crossing(old, new)
 
     def _compare_lane(self, before: Read, now: Read, depth: int) -> list[Misread]:
         was, symbol, is_strict = before.symbol, now.symbol, self._is_strict
         is_set_up_later = is_reserved(was) and not is_strict  # as by a prologue
-        if was.kind not in ("result", "entry") or symbol.kind == "unknown" or is_set_up_later:
+        if (
+            was.kind not in ("result", "entry")
+            or symbol.kind == "unknown"
+            or is_set_up_later
+            or is_left_over(before)
+        ):
             return []
         if symbol.kind in ("garbage", "undefined"):
             return [Misread(before, now, symbol.kind == "garbage")] * (symbol.kind == "garbage" or is_strict)
@@ -124,7 +131,7 @@ def _orders(old: Execution, new: Execution) -> Iterator[Order]:
     if count != news.count("") or (may_commute and count > _MOST_COMMUTED):
         return
     implicit = [(n, news.index(name)) for n, name in enumerate(olds) if name[:1] == "$" and name in news]
-    if len(olds) == len(news):  # a virtual one keeps its place
+    if len(olds) == len(news) and "part" not in olds:  # a virtual one keeps its place
         implicit += [(n, n) for n, name in enumerate(olds) if name[:1] == "%"]
     for order in permutations(range(count)) if may_commute else [range(count)]:
         yield [*enumerate(order), *implicit]

@@ -98,8 +98,9 @@ class Walk:
             ]
             if lone == [False, True]:
                 ways += ((None, each) for each in new.successors)
-            else:
-                self.legs.append(Leg(observed[OLD], observed[NEW], is_exact))
+            else:  # they are at different branches
+                before, now = ([each for each in side if not each.instr.is_branch] for side in observed)
+                self.legs.append(Leg(before, now, is_exact))
         return [
             _Fork(machines, blocks, way, is_exact, not number) for number, way in enumerate(reversed(ways))
         ]
