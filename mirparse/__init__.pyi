@@ -49,6 +49,7 @@ from .lit.updating import update_checks as update_checks
 from .lit.verdicts import run_test as run_test
 from .logs.converting import to_module as to_module
 from .logs.following import follow as follow
+from .logs.following import origins as origins
 from .logs.parting import Parting as Parting
 from .logs.parting import partings as partings
 from .logs.snapshot import Snapshot as Snapshot

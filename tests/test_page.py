@@ -25,9 +25,9 @@ from support import (
 )
 
 import mirparse as m
+from mirparse.logs.heirs import heirs
 from mirparse.views.explaining import Explainer, remark
 from mirparse.views.page.entry import Packer, Screen
-from mirparse.views.page.heirs import heirs
 
 LOG = CORPUS / "written/passes.log"
 LOOPS = CORPUS / "llc22/x86-loops-finalize-isel.mir"

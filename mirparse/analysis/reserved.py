@@ -73,9 +73,12 @@ def reserved_registers(function: MachineFunction) -> Reserved:
         and (settings.mention('"target-features"') or not settings.mention("cpu"))
     ):
         certainly |= _matching(target, names)
-    if settings.mention(*_RESERVING):
+    # A dump does not show which registers the keys of such a target set aside for the frame.
+    if settings.mention(*_RESERVING) or (function.is_dump and conventions.frame_bases):
         return Reserved(certainly, None)
     possibly = file.may_be_reserved(settings.triple)
+    if function.is_dump:
+        return Reserved(certainly, possibly.union(conventions.toc_pointer))
     if "$" in str(function.machine_function_info):
         in_keys = (each.name for each in function.walk(deep=False) if isinstance(each, PhysicalRegister))
         possibly = possibly.union(*map(file.subregisters, in_keys))
@@ -131,7 +134,7 @@ def pristine_registers(function: MachineFunction) -> frozenset[str]:
     if not (
         (target := function.target)
         and function.module
-        and (any(saved) or function.frame_info.is_callee_saved_info_valid)
+        and (any(saved) or function.is_dump or function.frame_info.is_callee_saved_info_valid)
     ):
         return frozenset()
     file = target.register_file

@@ -96,6 +96,11 @@ class MachineFunction(FunctionKeys):
         return has_lines or bool(self.unread_keys)
 
     @property
+    def is_dump(self) -> bool:
+        """Whether it was read from a log, which shows few of its keys and none of its IR."""
+        return self._written.is_dump
+
+    @property
     def is_excerpt(self) -> bool:
         """Whether it was read from a snippet or a cut-off dump, and so may lack defs, uses and blocks."""
         return self._written.is_excerpt

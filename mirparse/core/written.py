@@ -105,6 +105,7 @@ class WrittenDocument:
     comments: list[HashComments] = field(default_factory=list)
     empty_body: Trivia | None = None  # the comments of a body with no block; None for no `body` key
     start: int = 0
+    is_dump: bool = False
     is_excerpt: bool = False
     spill_slot_ids: range = range(0)  # in a dump, which does not mark them
     has_unread_lines: bool = False

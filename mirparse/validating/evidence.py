@@ -36,7 +36,7 @@ class Read(NamedTuple):
         return self.lane[0]
 
     def trail(self) -> list[Write]:
-        return list(self.write.trail(self.symbol))
+        return list(self.write.trail(self.lane))
 
 
 class Evidence:

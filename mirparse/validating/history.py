@@ -34,6 +34,12 @@ def _complaints(step: Step) -> Iterator[Diagnostic]:
         )
 
 
+def _is_being_selected(step: Step) -> bool:
+    """llc does not verify what the selector leaves until that is finalized."""
+    later = step.snapshot.pipeline.passes[step.snapshot.position + 1 :]
+    return any(each.is_named("finalize-isel") for each in later)
+
+
 class HistoryCheck:
     """For the steps of one function, in order. A rule of the verifier that stays broken is reported once."""
 
@@ -42,7 +48,7 @@ class HistoryCheck:
 
     def of(self, step: Step) -> Validation:
         found, function = _check_values(step), step.snapshot.function
-        if function and not function.is_excerpt:
+        if function and not (function.is_excerpt or function.fails_verification or _is_being_selected(step)):
             errors = verify(function)
             new = [each for each in errors if each.code not in self._broken]
             self._broken = {each.code for each in errors}

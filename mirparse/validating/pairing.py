@@ -23,7 +23,7 @@ class Pairing:
         olds, news = old.successors, new.successors
         if self._is_same and old.number == new.number and old.condition == new.condition:
             return list(zip(olds, news, strict=True)) if len(olds) == len(news) else None
-        if len(olds) != len(news):
+        if len(olds) != len(news) or (not self._is_same and old.decides_nothing > new.decides_nothing):
             return None
         if len(olds) == 2:
             straight, crossed = (

@@ -37,6 +37,18 @@ class Block:
     def is_conditional_return(self) -> bool:
         return bool(self.steps and self.successors) and self.steps[-1].is_return
 
+    @property
+    def decides_nothing(self) -> bool:
+        """Whether all ways from here meet before anything is done, so that a pass may drop the branch."""
+        ends = {
+            next(
+                (each for each in way.straight_on() if each.phis or any(step.reads for step in each.steps)),
+                way,
+            )
+            for way in self.successors
+        }
+        return len(ends) == 1 and not ends.pop().phis
+
     def straight_on(self) -> Iterator["Block"]:
         """This block, and those that follow while there is only one way."""
         seen, block = set[Block](), self

@@ -3,10 +3,10 @@
 from mirparse.core import MachineInstr
 from mirparse.demangling import demangled
 from mirparse.diagnostics import Diagnostic, Note, Span
-from mirparse.validating.evidence import Read
+from mirparse.validating.evidence import Read, is_reserved
 from mirparse.validating.machine import UNTOUCHED
 from mirparse.validating.ordering import Disorder
-from mirparse.validating.symbols import NEW, OLD, UNDEFINED
+from mirparse.validating.symbols import NEW, OLD, UNDEFINED, Lane, Write, has_lane
 from mirparse.validating.tracing import Misread
 
 
@@ -59,16 +59,21 @@ def _last_store(start: str, read: Read) -> Note:
     return Note(f"{start} after {store.opcode}{_at(store)}", store.span())
 
 
+def _brings(write: Write, lane: Lane) -> bool:
+    """Whether a move wrote this lane, and not another of the same register."""
+    return any(has_lane(each.content, lane) for each in write.sources)
+
+
 def _origin(start: str, read: Read, side: int, other: Read) -> Note:
     """Where a value comes from, and the last slot or copy that it went through."""
-    symbol, trail = (
-        read.symbol,
-        [each for each in read.trail() if each.instr or not each.sources],
-    )
+    symbol = read.symbol
+    trail = [each for each in read.trail() if each.instr or not each.sources]
     maker = trail[-1].instr if trail and not trail[-1].sources else None
-    moves = [each for each in trail if each.instr and each.place and each.instr is not maker]
+    moves = [each for each in trail if each.instr and _brings(each, read.lane)]
     if symbol.kind == "entry":
-        what = f"what {symbol.name if isinstance(symbol.name, str) else 'a reserved register'} holds on entry"
+        register, is_unwound, _ = str(symbol.name).partition(" from")
+        register = "a reserved register" if is_reserved(symbol) else register
+        what = f"what the unwinder leaves in {register}" if is_unwound else f"what {register} holds on entry"
     elif symbol is UNDEFINED:
         what = "an undefined value"
     elif not maker:

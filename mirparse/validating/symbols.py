@@ -49,6 +49,10 @@ def symbols_in(content: Content) -> tuple[Symbol, ...]:
     )
 
 
+def has_lane(content: Content, lane: Lane) -> bool:
+    return content is lane[0] if isinstance(content, Symbol) else lane in content
+
+
 def differing_lanes(old: Content, new: Content) -> Iterator[tuple[Lane, Lane]]:
     count = min((len(each) for each in (old, new) if not isinstance(each, Symbol)), default=1)
     pairs = ((lane_of(old, number), lane_of(new, number)) for number in range(count))
@@ -71,15 +75,14 @@ class Write:
         self.content, self.place, self.instr, self.overwritten = content, place, instr, overwritten
         self.sources = sources  # that a move or a read of several parts took it from
 
-    def trail(self, symbol: Symbol) -> Iterator["Write"]:
-        """The writes by which a symbol came here, the latest first."""
+    def trail(self, lane: Lane) -> Iterator["Write"]:
+        """The writes by which a lane came here, the latest first."""
         write: Write | None = self
         while write:
             yield write
-            earlier = (
-                (*write.sources, write.overwritten) if write.sources or write.content is not symbol else ()
-            )
-            write = next((each for each in earlier if each and symbol in symbols_in(each.content)), None)
+            is_made_here = write.content is lane[0] and not write.sources
+            earlier = () if is_made_here else (*write.sources, write.overwritten)
+            write = next((each for each in earlier if each and has_lane(each.content, lane)), None)
 
 
 class Execution:

@@ -131,7 +131,9 @@ def _orders(old: Execution, new: Execution) -> Iterator[Order]:
     if count != news.count("") or (may_commute and count > _MOST_COMMUTED):
         return
     implicit = [(n, news.index(name)) for n, name in enumerate(olds) if name[:1] == "$" and name in news]
-    if len(olds) == len(news) and "part" not in olds:  # a virtual one keeps its place
+    if [each == "part" for each in olds] == [
+        each == "part" for each in news
+    ]:  # a virtual one keeps its place
         implicit += [(n, n) for n, name in enumerate(olds) if name[:1] == "%"]
     for order in permutations(range(count)) if may_commute else [range(count)]:
         yield [*enumerate(order), *implicit]

@@ -46,7 +46,7 @@ def check_flow(context: Context) -> None:
         if ASM_GOTO in context.inventory.opcodes and context.has("asm goto's targets are successors"):
             _check_asm_targets(context, block, successors)
         taken = content.label.ir_block_address_taken
-        if taken and name and (name, taken.name) not in context.taken_blocks:
+        if taken and name and not context.function.is_dump and (name, taken.name) not in context.taken_blocks:
             context.report("bad-control-flow", block, taken, f"no blockaddress takes the address of {taken}")
 
 

@@ -22,7 +22,7 @@ def _check_call_frames(context: Context) -> None:
     report = partial(context.report, "bad-call-frame")
     pseudos = list(frame_instructions(function, function.instructions()))
     if context.has("call frames need adjustsStack") and not (
-        function.frame_info.adjusts_stack or _is_ssa(function)
+        function.is_dump or function.frame_info.adjusts_stack or _is_ssa(function)
     ):
         reached = {graph.blocks[node] for node, _ in depth_first(graph.successors, 0, set())}
         if instr := next((each for each in pseudos if each.block in reached), None):

@@ -17,16 +17,15 @@ from mirparse.values.operands import (
     StackRef,
 )
 from mirparse.values.registers import (
+    MASKS,
     NO_REGISTER,
-    CustomRegisterMask,
     PhysicalRegister,
-    RegisterMask,
     RegisterOperand,
 )
 from mirparse.values.statements import INLINE_ASM
 from mirparse.values.types import VectorType
 
-_MAY_BE_EXTRA = (RegisterMask, CustomRegisterMask, MetadataRef, DIExpression, Placeholder, MCSymbol)
+_MAY_BE_EXTRA = (*MASKS, MetadataRef, DIExpression, Placeholder, MCSymbol)
 
 
 def _ties(instr: MachineInstr) -> Iterator[tuple[int, bool]]:

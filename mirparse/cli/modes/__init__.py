@@ -46,7 +46,7 @@ _EDITING = "--llc --no-run --timeout --update-checks --json -o -i"
 
 # Where the flags of several are given, the first mode wins if it takes the others.
 MODES = (
-    Mode("follow", "look", (Flag("--follow REGISTER", "the passes that changed it, and where it ends"),),
+    Mode("follow", "look", (Flag("--follow VALUE", "what the passes did to one value"),),
          "--passes --function --json -o"),
     Mode("passes", "look", (Flag("--passes", "a log's timeline: which pass changed what"),),
          f"{_VIEWING} --find --rank --diffs --check --json {_COMPARING}"),

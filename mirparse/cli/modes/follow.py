@@ -7,15 +7,15 @@ from mirparse.cli.changes import change_lines
 from mirparse.cli.inputs import open_input
 from mirparse.cli.job import FileError, Job, Outcome, name_of
 from mirparse.cli.log_input import LogInput
-from mirparse.logs.following import Stage, follow, virtual_register
-from mirparse.logs.timeline import History, histories
+from mirparse.logs.following import Home, Stage, follow, home_named, origins
+from mirparse.logs.timeline import History
 from mirparse.values.registers import VirtualRegister
 from mirparse.views.json import json_line
 
 
 def prepare(options: Options) -> None:
     try:
-        options.follow = virtual_register(options.follow)
+        options.follow = home_named(options.follow)
     except ValueError as error:
         raise UsageError(str(error)) from None
 
@@ -28,34 +28,43 @@ def run(job: Job, path: str) -> Outcome:
 
 
 def _output(log: LogInput) -> Iterator[str]:
-    register, is_found = log.job.options.follow, False
-    for history in histories(log.all()):
-        stages = list(follow(history, register))
-        log.report_unread(*(stage.step.snapshot for stage in stages))
-        if stages:
-            is_found = True
-            yield from (_json if log.job.options.json else _lines)(log, history, stages)
+    home, is_found = log.job.options.follow, False
+    for text in filter(None, log.shared(log.histories(), lambda history: "".join(_of_history(log, history)))):
+        is_found = True
+        yield text
     if not is_found:
-        raise FileError(f"no dump has the register {register}")
+        raise FileError(
+            f"no dump has the register {home}"
+            if isinstance(home, VirtualRegister)
+            else f"no virtual register ends in {home}, as far as the dumps show"
+        )
 
 
-def _json(log: LogInput, history: History, stages: list[Stage]) -> Iterator[str]:
+def _of_history(log: LogInput, history: History) -> Iterator[str]:
+    for register in origins(history, log.job.options.follow):
+        if stages := list(follow(history, register)):
+            log.report_unread(*(stage.step.snapshot for stage in stages))
+            yield from (_json if log.job.options.json else _lines)(log, history, register, stages)
+
+
+def _json(log: LogInput, history: History, register: VirtualRegister, stages: list[Stage]) -> Iterator[str]:
     for step, changes, homes in stages:
         facts = {
             "file": name_of(log.path),
             "line": step.snapshot.line,
             "function": history.name,
             "compilation": history.pipeline.compilation,
+            "register": register.text,
             "pass": step.pass_name,
             "run": step.run,
         }
         yield json_line(**facts, homes=list(map(str, homes)), changes=[each._asdict() for each in changes])
 
 
-def _lines(log: LogInput, history: History, stages: list[Stage]) -> Iterator[str]:
-    out, register = log.job.out, log.job.options.follow
+def _lines(log: LogInput, history: History, register: VirtualRegister, stages: list[Stage]) -> Iterator[str]:
+    out = log.job.out
     yield out.paint("heading", f"{register} in {history.label}") + "\n"
-    homes = [register]
+    homes: list[Home] = [register]
     for stage in stages:
         moved = f", now in {', '.join(map(str, stage.homes))}" * (stage.homes not in (homes, []))
         remark = out.paint("remark", f"line {stage.step.snapshot.line}{moved}")

@@ -97,7 +97,9 @@ class _DumpReader:
         is_excerpt = self.is_cut_off or not has_header
         if is_excerpt:
             builder.bundle = None  # its end may be missing
-        written = WrittenDocument(self.source, is_excerpt=is_excerpt, spill_slot_ids=spill_slot_ids)
+        written = WrittenDocument(
+            self.source, is_dump=True, is_excerpt=is_excerpt, spill_slot_ids=spill_slot_ids
+        )
         function = MachineFunction._holding(header.keys)._start(written)
         function.blocks._load(builder.finish())
         for first in self.errors.in_llcs_order():

@@ -13,11 +13,11 @@ from mirparse.core import MachineFunction
 from mirparse.demangling import demangled, spellings
 from mirparse.diagnostics import Diagnostic, printable
 from mirparse.logs.census import Census
+from mirparse.logs.heirs import Homes
 from mirparse.logs.pipeline import PassRun
 from mirparse.logs.snapshot import Snapshot
 from mirparse.views.branch import Branch
 from mirparse.views.page.facts import FactsTable
-from mirparse.views.page.heirs import Homes
 from mirparse.views.page.listing import Listing, Note
 from mirparse.views.page.sides import Run, SideBySide
 from mirparse.views.page.tables import Tables

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable, Iterator
 
 from mirparse.logs.census import Census
+from mirparse.logs.heirs import heirs
 from mirparse.logs.timeline import History, Step, maker_of
 from mirparse.views.page.document import Page, counted
 from mirparse.views.page.entry import Packer, Pass, Screen
-from mirparse.views.page.heirs import heirs
 
 _COLUMNS = ("passes", "growth", *Census._fields)
 

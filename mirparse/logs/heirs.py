@@ -1,4 +1,4 @@
-"""Where one pass put each value, by the rules of `--follow`, but for all values at once."""
+"""Where one pass put each value."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -15,7 +15,7 @@ Homes = dict[str, list[str] | None]
 
 def heirs(old: MachineFunction, new: MachineFunction) -> dict[str, Homes]:
     """For each virtual register that is gone, and each stack slot that was renumbered or merged."""
-    (earlier, old_slots), (present, new_slots) = old.derived(_names), new.derived(_names)
+    (earlier, old_slots), (present, new_slots) = old.derived(names_in), new.derived(names_in)
     if earlier <= present and (old_slots == new_slots or not new_slots):
         return {}
     pairs = counterparts(old, new)
@@ -24,7 +24,7 @@ def heirs(old: MachineFunction, new: MachineFunction) -> dict[str, Homes]:
     return found | _slot_heirs(_renumbered_accesses(old, new) or pairs, old_slots)
 
 
-def _names(function: MachineFunction) -> tuple[set[str], list[int]]:
+def names_in(function: MachineFunction) -> tuple[set[str], list[int]]:
     """Its virtual registers, and the ids of its stack slots as it mentions them."""
     operands = [each for instr in code_in(function) for each in instr.content.operands]
     registers = {each.register.text for each in operands if type(each) is RegisterOperand}
