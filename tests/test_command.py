@@ -157,7 +157,11 @@ def test_roundtrip(folder):
         "  ./bad.mir:5:9: error: expected a machine operand, found '=' [syntax]",
         "4 files: 3 passed, 0 failed, 1 did not parse",
     ]
-    assert f"/{len(CORPUS_FILES)}" in on_a_terminal(CORPUS, "--roundtrip")
+
+
+def test_progress_is_shown_on_a_terminal_once_the_work_takes_long(tmp_path):
+    (tmp_path / "slow.py").write_text("import time\ndef edit(module):\n    time.sleep(0.03)\n")
+    assert f"/{len(CORPUS_FILES)}" in on_a_terminal(CORPUS, "--apply", tmp_path / "slow.py", "-j", "1")
 
 
 def test_roundtrip_shows_a_failure_as_a_diff(folder, monkeypatch, capsys):

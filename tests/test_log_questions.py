@@ -148,6 +148,8 @@ def test_a_value_is_followed_to_its_register_or_slot(allocator):
         assert stages[0].step.pass_name == "x86-isel" and last in stages[-1].homes
         slots += [home for home in stages[-1].homes if isinstance(home, m.StackRef)]
     assert len(set(slots)) == len(slots) == history.census.spills > 0
+    assert all(m.origins(history, slot) for slot in slots) and first in m.origins(history, last)
+    assert f"{first} in f" in command("-", "--follow", str(last), input=log.encode()).out
     assert "It ends in $" in command("-", "--follow", str(first), input=log.encode()).out
     assert rows("-", "--follow", str(first), input=log.encode())[-1]["homes"][0].startswith("$")
     assert "no dump has the register %999" in command("-", "--follow", "%999", input=log.encode()).err

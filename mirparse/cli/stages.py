@@ -45,7 +45,14 @@ def _of_files(job: Job, path: str, text: str) -> Iterator[Checked]:
         raise FileError("neither file names a known target; give it with --triple")
     for function in job.chosen(new):
         if before := old.functions.get(function.name):
-            yield name or "(the pass)", validating.validate(before, function, name)
+            found = validating.validate(before, function, name)
+        else:
+            message = f"{name_of(path)} has no function '{function.name}' to compare this with"
+            warning = Diagnostic("not-compared", message, function.span(), "warning")
+            found = validating.Validation(
+                [warning], 0, sum(not each.is_debug for each in function.instructions())
+            )
+        yield name or "(the pass)", found
 
 
 def _reported(job: Job, path: str, results: list[Checked], others: Iterable[Diagnostic]) -> Outcome:
@@ -78,15 +85,12 @@ def summary_of_stages(job: Job, tally: Tally) -> Summary:
     rows = _by_pass(tally.counts)
     compared, unknown = sum(row[1] for row in rows), sum(row[2] for row in rows)
     if not compared:
-        why = (
-            "the target is unknown, or a dump is incomplete; --triple names the target"
-            if unknown
-            else "there are no two stages of one function that differ"
-        )
-        return Summary(
-            _NOTHING_COMPARED * bool(unknown or job.options.diff),
-            message=job.err.remark("mirparse", "note", f"no values were compared, as {why}"),
-        )
+        why = "there are no two stages of one function that differ"
+        if unknown and not job.options.diff:
+            why = "the target is unknown, or a dump is incomplete; --triple names the target"
+        status = _NOTHING_COMPARED * bool(unknown or job.options.diff)
+        note = job.err.remark("mirparse", "error" if status else "note", f"no values were compared, as {why}")
+        return Summary(status, message=note)
     lines = [
         f"{'compared':>10}{'unknown':>10}  instructions, after the pass",
         *(f"{known:>10}{rest:>10}  {name}" for name, known, rest in rows),

@@ -36,7 +36,7 @@ class Pairing:
         pairs = list(zip(olds, news, strict=True))
         if reads_the_same or old.number == new.number in self._shared:  # so it is the same decision
             return pairs if len(pairs) == 2 or all(self._lead_alike(*pair) for pair in pairs) else None
-        tell_apart = len({each.outline for each in olds}) > 1
+        tell_apart = len({each.outline for each in olds}) != 1  # at an end there are no ways
         return pairs if tell_apart and all(way.outline == other.outline for way, other in pairs) else None
 
     def _lead_alike(self, old: Block, new: Block) -> bool:

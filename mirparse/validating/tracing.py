@@ -86,13 +86,13 @@ class Tracer:
             return []
         if symbol.kind in ("garbage", "undefined"):
             return [Misread(before, now, symbol.kind == "garbage")] * (symbol.kind == "garbage" or is_strict)
-        old, new, is_known = execution_of(was, OLD), execution_of(symbol, NEW), is_on(symbol, OLD)
+        old, new, known = execution_of(was, OLD), execution_of(symbol, NEW), execution_of(symbol, OLD)
         if old and new and was is not symbol and (was.name, before.lane[1]) == (symbol.name, now.lane[1]):
-            is_folded = is_strict and not is_known and new.step.is_folded and not old.step.is_folded
+            is_folded = is_strict and not known and new.step.is_folded and not old.step.is_folded
             if old.step.operation == new.step.operation or is_folded:
                 deeper = self._compare(old, new, depth + 1)
                 is_other_turn = is_on(was, NEW) and _contents(old) == _contents(new)  # of a call
-                if not (is_known and (deeper or is_other_turn)):
+                if not known or not (is_other_turn or (deeper and known.instr is not old.instr)):
                     return deeper
         if self._evidence.is_overwritten(before, now):
             return [Misread(before, now, True)]

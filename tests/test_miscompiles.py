@@ -1,0 +1,243 @@
+"""A pass is accused where an instruction reads another value, and nowhere else."""
+
+import json
+import re
+
+import pytest
+from support import CORPUS, command, compiled, from_ir, function, mir, needs, read
+
+import mirparse as m
+
+KEYS = """
+tracksRegLiveness: true
+stack:
+  - { id: 0, type: spill-slot, size: 4 }
+  - { id: 1, type: spill-slot, size: 4 }
+"""
+PIECES = {
+    r"spill (\d) (\S+)": r"MOV32mr %stack.\1, 1, $noreg, 0, $noreg, \2 :: (store (s32) into %stack.\1)",
+    r"reload (\d)": r"MOV32rm %stack.\1, 1, $noreg, 0, $noreg :: (load (s32) from %stack.\1)",
+    r"(volatile )?put (\w) (\S+)": r"MOV32mr $rip, 1, $noreg, @\2, $noreg, \3 :: (\1store (s32) into @\2)",
+    r"(volatile )?get (\w)": r"MOV32rm $rip, 1, $noreg, @\2, $noreg :: (\1load (s32) from @\2)",
+    r"(ADD|SUB|IMUL) (\S+) (\S+)": r"\g<1>32rr \2, \3, implicit-def $eflags",
+    r"test (\S+)": r"TEST32rr \1, \1, implicit-def $eflags",
+    r"if (\d) (\d)": r"JCC_1 %bb.\1, \2, implicit $eflags",
+    "call": "CALL64pcrel32 @g, csr_64, implicit $rsp, implicit-def $rsp",
+    "ret": "RET 0, $eax",
+}
+
+
+def x86(text):
+    """Statements part at a semicolon, and a few words stand for long instructions."""
+    lines = ["bb.0:", "  liveins: $edi, $esi"]
+    for line in re.split(r"\s*;\s*", text.strip()):
+        for short, long in PIECES.items():
+            line = re.sub(rf"(?<![\w(]){short}$", long, line)
+        lines.append(line if line.startswith("bb.") else f"  {line}")
+    return "\n".join(lines)
+
+
+def validated(old, new, pass_name=None, keys=KEYS, spelled=x86, triple="x86_64"):
+    return m.validate(*(function(spelled(each), keys, triple) for each in (old, new)), pass_name)
+
+
+def said(found):
+    return [
+        [each.message, *(re.sub(r" on line \d+", "", note.message) for note in each.notes)]
+        for each in found.diagnostics
+    ]
+
+
+DIFFERENCE = "%0:gr32 = COPY $edi; %1:gr32 = COPY $esi; call; %2:gr32 = SUB %0 %1; $eax = COPY %2; ret"
+SPILLED = "spill 0 $edi; spill 1 $esi; call; $eax = reload 0; $ecx = reload {}; $eax = SUB $eax $ecx; ret"
+
+
+def test_a_reload_from_the_wrong_slot_has_its_witness():
+    assert said(validated(DIFFERENCE, SPILLED.format(0), "greedy")) == [
+        [
+            "after greedy, SUB32rr reads another value in f",
+            "before, it read what $esi holds on entry, through %1, which is written",
+            "now it reads what $edi holds on entry, through %stack.0, which is stored",
+        ]
+    ]
+    assert validated(DIFFERENCE, SPILLED.format(1), "greedy") == ([], 7, 0)
+
+
+LOOP = """%0:gr32 = COPY $edi; %1:gr32 = COPY $esi;
+    bb.1:; successors: %bb.1, %bb.2; %2:gr32 = PHI %0, %bb.0, %3, %bb.1; %3:gr32 = PHI %1, %bb.0, %2, %bb.1;
+    put a %2; test %3; if 1 5; bb.2:; RET 0"""
+SWAPPING = """%4:gr32 = COPY $edi; %5:gr32 = COPY $esi; bb.1:; successors: %bb.1, %bb.2; {}; bb.2:; RET 0"""
+CHOICE = "test $edi; if 2 4; bb.1:; put a $edi; JMP_1 %bb.3; bb.2:; put b $esi; bb.3:; $eax = COPY $esi; ret"
+DUPLICATED = (
+    "test $edi; if 2 5; bb.1:; put b $esi; $eax = COPY {}; ret; bb.2:; put a $edi; $eax = COPY $esi; ret"
+)
+
+# The function before a pass, what the pass may make of it, what it may not, and the instruction to accuse.
+CASES = {
+    "a value is kept in a register that a call clobbers": (
+        DIFFERENCE,
+        "$ebx = COPY $edi; $ebp = COPY $esi; call; $ebx = SUB $ebx $ebp; $eax = COPY $ebx; ret",
+        "$ebx = COPY $edi; $ecx = COPY $esi; call; $ebx = SUB $ebx $ecx; $eax = COPY $ebx; ret",
+        "SUB32rr",
+    ),
+    "operands are swapped that do not commute": (
+        "%0:gr32 = ADD $edi $esi; %1:gr32 = SUB %0 $esi; put a %1; RET 0",
+        "%0:gr32 = ADD $esi $edi; %1:gr32 = SUB %0 $esi; put a %1; RET 0",
+        "%0:gr32 = ADD $esi $edi; %1:gr32 = SUB $esi %0; put a %1; RET 0",
+        "SUB32rr",
+    ),
+    "a constant is made again between a test and its branch": (
+        "%0:gr32 = MOV32r0 implicit-def dead $eflags; test $edi; if 2 4; bb.1:; put a %0; bb.2:; RET 0",
+        "test $edi; if 2 4; bb.1:; %0:gr32 = MOV32r0 implicit-def dead $eflags; put a %0; bb.2:; RET 0",
+        "test $edi; %0:gr32 = MOV32r0 implicit-def dead $eflags; if 2 4; bb.1:; put a %0; bb.2:; RET 0",
+        "JCC_1",
+    ),
+    "PHIs that swap are lowered one after the other": (
+        LOOP,
+        SWAPPING.format(
+            "%2:gr32 = COPY %4; %3:gr32 = COPY %5; put a %2; test %3; %4 = COPY %3; %5 = COPY %2; if 1 5"
+        ),
+        SWAPPING.format("put a %4; test %5; %4 = COPY %5; %5 = COPY %4; if 1 5"),
+        "MOV32mr",
+    ),
+    "a duplicated tail reads another register": (
+        CHOICE,
+        DUPLICATED.format("$esi"),
+        DUPLICATED.format("$edi"),
+        "RET",
+    ),
+    "a folded reload": (
+        DIFFERENCE,
+        *(
+            "spill 0 $edi; spill 1 $esi; call; $eax = reload 0; $eax = SUB32rm $eax, "
+            f"%stack.{n}, 1, $noreg, 0, $noreg, implicit-def $eflags :: (load (s32) from %stack.{n}); ret"
+            for n in (1, 0)
+        ),
+        "SUB32rm",
+    ),
+    "a load crosses a store to the same place": (
+        "put a $edi; put b $esi; $eax = get a; ret",
+        "put a $edi; $eax = get a; put b $esi; ret",
+        "$eax = get a; put a $edi; put b $esi; ret",
+        "MOV32rm has crossed a store",
+    ),
+    "a volatile access is reordered": (
+        "$eax = volatile get a; put c $edi; volatile put b $esi; ret",
+        "put c $edi; $eax = volatile get a; volatile put b $esi; ret",
+        "volatile put b $esi; $eax = volatile get a; put c $edi; ret",
+        "the volatile store to @b is reordered",
+    ),
+    "a volatile access is lost": (
+        "$ecx = get b; $edx = volatile get a; RET 0",
+        "$edx = volatile get a; RET 0",
+        "$ecx = get b; RET 0",
+        "the volatile load from @a is lost",
+    ),
+    "a volatile access is repeated": (
+        "%0:gr32 = volatile get a; put b %0; call; put c %0; RET 0",
+        "$ebx = volatile get a; put b $ebx; call; put c $ebx; RET 0",
+        "$eax = volatile get a; put b $eax; call; $eax = volatile get a; put c $eax; RET 0",
+        "the volatile load from @a is repeated",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_wrong_result_of_a_pass_is_told_from_the_right_one(case):
+    old, right, wrong, accused = CASES[case]
+    assert said(validated(old, right, "greedy")) == []
+    [[message, *_]] = said(validated(old, wrong, "greedy"))
+    assert message.startswith(f"after greedy, {accused}")
+
+
+def test_lanes_are_followed_through_a_tuple():
+    def aarch64(text):
+        return "bb.0:\n  liveins: $d0, $d1\n  " + text.replace("; ", "\n  ") + "\n  RET_ReallyLR implicit $d0"
+
+    old = "%0:fpr64 = COPY $d0; %1:fpr64 = COPY $d1; "
+    old += "%2:dd = REG_SEQUENCE %0, %subreg.dsub0, %1, %subreg.dsub1; $d0 = COPY %2.dsub1"
+    new = "undef %2.dsub0:dd = COPY $d0; %2.dsub1:dd = COPY $d1; $d0 = COPY %2.dsub{}"
+    right, wrong = (
+        validated(old, new.format(n), None, "tracksRegLiveness: true", aarch64, "aarch64") for n in (1, 0)
+    )
+    assert (len(right.diagnostics), len(wrong.diagnostics)) == (0, 1)
+
+
+def test_what_is_computed_in_a_new_way_is_unknown():
+    old = "%0:gr32 = ADD $edi $edi; put a %0; RET 0"
+    found = validated(old, "%0:gr32 = SHL32ri $edi, 1, implicit-def $eflags; put a %0; RET 0", "a-forks-pass")
+    assert not found.diagnostics and found.unknown
+
+
+def test_what_stays_is_checked_in_a_pass_that_computes_anew():
+    old = "$eax = ADD $edi $esi; put a $eax; RET 0"
+    new = "$eax = ADD $edi $esi; {} = frame-setup MOV32ri 4096; put a $eax; RET 0"
+    right, wrong = (validated(old, new.format(each), "a-forks-pass") for each in ("$ecx", "$eax"))
+    assert not right.diagnostics and said(wrong)[0][2] == "now it reads the result of MOV32ri"
+
+
+def test_a_branch_that_decides_nothing_may_go():
+    rest = "test $esi; if 4 4; bb.3:; put a $edi; bb.4:; RET 0"
+    assert not validated(f"test $edi; if 2 5; bb.1:; bb.2:; {rest}", rest, "branch-folder").diagnostics
+
+
+def test_a_fault_is_reported_at_its_cause_alone():
+    uses = "$ecx = ADD $eax $esi; put a $ecx; put b $eax; ret"
+    assert (
+        len(validated(f"$eax = COPY $edi; {uses}", f"$eax = COPY $esi; {uses}", "machine-cp").diagnostics)
+        == 1
+    )
+
+
+def test_functions_need_a_target():
+    with pytest.raises(LookupError):
+        m.validate(function("RET"), function("RET"))
+
+
+def test_two_files(tmp_path):
+    for name, text in ("old", DIFFERENCE), ("right", SPILLED.format(1)), ("wrong", SPILLED.format(0)):
+        (tmp_path / name).write_text(mir(x86(text), KEYS, "x86_64"))
+    (tmp_path / "other").write_text(read(tmp_path / "wrong").replace("name: f", "name: h"))
+    right, wrong, other = (
+        command("old", "--check", "--diff", each, cwd=tmp_path) for each in ("right", "wrong", "other")
+    )
+    assert right.returncode == 0 and "nothing found, which is no proof; 100% of the instructions" in right.err
+    assert wrong.returncode == 1 and wrong.err.startswith("wrong:16:26: error: SUB32rr reads another value")
+    assert other.returncode == 2 and "[not-compared]" in other.err
+
+
+@pytest.fixture(scope="module")
+def probes(tmp_path_factory):
+    ir = compiled(read(CORPUS / "sources/probes.c"), "riscv64-linux", "-fstack-clash-protection")
+    (log := tmp_path_factory.mktemp("probes") / "llc.log").write_text(from_ir(ir, "-print-after-all")[1])
+    return log
+
+
+@needs("clang-22")
+def test_a_real_fault_is_found_in_a_log(probes):
+    done = command(probes, "--check", "--json")
+    found = {(each["code"], each["function"], each["pass"]) for each in json.loads(done.out)["diagnostics"]}
+    assert (done.returncode, found) == (1, {("miscompile", "mix", "prologepilog")})
+    assert command(probes, "--check", "--pass", "machine-sink").returncode == 0
+    rows = map(json.loads, command(probes, "--passes", "--check", "--json").out.splitlines())
+    assert [row["pass"] for row in rows if row["faults"]] == ["prologepilog"]
+
+
+@needs("clang-22")
+@pytest.mark.parametrize("target", ["x86_64", "aarch64", "riscv64", "thumbv7em", "powerpc64le"])
+def test_no_false_alarm_on_what_llc_gets_right(target):
+    source = read(CORPUS / "sources/mixed.c") + read(CORPUS / "sources/spills.c")
+    log = from_ir(compiled(source, target), "-print-after-all")[1]
+    done = command("-", "--check", "--llvm", "22", "--triple", target, input=log.encode())
+    assert done.returncode == 0, done.err
+    assert int(re.search(r"(\d+)% of the instructions compared", done.err)[1]) > 90
+
+
+def test_the_first_pass_that_breaks_a_rule_of_the_verifier_is_named():
+    log = "".join(
+        f"# *** IR Dump After T ({id}) ***:\n# Machine code for function f: NoPHIs, NoVRegs\n\nbb.0:\n"
+        f"  $eax = MOV32ri {operands}\n  RET 0\n\n# End machine code for function f.\n\n"
+        for id, operands in (("a", "1"), ("b", "1, 2"), ("c", "1, 3"))
+    )
+    done = command("-", "--check", "--llvm", "22", "--triple", "x86_64", "--json", input=log.encode())
+    assert [each["pass"] for each in json.loads(done.out)["diagnostics"]] == ["b"]
