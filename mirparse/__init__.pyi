@@ -68,6 +68,8 @@ from .patterns.rewriting import rewrite as rewrite
 from .patterns.scripting import apply as apply
 from .reducing.reducer import NotInteresting as NotInteresting
 from .reducing.reducer import reduce as reduce
+from .reviewing.differences import Difference as Difference
+from .reviewing.differences import review as review
 from .targets import Opcode as Opcode
 from .targets import Target as Target
 from .targets import find_target as find_target

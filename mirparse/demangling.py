@@ -7,7 +7,7 @@ from mirparse.memo import memoized
 
 _OPERATOR = r"\boperator(?:\(\)|<=>|<<?=?|>>?=?|->\*?| [^(]+)"
 _INNERMOST = r"<[^<>()]*>|\([^<>()]*\)"
-_UNWRITTEN = r"\[abi:\w+\]|\(anonymous namespace\)::|`anonymous namespace'::"
+_UNWRITTEN = r"\[abi:\w+\]|\(anonymous namespace\)::|`anonymous namespace'::|::h[0-9a-f]{16}\b"
 # A reference to an earlier part of a symbol: Itanium's two kinds, Rust's, and MSVC's to a class.
 _BACK_REFERENCE = re.compile(r"([ST])([0-9A-Z]{0,4})_|B\w{0,4}?_|[VU]\d@")
 _MOST_TO_TRY = 1 << 25  # characters. The estimate is loose, but was lower for every symbol of LLVM itself.

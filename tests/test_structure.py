@@ -30,7 +30,7 @@ LAYERS = [
     "directives",
     "checks",
     "patterns lit comparing trimming logs reducing",
-    "validating",
+    "validating reviewing",
     "views",
     "cli __main__",
 ]

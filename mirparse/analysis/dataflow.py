@@ -108,8 +108,10 @@ def solve(steps: Iterable[Step]) -> None:
     def visit(step: Step) -> None:
         waiting.remove(step)
         if step.solve():
-            again.extend(new := [each for each in step.outputs if each not in waiting])
-            waiting.update(new)
+            for each in step.outputs:  # twice, where a block lists a successor twice
+                if each not in waiting:
+                    waiting.add(each)
+                    again.append(each)
 
     for step in first:
         visit(step)

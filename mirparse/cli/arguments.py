@@ -39,6 +39,7 @@ class Options(argparse.Namespace):
     llc: Any  # the program's name, until `prepare_llc` has found it
     reads_tests: bool
     ignore: list[str]
+    codes: frozenset[str] = frozenset()  # of the diagnostics that --check leaves out
 
     def __getattr__(self, name: str) -> Any:  # the rest are in the table
         raise AttributeError(name)
@@ -142,7 +143,10 @@ def _mode_of(options: Options) -> Mode:
     given = [
         flag for flag in flags if (value := getattr(options, flag.field)) is not None and value is not False
     ]
-    mode = next((mode for mode in MODES if any(flag in given for flag in mode.flags)), DEFAULT_MODE)
+    named = [mode for mode in MODES if any(flag in given for flag in mode.flags)] or [DEFAULT_MODE]
+    mode = next(
+        (mode for mode in named if all(flag in mode.flags or _takes(mode, flag) for flag in given)), named[0]
+    )
     chosen_by = next((flag for flag in given if flag in mode.flags), None)
     for flag in given:
         if flag not in mode.flags and not _takes(mode, flag):
@@ -170,9 +174,11 @@ def _require_sense(options: Options) -> None:
         raise UsageError("--function cannot be combined with -i")
     if options.in_place and "-" in options.paths:
         raise UsageError("-i cannot rewrite standard input")
-    if options.writes_page and (options.json or options.mode.file not in ("passes", "dump", "diff")):
-        raise UsageError("-o FILE.html writes a page, for --passes, --dump or --diff and without --json")
-    if options.writes_page and options.has_several_paths:
+    if options.writes_page and (options.json or options.mode.file not in ("passes", "dump", "diff", "check")):
+        raise UsageError(
+            "-o FILE.html writes a page, for --passes, --dump, --diff or --check, and without --json"
+        )
+    if options.writes_page and options.has_several_paths and not options.diff:
         raise UsageError("a page shows one file, so give only one")
     if [*options.paths, options.diff].count("-") > 1:
         raise UsageError("standard input can be read only once")

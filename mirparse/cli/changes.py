@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Any
 
 from mirparse.cli.arguments import Options, UsageError
+from mirparse.cli.job import Job, name_of
 from mirparse.cli.terminal import Terminal
-from mirparse.comparing import IGNORABLE, Change, diff
+from mirparse.comparing import IGNORABLE, Change
 from mirparse.comparing.marking import counterparts, marked_words
 from mirparse.demangling import demangled
 
@@ -18,12 +18,9 @@ def prepare_comparing(options: Options) -> None:
         raise UsageError("-U needs at least 0")
 
 
-def compared(options: Options, old: Any, new: Any) -> list[Change]:
-    return diff(old, new, context=options.context or 0, ignore=options.ignore, moves=True)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+def heads(job: Job, path: str) -> Iterator[str]:
+    for text in (f"--- {name_of(path)}", f"+++ {name_of(job.options.diff)}"):
+        yield job.out.paint("heading", text) + "\n"
 
 
 def change_lines(
@@ -31,8 +28,8 @@ def change_lines(
 ) -> Iterator[str]:
     digits = len(str(max((change.line or 0 for change in changes), default=0)))
     for (function, block), group in groupby(changes, lambda change: (change.function, change.block)):
-        heading = _heading(function, block) if names_function else block or "keys"
-        yield f"{margin}{terminal.paint('@', f'@@ {heading} @@')}\n"
+        heading = _heading(function, block) if names_function else "keys" if block is None else block
+        yield from [f"{margin}{terminal.paint('@', f'@@ {heading} @@')}\n"] * bool(heading)
         members = list(group)
         others = counterparts(members) if terminal.colour else {}
         for position, change in enumerate(members):

@@ -16,7 +16,7 @@ from mirparse.cli.progress import with_progress
 from mirparse.cli.terminal import Terminal
 from mirparse.core import MachineFunction, Module, parse_partial
 from mirparse.demangling import is_named, spellings
-from mirparse.diagnostics import NO_SOURCE, Diagnostic, MirError, Source, Span
+from mirparse.diagnostics import NO_SOURCE, Diagnostic, MirError, Source, Span, counted
 from mirparse.files import read_stream
 from mirparse.suggestions import did_you_mean
 from mirparse.targets.llvm import BuildError
@@ -126,7 +126,7 @@ class Outcome(NamedTuple):
 
 class Tally:
     def __init__(self, files: int) -> None:
-        self.files = f"{files} file{'s' * (files != 1)}"
+        self.files = counted(files, "file")
         self.counts = Counter[str]()
         self.remarks: list[str] = []
 

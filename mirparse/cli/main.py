@@ -123,7 +123,7 @@ class _Invocation:
         os.chdir(folder)  # loading a script may have left it
         self.options = options
         self.mode = options.mode.load()
-        self.paths = list(_files(options.paths, options.reads_tests))
+        self.paths = options.paths if options.diff else list(_files(options.paths, options.reads_tests))
         # One file under two names must not be edited twice.
         if options.in_place or options.mode.group == "edit":
             self.paths = list({os.path.realpath(path): path for path in reversed(self.paths)}.values())[::-1]

@@ -7,12 +7,13 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from mirparse.comparing.keys import inline
-from mirparse.comparing.meaning import Normaliser
+from mirparse.comparing.meaning import ONLY_FOR_DEBUGGERS, Normaliser
 from mirparse.comparing.row import HOLE, Row, mark, row_of
 from mirparse.core import (
     CALL_KEYS,
     BlockContent,
     CallRecord,
+    Directive,
     MachineBasicBlock,
     MachineFunction,
     MachineInstr,
@@ -24,7 +25,6 @@ from mirparse.values.holes import RegisterHole
 from mirparse.values.references import referent, retargeted
 from mirparse.values.registers import PhysicalRegister, RegisterOperand, VirtualRegister
 from mirparse.values.statements import (
-    DEBUG_OPCODES,
     INLINE_ASM,
     Instruction,
     Label,
@@ -40,7 +40,7 @@ _ALL_LANES = (1 << 64) - 1
 
 class Body(NamedTuple):
     rows: list[Row]
-    nodes: list[MachineBasicBlock | MachineInstr | None]  # that each row is from
+    nodes: list[MachineBasicBlock | MachineInstr | Directive | None]  # that each row is from
     labels: list[int]  # the indices of the rows that start blocks
     names: set[str]
 
@@ -150,7 +150,7 @@ class _BodyRows:
             for position in range(len(instrs)) if calls else content.bundled:
                 own[position] = self._in_context(instrs[position], own[position])
             if "debug" in self.ignore:
-                is_code = [row.head not in DEBUG_OPCODES for row in own]
+                is_code = [row.head not in ONLY_FOR_DEBUGGERS for row in own]
                 own, instrs = list(compress(own, is_code)), list(compress(instrs, is_code))
             rows += own
             nodes += instrs

@@ -8,10 +8,11 @@ from mirparse.targets import Target
 from mirparse.values.base import Value
 from mirparse.values.memory import MEMORY_METADATA, IRValue, MemoryOperand, PseudoSource
 from mirparse.values.operands import FixedStackRef, GlobalAddress, Immediate, StackRef
-from mirparse.values.registers import CustomRegisterMask, LiveOut
-from mirparse.values.statements import NO_ATTRIBUTES, Attributes, Label
+from mirparse.values.registers import CustomRegisterMask, LiveOut, RegisterMask, ShortenedRegisterMask
+from mirparse.values.statements import DEBUG_OPCODES, NO_ATTRIBUTES, Attributes, Label
 from mirparse.values.types import ScalarType
 
+ONLY_FOR_DEBUGGERS = frozenset({*DEBUG_OPCODES, "CFI_INSTRUCTION"})
 _LIVENESS_FLAGS = frozenset({"killed", "dead", "renamable"})
 
 
@@ -65,6 +66,8 @@ class Normaliser(NamedTuple):
                 return Immediate(number)
             case StackRef(name=name) if name:
                 return value.replace(name="")
+            case RegisterMask() | CustomRegisterMask() | ShortenedRegisterMask() if "masks" in self.ignore:
+                return RegisterMask("csr_any")
             case CustomRegisterMask(registers) | LiveOut(registers):
                 return value.replace(registers=tuple(sorted(set(registers), key=str)))
             case MemoryOperand():

@@ -18,6 +18,7 @@ from mirparse.core.sequences import Node
 from mirparse.core.usage import Usage
 from mirparse.core.written import HashComments, Path, WrittenDocument
 from mirparse.diagnostics import Location, Span
+from mirparse.ir.index import IRIndex
 from mirparse.syntax import fragments
 from mirparse.targets.conventions import ISLAND_ENTRY
 from mirparse.values.base import Value
@@ -94,6 +95,11 @@ class MachineFunction(FunctionKeys):
         """Whether it has a key or a line that could not be read."""
         has_lines = self._written.has_unread_lines and any(block.unread_lines for block in self._blocks)
         return has_lines or bool(self.unread_keys)
+
+    @property
+    def cpu(self) -> str | None:
+        """The CPU that its IR or its log states."""
+        return self._written.cpu or IRIndex.of(self.module.ir if self.module else None).cpu(self.name)
 
     @property
     def is_dump(self) -> bool:

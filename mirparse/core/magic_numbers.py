@@ -6,7 +6,6 @@ read as LLVM 22's only if the instruction bears that out.
 
 from typing import TYPE_CHECKING
 
-from mirparse.ir.index import IRIndex
 from mirparse.run_lines import commands_reading
 from mirparse.targets import Opcode, Target
 from mirparse.targets.meanings import Role, meanings_of
@@ -66,7 +65,7 @@ def _cpus(instr: "MachineInstr") -> list[str]:
     function = instr.function
     if not (function and (module := function.module)):
         return [""]
-    if own := IRIndex.of(module.ir).cpu(function.name):
+    if own := function.cpu:
         return [own]
     if "cpus" not in module._found:
         commands = commands_reading(module.run_lines, module._part and module._part[1])

@@ -108,6 +108,7 @@ class WrittenDocument:
     is_dump: bool = False
     is_excerpt: bool = False
     spill_slot_ids: range = range(0)  # in a dump, which does not mark them
+    cpu: str | None = None  # that a dump's log states
     has_unread_lines: bool = False
     unread_keys: frozenset[str] = frozenset()
     repeated_keys: tuple[tuple[Span, Span], ...] = ()  # each repeat, with the first

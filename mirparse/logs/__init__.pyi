@@ -4,9 +4,10 @@ from .choosing import after_pass as after_pass
 from .choosing import last_of_each as last_of_each
 from .choosing import points_shown as points_shown
 from .cleaning import text_chunks as text_chunks
+from .parting import Pair as Pair
 from .parting import Parting as Parting
-from .parting import by_cause as by_cause
-from .parting import partings as partings
+from .parting import paired as paired
+from .parting import parting_of as parting_of
 from .pipeline import BEFORE as BEFORE
 from .pipeline import Pipeline as Pipeline
 from .snapshot import Snapshot as Snapshot

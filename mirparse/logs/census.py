@@ -9,6 +9,7 @@ from mirparse.diagnostics import MirError
 from mirparse.logs.spill_slots import SpillSlotRange
 from mirparse.memo import Memo
 from mirparse.syntax.lines import SeveralStatements
+from mirparse.targets.conventions import LANE_SPILLS
 from mirparse.values.operands import StackRef
 from mirparse.values.statements import DEBUG_OPCODES
 
@@ -17,6 +18,7 @@ _MARGIN = re.compile(r"\n(?=[\s\d])\s*+(?:\d++[Berd][ \t]\s*+)?")
 _NO_INSTRUCTION = re.compile(
     rf"\n(?:bb\.|[;}}#.…\[(<]|successors:|liveins:|(?:frame-\w+ )?(?:{'|'.join(DEBUG_OPCODES)})\b)"
 )
+_BLOCK = re.compile(r"\nbb\.(\d+).*(?:\n(?!bb\.).*)*")
 _FRAME_OBJECT = re.compile(r"\nfi#(\d{1,9}):( variable sized)?")
 
 
@@ -69,6 +71,10 @@ def _stack_use(text: str) -> _StackUse:
 _stack_uses = Memo(_stack_use, capacity=1 << 15)
 
 
+def _stack_uses_in(body: str) -> list[_StackUse]:
+    return list(map(_stack_uses.__getitem__, _lines_with(body, " %stack.")))
+
+
 class CensusTaker:
     """For one function, in the order of its dumps."""
 
@@ -76,19 +82,36 @@ class CensusTaker:
         self.known = known
         self.is_estimated = False  # as the log starts after the allocator
         self._guessed_start: int | None = None
+        self._lanes = [0, 0]  # how many the allocator's spills and reloads take
 
-    def take(self, code: str, properties: list[str]) -> Census:
+    def take(self, code: str, properties: list[str], blocks: set[int] | None = None) -> Census:
+        """With `blocks`, of those with these numbers."""
         label = code.find("\nbb.")
         header, body = (code[:label], code[label:]) if properties and label >= 0 else ("", code)
         if properties and label < 0:
             return Census()
-        uses = list(map(_stack_uses.__getitem__, _lines_with(body, " %stack.")))
+        uses = _stack_uses_in(body)
         slots = self._spill_slots(uses, header, properties)
-        spills = sum(not slots.isdisjoint(use.stores) for use in uses)
-        reloads = sum(not slots.isdisjoint(use.loads) for use in uses)
+        if blocks is not None:
+            body = "".join(each[0] for each in _BLOCK.finditer(body) if int(each[1]) in blocks)
+            uses = _stack_uses_in(body)
+        spills = sum(not slots.isdisjoint(use.stores) for use in uses) + self._in_lanes(body, 0)
+        reloads = sum(not slots.isdisjoint(use.loads) for use in uses) + self._in_lanes(body, 1)
         instructions = body.count("\n") - len(_NO_INSTRUCTION.findall(body))
         has_loose_block = bool(instructions) and not body.startswith("\nbb.")
         return Census(instructions, body.count("\nbb.") + has_loose_block, spills, reloads)
+
+    def _in_lanes(self, body: str, way: int) -> int:
+        """Of the spills, or the reloads. Callee saves and intrinsics write lanes too, so they are bounded."""
+        pseudo, lowered = LANE_SPILLS[way]
+        if widths := re.findall(pseudo, body):
+            self._lanes[way] = sum(int(bits) // 32 for bits in widths)
+            return 0
+        if not (self._lanes[way] or self.known.start is None):
+            return 0
+        count = sum(map(body.count, lowered))
+        self.is_estimated |= bool(count) and not self._lanes[way]
+        return min(count, self._lanes[way] or count)
 
     def _spill_slots(self, uses: list[_StackUse], header: str, properties: list[str]) -> set[int]:
         accessed = {slot for use in uses for slot in use.stores + use.loads}

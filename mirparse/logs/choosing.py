@@ -42,7 +42,7 @@ def after_pass(snapshots: Iterable[Snapshot], name: str, run: int | None = None)
             stand_in = snapshot.spooled()
             stand_in.point = maker
             stand_ins.setdefault(pipeline, []).append(stand_in)
-        if pipeline in stand_ins and pipeline.dumps_before_all:
+        if pipeline in stand_ins and (pipeline.dumps_before_all or snapshot.position in pipeline.unseen):
             yield from stand_ins.pop(pipeline)
         latest.add(snapshot)
     for pipeline, snapshot in latest.items():
@@ -51,7 +51,7 @@ def after_pass(snapshots: Iterable[Snapshot], name: str, run: int | None = None)
 
 def points_shown(pipeline: Pipeline) -> set[PassRun]:
     """The points at which `after_pass` has a snapshot of this function."""
-    positions = range(len(pipeline.passes)) if pipeline.dumps_before_all else ()
+    positions = range(len(pipeline.passes)) if pipeline.dumps_before_all else pipeline.unseen
     return {*pipeline.passes, *(maker_of(pipeline, position) for position in positions)}
 
 

@@ -46,6 +46,8 @@ def to_module(dumps: Iterable[Snapshot | MachineFunction]) -> tuple[Module, list
     llvm = next((each.module.llvm for each in originals if each.module), None)
     module = Module([each.copy() for each in originals], triple=triple, llvm=llvm)
     lacks = [_ALWAYS_LACKING]
+    if triple and not all(each.is_triple_known for each in given if isinstance(each, Snapshot)):
+        lacks.append(f"the target triple, taken as '{triple}'")
     conventions = module.target.conventions if module.target else Conventions()
     is_pic = any(is_position_independent(each, conventions, triple or "") for each in module.functions)
     for function, dump in zip(module.functions, given, strict=True):
@@ -67,10 +69,11 @@ def to_module(dumps: Iterable[Snapshot | MachineFunction]) -> tuple[Module, list
         module = parse(fixed.text, llvm=llvm)
         module.triple = triple
         lacks += _excuse_reserved_registers(module, fixed.remaining)
-    run = (
-        [f"RUN: llc -mtriple={triple}{' -relocation-model=pic' * is_pic} -run-pass=none -o - %s"]
-        if triple and re.fullmatch(r"[\w.-]+", triple)
-        else []
+    cpus = {each.cpu for each in originals}
+    flags = f" -mcpu={cpus.pop()}" if len(cpus) == 1 and None not in cpus else ""
+    flags += " -relocation-model=pic" * is_pic
+    run = [f"RUN: llc -mtriple={triple}{flags} -run-pass=none -o - %s"] * bool(
+        re.fullmatch(r"[\w.-]+", triple or "")
     )
     lines = [
         *run,

@@ -5,6 +5,7 @@ from collections import Counter
 from typing import Literal, NamedTuple
 
 from mirparse.demangling import demangled
+from mirparse.logs.clues import Stated
 from mirparse.logs.pass_names import common_name
 from mirparse.logs.spill_slots import SpillSlotRange
 from mirparse.memo import memoized
@@ -44,6 +45,10 @@ class PassRun(NamedTuple):
         return name in (self.id, self.title)
 
 
+# It works on the whole module, so its dump holds only IR.
+_OUTLINER = PassRun("after", "machine-outliner", "Machine Function Outliner")
+
+
 def starts_a_pipeline(point: PassRun) -> bool:
     """Whether it is the first pass on machine code, which people seldom name in -print-after."""
     name = (point.name or "").lower()
@@ -60,8 +65,9 @@ class Pipeline:
         self.name = name
         self.compilation = compilation  # which of the log's functions of this name it is, from 1
         self.is_excerpt = is_excerpt
-        self.triple: str | None = None  # that the log states
+        self.stated = Stated()
         self.passes: list[PassRun] = []  # those that -print-changed only names are here too
+        self.unseen: dict[int, PassRun] = {}  # by position, the pass without a dump that did what shows there
         self.dumps_only_changes = False
         self.names_every_pass = False
         self.is_filtered = False  # by -filter-passes
@@ -79,7 +85,7 @@ class Pipeline:
 
 
 @memoized()
-def _named_pass(when: str, words: str) -> PassRun:
+def named_pass(when: str, words: str) -> PassRun:
     found = _TITLE_AND_ID.fullmatch(words)
     title, id = found.groups() if found else (words, None)
     return PassRun("after" if when == "After" else "before", id or None, title)
@@ -91,7 +97,7 @@ class _Progress:
     def __init__(self, pipeline: Pipeline) -> None:
         self.pipeline = pipeline
         self.runs = Counter[PassRun]()
-        self.has_left_ssa = False
+        self.has_left_ssa = self.is_outlined = False
         self.selected: int | None = None  # the hash of its dump after instruction selection
 
     def add(self, point: PassRun) -> None:
@@ -114,7 +120,7 @@ class Pipelines:
                     progress.pipeline.is_filtered = True
                 else:
                     progress.pipeline.names_every_pass = progress.pipeline.dumps_only_changes = True
-                    progress.add(_named_pass("After", words))
+                    progress.add(named_pass("After", words))
 
     def add_dump(self, name: str, properties: list[str], text: str, above: str) -> Pipeline:
         """The pipeline that a dump belongs to, with its pass added. `above` is the output before the dump."""
@@ -126,6 +132,10 @@ class Pipelines:
             progress = self._progress[name] = _Progress(Pipeline(name, compilation))
         progress.add(point)
         progress.pipeline.dumps_only_changes |= is_change
+        if "NoVRegs" in properties and not progress.is_outlined and "OUTLINED_FUNCTION_" in text:
+            progress.is_outlined = True
+            if (position := len(progress.pipeline.passes) - 1) or name.startswith("OUTLINED_FUNCTION_"):
+                progress.pipeline.unseen[position] = _OUTLINER
         progress.pipeline.spill_slots.add_dump(text, properties, point.name)
         progress.has_left_ssa |= "NoPHIs" in properties and "IsSSA" not in properties
         if is_selection and "bb." in text:
@@ -156,7 +166,7 @@ def _pass_above(text: str, function: str) -> tuple[PassRun, bool]:
     if (banner := _BANNER.search(last)) and not _NO_DUMP.search(last):
         words = banner[2].removesuffix(f" on {function}")
         is_change = words != banner[2] and not last[: banner.start()].endswith("; ")
-        return _named_pass(banner[1], words), is_change
+        return named_pass(banner[1], words), is_change
     if last.lstrip().startswith("# After "):  # the verifier's own
         return PassRun(title=last.strip().removeprefix("# After ")), False
     return PassRun(), False

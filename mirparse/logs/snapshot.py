@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from copy import copy
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple, final
 
 from mirparse.core import DUMP_START, MachineFunction, add_complaint, name_and_properties, read_dump
 from mirparse.diagnostics import Diagnostic, MirError, Source, Span
+from mirparse.logs.clues import TargetClues
+from mirparse.logs.ir_stages import IRStage, ir_stages
 from mirparse.logs.pipeline import Pipeline, When
 from mirparse.logs.spool import Spool
 from mirparse.memo import collector_paused
-from mirparse.targets import find_target, guess_architecture
 from mirparse.targets.llvm import LLVMLike, as_llvm
 
 
@@ -30,26 +31,16 @@ class Log:
     def __init__(self, filename: str, triple: str | None, llvm: LLVMLike = None) -> None:
         self.filename = filename
         self.llvm = as_llvm(llvm)
-        self.given_triple = triple
-        self.guessed_triple: str | None = None
+        self.clues = TargetClues(triple, llvm)
+        self.ir_dumps: list[Callable[[], str]] = []  # in the spool
 
     @cached_property
     def spool(self) -> Spool:
         return Spool()
 
-    def triple_for(self, stated: str | None, opcodes: set[str]) -> str | None:
-        """A log may hold compilations for several targets, so a triple stands only while its opcodes fit."""
-        if self.given_triple:
-            return self.given_triple
-        for triple in filter(None, (stated, self.guessed_triple)):
-            target = self.llvm.find_target(triple) if self.llvm else find_target(triple)
-            if target is None or 4 * len(opcodes - target.opcodes) <= len(opcodes):
-                return triple
-        guessed = guess_architecture(opcodes)
-        if stated and (guessed is None or find_target(guessed) is find_target(stated)):
-            return stated
-        self.guessed_triple = guessed or self.guessed_triple
-        return self.guessed_triple
+    @cached_property
+    def ir_stages(self) -> dict[str, list[IRStage]]:
+        return ir_stages(read() for read in self.ir_dumps)
 
 
 @final
@@ -108,6 +99,17 @@ class Snapshot:
         """Why the dump could not be read, if it could not."""
         return self._read if isinstance(self._read, Diagnostic) else None
 
+    @property
+    def is_triple_known(self) -> bool:
+        """False if the function's triple is only one of several that its code fits."""
+        opcodes = {each.opcode for each in self.function.instructions()} if self.function else set()
+        return self._log.clues.triple_for(self.pipeline.stated, self.text, opcodes)[1]
+
+    @property
+    def ir_stages(self) -> list[IRStage]:
+        """The function's IR after each pass that the log dumps it for. Ask once all of the log is read."""
+        return self._log.ir_stages.get(self.name, [])
+
     def span(self) -> Span:
         """The dump's first line."""
         return Source(self.text, self._log.filename, self.line - 1).line_span(self.line)
@@ -129,12 +131,26 @@ class Snapshot:
 
     @cached_property
     def _read(self) -> MachineFunction | Diagnostic:
-        source = Source(self.text, self._log.filename, self.line - 1)
+        log, pipeline = self._log, self.pipeline
+        source, cpu = (
+            Source(self.text, log.filename, self.line - 1),
+            pipeline.stated.cpu or log.clues.stated.cpu,
+        )
+
+        if source.text.partition("\n")[0].count(DUMP_START) > 1:
+            return Diagnostic(
+                "syntax",
+                "these are two dumps side by side; save each column as a log of its own",
+                self.span(),
+            )
+
+        def triple_for(opcodes: set[str]) -> str | None:
+            return log.clues.triple_for(pipeline.stated, source.text, opcodes)[0]
+
         try:
             with collector_paused():
-                triple_for = partial(self._log.triple_for, self.pipeline.triple)
                 function = read_dump(
-                    source, self.is_cut_off, triple_for, self._log.llvm, self.pipeline.spill_slots.ids
+                    source, self.is_cut_off, triple_for, log.llvm, pipeline.spill_slots.ids, cpu
                 )
         except MirError as error:
             return error.diagnostic.within(source)

@@ -40,4 +40,8 @@ def _shows_allocation(properties: list[str], pass_name: str | None) -> bool:
         return True
     if "IsSSA" in properties:
         return False
-    return "TracksDebugUserValues" in properties or not pass_name or bool(_ALLOCATOR.search(pass_name))
+    return "TracksDebugUserValues" in properties or not pass_name or is_allocator(pass_name)
+
+
+def is_allocator(pass_name: str | None) -> bool:
+    return bool(_ALLOCATOR.search(pass_name or "")) and "scoring" not in (pass_name or "").lower()

@@ -25,7 +25,6 @@ _MIR_KEY = re.compile(r"(?m)^\ufeff?(?:--- +\||[ \t]*+(?:name|body) *:)")
 _LOG_LINE = re.compile(
     rf"(?m)^[ \t]*(?:[#;] )?\*\*\* IR Dump |{DUMP_START}.*\n(?![ \t]*#|---|name:)",
 )
-_TRIPLE = re.compile(r'target triple = "([\w.-]+)"')
 # What a dump's lines start with. After a crash, the first other line is the end.
 _FOREIGN_LINE = re.compile(
     r"(?m)^(?![ \t\n+]|-[^ ]|-  |-$|\d+[Berd]|bb\.|; predecessors|%jump-table|%bb\.|\.\.\."
@@ -95,7 +94,6 @@ class _Splitter:
         self.warn = warn or (lambda _: None)
         self.pipelines = Pipelines()
         self.finder = ExcerptFinder(self._skip)
-        self.stated_triple: str | None = None
         self.latest: Snapshot | None = None  # held back, as the reports on a dump follow it
         self.has_dumps = False
         self.excerpts: dict[str, Pipeline] = {}  # the latest of each name
@@ -125,7 +123,8 @@ class _Splitter:
         name, properties = name_and_properties(text[: text.find("\n") % (len(text) + 1)])
         above = section.other[: len(section.other) - len(mark)]
         pipeline = self.pipelines.add_dump(name, properties, text, above)
-        pipeline.triple = pipeline.triple or self.stated_triple
+        pipeline.stated = pipeline.stated if pipeline.stated.triple else self.log.clues.stated
+        self.log.clues.read_dump(text)
         is_cut_off = DUMP_END not in text[text.rfind("\n", 0, -1) :]
         if is_cut_off:
             text = _without_cut_header_line(text)
@@ -133,8 +132,9 @@ class _Splitter:
 
     def _read_other(self, text: str, line: int) -> list[Snapshot]:
         self.pipelines.read_omissions(text)
-        if stated := _TRIPLE.findall(text):
-            self.stated_triple = stated[-1]
+        self.log.clues.read_other(text)
+        if "\ndefine " in text or "\n; Loop:" in text:
+            self.log.ir_dumps.append(self.log.spool.keep(text))
         found: list[Snapshot] = []
         rest: list[str] = []  # the text with the reports blanked out
         done = 0
@@ -168,7 +168,7 @@ class _Splitter:
     def _new_pipeline(self, name: str) -> Pipeline:
         self.excerpt_counts[name] += 1
         pipeline = Pipeline(name, self.excerpt_counts[name], is_excerpt=True)
-        pipeline.triple = self.stated_triple
+        pipeline.stated = self.log.clues.stated
         return pipeline
 
     def _snapshot(self, pipeline: Pipeline, point: PassRun, text: str, line: int) -> Snapshot:

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from mirparse.analysis.loops import loops
 from mirparse.comparing import Change, diff
 from mirparse.logs.census import Census, CensusTaker, code_of
 from mirparse.logs.pipeline import BEFORE, WHOLE_PIPELINE, PassRun, Pipeline, starts_a_pipeline
@@ -44,7 +45,9 @@ class Step(NamedTuple):
     def changes(self, *, context: int = 0, ignore: Iterable[str] = ()) -> list[Change] | None:
         """What the pass did, with moves. None for a first step, and where a dump cannot be read."""
         old, new = self.previous and self.previous.function, self.snapshot.function
-        return diff(old, new, context=context, ignore=ignore, moves=True) if old and new else None
+        if not (old and new):
+            return None
+        return diff(old, new, context=context, ignore=ignore, moves=True, keeps_numbers=True)
 
     def is_by(self, name: str, run: int | None = None) -> bool:
         """Whether the pass with this id or title made it."""
@@ -59,7 +62,7 @@ def pass_label(name: str | None, run: int) -> str:
 
 def maker_of(pipeline: Pipeline, position: int) -> PassRun:
     """The pass whose work shows at a point. With -print-before, the dump before announced it."""
-    point = pipeline.passes[position]
+    point = pipeline.unseen.get(position, pipeline.passes[position])
     if point.when == "after":
         return point
     if position and pipeline.passes[position - 1].when == "before":
@@ -90,12 +93,18 @@ class History:
     @property
     def census(self) -> Census:
         """At the end of the log."""
-        whole = (
-            c
-            for c, each in zip(self.censuses[::-1], self._snapshots[::-1], strict=True)
-            if not each.is_cut_off
-        )
-        return next(whole, self.censuses[-1])
+        return self.censuses[self._last_whole]
+
+    @property
+    def _last_whole(self) -> int:
+        return -2 if self._snapshots[-1].is_cut_off and self._snapshots[1:] else -1
+
+    def census_in_loops(self) -> Census:
+        """The part of `census` that is in loops."""
+        snapshot = self.snapshot(self._last_whole)
+        found = loops(snapshot.function) if snapshot.function else ()
+        blocks = {block.number for loop in found for block in loop.blocks}
+        return self._taker.take(code_of(snapshot.text), snapshot.properties, blocks)
 
     @property
     def growth(self) -> int:

@@ -17,6 +17,8 @@ class Conventions(NamedTuple):
 
     architectures: str = ""  # a regex for its names in a triple or in -march
     usual: str = ""  # the one of those to assume where only its opcodes are known
+    variants: tuple[tuple[str, str], ...] = ()  # the same, with a regex for what only its dumps have
+    code_shows_triple: bool = True  # not if the byte order or the sub-architecture is commonly another
     # Control flow
     jumps: tuple[tuple[str, str], ...] = ()  # a jump to the block `{}`, where some opcode matches the regex
     analysed_branches: str = ""  # a regex for the opcodes that its analyzeBranch always understands
@@ -77,6 +79,10 @@ CONVENTIONS = {
     "X86": Conventions(
         "x86|x86_64h?|amd64|i[3-9]86",
         "x86_64",
+        variants=(
+            ("x86_64", r"\bgr64|\$r(?:ip|[a-ds][xip]|\d+)\b|\bRET(?:64|Q)\b|fi#-1:.*\[SP\+8\]"),
+            ("i686", r"\bRET(?:32|L)\b|ADJCALLSTACKDOWN32|CALLpcrel32|fi#-1:.*\[SP\+4\]"),
+        ),
         jumps=_always("JMP_1 {}"),
         analysed_branches="JMP_1|JCC_1",
         jump_table_forms=(JumpTableForm("custom32", "x86-gotoff", 4, r"i\d86|x86(?![-_]64)"),),
@@ -122,6 +128,10 @@ CONVENTIONS = {
     "RISCV": Conventions(
         "riscv(32|64)(be)?",
         "riscv64",
+        variants=(
+            ("riscv64", r" (?:LD|SD|ADDI?W|SUBW|S[LR][LA]I?W|MULW) "),
+            ("riscv32", r"SW killed \$x1, \$x2"),
+        ),
         former_names=(("riscv-plt", "riscv-call"),),
         jumps=_always("PseudoBR {}"),
         analysed_branches="PseudoBR|B(EQ|NE|LTU?|GEU?)",
@@ -157,6 +167,8 @@ CONVENTIONS = {
     "ARM": Conventions(
         "arm(?!64).*|thumb.*|xscale.*",
         "arm",
+        variants=(("thumb", r" t2?[A-Z]\w+ "),),
+        code_shows_triple=False,
         jumps=(("t", "tB {}, 14, $noreg"), ("", "B {}")),
         analysed_branches="(t2?)?B(cc)?",
         jump_table_kind="inline",
@@ -168,6 +180,8 @@ CONVENTIONS = {
     "PowerPC": Conventions(
         "ppc.*|powerpc.*|ppu",
         "powerpc64",
+        variants=(("powerpc64", r"\bBLR8\b"), ("powerpc", r"\bBLR\b")),
+        code_shows_triple=False,
         jumps=_always("B {}"),
         analysed_branches="B|BCC|BCn?",
         frame_pointers=("x31", "r31"),
@@ -181,6 +195,10 @@ CONVENTIONS = {
     "LoongArch": Conventions(
         "loongarch(32|64)",
         "loongarch64",
+        variants=(
+            ("loongarch64", r"\b(?:LD|ST|ADDI?|SLLI)_D\b"),
+            ("loongarch32", r"\$r3 = frame-setup ADDI_W"),
+        ),
         jumps=_always("PseudoBR {}"),
         analysed_branches="PseudoBR|B(EQ|NE|LTU?|GEU?|EQZ|NEZ)",
         frame_pointers=("r22",),
@@ -189,8 +207,10 @@ CONVENTIONS = {
     "Mips": Conventions(
         "mips.*",
         "mips64",
-        _always("B {}, implicit-def $at"),
-        "B|J|BEQ|BNE",
+        variants=(("mips64", r"\bgpr64|\$\w+_64\b"), ("mips", r"PseudoReturn undef \$ra\b|csr_o32")),
+        code_shows_triple=False,
+        jumps=_always("B {}, implicit-def $at"),
+        analysed_branches="B|J|BEQ|BNE",
         jump_table_forms=(
             JumpTableForm("gp-rel32-block-address", "mips-got", 4),
             JumpTableForm("gp-rel32-block-address", "mips-got-page", 4),
@@ -204,23 +224,27 @@ CONVENTIONS = {
     "WebAssembly": Conventions(
         "wasm(32|64)",
         "wasm32",
-        _always("BR {}, implicit-def $arguments"),
+        jumps=_always("BR {}, implicit-def $arguments"),
         ignorable_uses=("arguments", "value_stack"),
         reads_signatures=True,
     ),
     "SPIRV": Conventions("spirv.*", "spirv64", reads_signatures=True),
     "NVPTX": Conventions(
-        "nvptx(64)?", "nvptx64", _always("GOTO {}"), jump_table_kind="inline", reads_signatures=True
+        "nvptx(64)?", "nvptx64", jumps=_always("GOTO {}"), jump_table_kind="inline", reads_signatures=True
     ),
-    "AVR": Conventions("avr", "avr", _always("RJMPk {}"), return_address_bytes=2),
-    "BPF": Conventions("bpf.*", "bpf", _always("JMP {}")),
-    "Hexagon": Conventions("hexagon", "hexagon", _always("J2_jump {}, implicit-def $pc"), "J2_jump[tf]?"),
+    "AVR": Conventions("avr", "avr", jumps=_always("RJMPk {}"), return_address_bytes=2),
+    "BPF": Conventions("bpf.*", "bpf", jumps=_always("JMP {}")),
+    "Hexagon": Conventions(
+        "hexagon", "hexagon", jumps=_always("J2_jump {}, implicit-def $pc"), analysed_branches="J2_jump[tf]?"
+    ),
     "Lanai": Conventions("lanai", "lanai", analysed_branches="BT|BRCC", conditional_barriers=("BRCC",)),
     "M68k": Conventions("m68k", "m68k", registers_may_be_labels=True, return_address_bytes=4),
-    "MSP430": Conventions("msp430", "msp430", _always("JMP {}"), return_address_bytes=2),
+    "MSP430": Conventions("msp430", "msp430", jumps=_always("JMP {}"), return_address_bytes=2),
     "R600": Conventions("r600", "r600", opaque_passes=("packets", "r600cf"), reads_signatures=True),
-    "Sparc": Conventions("sparc.*", "sparc", zero_registers=("g0",)),
-    "SystemZ": Conventions("s390x|systemz", "systemz", _always("J {}"), "J|BRC", frame_pointers=("r11d",)),
+    "Sparc": Conventions("sparc.*", "sparc", code_shows_triple=False, zero_registers=("g0",)),
+    "SystemZ": Conventions(
+        "s390x|systemz", "systemz", jumps=_always("J {}"), analysed_branches="J|BRC", frame_pointers=("r11d",)
+    ),
     "VE": Conventions("ve", "ve"),
     "XCore": Conventions("xcore", "xcore", jump_table_kind="inline"),
     "Xtensa": Conventions("xtensa", "xtensa"),
@@ -229,6 +253,11 @@ CONVENTIONS = {
 SMALLEST = "Lanai"  # the quickest tables to load, for what all targets share
 OTHER_LAYOUTS = "x32|ilp32|riscv32|i[36]86"  # in a RUN line or the IR, these choose 32-bit pointers
 OTHER_CONVENTIONS = r"cc\b|cc \d|_pcs|interrupt|amdgpu_gfx|no_caller_saved"  # likewise, other callee saves
+# For spills and for reloads: a regex for the pseudo and its bits, and the opcodes that move one lane for it.
+LANE_SPILLS = (
+    (r"SI_SPILL_S(\d+)_SAVE", ("SI_SPILL_S32_TO_VGPR", "V_WRITELANE_B32")),
+    (r"SI_SPILL_S(\d+)_RESTORE", ("SI_RESTORE_S32_FROM_VGPR", "V_READLANE_B32")),
+)
 ISLAND_ENTRY = "CONSTPOOL_ENTRY"  # the opcode that puts a constant among the code
 STACK_POSITION_KEYS = ("scavengeFI",)  # in machineFunctionInfo, `%stack.N` where llc reads N as a position
 BLOCK_NUMBER_KEYS = frozenset({"wasmEHFuncInfo"})  # in machineFunctionInfo, maps of bare block numbers

@@ -5,7 +5,7 @@ from textwrap import wrap
 
 from mirparse.analysis.loops import Loops, loops
 from mirparse.core import Edge, MachineBasicBlock, MachineFunction, Module
-from mirparse.diagnostics import printable
+from mirparse.diagnostics import counted, printable
 
 _LOOP_COLOURS = ("lightyellow", "khaki1", "gold")
 _WIDTH = 80  # characters in a line of a block
@@ -51,7 +51,7 @@ def to_dot(node: Module | MachineFunction | Iterable[MachineFunction], *, compac
 def _block_lines(block: MachineBasicBlock, compact: bool) -> Iterator[str]:
     if compact:
         count = len(block.instructions)
-        yield from (block.label.spelled_id(), f"  {count} instruction{'s' * (count != 1)}")
+        yield from (block.label.spelled_id(), f"  {counted(count, 'instruction')}")
         return
     lines = [("", str(block.label))]
     if block.liveins:

@@ -17,6 +17,7 @@ from mirparse.core import (
     Module,
     without_defaults,
 )
+from mirparse.diagnostics import counted
 from mirparse.memo import IdentityMemo
 from mirparse.values.registers import VirtualRegister
 from mirparse.views.branch import Branch, inline
@@ -29,7 +30,7 @@ _FRAME_KEYS = {"fixedStack": "%fixed-stack.", "stack": "%stack."}
 
 def module_heading(module: Module) -> Branch:
     facts = [
-        _count(len(module.functions) + len(module.skipped_functions), "function"),
+        counted(len(module.functions) + len(module.skipped_functions), "function"),
         "no IR module" if module.ir is None else "with an IR module",
     ]
     if module.triple:
@@ -56,7 +57,7 @@ class FunctionTree:
     def root(self) -> Branch:
         function = self.function
         size = sum(len(block.instructions) for block in function.blocks)
-        summary = f"function, {_count(len(function.blocks), 'block')}, {_count(size, 'instruction')}"
+        summary = f"function, {counted(len(function.blocks), 'block')}, {counted(size, 'instruction')}"
         return Branch("heading", function.name, summary, [*self._keys(), *map(self._block, function.blocks)])
 
     def _keys(self) -> Iterator[Branch]:
@@ -175,7 +176,3 @@ def _item(item: Tree, prefix: str) -> Branch:
             inline({key: held for key, held in item.items() if key != "id"}),
         )
     return Branch("plain", inline(item))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

@@ -44,7 +44,7 @@ _VIEWING = "--function --pass -o"
 _COMPARING = "--context --ignore"
 _EDITING = "--llc --no-run --timeout --update-checks --json -o -i"
 
-# Where the flags of several are given, the first mode wins if it takes the others.
+# Where the flags of several are given, the first mode that takes the others wins.
 MODES = (
     Mode("follow", "look", (Flag("--follow VALUE", "what the passes did to one value"),),
          "--passes --function --json -o"),
@@ -57,8 +57,8 @@ MODES = (
          f"{_VIEWING} --compact"),
     Mode("check", "test", (Flag("--check", "report every problem; in a log, the pass that miscompiled"),),
          f"--fix --as-folder --ignore --function --pass --diff {_EDITING}"),
-    Mode("diff", "look", (Flag("--diff NEW", "what changed from PATH to NEW, whatever the numbering"),),
-         f"{_VIEWING} --json {_COMPARING}", faults_are_trouble=True),
+    Mode("diff", "look", (Flag("--diff NEW", "what changed from PATH, or a git revision, to NEW"),),
+         f"{_VIEWING} --passes --json {_COMPARING}", faults_are_trouble=True, reads_tests=True),
     Mode("roundtrip", "test", (Flag("--roundtrip", "test that each file prints back"),), "--json -o"),
     Mode("print", "edit", (
         Flag("--canonical", "print in llc's layout; with --pass, make a .mir file from a log"),
@@ -113,9 +113,7 @@ OPTIONS = {
         Flag("--triple TRIPLE", "the target (default: from the RUN lines, else the IR module)"),
         Flag("--llvm 22|BUILD", "the files' LLVM: 22, or your build (default: $MIRPARSE_LLVM)"),
         Flag("--llc PROGRAM", "run each test with it: before and after an edit, or for --check"),
-        Flag(
-            "--ignore WHAT", "--check: codes; --diff(s): debug,liveness,flags,hints,ir", _repeated("ignore")
-        ),
+        Flag("--ignore WHAT", "--check: codes; --diff(s): debug,liveness,flags,ir...", _repeated("ignore")),
         Flag("-o --output FILE", "write to FILE, atomically; FILE.html is a page to explore"),
         Flag("-i --in-place", "rewrite each file that changes, atomically"),
         Flag("-j --jobs N", "how many cores to use (default: all)", {"type": int}),

@@ -19,6 +19,7 @@ from mirparse.cli.job import (
     failure_message,
     name_of,
 )
+from mirparse.cli.modes.passes import page_of
 from mirparse.cli.stages import check_stages, summary_of_stages
 from mirparse.diagnostics import Diagnostic, MirError
 from mirparse.run_lines import is_meant_to_fail
@@ -36,7 +37,7 @@ def prepare(options: Options) -> None:
         if is_given and not options.fix:
             raise UsageError(f"{flag} cannot be combined with --check, unless with --fix")
     try:
-        options.codes = known_codes(options.ignore)
+        options.codes, options.ignore = known_codes(options.ignore), []
     except ValueError as error:
         raise UsageError(error) from None
     options.reads_tests = bool(options.fix or options.llc)
@@ -46,6 +47,12 @@ def prepare(options: Options) -> None:
 
 def run(job: Job, path: str) -> Outcome:
     options, text = job.options, text_or_log(job, path)
+    if options.writes_page:
+        if isinstance(text, str) or options.fix or options.diff:
+            raise FileError(
+                "--check writes a page only of a debug log; the page of --dump shows a file's problems"
+            )
+        return page_of(text, text.histories())
     if not isinstance(text, str) or options.diff:
         return check_stages(job, path, text)
     if options.functions or options.pass_name:
@@ -132,7 +139,11 @@ def finish(job: Job, tally: Tally) -> Summary:
     options, counts = job.options, tally.counts
     if counts["validated"]:
         return summary_of_stages(job, tally)
-    if options.json or (job.alone and not (options.reads_tests or sys.stderr.isatty() or counts["skipped"])):
+    if (
+        options.json
+        or options.writes_page
+        or (job.alone and not (options.reads_tests or sys.stderr.isatty() or counts["skipped"]))
+    ):
         return Summary()
     message = f"{tally.files} checked, {tally.faults} with errors"
     if apart := [f"{counts[why]} {why}" for why in ("meant to fail", "name no target") if counts[why]]:

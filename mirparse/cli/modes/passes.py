@@ -6,12 +6,12 @@ from itertools import chain, islice
 
 from mirparse import validating
 from mirparse.cli.arguments import Options, UsageError
-from mirparse.cli.changes import change_lines, counted, prepare_comparing
+from mirparse.cli.changes import change_lines, prepare_comparing
 from mirparse.cli.inputs import open_input
 from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, name_of
 from mirparse.cli.log_input import LogInput
 from mirparse.comparing import Change
-from mirparse.diagnostics import Diagnostic
+from mirparse.diagnostics import Diagnostic, counted
 from mirparse.logs.census import Census
 from mirparse.logs.snapshot import Snapshot
 from mirparse.logs.timeline import RANKINGS, History, Step, ranking
@@ -41,11 +41,7 @@ def run(job: Job, path: str) -> Outcome:
         raise FileError("--passes needs a debug log, such as llc writes with -print-after-all")
     functions = log.histories()
     if options.writes_page:
-        ranked = ranking(functions, options.rank or "size")
-        steps = ((each, _steps_for_page(log, each)) for each in ranked)
-        shown = page.passes_page(name_of(path), steps, options.ignore)
-        html = page.to_html(shown, options.context, log.messages.values())
-        return log.outcome(Outcome(path, output=[html], counts=(("rows", len(shown.entries)),)))
+        return page_of(log, functions)
     if options.rank:
         ranked = ranking(functions, options.rank)
         output = [_rank_json(path, each) for each in ranked] if options.json else _rank_table(job, ranked)
@@ -55,6 +51,17 @@ def run(job: Job, path: str) -> Outcome:
     is_narrowed = options.find or options.pass_name or options.json
     overview = _overview(job, functions) if len(functions) > _RANKED_FIRST and not is_narrowed else ()
     return log.outcome(Outcome(path, output=chain(overview, first, tables), counts=(("rows", len(first)),)))
+
+
+def page_of(log: LogInput, functions: list[History]) -> Outcome:
+    options = log.job.options
+    entries = log.shared(
+        ranking(functions, options.rank or "size"),
+        lambda history: page.passes_entry(history, _steps_for_page(log, history), options.ignore),
+    )
+    shown = page.passes_page(name_of(log.path), entries, options.check)
+    html = page.to_html(shown, options.context, log.messages.values())
+    return log.outcome(Outcome(log.path, output=[html], counts=(("rows", len(shown.entries)),)))
 
 
 def _overview(job: Job, functions: list[History]) -> Iterator[str]:
@@ -93,9 +100,12 @@ def _caveat(job: Job, history: History) -> str:
     return job.out.paint("remark", remark) * history.spills_are_estimated
 
 
-def _chosen_steps(log: LogInput, history: History) -> Iterator[tuple[Step, list[str], list[str]]]:
-    """Each with the instructions that match --find before it and after it."""
+def _chosen_steps(
+    log: LogInput, history: History
+) -> Iterator[tuple[Step, list[Diagnostic], list[str], list[str]]]:
+    """Each with its faults, and the instructions that match --find before it and after it."""
     options = log.job.options
+    check = validating.HistoryCheck() if options.check else None
     matches: list[str] = []
     for step in history.steps():
         earlier, matches = matches, _matches(log, step.snapshot, options.find) if options.find else []
@@ -103,23 +113,24 @@ def _chosen_steps(log: LogInput, history: History) -> Iterator[tuple[Step, list[
             continue
         if options.find and len(matches) == len(earlier):
             continue
-        yield step, earlier, matches
+        faults = (
+            [each for each in check.of(step).diagnostics if each.code not in options.codes] if check else []
+        )
+        for fault in faults:
+            log.report(fault)
+        yield step, faults, earlier, matches
 
 
-def _steps_for_page(log: LogInput, history: History) -> Iterator[Step]:
-    for step, _, _ in _chosen_steps(log, history):
+def _steps_for_page(log: LogInput, history: History) -> Iterator[tuple[Step, list[Diagnostic]]]:
+    for step, faults, _, _ in _chosen_steps(log, history):
         log.report_unread(step.previous, step.snapshot)
-        yield step
+        yield step, faults
 
 
 def _table(log: LogInput, history: History) -> Iterator[str]:
     job, options = log.job, log.job.options
     rows: list[str] = []
-    check = validating.HistoryCheck() if options.check else None
-    for step, earlier, matches in _chosen_steps(log, history):
-        faults = check.of(step).diagnostics if check else []
-        for fault in faults:
-            log.report(fault)
+    for step, faults, earlier, matches in _chosen_steps(log, history):
         if options.json:
             rows.append(_step_json(log, history, step, matches, faults))
         else:

@@ -59,6 +59,10 @@ def _print_log(job: Job, path: str, log: LogInput) -> Outcome:
         readable = [snapshot for snapshot, _ in log.functions(log.last_of_each())]
         if not readable:
             return log.outcome(Outcome(path))
+        if any(each.function and each.function.target and not each.is_triple_known for each in readable):
+            raise FileError(
+                "the log names no target triple, and its code fits several; give it with --triple"
+            )
         module, lacks = mirparse.to_module(readable)
         notes = "".join(job.err.remark(name_of(path), "note", f"the dump lacks {what}") for what in lacks)
         return log.outcome(Outcome(path, output=pieces(module, canonical=True), messages=notes))

@@ -12,6 +12,7 @@ from mirparse.cli.arguments import Options, UsageError
 from mirparse.cli.edits import module_to_edit
 from mirparse.cli.job import FileError, Job, Outcome, name_of, reason
 from mirparse.core import Module
+from mirparse.diagnostics import counted
 from mirparse.files import write_atomically
 from mirparse.processes import Processes
 from mirparse.reducing.command import CommandResult, Runner
@@ -150,7 +151,7 @@ def _hint(program: str, error: OSError) -> str:
 def _size(module: Module) -> str:
     instructions = sum(len(block.instructions) for function in module.functions for block in function.blocks)
     lines = len(str(module).splitlines())
-    return f"{instructions} instruction{'s' * (instructions != 1)} in {lines} lines"
+    return f"{counted(instructions, 'instruction')} in {lines} lines"
 
 
 def _prevent_core_files() -> None:

@@ -42,12 +42,14 @@ def read_dump(
     triple_for: Callable[[set[str]], str | None],
     llvm: LLVMLike,
     spill_slot_ids: range,
+    cpu: str | None,
 ) -> MachineFunction:
     """The function, in a module of its own whose triple `triple_for` gives from the opcodes.
 
     Raises MirError. An excerpt may refer to things that it lacks.
     """
     function = _DumpReader(source, is_cut_off).read(spill_slot_ids)
+    function._written.cpu = cpu
     opcodes = {instr._content.opcode for block in function.blocks for instr in block._instructions._items}
     module = Module([function], triple=triple_for(opcodes), llvm=llvm)
     if "<regmask" in source.text:

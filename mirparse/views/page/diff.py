@@ -7,16 +7,18 @@ from itertools import zip_longest
 from mirparse.comparing import Change, diff
 from mirparse.core import MachineFunction, Module
 from mirparse.demangling import demangled
-from mirparse.logs.parting import Parting, by_cause
+from mirparse.diagnostics import counted, printable
+from mirparse.logs.parting import NO_GROUNDS, Parting
 from mirparse.logs.timeline import pass_label
-from mirparse.views.page.document import Page, counted
+from mirparse.views.page.document import Page
 from mirparse.views.page.entry import Entry, Packer, Screen
 from mirparse.views.page.listing import Note
 from mirparse.views.page.sides import Run
 
 Names = tuple[str, str]  # of the old file and the new
 
-_COLUMNS = {"removed": "-", "added": "+", "moved": ">"}
+COLUMNS = {"removed": "-", "added": "+", "moved": ">"}
+_GAPS = ("instructions", "spills", "reloads", "in loops")
 _IR = "IR module"
 
 
@@ -38,15 +40,15 @@ def diff_page(
                 else by_function[name]
             )
             if own:
-                entries.append(_function_entry(names, before, after, own, ignore))
+                entries.append(function_entry(names, before, after, own, ignore))
     summary = f"{len(entries):,} of {counted(count, 'function')} differ{'s' * (len(entries) == 1)}"
     if ir := by_function.get(None):
         packer = Packer()
         packer.add(Screen(_IR, elsewhere=ir))
-        entries.append(packer.entry(_IR, _IR, _figures(ir)))
+        entries.append(packer.entry(_IR, _IR, figures_of(ir)))
         summary += ", and the IR module does"
     summary = summary if entries else f"No differences in {counted(count, 'function')}"
-    return Page("diff", " → ".join(names), summary, list(_COLUMNS), entries)
+    return Page("diff", " → ".join(names), summary, list(COLUMNS), entries)
 
 
 _Pairs = list[tuple[MachineFunction | None, MachineFunction | None]]
@@ -61,7 +63,7 @@ def _counterparts(old: Module, new: Module) -> Iterator[tuple[str, _Pairs]]:
     return ((name, list(zip_longest(*both))) for name, both in sides.items())
 
 
-def _function_entry(
+def function_entry(
     names: Names,
     old: MachineFunction | None,
     new: MachineFunction | None,
@@ -71,12 +73,12 @@ def _function_entry(
     function, packer = new or old, Packer()
     assert function
     cause = "" if old and new else f"only in the {'new' if new else 'old'} file"
-    screen = packer.add(Screen(cause or _tally(changes), captions=names))
+    screen = packer.add(Screen(cause or tally(changes), captions=names))
     if old and new:
         screen.compare(packer.listing(old), packer.listing(new), changes, ignore)
     else:
         _show_one_side(screen, packer, function, is_new=new is not None)
-    return packer.entry(function.name, demangled(function.name), _figures(changes), cause)
+    return packer.entry(function.name, demangled(function.name), figures_of(changes), cause)
 
 
 def _show_one_side(screen: Screen, packer: Packer, function: MachineFunction, is_new: bool) -> None:
@@ -85,32 +87,27 @@ def _show_one_side(screen: Screen, packer: Packer, function: MachineFunction, is
     screen.runs = [Run("changed", None if is_new else 0, 0 if is_new else None, len(listing.lines))]
 
 
-def _figures(changes: list[Change]) -> list[int]:
+def figures_of(changes: list[Change]) -> list[int]:
     signs = Counter[str](change.sign for change in changes)
-    return [signs[sign] for sign in _COLUMNS.values()]
+    return [signs[sign] for sign in COLUMNS.values()]
 
 
-def _tally(changes: list[Change]) -> str:
+def tally(changes: list[Change]) -> str:
     return ", ".join(
-        f"{count:,} {what}" for what, count in zip(_COLUMNS, _figures(changes), strict=True) if count
+        f"{count:,} {what}" for what, count in zip(COLUMNS, figures_of(changes), strict=True) if count
     )
 
 
-def blame_page(names: Names, partings: list[Parting], ignore: Collection[str] = ()) -> Page:
-    causes = by_cause(partings)
-    entries = [_parting_entry(names, each, ignore) for group in causes.values() for each in group]
-    summary = f"The pass to blame, for {counted(len(entries), 'function')}"
-    return Page(
-        "diff",
-        " → ".join(names),
-        summary if entries else "No differences: every function ends the same in both logs",
-        list(_COLUMNS),
-        entries,
-        causes=[(cause, len(group)) for cause, group in causes.items()],
+def blame_page(names: Names, entries: list[Entry], causes: list[tuple[str, int]], same: int) -> Page:
+    summary = (
+        f"How much worse {counted(len(entries), 'function')} got, the worst first, and the pass to blame"
     )
+    summary += f"; {same:,} more end{'s' * (same == 1)} the same" * bool(same)
+    summary = summary if entries else "No differences: every function ends the same in both logs"
+    return Page("diff", " → ".join(names), summary, _GAPS, entries, causes=causes)
 
 
-def _parting_entry(names: Names, parting: Parting, ignore: Collection[str]) -> Entry:
+def parting_entry(names: Names, parting: Parting, ignore: Collection[str]) -> Entry:
     # Twins, so that the partings of a large log do not keep all their models.
     snapshots = [each and each.unparsed() for each in (parting.old, parting.new)]
     old, new = (each and each.function for each in snapshots)
@@ -121,18 +118,32 @@ def _parting_entry(names: Names, parting: Parting, ignore: Collection[str]) -> E
         else name
         for name, each in zip(names, snapshots, strict=True)
     )
+    since = f" · the gap holds from {parting.gap_from}" * bool(parting.gap_from)
     screen = packer.add(
-        Screen(parting.cause, remark=_tally(parting.changes), captions=(old_caption, new_caption))
+        Screen(parting.cause, remark=tally(parting.changes) + since, captions=(old_caption, new_caption))
     )
+    packer.timelines = [
+        {
+            "label": printable(label),
+            "old": was._asdict(),
+            "new": now._asdict(),
+            "is_gap": label == parting.gap_from,
+        }
+        for label, was, now, _ in parting.timeline
+    ]
     for snapshot in filter(None, snapshots):
         screen.tell_faults(snapshot)
     if old and new and parting.verdict == "differs":
-        screen.compare(packer.listing(old), packer.listing(new), parting.changes, ignore)
+        screen.compare(packer.listing(old), packer.listing(new), parting.changes, [*ignore, *NO_GROUNDS])
     elif parting.verdict == "missing" and (function := new or old):
         _show_one_side(screen, packer, function, is_new=new is not None)
     elif new and parting.verdict == "ends early":
         screen.show(packer.listing(new))
     else:
         screen.notes.append(Note("remark", ["There is nothing to show side by side."]))
-    pipeline = parting.pipeline
-    return packer.entry(pipeline.name, pipeline.label, _figures(parting.changes), parting.cause)
+    pipeline, (before, after) = parting.pipeline, parting.endings
+    gaps: list[int | None] = [None] * len(_GAPS)
+    if before and after:
+        *whole, spills, reloads = (now - was for was, now in zip(before, after, strict=True))
+        gaps = [*whole, spills + reloads]
+    return packer.entry(pipeline.name, pipeline.label, gaps, parting.cause)

@@ -38,11 +38,14 @@ class Page(NamedTuple):
     entries: Sequence[Entry]
     notes: Sequence[Note] = ()
     causes: Sequence[tuple[str, int]] = ()  # of two logs: each with the number of its functions
+    preamble: Sequence[str] = ()  # lines that stand before the list
+    opens_on_fault: bool = False
 
 
 def to_html(page: Page, context: int | None = None, reports: Iterable[Diagnostic] = ()) -> str:
     """`context` is how many lines stay unfolded around each change, and `reports` are from reading a log."""
     told = {fault for entry in page.entries for _, note in entry.faults for fault in note.parts}
+    reports = [each for each in reports if not each.function]  # a pass's faults are in its entry
     static = files(_PACKAGE) / "static"
     script = "\n".join((static / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
     environment = Environment(
@@ -63,7 +66,3 @@ def to_html(page: Page, context: int | None = None, reports: Iterable[Diagnostic
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),  # so that no other script may run
     )
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

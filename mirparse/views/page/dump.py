@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from mirparse.checks import check
 from mirparse.core import Edge, MachineBasicBlock, MachineFunction, Module
 from mirparse.demangling import demangled
-from mirparse.diagnostics import Diagnostic, printable
+from mirparse.diagnostics import Diagnostic, counted, printable
 from mirparse.logs.snapshot import Snapshot
 from mirparse.logs.timeline import pass_label
 from mirparse.views.branch import Branch
 from mirparse.views.page import graph
-from mirparse.views.page.document import Page, counted
+from mirparse.views.page.document import Page
 from mirparse.views.page.entry import Packer, Pass, Screen
 from mirparse.views.page.listing import Listing, Note
 from mirparse.views.page.tables import BUNDLE_END, LABEL, LIVEINS, SUCCESSORS

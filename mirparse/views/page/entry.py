@@ -55,6 +55,20 @@ class Screen:
         if not changes:
             self.notes.append(Note("remark", ["Only numbering differs, or what the comparison leaves out."]))
 
+    def accuse(self, faults: Iterable[Diagnostic]) -> None:
+        """Each stands on its line, with its witness."""
+        for fault in (each for each in faults if each.code != "llc-says"):
+            self.faults.append(Note("error", [f"{fault.message} [{fault.code}]"], fault.line))
+            sides = [each for each in (self.new, self.old) if each and fault.line in each.numbers]
+            witness = (
+                f"\n{note.message}" + f" (line {note.location.line})" * (" line " not in note.message)
+                for note in fault.notes
+            )
+            for listing in sides[:1]:
+                listing.notes[listing.numbers.index(fault.line)].append(
+                    Note("error", [fault.message, *witness])
+                )
+
     def tell_faults(self, snapshot: Snapshot) -> None:
         if error := snapshot.error:
             self.faults.append(Note("error", [unreadable(error)]))
@@ -96,7 +110,7 @@ class Entry(NamedTuple):
     def short_name(self) -> str:
         """Without template arguments and parameters, which in C++ fill lines."""
         full = demangled(self.symbol)
-        if full == self.symbol:
+        if full == self.symbol or not self.label.startswith(full):
             return self.label or "(unnamed)"
         return min(sorted(spellings(self.symbol) - {self.symbol}), key=len) + self.label.removeprefix(full)
 
@@ -117,6 +131,7 @@ class Packer:
     def __init__(self) -> None:
         self.screens: list[Screen] = []
         self.passes: list[Pass] = []
+        self.timelines: list[dict[str, object]] = []  # of two logs, a moment for each pass
         self._tables = Tables()
         self._facts = FactsTable(self._tables)
         self._latest: dict[MachineFunction, Listing] = {}
@@ -126,6 +141,9 @@ class Packer:
         listing = self._latest.pop(function, None) or Listing(function, self._tables, self._facts)
         self._latest = dict([*self._latest.items(), (function, listing)][-2:])
         return listing
+
+    def empty_listing(self) -> Listing:
+        return Listing(MachineFunction(""), self._tables, self._facts)
 
     def add(self, screen: Screen) -> Screen:
         self.screens.append(screen)
@@ -137,6 +155,7 @@ class Packer:
         data = {"screens": [_screen_data(screen, key, listings) for key, screen in screens]}
         data["listings"] = [each.data() for each in listings]
         data["passes"] = [each.data() for each in self.passes]
+        data["timelines"] = self.timelines
         text = json.dumps(
             {**data, "facts": list(self._facts.notes), **self._tables.data()},
             separators=(",", ":"),

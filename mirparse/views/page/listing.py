@@ -20,6 +20,7 @@ class Note(NamedTuple):
 
     role: Literal["error", "warning", "remark"]
     parts: Sequence[str | Token]
+    line: int | None = None  # that it leads to from the list of functions
 
     @property
     def text(self) -> str:
@@ -60,6 +61,11 @@ class Listing:
 
     def text(self, index: int) -> str:
         return self.tables.texts[self.lines[index]]
+
+    def add_text(self, head: str, text: str, number: int | None) -> None:
+        """A line that is no part of a function, such as a directive."""
+        self._add(self.tables.plain(head, text), number)
+        self.heads.append(head)
 
     def _add(self, line: int, number: int | None = 0) -> None:
         self.lines.append(line)

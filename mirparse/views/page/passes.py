@@ -2,34 +2,47 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
+from mirparse.diagnostics import Diagnostic, counted
 from mirparse.logs.census import Census
 from mirparse.logs.heirs import heirs
 from mirparse.logs.timeline import History, Step, maker_of
-from mirparse.views.page.document import Page, counted
-from mirparse.views.page.entry import Packer, Pass, Screen
+from mirparse.views.page.document import Page
+from mirparse.views.page.entry import Entry, Packer, Pass, Screen
 
 _COLUMNS = ("passes", "growth", *Census._fields)
 
 
-def passes_page(
-    filename: str, functions: Iterable[tuple[History, Iterable[Step]]], ignore: Collection[str] = ()
-) -> Page:
-    """Each function comes with those of its steps that are to be shown."""
-    entries = []
-    for history, steps in functions:
-        packer = Packer()
-        screens = {}  # by the index of the step
-        for step in steps:
-            screens[history.index_at(step.snapshot.position)] = len(packer.screens)
-            screen = packer.add(_screen(packer, step, ignore))
-            if history.spills_are_estimated:
-                screen.remark += " · spills are estimated: no dump is from before register allocation"
-        if packer.screens:
-            packer.passes += _passes(history, screens)
-            figures = len(packer.screens), history.growth, *history.census
-            entries.append(packer.entry(history.name, history.label, figures))
-    summary = f"{counted(len(entries), 'function')}, and the passes that changed each"
-    return Page("passes", filename, summary if entries else "No pass fits.", _COLUMNS, entries)
+def passes_page(filename: str, entries: Iterable[Entry | None], is_checked: bool = False) -> Page:
+    """The page of a check opens on the first fault."""
+    listed = list(filter(None, entries))
+    summary = f"{counted(len(listed), 'function')}, and the passes that changed each"
+    if is_checked and not any(each.faults for each in listed):
+        summary += ". The check found nothing, which is no proof."
+    return Page(
+        "passes",
+        filename,
+        summary if listed else "No pass fits.",
+        _COLUMNS,
+        listed,
+        opens_on_fault=is_checked,
+    )
+
+
+def passes_entry(
+    history: History, steps: Iterable[tuple[Step, list[Diagnostic]]], ignore: Collection[str] = ()
+) -> Entry | None:
+    """Of those of its steps that are to be shown, each with its faults."""
+    packer = Packer()
+    screens = {}  # by the index of the step
+    for step, faults in steps:
+        screens[history.index_at(step.snapshot.position)] = len(packer.screens)
+        screen = packer.add(_screen(packer, step, ignore))
+        screen.accuse(faults)
+        if history.spills_are_estimated:
+            screen.remark += " · spills are estimated: no dump is from before register allocation"
+    packer.passes += _passes(history, screens)
+    figures = len(packer.screens), history.growth, *history.census
+    return packer.entry(history.name, history.label, figures) if packer.screens else None
 
 
 def _passes(history: History, screens: dict[int, int]) -> Iterator[Pass]:

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from mirparse import alignment
 from mirparse.comparing import Change
 from mirparse.comparing.marking import differing_words
+from mirparse.comparing.meaning import ONLY_FOR_DEBUGGERS
 from mirparse.memo import memoized
-from mirparse.values.statements import DEBUG_OPCODES
 from mirparse.views.page.listing import Listing
 from mirparse.views.page.tables import BUNDLE_END, LIVEINS, SUCCESSORS
 
@@ -88,7 +88,7 @@ class SideBySide:
     def __init__(self, old: Listing, new: Listing, changes: list[Change], ignore: Collection[str]) -> None:
         self._old = _Side(old, [change for change in changes if change.sign in "-<"])
         self._new = _Side(new, [change for change in changes if change.sign in "+>"])
-        self._uncompared = {BUNDLE_END, *(DEBUG_OPCODES if "debug" in ignore else ())}
+        self._uncompared = {BUNDLE_END, *(ONLY_FOR_DEBUGGERS if "debug" in ignore else ())}
         self._partners = self._pair_moves()
         unplaced = {*map(id, self._old.unplaced), *map(id, self._new.unplaced)}
         self.elsewhere = [change for change in changes if id(change) in unplaced]  # than on a line

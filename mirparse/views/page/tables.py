@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from mirparse.diagnostics import printable
 from mirparse.targets import Target
 from mirparse.values.base import Value
 from mirparse.values.metadata import DebugName
@@ -45,6 +46,11 @@ class Tables:
     def header_list(self, head: str, items: Sequence[Value]) -> int:
         text = f"  {head} {', '.join([each.text for each in items])}".rstrip()
         return self._numbers.get(text) or self._line(head, text, list_tokens(head, items))
+
+    def plain(self, head: str, text: str) -> int:
+        before, opcode, after = printable(text).partition(head or "\n")
+        tokens = [Token("plain", before), Token("opcode", opcode), Token("plain", after)]
+        return self._line(head, text, [each for each in tokens if each.text])
 
     def bundle_end(self) -> int:
         return self._line(BUNDLE_END, "  }", [Token("aside", "  }")])

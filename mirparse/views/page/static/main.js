@@ -89,7 +89,7 @@ function showFunction(entry, data) {
   $("function").hidden = false;
   $("name").replaceChildren(entry.name, entry.label === entry.name ? "" : element("small", "", entry.label));
   $("name").title = entry.label;
-  showScreens(entry, data.screens);
+  showScreens(entry, data);
 }
 
 function showScreen(entry, data, screen) {
@@ -179,4 +179,6 @@ document.addEventListener("click", (event) => {
 shortWindow.addEventListener("change", fitSidebar);
 addEventListener("popstate", showPlace);
 fitSidebar();
+const firstFault = document.querySelector("[data-opens-on-fault] #overview .note.error a");
+if (firstFault && !location.hash) history.replaceState(null, "", firstFault.hash);
 showPlace();

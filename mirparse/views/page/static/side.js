@@ -144,19 +144,20 @@ class Side {
   /** A remark, in which each 'line 12' is a link. */
   withLinks(remark) {
     return remark.split(/(line \d+)/).map((part, position) => {
-      const index = position % 2 ? this.listing.numbers.indexOf(Number(part.split(" ")[1])) : -1;
-      return index < 0 ? part : link(this.placeOf(index), "", part);
+      const number = position % 2 ? Number(part.split(" ")[1]) : NaN;
+      const side = [this, ...this.sheet.sides].find((each) => each.listing.numbers.indexOf(number) >= 0);
+      return side ? link(side.placeOf(side.listing.numbers.indexOf(number)), "", part) : part;
     });
   }
 
   /** A part of a note is text, or a token: a block's name, or words with a tip. */
   note({ role, parts }) {
     const shown = (part) => {
-      if (typeof part === "string") return part;
+      if (typeof part === "string") return role === "error" ? this.withLinks(part) : part;
       const made = this.nameOf(part);
       if (part.tip) made.dataset.tip = part.tip;
       return made;
     };
-    return element("p", `note ${role}`, ...parts.map(shown));
+    return element("p", `note ${role}`, ...parts.flatMap(shown));
   }
 }

@@ -9,7 +9,7 @@ function svgElement(tag, attributes, ...children) {
   return made;
 }
 
-function showScreens(entry, screens) {
+function showScreens(entry, { screens, timelines }) {
   const hasChoice = screens.length > 1;
   const place = (screen) => ({ function: entry.key, pass: screen.key });
   const hasChart = hasChoice && screens.every((screen) => screen.census);
@@ -17,6 +17,7 @@ function showScreens(entry, screens) {
     ...(hasChoice ? screens.map((screen) => screenLink(screen, place(screen))) : []),
   );
   $("chart").replaceChildren(...(hasChart ? CHARTED.map((figure) => chart(screens, figure, place)) : []));
+  if (timelines.length) showTimelines(timelines);
   $("screen-choice").replaceChildren(...screens.map((screen) => new Option(screen.label, screen.key)));
   for (const id of ["screen-choice", "previous-screen", "next-screen"]) $(id).hidden = !hasChoice;
 }
@@ -55,12 +56,34 @@ function chart(screens, figure, place) {
   return element("div", figure, element("p", "", figure, element("b")), picture);
 }
 
+/** Of two logs: a line for each, the old one dashed, and the counts after each pass. */
+function showTimelines(moments) {
+  const both = (moment, figure) => [...new Set([moment.old[figure], moment.new[figure]])].join(" → ");
+  const lines = (figure) => {
+    const most = Math.max(1, ...moments.flatMap((moment) => [moment.old[figure], moment.new[figure]]));
+    const height = (moment, side) => 1.1 - moment[side][figure] / most;
+    const points = (side) => moments.map((each, x) => `${x},${height(each, side)} ${x + 1},${height(each, side)}`);
+    const gap = moments.findIndex((moment) => moment.is_gap);
+    const picture = svgElement(
+      "svg",
+      { viewBox: `0 0 ${moments.length} 1.2`, preserveAspectRatio: "none" },
+      svgElement("rect", { class: "gap", x: gap, width: gap < 0 ? 0 : moments.length, height: 1.2 }),
+      ...["old", "new"].map((side) => svgElement("polyline", { class: side, points: points(side).join(" ") })),
+    );
+    return element("div", figure, element("p", "", figure, element("b", "", both(moments.at(-1), figure))), picture);
+  };
+  const row = (moment) =>
+    element("a", moment.is_gap ? "faulty" : "quiet", element("span", "", moment.label), element("span", "instructions", both(moment, "instructions")));
+  $("chart").replaceChildren(...CHARTED.map(lines));
+  $("screens").replaceChildren(...moments.map(row));
+}
+
 function showChosenScreen(screens, screen) {
   const chosen = screens.indexOf(screen);
-  for (const list of [$("screens"), ...$("chart").querySelectorAll("svg")]) {
+  for (const list of screen.census ? [$("screens"), ...$("chart").querySelectorAll("svg")] : []) {
     [...list.children].forEach((each, position) => setCurrent(each, position === chosen));
   }
-  for (const each of $("chart").children) each.querySelector("b").textContent = screen.census[each.className];
+  for (const each of screen.census ? $("chart").children : []) each.querySelector("b").textContent = screen.census[each.className];
   $("screens").children[chosen]?.scrollIntoView({ block: "nearest" });
   $("screen-choice").selectedIndex = chosen;
   $("previous-screen").disabled = chosen === 0;

@@ -1,0 +1,5 @@
+"""What a patch changes in what tests assert."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)  # from __init__.pyi

@@ -1,0 +1,143 @@
+"""What a reviewer reads first: the counts, the worst functions, and the changes that recur."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, get_args
+
+from mirparse import alignment
+from mirparse.comparing import Change
+from mirparse.demangling import demangled
+from mirparse.diagnostics import counted
+from mirparse.memo import memoized
+from mirparse.reviewing.differences import Difference, Kind
+
+Filed = tuple[str, Difference]  # with the name of its file
+
+KINDS: dict[Kind, str] = {
+    "unasserted": "lost all directives of a prefix",
+    "opcodes": "gained or lost opcodes",
+    "operands": "changed in operands",
+    "order": "changed only in order",
+    "names": "changed only in names",
+    "new": "got a new prefix, or are new",
+}
+_WORD = re.compile(r"\[\[.*?\]\]+|%[\w.-]+|[\w$-]+|\S")
+_RECURS = 3  # times
+_MOST_LISTED = 20
+_MOST_OPCODES = 6
+
+
+class _Edit(NamedTuple):
+    removed: str
+    added: str
+    opcode: str  # only for a number, which means something else in each
+
+    def __str__(self) -> str:
+        if self.removed and self.added:
+            return f"'{self.removed}' becomes '{self.added}'"
+        return f"'{self.added}' is added" if self.added else f"'{self.removed}' is removed"
+
+
+class Summary:
+    def __init__(self, differences: Iterable[Filed]) -> None:
+        self.differences = sorted(differences, key=lambda each: gravity(each[1]))
+        self._examples = defaultdict[_Edit, list[tuple[Change, Change, str]]](list)
+        for _, difference in self.differences:
+            for old, new, opcode in _replaced(difference):
+                for edit in filter(None, _edits(old.text, new.text, opcode)):
+                    self._examples[edit].append((old, new, opcode))
+        self._recurring = {edit for edit, examples in self._examples.items() if len(examples) >= _RECURS}
+
+    def own_changes(self, difference: Difference) -> list[Change]:
+        """Without the lines that only a recurring change made."""
+        explained = {
+            line
+            for old, new, opcode in _replaced(difference)
+            if (edits := _edits(old.text, new.text, opcode)) and edits <= self._recurring
+            for line in (old, new)
+        }
+        rest = [each for each in difference.changes if each not in explained]
+        return rest if any(each.sign != " " for each in rest) else []
+
+    def lines(self) -> Iterator[str]:
+        gravest = {(file, each.function): each.kind for file, each in reversed(self.differences)}
+        counts = Counter(kind for (_, function), kind in gravest.items() if function is not None)
+        files = {file for file, _ in gravest}
+        yield f"{counted(counts.total(), 'function')} changed in {counted(len(files), 'file')}:"
+        yield from (f"{counts[kind]:>7}  {words}" for kind, words in KINDS.items() if counts[kind])
+        lost = [
+            f"         {title(file, each)}" for file, each in self.differences if each.kind == "unasserted"
+        ]
+        yield from _section("No longer asserted", lost)
+        yield from self._opcode_lines()
+        recurring = sorted(self._recurring, key=lambda edit: (-len(self._examples[edit]), edit))
+        yield from ("", "Changes that recur, and are not shown again:") if recurring else ()
+        for edit in recurring:
+            [(old, new, opcode), *_] = examples = self._examples[edit]
+            place = f" in {opcode}" * bool(opcode and all(each[2] == opcode for each in examples))
+            yield f"{len(examples):>7}  {edit}{place}"
+            yield from (f"         {each.sign} {each.text.strip()}" for each in (old, new))
+
+    def _opcode_lines(self) -> Iterator[str]:
+        rows, gained, lost = [], Counter[str](), Counter[str]()
+        for file, each in self.differences:
+            if each.kind == "opcodes":
+                rows.append(f"{each.growth:>+7}  {title(file, each)}: {opcodes(each.gained, each.lost)}")
+                gained.update(each.gained)
+                lost.update(each.lost)
+        yield from _section("Opcodes, worst first", rows)
+        if rows[1:] and (net := opcodes(gained - lost, lost - gained)):
+            yield f"{gained.total() - lost.total():>+7}  in all: {net}"
+
+
+def gravity(difference: Difference) -> tuple[int, int, int]:
+    """Sorts the worst first."""
+    return get_args(Kind).index(difference.kind), -difference.growth, -sum(difference.gained.values())
+
+
+def title(file: str, difference: Difference) -> str:
+    name = "IR module" if difference.function is None else demangled(difference.function)
+    return ", ".join(filter(None, (file, name, difference.prefix)))
+
+
+def opcodes(gained: dict[str, int], lost: dict[str, int]) -> str:
+    counts = sorted(
+        [*gained.items(), *((name, -count) for name, count in lost.items())], key=lambda each: -abs(each[1])
+    )
+    return ", ".join(
+        [
+            *(f"{count:+} {name}" for name, count in counts[:_MOST_OPCODES]),
+            *["..."] * (len(counts) > _MOST_OPCODES),
+        ]
+    )
+
+
+def _section(heading: str, rows: list[str]) -> Iterator[str]:
+    yield from ("", f"{heading}:", *rows[:_MOST_LISTED]) if rows else ()
+    yield from [f"         and {len(rows) - _MOST_LISTED} more"] * (len(rows) > _MOST_LISTED)
+
+
+def _replaced(difference: Difference) -> Iterator[tuple[Change, Change, str]]:
+    return (
+        (difference.changes[old], difference.changes[new], opcode)
+        for old, new, opcode in difference.replacements
+    )
+
+
+@memoized()
+def _edits(old: str, new: str, opcode: str) -> frozenset[_Edit | None]:
+    """None for one of a register or a variable, which is the function's own affair."""
+    olds, news = (list(_WORD.finditer(each)) for each in (old, new))
+    pairs = alignment.matches(*([word[0] for word in each] for each in (olds, news)))
+    found = set[_Edit | None]()
+    for removed, added in alignment.differences(pairs, len(olds), len(news)):
+        gone, come = (
+            words[0].string[words[span[0]].start() : words[span[-1]].end()] if span else ""
+            for words, span in ((olds, removed), (news, added))
+        )
+        is_number = gone.lstrip("-").isdigit() or come.lstrip("-").isdigit()
+        found.add(
+            None if "%" in gone + come or "[[" in gone + come else _Edit(gone, come, opcode * is_number)
+        )
+    return frozenset(found)
