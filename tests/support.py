@@ -100,11 +100,11 @@ def passes(text):
 
 
 @cache
-def compiled(source, target, *options):
+def compiled(source, target, *options, language="c"):
     """The IR that clang 22 makes from C text."""
     clang = ["clang-22", "-target", target, "-w", "-O2", "-nogpulib", "-fno-discard-value-names", *options]
     return subprocess.check_output(
-        [*clang, "-S", "-emit-llvm", "-x", "c", "-", "-o", "-"], input=source.encode()
+        [*clang, "-S", "-emit-llvm", "-x", language, "-", "-o", "-"], input=source.encode()
     )
 
 

@@ -206,7 +206,7 @@ def test_the_two_pass_managers_compare():
     other = from_ir(ir.replace(b"77", b"79"), *flags, "-enable-new-pm")[1]
     assert list(m.partings(m.parse_log(old), m.parse_log(same))) == []
     [parting] = m.partings(m.parse_log(old), m.parse_log(other))
-    assert (parting.verdict, parting.pass_name) == ("differs", "SelectionDAGISelPass")
+    assert (parting.verdict, parting.pass_name, parting.is_in_ir) == ("differs", None, True)
     assert (
         "after MachineSinkingPass"
         in command("-", "--dump", "--pass", "machine-sink", input=same.encode()).out

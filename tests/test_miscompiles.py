@@ -233,6 +233,34 @@ def test_no_false_alarm_on_what_llc_gets_right(target):
     assert int(re.search(r"(\d+)% of the instructions compared", done.err)[1]) > 90
 
 
+CATCHES = """int f(int);
+int t(int *p, int n) {
+  int s = 0;
+  while (n--) try { s += f(p[n]); } catch (long l) { s ^= l; if (!l) break; } catch (...) { s++; }
+  return s;
+}"""
+SELECTS = (
+    "double f(double a, double b, int n) { while (n--) { a = a * b - n; if (a > b) b /= a; } return a - b; }"
+)
+
+
+@needs("clang-22")
+@pytest.mark.parametrize(
+    ("target", "source"),
+    [
+        ("mips-linux", CATCHES),  # a pad lists no live-ins once delay slots are filled
+        ("sparc-linux", CATCHES),  # the unwinder sets registers that calls preserve
+        ("x86_64-windows-msvc", CATCHES),  # a block goes to several pads
+        ("mips-linux", "char f(char *p, char v) { return __atomic_fetch_add(p, v, 5); }"),
+        ("thumbv6m-none-eabi", SELECTS),  # a split block's branch moves to a new one
+    ],
+)
+def test_no_false_alarm_on_what_only_some_targets_do(target, source):
+    log = from_ir(compiled(source, target, language="c++"), "-print-after-all")[1]
+    done = command("-", "--check", "--llvm", "22", input=log.encode())
+    assert done.returncode == 0, done.err
+
+
 def test_the_first_pass_that_breaks_a_rule_of_the_verifier_is_named():
     log = "".join(
         f"# *** IR Dump After T ({id}) ***:\n# Machine code for function f: NoPHIs, NoVRegs\n\nbb.0:\n"

@@ -23,6 +23,9 @@ from mirparse.run_lines import is_meant_to_fail
 from mirparse.suggestions import did_you_mean
 from mirparse.targets.llvm import LLVMLike
 
+# What is wrong whatever the lines that an excerpt lacks may say.
+_OF_ONE_LINE = frozenset({"unknown-opcode", "unknown-to-target", "missing-implicit-operand", "bad-operand"})
+
 
 class Examination(NamedTuple):
     module: Module
@@ -74,10 +77,14 @@ def examine(
 
 def verify(function: MachineFunction) -> list[Diagnostic]:
     """What the verifier's rules say of a log's function; nothing unless its release and target are known."""
-    module, report, inventory = function.module, Report(frozenset()), Inventory()
+    module, inventory = function.module, Inventory()
+    report = Report(frozenset(get_args(Code)) - _OF_ONE_LINE if function.is_excerpt else frozenset())
     if module and module.llvm and module.target:
         inventory.enter(function)
-        Verifier(report, module, module.target, IRIndex(None)).run(function, inventory)
+        if function.is_excerpt:  # which someone may have typed
+            TargetRules(report, module.llvm, module.target).run(function, inventory)
+        if not report.diagnostics():
+            Verifier(report, module, module.target, IRIndex(None)).run(function, inventory)
     return [replace(each, fix=None) for each in report.diagnostics() if each.severity == "error"]
 
 

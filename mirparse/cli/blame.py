@@ -30,7 +30,7 @@ class _Told(NamedTuple):
 
 def blame(job: Job, path: str, old: LogInput, new: LogInput) -> Outcome:
     """Functions that could not be compared are listed, and make the status 2 unless others differ."""
-    pairs = logs.paired(old.histories(), new.histories())
+    pairs = logs.paired(old.histories(), new.histories(), job.options.ignore)
     found = list(filter(None, new.shared(pairs, partial(_told, new, path))))
     causes = Counter(each.cause for each in found).most_common()
     outcome = Outcome(path, "changed" if found else "passed")

@@ -63,10 +63,10 @@ def outcome_of(job: Job, path: str, results: list[Reviewed]) -> Outcome:
     if options.json:
         return outcome._replace(output=[_json(*each) for each in summary.differences if each[1].changes])
     if not differs:
-        notes = [job.err.remark(name_of(path), "note", "only names and numbers differ")] * bool(
-            summary.differences
-        )
-        return outcome._replace(messages=errors + "".join(notes))
+        note = "only names and numbers differ" if summary.differences else ""
+        if options.functions and not note:
+            note = f"no function named '{options.functions[0]}' has changed"
+        return outcome._replace(messages=errors + job.err.remark(name_of(path), "note", note) * bool(note))
     return outcome._replace(output=_lines(job, path, summary))
 
 

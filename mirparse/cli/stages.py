@@ -90,7 +90,7 @@ def summary_of_stages(job: Job, tally: Tally) -> Summary:
             why = "the target is unknown, or a dump is incomplete; --triple names the target"
         status = _NOTHING_COMPARED * bool(unknown or job.options.diff)
         note = job.err.remark("mirparse", "error" if status else "note", f"no values were compared, as {why}")
-        return Summary(status, message=note)
+        return Summary(status, message=note * bool(status or not tally.faults))
     lines = [
         f"{'compared':>10}{'unknown':>10}  instructions, after the pass",
         *(f"{known:>10}{rest:>10}  {name}" for name, known, rest in rows),
@@ -98,6 +98,10 @@ def summary_of_stages(job: Job, tally: Tally) -> Summary:
     verdict = f"{tally.faults} with errors" if tally.faults else "nothing found, which is no proof"
     share = 100 * compared // (compared + unknown)
     lines.append(f"{tally.files} checked, {verdict}; {share}% of the instructions compared")
+    if job.options.diff and not (tally.faults or validating.only_moves(job.options.pass_name)):
+        lines.append(
+            "More is found if --pass names one of LLVM's passes that only move values, such as greedy."
+        )
     return Summary(
         message="" if job.options.json else "".join(job.err.paint("plain", line) + "\n" for line in lines)
     )

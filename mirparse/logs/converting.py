@@ -179,6 +179,8 @@ def _complete(function: MachineFunction, target: Target | None, triple: str | No
         elif isinstance(ref, StackRef) and not function.lookup(ref):
             function.stack.append(StackObject(id=ref.id, size=1))
             yield f"{ref}, which is given one byte"
+    if function.is_excerpt or not any(slot.name for slot in function.stack):  # a name needs its alloca
+        function.rewrite(lambda each: each.replace(name=None) if isinstance(each, StackRef) else each)
 
 
 def _complete_jump_tables(

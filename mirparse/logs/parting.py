@@ -83,11 +83,13 @@ def partings(
 ) -> Iterator[Parting]:
     """One for each function that is not the same at the end, or that could not be compared. Worst first."""
     ignore = list(ignore)
-    return filter(None, (parting_of(each, ignore) for each in paired(histories(old), histories(new))))
+    return filter(None, (parting_of(each, ignore) for each in paired(histories(old), histories(new), ignore)))
 
 
-def paired(old: list[History], new: list[History]) -> list[Pair]:
+def paired(old: list[History], new: list[History], ignore: Iterable[str] = ()) -> list[Pair]:
     """Each function in both logs, the one that got worst first."""
+    if "debug" in ignore:
+        old, new = ([each.without_cfi() for each in log] for log in (old, new))
     olds, news = (
         {(each.name, each.pipeline.compilation, each.pipeline.is_excerpt): each for each in log}
         for log in (old, new)
@@ -136,8 +138,7 @@ class _Search:
         return side and Parting(*self._snapshots(lineup.points[-1]), [], "ends early", only_in=side)
 
     def _are_same(self, old_index: int, new_index: int) -> bool:
-        counted = slice("debug" in self.ignore, 2)  # CFI counts as instructions
-        if self.old.censuses[old_index][counted] != self.new.censuses[new_index][counted]:
+        if self.old.censuses[old_index][:2] != self.new.censuses[new_index][:2]:
             return False
         old, new = self.old.snapshot(old_index), self.new.snapshot(new_index)
         return old.text == new.text or self._changes(old, new) == []

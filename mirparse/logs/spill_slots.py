@@ -4,7 +4,7 @@ import re
 
 _ALLOCATOR = re.compile(r"(?i)greedy|regalloc|register allocat")
 _LAST_OBJECT = re.compile(r"fi#(\d{1,9}):")
-_PLACED_OBJECT = re.compile(r"fi#\d+:.*at location")
+_OFFSET = re.compile(r"fi#\d+:.*at location \[SP(.*)\]")
 
 
 class SpillSlotRange:
@@ -31,8 +31,14 @@ class SpillSlotRange:
         objects = int(last[1]) + 1 if last else 0
         if not self._is_allocating:
             self.start = objects
-        elif "NoVRegs" in properties and not _PLACED_OBJECT.search(header):
+        elif "NoVRegs" in properties and not _is_laid_out(header):
             self.stop = objects
+
+
+def _is_laid_out(header: str) -> bool:
+    """Until then, every object is printed at one and the same place."""
+    offsets = set(_OFFSET.findall(header))
+    return len(offsets) > 1 or any(each.startswith("-") for each in offsets)
 
 
 def _shows_allocation(properties: list[str], pass_name: str | None) -> bool:

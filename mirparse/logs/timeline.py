@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
 from typing import NamedTuple
 
 from mirparse.analysis.loops import loops
@@ -77,6 +78,7 @@ class History:
         self.pipeline = pipeline
         self.censuses: list[Census] = []  # one for each step
         self._snapshots: list[Snapshot] = []  # likewise; none is ever parsed, so that no model is kept
+        self._cfi_counts: list[int] = []  # likewise
         self._taker = CensusTaker(pipeline.spill_slots)
         self._code = 0  # the hash of the last step's
 
@@ -105,6 +107,12 @@ class History:
         found = loops(snapshot.function) if snapshot.function else ()
         blocks = {block.number for loop in found for block in loop.blocks}
         return self._taker.take(code_of(snapshot.text), snapshot.properties, blocks)
+
+    def without_cfi(self) -> "History":
+        """The same, with counts that leave out CFI as they do debug instructions."""
+        other, counts = copy(self), zip(self.censuses, self._cfi_counts, strict=True)
+        other.censuses = [each._replace(instructions=each.instructions - cfi) for each, cfi in counts]
+        return other
 
     @property
     def growth(self) -> int:
@@ -145,6 +153,7 @@ class History:
             return False
         self._code = hash(code)
         self.censuses.append(self._taker.take(code, snapshot.properties))
+        self._cfi_counts.append(code.count("CFI_INSTRUCTION "))
         self._snapshots.append(snapshot.spooled())
         return True
 

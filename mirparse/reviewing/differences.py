@@ -13,7 +13,7 @@ from mirparse.memo import collector_paused
 from mirparse.reviewing.assertions import by_function_and_prefix, side_of
 
 # The gravest first.
-Kind = Literal["unasserted", "opcodes", "operands", "order", "names", "new"]
+Kind = Literal["unasserted", "opcodes", "operands", "order", "names", "new", "gone"]
 
 
 class Difference(NamedTuple):
@@ -80,11 +80,9 @@ def _of_bodies(old: Module, new: Module, context: int, ignore: frozenset[str]) -
     for function, group in groupby(changes, lambda change: change.function):
         own = list(group)
         found = _difference(function, None, own, *instrs)
-        yield (
-            found._replace(kind="new")
-            if own[0] == ("+", function, None, f"name: {function}", None)
-            else found
-        )
+        if own[0][1:] == (function, None, f"name: {function}", None):
+            found = found._replace(kind="new" if own[0].sign == "+" else "gone")
+        yield found
 
 
 def _difference(

@@ -21,8 +21,10 @@ KINDS: dict[Kind, str] = {
     "order": "changed only in order",
     "names": "changed only in names",
     "new": "got a new prefix, or are new",
+    "gone": "are gone, and had no directives",
 }
-_WORD = re.compile(r"\[\[.*?\]\]+|%[\w.-]+|[\w$-]+|\S")
+# A variable, a regex and a vector type are one word each, and a directive's kind is apart from its prefix.
+_WORD = re.compile(r"\[\[.*?\]\]+|\{\{.*?\}\}+|<[\w ]+>|%[\w.-]+|(?:[\w$-](?<!-(?=[A-Z])))+|-[A-Z]+|\S")
 _RECURS = 3  # times
 _MOST_LISTED = 20
 _MOST_OPCODES = 6
@@ -66,18 +68,30 @@ class Summary:
         files = {file for file, _ in gravest}
         yield f"{counted(counts.total(), 'function')} changed in {counted(len(files), 'file')}:"
         yield from (f"{counts[kind]:>7}  {words}" for kind, words in KINDS.items() if counts[kind])
-        lost = [
-            f"         {title(file, each)}" for file, each in self.differences if each.kind == "unasserted"
-        ]
-        yield from _section("No longer asserted", lost)
+        yield from _section("No longer asserted", list(self._unasserted()))
         yield from self._opcode_lines()
         recurring = sorted(self._recurring, key=lambda edit: (-len(self._examples[edit]), edit))
         yield from ("", "Changes that recur, and are not shown again:") if recurring else ()
         for edit in recurring:
-            [(old, new, opcode), *_] = examples = self._examples[edit]
+            examples = self._examples[edit]
+            old, new, opcode = min(
+                examples, key=lambda each: len(_edits(each[0].text, each[1].text, each[2]))
+            )
             place = f" in {opcode}" * bool(opcode and all(each[2] == opcode for each in examples))
             yield f"{len(examples):>7}  {edit}{place}"
             yield from (f"         {each.sign} {each.text.strip()}" for each in (old, new))
+
+    def _unasserted(self) -> Iterator[str]:
+        """The update script merges prefixes whose output has become the same, so say what came instead."""
+        come = defaultdict[tuple[str, str | None], list[str]](list)
+        for file, each in self.differences:
+            come[file, each.function] += [each.prefix] if each.kind == "new" and each.prefix else []
+        gone = {(file, each.function) for file, each in self.differences if each.kind == "gone"}
+        for file, each in self.differences:
+            if each.kind == "unasserted":
+                instead = ", ".join(come[file, each.function])
+                why = "it is gone" if (file, each.function) in gone else instead and f"it gained {instead}"
+                yield f"         {title(file, each)}" + f" ({why})" * bool(why)
 
     def _opcode_lines(self) -> Iterator[str]:
         rows, gained, lost = [], Counter[str](), Counter[str]()

@@ -54,6 +54,7 @@ class Conventions(NamedTuple):
     frame_bases: tuple[
         str, ...
     ] = ()  # other registers by which slots are reached, and that are never spilled
+    unwound: tuple[str, ...] = ()  # registers that the unwinder sets, though calls preserve them
     opaque_passes: tuple[str, ...] = ()  # which pass values on in ways that no operand shows
     # What llc's verifier lets pass
     usual_layout_triples: str = ""  # a regex for the triples that have the data layout of the tables
@@ -241,7 +242,9 @@ CONVENTIONS = {
     "M68k": Conventions("m68k", "m68k", registers_may_be_labels=True, return_address_bytes=4),
     "MSP430": Conventions("msp430", "msp430", jumps=_always("JMP {}"), return_address_bytes=2),
     "R600": Conventions("r600", "r600", opaque_passes=("packets", "r600cf"), reads_signatures=True),
-    "Sparc": Conventions("sparc.*", "sparc", code_shows_triple=False, zero_registers=("g0",)),
+    "Sparc": Conventions(
+        "sparc.*", "sparc", code_shows_triple=False, zero_registers=("g0",), unwound=("i0", "i1")
+    ),
     "SystemZ": Conventions(
         "s390x|systemz", "systemz", jumps=_always("J {}"), analysed_branches="J|BRC", frame_pointers=("r11d",)
     ),

@@ -20,6 +20,10 @@ _REASONING = re.compile("peephole|combine|fold(?!er)")
 _KINSHIP = 3  # computations between a value and one that a pass may know to be equal
 
 
+def only_moves(pass_name: str | None) -> bool:
+    return common_name(pass_name or "") in map(common_name, _MOVING.split())
+
+
 class Read(NamedTuple):
     """One side of a witness."""
 
@@ -45,7 +49,7 @@ class Evidence:
     def __init__(self, old: Program, new: Program, world: World, pass_name: str | None) -> None:
         assert new.function.target
         name, conventions = common_name(pass_name or ""), new.function.target.conventions
-        self.only_moves = name in map(common_name, _MOVING.split())
+        self.only_moves = only_moves(pass_name)
         self._is_opaque = name in map(common_name, conventions.opaque_passes)
         self.reasons = bool(_REASONING.search(name))
         self._knows_kin = self.reasons or old.opcodes != new.opcodes

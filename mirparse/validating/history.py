@@ -48,12 +48,15 @@ class HistoryCheck:
 
     def of(self, step: Step) -> Validation:
         found, function = _check_values(step), step.snapshot.function
-        if function and not (function.is_excerpt or function.fails_verification or _is_being_selected(step)):
+        if function and not (
+            step.snapshot.is_cut_off or function.fails_verification or _is_being_selected(step)
+        ):
             errors = verify(function)
             new = [each for each in errors if each.code not in self._broken]
             self._broken = {each.code for each in errors}
             found.diagnostics.extend(
-                replace(each, message=f"after {step.label}, {each.message}") for each in new
+                replace(each, message=f"after {step.label}, {each.message}") if step.pass_name else each
+                for each in new
             )
         labelled = (
             replace(each, function=step.snapshot.name, pass_name=step.pass_name) for each in found.diagnostics

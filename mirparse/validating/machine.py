@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 
+from mirparse.analysis.branches import is_pad
 from mirparse.analysis.dataflow import Key
 from mirparse.core import MachineInstr
 from mirparse.validating.memory import Extent
@@ -93,9 +94,18 @@ class Machine:
         moves = [(self.read(value), place, phi) for value, place, phi in block.phis.get(source.number, ())]
         for read, place, phi in moves:
             self.write(place, read.content, phi, (read,))
-        for place in block.unwound:
-            if (held := self.held.get(place.key)) and held.instr and held.instr.is_call:
-                self.write(place, self.world.unwound(place), None)
+        if is_pad(block.source) and block.source is not source.source:
+            self._unwind(block)
+
+    def _unwind(self, pad: Block) -> None:
+        """A pad gets values in some of the registers that the call left. Its live-ins tell which."""
+        left = {key for key, each in self.held.items() if each.instr and each.instr.is_call}
+        if not self.program.function.tracks_reg_liveness:
+            self.held.update(dict.fromkeys(left, _ANYTHING))
+        target = self.world.target
+        always = map(layouts_of(target).physical.__getitem__, target.conventions.unwound)
+        for place in (*(each for each in pad.unwound if each.key in left), *always):
+            self.write(place, self.world.unwound(place), None)
 
     def run(self, block: Block) -> None:
         read, write = self.read, self.write

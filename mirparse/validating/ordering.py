@@ -56,9 +56,12 @@ def _has_other_accesses(old: Program, new: Program) -> bool:
     lost = old.opcodes - new.opcodes
     instrs = [instr for block in new.blocks for instr in block.instrs if instr.opcode in made]
     has_more_unannounced = _unannounced(new) > _unannounced(old)
-    return has_more_unannounced or (
-        bool(lost) and any(each.may_load is not False or each.may_store or each.is_call for each in instrs)
-    )
+    return has_more_unannounced or (bool(lost) and any(map(_may_access, instrs)))
+
+
+def _may_access(instr: MachineInstr) -> bool:
+    kinds = {"load", "store", "call", "side_effects"}
+    return not instr.description or not kinds.isdisjoint(instr.description.properties)
 
 
 def _unannounced(program: Program) -> int:

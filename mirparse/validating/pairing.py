@@ -34,7 +34,11 @@ class Pairing:
                 return None
             news = news if straight > crossed else news[::-1]
         pairs = list(zip(olds, news, strict=True))
-        if reads_the_same or old.number == new.number in self._shared:  # so it is the same decision
+        # A block that was split keeps its number, but its branch moves to the new last part.
+        is_in_place = old.number == new.number in self._shared and any(
+            each.number in self._shared for each in news
+        )
+        if reads_the_same or is_in_place:  # so it is the same decision
             return pairs if len(pairs) == 2 or all(self._lead_alike(*pair) for pair in pairs) else None
         tell_apart = len({each.outline for each in olds}) != 1  # at an end there are no ways
         return pairs if tell_apart and all(way.outline == other.outline for way, other in pairs) else None

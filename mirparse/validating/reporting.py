@@ -29,7 +29,7 @@ def of_misread(misread: Misread, after: str, function: str) -> Diagnostic:
 def of_disorder(disorder: Disorder, after: str, function: str) -> Diagnostic:
     kind, access, instr, other = disorder
     message = f"{after}the {access} is {kind} in {demangled(function)}"
-    words = "it came after this before" if kind == "reordered" else "this does it too"
+    words = "before the pass, this access came first" if kind == "reordered" else "this does it too"
     return Diagnostic(
         "miscompile", message, instr.span(), notes=(Note(words, other.span()),) if other else ()
     )

@@ -175,7 +175,9 @@ def _is_unfit_for_phi(operand: RegisterOperand) -> bool:
 
 def _check_several_pads(context: Context, block: MachineBasicBlock) -> None:
     header = context.ir.header(context.function.name)
-    if (_ONE_PAD_EACH.search(header) or "personality" not in header) and not context.settings.mention("sjlj"):
+    if context.function.is_dump or context.settings.mention("sjlj"):  # a dump does not show the personality
+        return
+    if _ONE_PAD_EACH.search(header) or "personality" not in header:
         message = "only with funclets can a block go to several landing pads"
         context.report("bad-control-flow", block, "label", message)
 

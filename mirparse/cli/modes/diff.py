@@ -25,6 +25,8 @@ def prepare(options: Options) -> None:
 
 def run(job: Job, path: str) -> Outcome:
     options, is_of_git = job.options, versions.is_revision(path, job.options.diff)
+    if os.path.isdir(options.diff) and not (is_of_git or os.path.lexists(path)):
+        raise FileError("there is no such folder or git revision")
     if is_of_git or os.path.isdir(path) or os.path.isdir(options.diff):
         _require_logs(job, 0)
         return review.review_all(

@@ -35,6 +35,7 @@ def _output(log: LogInput) -> Iterator[str]:
     if not is_found:
         raise FileError(
             f"no dump has the register {home}"
+            + f"; a physical one is ${home.name}" * (type(home.name) is str)
             if isinstance(home, VirtualRegister)
             else f"no virtual register ends in {home}, as far as the dumps show"
         )
