@@ -6,10 +6,9 @@ from collections.abc import Iterable
 from mirparse import lit, views
 from mirparse.alignment import line_edits
 from mirparse.cli.arguments import Options, UsageError
-from mirparse.cli.inputs import open_input
+from mirparse.cli.inputs import text_or_log
 from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, as_diagnostic, failure_message, name_of
 from mirparse.cli.log_input import LogInput
-from mirparse.core import Module
 from mirparse.diagnostics import Diagnostic, Source
 from mirparse.targets.llvm import BuildError
 from mirparse.views.patch import unified_diff
@@ -38,8 +37,8 @@ def prepare_llc(options: Options) -> None:
         raise UsageError(f"{error}; name it with --llc") from None
 
 
-def module_to_edit(job: Job, path: str) -> Module:
-    given = open_input(job, path)
+def text_to_edit(job: Job, path: str) -> str:
+    given = text_or_log(job, path)
     if isinstance(given, LogInput):
         raise FileError(
             "this is a debug log, which is never rewritten; '--pass NAME --canonical' makes a .mir file"

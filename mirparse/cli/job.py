@@ -7,13 +7,14 @@ import sys
 import traceback
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
-from typing import BinaryIO, Literal, NamedTuple, TypeVar
+from contextlib import closing, suppress
+from typing import Any, BinaryIO, Literal, NamedTuple, TypeVar
 
 from mirparse.cli import workers
 from mirparse.cli.arguments import Options
 from mirparse.cli.progress import with_progress
 from mirparse.cli.terminal import Terminal
+from mirparse.container.shares import Cut, Share
 from mirparse.core import MachineFunction, Module, parse_partial
 from mirparse.demangling import is_named, spellings
 from mirparse.diagnostics import NO_SOURCE, Diagnostic, MirError, Source, Span, counted
@@ -46,14 +47,40 @@ class Job(NamedTuple):
             except Exception as error:
                 return _explained(error)
 
-        count = min(self.workers, 1 + size // _BYTES_FOR_A_WORKER) if self.alone else 1
-        with closing(workers.shared(items, attempt, count, lambda _: DIED)) as results:
+        with closing(workers.shared(items, attempt, self._workers_for(size), lambda _: DIED)) as results:
             for result in (
                 with_progress(results, len(items), lambda _: sys.stdout.isatty()) if self.alone else results
             ):
                 if isinstance(result, Exception):
                     raise result
                 yield result
+
+    def in_shares(
+        self,
+        text: str,
+        work: Callable[[Share], R],
+        may_cut: bool = True,
+        has_messages: Callable[[R], object] = lambda _: False,
+    ) -> list[R]:
+        """The work on a `.mir` file, whose functions are shared out if it is large and alone.
+
+        Faults are ordered and limited by file, so where several shares have any, it is done as one.
+        """
+        cut = Cut(text, self._workers_for(len(text)) if may_cut and not self.options.functions else 1)
+
+        def sendable(run: range) -> Any:
+            result = work(cut.share(run))
+            return list(result) if isinstance(result, Iterator) else result
+
+        if cut.runs[1:]:
+            with suppress(MirError, FileError):
+                results = list(self.shared(cut.runs, sendable, len(text)))
+                if sum(bool(has_messages(each)) for each in results) <= 1:
+                    return results
+        return [work(Share(text))]
+
+    def _workers_for(self, size: int) -> int:
+        return min(self.workers, 1 + size // _BYTES_FOR_A_WORKER) if self.alone else 1
 
     @property
     def workers(self) -> int:

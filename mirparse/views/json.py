@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
+from itertools import chain, takewhile
 from typing import Any
 
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr, Module, RegisterInfo
@@ -23,7 +24,15 @@ Members = dict[str, object]
 def to_json(module: Module) -> str:
     """The whole model, on one line. LookupError if a part of the file could not be read."""
     module.require_whole()
-    return "".join(json_pieces(module, module.functions, module.filename, {}))
+    return "".join(joined([json_pieces(module, module.functions, module.filename, {})]))
+
+
+def joined(shares: list[Iterable[str]]) -> Iterator[str]:
+    """The object, from the pieces of each share of a file. Each lists its comments after an empty piece."""
+    rests = list(map(iter, shares))
+    for rest in rests:
+        yield from takewhile(bool, rest)
+    yield f'],"comments":{_array(chain.from_iterable(rests))}}}\n'
 
 
 def json_pieces(
@@ -31,13 +40,16 @@ def json_pieces(
     functions: Iterable[MachineFunction],
     filename: str | None,
     snapshots: Mapping[MachineFunction, Snapshot],
+    is_first: bool = True,
 ) -> Iterator[str]:
-    head = {"schema": SCHEMA_VERSION, "file": filename, "triple": module.triple, "ir": module.ir}
+    """For `joined`. Only a file's first share tells of what stands above the functions."""
+    head: Members = {"schema": SCHEMA_VERSION, "file": filename, "triple": module.triple, "ir": module.ir}
     parts = [
         {"triple": part.triple, "ir": part.ir, "functions": [each.name for each in part.functions]}
         for part in module.parts
     ]
-    yield _dumps(head | ({} if module.parts == [module] else {"parts": parts}))[:-1] + ',"functions":['
+    head |= {} if module.parts == [module] else {"parts": parts}
+    yield _dumps(head)[:-1] + ',"functions":[' if is_first else ","
     for position, function in enumerate(functions):
         encoded = _function(function)
         if snapshot := snapshots.get(function):
@@ -48,7 +60,8 @@ def json_pieces(
             }
             encoded = _extended(encoded, "snapshot", _dumps(facts))
         yield "," * bool(position) + encoded
-    yield f'],"comments":{_array(_comments(module))}}}\n'
+    yield ""
+    yield from _comments(module, [module] if is_first else module.functions)
 
 
 def _extended(encoded: str, key: str, member: str) -> str:
@@ -60,9 +73,9 @@ def _array(items: Iterable[str]) -> str:
     return f"[{','.join(items)}]"
 
 
-def _comments(module: Module) -> Iterator[str]:
+def _comments(module: Module, nodes: Iterable[Module | MachineFunction]) -> Iterator[str]:
     directives = {each.comment: each for each in module.directives()}
-    for comment in module.comments():
+    for comment in (each for node in nodes for each in node.comments()):
         source, start, _ = comment.span()
         line = None if source is NO_SOURCE else source.line_number(start)
         encoded = _dumps({"text": comment.text, "line": line, "own_line": comment.has_own_line})

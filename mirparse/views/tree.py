@@ -28,9 +28,9 @@ _MOST_RANGES = 4
 _FRAME_KEYS = {"fixedStack": "%fixed-stack.", "stack": "%stack."}
 
 
-def module_heading(module: Module) -> Branch:
+def module_heading(module: Module, other_functions: int = 0) -> Branch:
     facts = [
-        counted(len(module.functions) + len(module.skipped_functions), "function"),
+        counted(len(module.functions) + len(module.skipped_functions) + other_functions, "function"),
         "no IR module" if module.ir is None else "with an IR module",
     ]
     if module.triple:

@@ -3,7 +3,7 @@
 import subprocess
 
 from mirparse.cli.arguments import Options, UsageError
-from mirparse.cli.inputs import open_input, view_of
+from mirparse.cli.inputs import shown
 from mirparse.cli.job import FileError, Job, Outcome
 from mirparse.views.cfg import to_dot
 
@@ -19,10 +19,9 @@ def prepare(options: Options) -> None:
 
 
 def run(job: Job, path: str) -> Outcome:
-    view = view_of(job, open_input(job, path, only_chosen=True))
-    if job.options.functions and not view.functions and not view.log:
-        return Outcome(path, "skipped")
-    return view.outcome(path, [to_dot(view.functions, compact=job.options.compact)])
+    return shown(
+        job, path, lambda view: [to_dot(view.functions, compact=job.options.compact)], lambda _: False
+    )
 
 
 def encode(job: Job, dot: bytes) -> bytes:

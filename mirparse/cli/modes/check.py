@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
 
 from mirparse.checks.examining import Examination, examine, known_codes
 from mirparse.checks.fixing import fix_examined, with_edits
@@ -21,6 +22,7 @@ from mirparse.cli.job import (
 )
 from mirparse.cli.modes.passes import page_of
 from mirparse.cli.stages import check_stages, summary_of_stages
+from mirparse.container.shares import Share
 from mirparse.diagnostics import Diagnostic, MirError
 from mirparse.run_lines import is_meant_to_fail
 from mirparse.views.json import diagnostics_json
@@ -46,7 +48,7 @@ def prepare(options: Options) -> None:
 
 
 def run(job: Job, path: str) -> Outcome:
-    options, text = job.options, text_or_log(job, path)
+    options, text = job.options, text_or_log(job, path, pass_needs_log=False)
     if options.writes_page:
         if isinstance(text, str) or options.fix or options.diff:
             raise FileError(
@@ -62,7 +64,18 @@ def run(job: Job, path: str) -> Outcome:
     is_excused = (is_in_folder or bool(options.llc)) and is_meant_to_fail(text)
     if is_excused and not options.reads_tests:
         return Outcome(path, "skipped", counts=(("meant to fail", 1),))
-    examination = examine(text, name_of(path), options.llvm, options.triple, options.codes, bool(options.llc))
+    work = partial(_of_share, job, path, is_in_folder, is_excused)
+    outcomes = job.in_shares(text, work, not (options.reads_tests or options.json), _says_anything)
+    return max(outcomes, key=_says_anything)
+
+
+def _says_anything(outcome: Outcome) -> bool:
+    return bool(outcome.messages or outcome.output)
+
+
+def _of_share(job: Job, path: str, is_in_folder: bool, is_excused: bool, share: Share) -> Outcome:
+    options, name = job.options, name_of(path)
+    examination = examine(share.text, name, options.llvm, options.triple, options.codes, bool(options.llc))
     is_ir = examination.module.is_ir_test and options.reads_tests and bool(examination.module.run_lines)
     is_targetless = is_in_folder and any(
         each.code == "no-target" for each in examination.report.diagnostics()

@@ -1,9 +1,10 @@
 """--dump."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from mirparse import logs
-from mirparse.cli.inputs import View, open_input, view_of
+from mirparse.cli.inputs import View, shown
 from mirparse.cli.job import Job, Outcome, name_of
 from mirparse.cli.tree import tree_lines
 from mirparse.views import page
@@ -12,19 +13,19 @@ from mirparse.views.tree import FunctionTree, module_heading
 
 
 def run(job: Job, path: str) -> Outcome:
-    view = view_of(job, open_input(job, path, only_chosen=True))
-    if job.options.functions and not view.functions and not view.log:
-        return Outcome(path, "skipped")
-    if job.options.writes_page:
-        shown = page.dump_page(name_of(path), view.module, view.functions, view.snapshots)
-        reports = view.log.messages.values() if view.log else ()
-        return view.outcome(path, [page.to_html(shown, reports=reports)])
-    return view.outcome(path, _lines(job, path, view))
+    is_page = job.options.writes_page
+    return shown(job, path, partial(_page if is_page else _lines, job, path), may_cut=lambda _: not is_page)
+
+
+def _page(job: Job, path: str, view: View) -> list[str]:
+    made = page.dump_page(name_of(path), view.module, view.functions, view.snapshots)
+    return [page.to_html(made, reports=view.log.messages.values() if view.log else ())]
 
 
 def _lines(job: Job, path: str, view: View) -> Iterator[str]:
-    heading = module_heading(view.module)
-    yield from tree_lines(job.out, heading._replace(text=name_of(path)))
+    if not view.share.start:
+        heading = module_heading(view.module, view.share.other_functions)
+        yield from tree_lines(job.out, heading._replace(text=name_of(path)))
     for function in view.functions:
         root = FunctionTree(function).root()
         if snapshot := view.snapshots.get(function):

@@ -4,13 +4,17 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import mirparse
 from mirparse.cli import edits
 from mirparse.cli.arguments import Options
+from mirparse.cli.inputs import has_run_lines
 from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, name_of
 from mirparse.cli.script import load_script, run_script
-from mirparse.core import Module, checked_text
+from mirparse.container.shares import Share
+from mirparse.core import checked_text
 from mirparse.diagnostics import Diagnostic, MirError
 from mirparse.patterns.reading import read_rule, require_build
 from mirparse.patterns.renaming import read_renaming, rename, renumber
@@ -31,18 +35,29 @@ def prepare(options: Options) -> None:
         load_script(options.script, options.apply)
 
 
+class _Edited(NamedTuple):
+    text: str
+    warnings: list[Diagnostic]
+    matched: set[str]
+    is_ir_test: bool
+
+
 def run(job: Job, path: str) -> Outcome:
-    options, module, matched = job.options, edits.module_to_edit(job, path), set[str]()
-    original, (text, warnings) = module.original_text or "", _edited(job, path, module, matched)
-    edit = edits.settled(job, path, original, text, warnings, module.is_ir_test)
-    if options.llvm and text != original and edit.result in (None, "not run") and not module.is_ir_test:
+    options, original = job.options, edits.text_to_edit(job, path)
+    may_cut = not (options.apply or has_run_lines(original))  # a script is given the whole module
+    shares = job.in_shares(original, partial(_edited, job, path), may_cut, lambda each: each.warnings)
+    text, is_ir_test = "".join(each.text for each in shares), shares[0].is_ir_test
+    warnings = [warning for each in shares for warning in each.warnings]
+    edit = edits.settled(job, path, original, text, warnings, is_ir_test)
+    if options.llvm and text != original and edit.result in (None, "not run") and not is_ir_test:
         edit.diagnostics.extend(_new_errors(job, name_of(path), original, edit.text))
     outcome = edits.delivered(job, path, original, edit)
-    return outcome._replace(counts=(*outcome.counts, *((_MATCHED + each, 1) for each in matched)))
+    matched = ((_MATCHED + name, 1) for each in shares for name in each.matched)
+    return outcome._replace(counts=(*outcome.counts, *matched))
 
 
-def _edited(job: Job, path: str, module: Module, matched: set[str]) -> tuple[str, list[Diagnostic]]:
-    options = job.options
+def _edited(job: Job, path: str, share: Share) -> _Edited:
+    options, module, matched = job.options, job.parse(path, share.text), set[str]()
     try:
         warnings = rewrite(module, *options.rules, on_match=matched.add) if options.rules else []
         warnings += rename(module, options.names, on_match=matched.add) if options.names else []
@@ -50,7 +65,7 @@ def _edited(job: Job, path: str, module: Module, matched: set[str]) -> tuple[str
             warnings += run_script(options.script, options.apply, module)
         if options.renumber:
             renumber(module)
-        return checked_text(module, name_of(path)), warnings
+        return _Edited(share.own(checked_text(module, name_of(path))), warnings, matched, module.is_ir_test)
     except MirError:
         raise
     except (ValueError, LookupError) as error:

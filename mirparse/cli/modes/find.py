@@ -1,13 +1,16 @@
 """--find."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
 from typing import Any
 
 from mirparse.cli.arguments import Options
-from mirparse.cli.inputs import open_input
+from mirparse.cli.inputs import has_run_lines, text_or_log
 from mirparse.cli.job import Job, Outcome, Summary, Tally, name_of
 from mirparse.cli.log_input import LogInput
-from mirparse.core import MachineInstr, Module, unparse
+from mirparse.container.shares import Share
+from mirparse.core import MachineInstr, unparse
 from mirparse.patterns.finding import find, find_directives
 from mirparse.patterns.reading import read_pattern, require_build
 from mirparse.views.json import instruction_json, json_line
@@ -20,22 +23,28 @@ def prepare(options: Options) -> None:
 
 
 def run(job: Job, path: str) -> Outcome:
-    given = open_input(job, path)
-    matches, doubts = (
-        (list(_in_log(job, given)), []) if isinstance(given, LogInput) else _in_module(job, given)
-    )
-    outcome = Outcome(
-        path,
-        output=list(_lines(job, name_of(path), matches)),
-        messages="".join(job.err.remark(name_of(path), "warning", each) for each in doubts),
-        counts=(("matches", len(matches)),),
-    )
-    return given.outcome(outcome) if isinstance(given, LogInput) else outcome
+    name, given = name_of(path), text_or_log(job, path)
+    if isinstance(given, LogInput):
+        return given.outcome(_outcome(job, path, list(_lines(job, name, _in_log(job, given))), []))
+    may_cut = not (job.options.directives and has_run_lines(given))
+    shares = job.in_shares(given, partial(_in_share, job, path), may_cut, has_messages=lambda each: each[1])
+    lines, doubts = (list(chain.from_iterable(each)) for each in zip(*shares, strict=True))
+    return _outcome(job, path, lines, doubts)
 
 
-def _in_module(job: Job, module: Module) -> tuple[list[Match], list[str]]:
-    """The matches, and why there may be more."""
-    options, found, doubts = job.options, list[Match](), []
+def _outcome(job: Job, path: str, lines: list[str], doubts: list[str]) -> Outcome:
+    name, count = name_of(path), len(lines)
+    if job.options.count and job.options.json:
+        lines = [json_line(file=name, count=count)]
+    elif job.options.count:
+        lines = [f"{count}\n" if job.alone else f"{job.out.paint('path', name)}:{count}\n"]
+    messages = "".join(job.err.remark(name, "warning", each) for each in doubts)
+    return Outcome(path, output=lines, messages=messages, counts=(("matches", count),))
+
+
+def _in_share(job: Job, path: str, share: Share) -> tuple[list[str], list[str]]:
+    """A line for each match, and why there may be more."""
+    options, module, found, doubts = job.options, job.parse(path, share.text), list[Match](), []
     for node in job.chosen(module) if options.functions else [module]:
         try:
             for instr, holes in find(node, options.find, holes=True):
@@ -51,7 +60,7 @@ def _in_module(job: Job, module: Module) -> tuple[list[Match], list[str]]:
         if directive.location and directive.instruction and job.is_chosen(name or ""):
             facts = {"function": name, "prefix": directive.prefix, "holes": _spelled(holes)}
             found.append((directive.location.line, directive.comment.text, directive.instruction, facts))
-    return sorted(found, key=lambda match: match[0]), doubts
+    return list(_lines(job, name_of(path), sorted(found, key=lambda match: match[0]))), doubts
 
 
 def _in_log(job: Job, log: LogInput) -> Iterator[Match]:
@@ -73,17 +82,12 @@ def _spelled(bound: object) -> object:
     return list(map(_spelled, bound)) if isinstance(bound, list | tuple) else str(bound).removeprefix("def ")
 
 
-def _lines(job: Job, name: str, matches: list[Match]) -> Iterator[str]:
+def _lines(job: Job, name: str, matches: Iterable[Match]) -> Iterator[str]:
     paint = job.out.paint
-    if job.options.json:
-        if job.options.count:
-            yield json_line(file=name, count=len(matches))
-        for line, text, instr, facts in () if job.options.count else matches:
+    for line, text, instr, facts in matches:
+        if job.options.json:
             yield instruction_json(instr, file=name, line=line, text=text, **facts)
-    elif job.options.count:
-        yield f"{len(matches)}\n" if job.alone else f"{paint('path', name)}:{len(matches)}\n"
-    else:
-        for line, text, instr, _ in matches:
+        else:
             before, opcode, after = text.replace("\t", " ").partition(instr.opcode)
             shown = paint("plain", before) + paint("match", opcode) + paint("plain", after)
             yield f"{paint('path', name)}:{paint('number', str(line))}: {shown}\n"

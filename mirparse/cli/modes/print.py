@@ -1,12 +1,16 @@
 """No mode, --canonical, --simplify and --drop-ir."""
 
+from collections.abc import Iterable
+from itertools import chain
+
 import mirparse
 from mirparse.cli import edits
 from mirparse.cli.arguments import Options, UsageError
-from mirparse.cli.inputs import open_input
+from mirparse.cli.inputs import has_run_lines, text_or_log
 from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, is_same_file, name_of
 from mirparse.cli.log_input import LogInput
-from mirparse.core import checked_text, pieces, unparse
+from mirparse.container.shares import Share
+from mirparse.core import Module, checked_text, pieces, unparse
 
 failure = edits.failure
 
@@ -22,30 +26,44 @@ def replaces_input(options: Options) -> bool:
 
 
 def run(job: Job, path: str) -> Outcome:
-    options, module = job.options, open_input(job, path)
-    if isinstance(module, LogInput):
-        return _print_log(job, path, module)
+    options, given = job.options, text_or_log(job, path)
+    if isinstance(given, LogInput):
+        return _print_log(job, path, given)
+    original, is_edit = given, options.in_place or options.json
+    is_judged = is_edit or options.simplify or options.drop_ir or options.update_checks
     if options.functions:
-        if not (chosen := job.chosen(module)):
+        if not (chosen := job.chosen(module := job.parse(path, given))):
             return Outcome(path, "skipped")
         mirparse.extract(module, [function.name for function in chosen])
-    is_trimmed, is_edit = options.simplify or options.drop_ir, options.in_place or options.json
-    if not (is_trimmed or is_edit or options.update_checks):
-        return Outcome(path, output=pieces(module, options.canonical))
-    # Some functions alone are a new test, which need not pass where the whole one did.
-    original = str(module) if options.functions else module.original_text or ""
-    if options.drop_ir:
-        mirparse.drop_ir(module, options.llc and options.llc.program, timeout=options.timeout)
-    if is_trimmed:
-        mirparse.simplify(module)
-    text = checked_text(module, name_of(path))
-    edit = edits.settled(
-        job, path, original, unparse(module, canonical=True) if options.canonical else text, [], False
-    )
+        # Some functions alone are a new test, which need not pass where the whole one did.
+        original, shares = str(module), [_printed(job, path, module, Share(given), is_judged)]
+    else:
+        shares = job.in_shares(
+            given,
+            lambda share: _printed(job, path, job.parse(path, share.text), share, is_judged),
+            may_cut=not (options.drop_ir or (is_judged and has_run_lines(given))),
+        )
+    if not is_judged:
+        return Outcome(path, output=chain.from_iterable(shares))
+    edit = edits.settled(job, path, original, "".join(chain.from_iterable(shares)), [], False)
     if is_edit:
-        return edits.delivered(job, path, module.original_text or "", edit)
+        return edits.delivered(job, path, given, edit)
     outcome = edits.delivered(job, path, edit.text, edit)
     return outcome._replace(output=[edit.text] * (edit.result != "left whole"))
+
+
+def _printed(job: Job, path: str, module: Module, share: Share, is_judged: bool) -> Iterable[str]:
+    options = job.options
+    if options.drop_ir:
+        mirparse.drop_ir(module, options.llc and options.llc.program, timeout=options.timeout)
+    if options.simplify or options.drop_ir:
+        mirparse.simplify(module)
+    text = checked_text(module, name_of(path)) if is_judged or not options.canonical else ""
+    if not options.canonical:
+        return [share.own(text)]
+    return (
+        (unparse(each, canonical=True) for each in module.functions) if share.start else pieces(module, True)
+    )
 
 
 def _print_log(job: Job, path: str, log: LogInput) -> Outcome:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from mirparse.cli.arguments import Options, UsageError
-from mirparse.cli.edits import module_to_edit
+from mirparse.cli.edits import text_to_edit
 from mirparse.cli.job import FileError, Job, Outcome, name_of, reason
 from mirparse.core import Module
 from mirparse.diagnostics import counted
@@ -46,7 +46,7 @@ def other_inputs(options: Options) -> list[str]:
 
 
 def run(job: Job, path: str) -> Outcome:
-    module = module_to_edit(job, path)
+    module = job.parse(path, text_to_edit(job, path))
     module.triple = job.options.triple or triple_in(job.options.command) or module.triple
     gc.enable()  # each candidate leaves a model behind
     _prevent_core_files()
