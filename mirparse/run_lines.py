@@ -153,6 +153,11 @@ def has_keyword(text: str) -> bool:
     return "RUN:" in text or "DEFINE:" in text or "END." in text
 
 
+def is_for_lit(comment: str) -> bool:
+    """Whether it says how to run the test, whether to, or what is to come of that."""
+    return has_keyword(comment) or any(f"{word}:" in comment for word in ("XFAIL", "REQUIRES", "UNSUPPORTED"))
+
+
 def read_run_lines(text: str) -> list[RunLine]:
     found: list[RunLine] = []
     definitions: dict[str, str] = {}

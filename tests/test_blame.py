@@ -58,13 +58,34 @@ def test_liveness_flags_are_no_grounds(tmp_path):
     assert compared(tmp_path, old, new).returncode == 0
 
 
-def test_cfi_is_neither_compared_nor_counted_without_debug(tmp_path):
+def test_what_gives_no_code_is_no_growth(tmp_path):
     old = log_of("f", ("a", *moves(1)), ("b", *moves(1)))
     cfi = "CFI_INSTRUCTION def_cfa_offset 16"
-    new = log_of("f", ("a", cfi, *moves(1)), ("b", cfi, *moves(2)))
-    assert [(row["pass"], row["new"]["instructions"]) for row in rows(tmp_path, old, new)] == [("a", 2)]
-    [row] = rows(tmp_path, old, new, "--ignore", "debug")
-    assert (row["pass"], row["new"]["instructions"]) == ("b", 1)
+    new = log_of("f", ("a", cfi, *moves(1)), ("b", cfi, *moves(2), "$ax = KILL $ax"))
+    [row] = rows(tmp_path, old, new)
+    assert (row["pass"], row["gap_from"], row["new"]["instructions"], row["new"]["emitted"]) == (
+        "a",
+        None,
+        3,
+        1,
+    )
+    assert [row["pass"] for row in rows(tmp_path, old, new, "--ignore", "debug")] == ["b"]
+
+
+@needs("clang-22")
+@pytest.mark.parametrize(
+    ("flag", "culprit"), [("-disable-lsr", "loop-reduce"), ("-global-isel", "irtranslator")]
+)
+def test_a_pass_before_the_machine_passes_is_named(flag, culprit, tmp_path):
+    ir = compiled("void f(int *p, int *q, long n) { while (n--) p[3 * n] += q[5 * n]; }", "aarch64", "-O1")
+    old, new = (from_ir(ir, "-print-after-all", *flags)[1] for flags in ((), (flag,)))
+    assert [row["pass"] for row in rows(tmp_path, old, new)] == [culprit]
+
+
+def test_two_columns_are_refused():
+    lines = log_of("f", ("a", *moves(1))).splitlines()
+    done = command("-", "--dump", input="".join(f"{each:60}{each}\n" for each in lines).encode())
+    assert done.returncode == 1 and "side by side" in done.err
 
 
 def test_lines_in_different_blocks_are_never_the_same():
@@ -96,6 +117,16 @@ def test_a_target_is_never_guessed_for_a_mir_file(target):
     done = command("-", "--canonical", input=log.encode())
     assert "--triple" in done.err if done.returncode else f"-mtriple={target[:4]}" in done.out
     assert "x86_64" not in done.out and "mips64" not in done.out
+
+
+@needs("clang-22")
+def test_llc_loads_a_gpu_function_with_calls_and_phis():
+    log = from_ir(compiled(SPILLS, "amdgcn-amd-amdhsa"), "-mcpu=gfx900", "-print-after=finalize-isel")[1]
+    made = command(
+        "-", "--canonical", "--triple", "amdgcn-amd-amdhsa", input=f"$ llc -mcpu=gfx900\n{log}".encode()
+    )
+    assert "-mcpu=gfx900" in made.out.partition("\n")[0] and "turned off" not in made.err
+    assert "PHI" in from_ir(made.stdout, "-x", "mir", "-mcpu=gfx900", "-run-pass=none")[0]
 
 
 EXCERPT = b"""bb.0.entry:

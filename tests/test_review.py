@@ -76,6 +76,26 @@ def test_a_change_that_recurs_is_shown_once(tmp_path):
     assert "      4  'nuw' is added in G_ADD" in out and out.count("nuw G_ADD") == 1
 
 
+def test_a_prefix_that_is_split_is_compared_with_its_heirs():
+    def two_runs(**checks):
+        runs = (f"# RUN: llc -O{n} %s -o - | FileCheck %s --check-prefixes=CHECK,O{n}\n" for n in (0, 2))
+        lines = (f"    ; {prefix}: {each}\n" for prefix, patterns in checks.items() for each in patterns)
+        return m.parse(f"{''.join(runs)}---\nname: f\nbody: |\n  bb.0:\n{''.join(lines)}{BODY}")
+
+    old = two_runs(CHECK=[COPY])
+    found = m.review(old, two_runs(O0=[COPY, ADD], O2=[COPY]))
+    assert [(each.former_prefix, each.prefix, each.gained) for each in found] == [
+        ("CHECK", "O0", {"G_ADD": 1})
+    ]
+    assert [each.kind for each in m.review(old, two_runs(O0=[COPY]))] == ["new", "unasserted"]
+
+
+def test_a_test_that_is_switched_off_has_changed(tmp_path):
+    save(tmp_path, old=written(f=[COPY]), new="# XFAIL: *\n" + written(f=[COPY]))
+    done = command(tmp_path / "old.mir", "--diff", tmp_path / "new.mir")
+    assert done.returncode == 1 and done.out.endswith("RUN lines\n+ 1 # XFAIL: *\n")
+
+
 def test_names_alone_are_no_difference(tmp_path):
     text = written(f=[COPY, ADD])
     save(tmp_path, old=text, new=text.replace("[[A", "[[COPY"))

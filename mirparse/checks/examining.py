@@ -79,6 +79,12 @@ def verify(function: MachineFunction) -> list[Diagnostic]:
     """What the verifier's rules say of a log's function; nothing unless its release and target are known."""
     module, inventory = function.module, Inventory()
     report = Report(frozenset(get_args(Code)) - _OF_ONE_LINE if function.is_excerpt else frozenset())
+    if module and module.llvm and function.is_excerpt and not module.target:
+        return [
+            Diagnostic(
+                "no-target", "these lines do not show their target; give it with --triple", function.span()
+            )
+        ]
     if module and module.llvm and module.target:
         inventory.enter(function)
         if function.is_excerpt:  # which someone may have typed

@@ -30,7 +30,7 @@ class _Told(NamedTuple):
 
 def blame(job: Job, path: str, old: LogInput, new: LogInput) -> Outcome:
     """Functions that could not be compared are listed, and make the status 2 unless others differ."""
-    pairs = logs.paired(old.histories(), new.histories(), job.options.ignore)
+    pairs = logs.paired(old.histories(), new.histories())
     found = list(filter(None, new.shared(pairs, partial(_told, new, path))))
     causes = Counter(each.cause for each in found).most_common()
     outcome = Outcome(path, "changed" if found else "passed")
@@ -99,7 +99,8 @@ def _row(job: Job, parting: "logs.Parting") -> str:
     if not (old and new and parting.verdict == "differs"):
         return ""
     since = job.out.paint("remark", f"  (the gap holds from {parting.gap_from})") * bool(parting.gap_from)
-    return f"{_cells(job, old, new)}  {job.out.paint('heading', parting.pipeline.label)}{since}\n"
+    cells = _cells(job, old[: len(_COLUMNS)], new[: len(_COLUMNS)])
+    return f"{cells}  {job.out.paint('heading', parting.pipeline.label)}{since}\n"
 
 
 def _details(job: Job, parting: "logs.Parting") -> Iterator[str]:

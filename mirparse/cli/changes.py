@@ -28,7 +28,9 @@ def change_lines(
 ) -> Iterator[str]:
     digits = len(str(max((change.line or 0 for change in changes), default=0)))
     for (function, block), group in groupby(changes, lambda change: (change.function, change.block)):
-        heading = _heading(function, block) if names_function else "keys" if block is None else block
+        heading = (
+            _heading(function, block) if names_function else function and "keys" if block is None else block
+        )
         yield from [f"{margin}{terminal.paint('@', f'@@ {heading} @@')}\n"] * bool(heading)
         members = list(group)
         others = counterparts(members) if terminal.colour else {}

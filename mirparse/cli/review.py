@@ -82,5 +82,8 @@ def _lines(job: Job, path: str, summary: "reviewing.Summary") -> Iterator[str]:
 
 
 def _json(file: str, difference: "reviewing.Difference") -> str:
-    facts = {name: getattr(difference, name) for name in ("function", "prefix", "kind", "gained", "lost")}
+    facts = {
+        name: getattr(difference, name)
+        for name in ("function", "prefix", "former_prefix", "kind", "gained", "lost")
+    }
     return json_line(file=file, **facts, changes=[each._asdict() for each in difference.changes])

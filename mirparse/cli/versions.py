@@ -48,28 +48,17 @@ def in_folders(old: str, new: str) -> list[Versions]:
 def in_git(revision: str, checkout: str) -> list[Versions]:
     """Of the files that git says have changed, or that it does not track yet."""
     folder, found = _folder_of(checkout), []
-    only = "." if os.path.isdir(checkout) else os.path.basename(checkout)
-    words = iter(
-        _git(
-            folder,
-            "diff",
-            "--name-status",
-            "-z",
-            "-M",
-            "--relative",
-            "--end-of-options",
-            revision,
-            "--",
-            only,
-        ).split("\0")[:-1]
-    )
+    options = "--name-status", "-z", "-M", "--relative", "--end-of-options"
+    words = iter(_git(folder, "diff", *options, revision, "--").split("\0")[:-1])
     for status in words:
         old = next(words)
         name = next(words) if status[0] in "RC" else old
         new = None if status == "D" else os.path.join(folder, name)
         found.append(Versions(name, None if status == "A" else f"{revision}:./{old}", new, folder))
-    untracked = _git(folder, "ls-files", "-z", "--others", "--exclude-standard", "--", only).split("\0")[:-1]
+    untracked = _git(folder, "ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
     found += (Versions(name, None, os.path.join(folder, name)) for name in untracked)
+    if not os.path.isdir(checkout):  # git sees a rename only if it is shown both names
+        found = [each for each in found if each.name == os.path.basename(checkout)]
     return sorted(filter(_is_of_mir, found), key=lambda each: each.name)
 
 

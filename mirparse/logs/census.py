@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mirparse.core import DUMP_START, dump_lines
 from mirparse.diagnostics import MirError
-from mirparse.logs.spill_slots import SpillSlotRange
+from mirparse.logs.spill_slots import SpillSlotRange, is_laid_out
 from mirparse.memo import Memo
 from mirparse.syntax.lines import SeveralStatements
 from mirparse.targets.conventions import LANE_SPILLS
@@ -17,6 +17,15 @@ from mirparse.values.statements import DEBUG_OPCODES
 _MARGIN = re.compile(r"\n(?=[\s\d])\s*+(?:\d++[Berd][ \t]\s*+)?")
 _NO_INSTRUCTION = re.compile(
     rf"\n(?:bb\.|[;}}#.…\[(<]|successors:|liveins:|(?:frame-\w+ )?(?:{'|'.join(DEBUG_OPCODES)})\b)"
+)
+_CODELESS = (
+    "CFI_INSTRUCTION ",
+    "= KILL ",
+    "\nKILL ",
+    "= IMPLICIT_DEF",
+    "\nEH_LABEL ",
+    "\nBUNDLE ",
+    "\nLIFETIME_",
 )
 _BLOCK = re.compile(r"\nbb\.(\d+).*(?:\n(?!bb\.).*)*")
 _FRAME_OBJECT = re.compile(r"\nfi#(\d{1,9}):( variable sized)?")
@@ -35,6 +44,10 @@ def code_of(text: str) -> str:
     """A dump without its first line, margins and empty lines. Each line follows a newline."""
     body = text[text.find("\n") :] if text.startswith(DUMP_START) else f"\n{text}"
     return _MARGIN.sub("\n", body).rstrip()
+
+
+def codeless_in(code: str) -> int:
+    return sum(map(code.count, _CODELESS))
 
 
 class _StackUse(NamedTuple):
@@ -82,6 +95,7 @@ class CensusTaker:
         self.known = known
         self.is_estimated = False  # as the log starts after the allocator
         self._guessed_start: int | None = None
+        self._used: set[int] = set()  # slots, before the frame is laid out
         self._lanes = [0, 0]  # how many the allocator's spills and reloads take
 
     def take(self, code: str, properties: list[str], blocks: set[int] | None = None) -> Census:
@@ -123,7 +137,11 @@ class CensusTaker:
                 self._guessed_start = _guess_start(uses, header, properties)
             start = self._guessed_start
             self.is_estimated |= bool(accessed)
-        return {slot for slot in accessed if start <= slot and (stop is None or slot < stop)}
+        found = {slot for slot in accessed if start <= slot and (stop is None or slot < stop)}
+        if stop is not None and is_laid_out(header):  # the prologue may fill a slot that was made before
+            return found & self._used
+        self._used |= found
+        return found
 
 
 def _guess_start(uses: list[_StackUse], header: str, properties: list[str]) -> int:

@@ -26,9 +26,10 @@ class TargetClues:
         self._guess: tuple[int, str | None, str] = 0, None, ""  # from so many lines, which are also joined
 
     def read_other(self, text: str) -> None:
-        if "triple" in text and (triples := list(filter(find_target, set(_TRIPLE.findall(text))))):
-            cpus = set(_CPU.findall(text))
-            self.stated = Stated(max(triples, key=text.rfind), cpus.pop() if len(cpus) == 1 else None)
+        triples = list(filter(find_target, set(_TRIPLE.findall(text)))) if "triple" in text else []
+        if triples or "-mcpu" in text:
+            cpus, triple = set(_CPU.findall(text)), max(triples, key=text.rfind, default=None)
+            self.stated = Stated(triple, cpus.pop() if len(cpus) == 1 else None)
 
     def read_dump(self, text: str) -> None:
         if not (self._given or self.stated.triple) and len(self._lines) < _MOST_LINES:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from mirparse.checks.examining import verify
 from mirparse.checks.fixing import fix
 from mirparse.core import (
     Constant,
@@ -66,11 +67,13 @@ def to_module(dumps: Iterable[Snapshot | MachineFunction]) -> tuple[Module, list
     if triple:
         fixed = fix(unparse(module, canonical=True), llvm=llvm or SHIPPED, triple=triple)
         lacks += dict.fromkeys(fixed.dropped)
-        module = parse(fixed.text, llvm=llvm)
+        module = parse(fixed.text, llvm=llvm or SHIPPED)
         module.triple = triple
-        lacks += _excuse_reserved_registers(module, fixed.remaining)
+        lacks += _excuse_reserved_registers(module, fixed.remaining, conventions)
+        module.llvm = llvm
     cpus = {each.cpu for each in originals}
     flags = f" -mcpu={cpus.pop()}" if len(cpus) == 1 and None not in cpus else ""
+    lacks += ["the CPU, so llc may need -mcpu"] * (not flags)
     flags += " -relocation-model=pic" * is_pic
     run = [f"RUN: llc -mtriple={triple}{flags} -run-pass=none -o - %s"] * bool(
         re.fullmatch(r"[\w.-]+", triple or "")
@@ -129,11 +132,24 @@ def _name_apart(module: Module) -> Iterator[str]:
         yield f"the names of labels, which are numbered from '{labels[0]}'"
 
 
-def _excuse_reserved_registers(module: Module, faults: list[Diagnostic]) -> Iterator[str]:
+def _excuse_reserved_registers(
+    module: Module, faults: list[Diagnostic], conventions: Conventions
+) -> Iterator[str]:
     """A register that the function's keys would reserve now seems to be read without a def."""
     lines = {each.line for each in faults if each.code == "undefined-register"}
     for function in module.functions if lines else ():
-        if any(instr.line in lines for instr in function.instructions()):
+        faulty = [instr for instr in function.instructions() if instr.line in lines]
+        read = [each.register.text for instr in faulty for each in instr.uses]
+        keys = {
+            key: name
+            for key, kind in conventions.reserving_keys
+            for name in read
+            if re.fullmatch(rf"\${kind}", name)
+        }
+        if keys:
+            function["machineFunctionInfo"] = keys
+            yield f"which registers are reserved, taken as {', '.join(keys.values())} (in {function.name})"
+        if faulty and (not keys or any(each.code == "undefined-register" for each in verify(function))):
             function.tracks_reg_liveness = False
             yield f"which registers are reserved, so 'tracksRegLiveness' is turned off (in {function.name})"
 

@@ -10,21 +10,23 @@ from mirparse.logs.timeline import History, pass_label
 class Ending(NamedTuple):
     """What a function has at the end of a log."""
 
-    instructions: int
+    emitted: int  # instructions, without those that give no code, such as CFI and KILL
     spills: int
     reloads: int
     spills_in_loops: int
     reloads_in_loops: int
+    instructions: int
 
     @classmethod
     def of(cls, history: History) -> "Ending":
         census = history.census
         looping = history.census_in_loops() if census.spills or census.reloads else Census()
-        return cls(census.instructions, census.spills, census.reloads, looping.spills, looping.reloads)
+        traffic = census.spills, census.reloads, looping.spills, looping.reloads
+        return cls(history.emitted().instructions, *traffic, census.instructions)
 
 
 class Moment(NamedTuple):
-    """Both timelines after a pass that changed the function in either log."""
+    """What both sides would emit after a pass that changed the function in either log."""
 
     label: str
     old: Census
@@ -41,8 +43,9 @@ def moments(lineup: Lineup) -> list[Moment]:
     found, before = [], (-1, -1)
     for point in lineup.points:
         if (steps := lineup.steps_at(point)) != before:
-            censuses = (history.censuses[step] for history, step in zip(lineup.histories, steps, strict=True))
-            point_pass, changed = lineup.pass_at(point), (steps[0] != before[0], steps[1] != before[1])
+            censuses = (history.emitted(step) for history, step in zip(lineup.histories, steps, strict=True))
+            point_pass = next(filter(None, lineup.unseen_at(point)), lineup.pass_at(point))
+            changed = steps[0] != before[0], steps[1] != before[1]
             found.append(
                 Moment(pass_label(point_pass.name, point_pass.run), next(censuses), next(censuses), changed)
             )

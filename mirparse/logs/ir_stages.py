@@ -31,20 +31,17 @@ class _Function:
         self._lines: set[int] = set()
 
     def add_whole(self, point: PassRun, text: str) -> None:
-        lines = set(map(hash, text.split("\n")))
-        self._add(point, _shape(text) if lines != self._lines else self._whole)
-        self._lines, self._whole = lines, self.stages[-1].shape
-
-    def add_loop(self, point: PassRun, text: str) -> None:
-        """A loop's pass dumps only its loop."""
-        lines = {hash(line) for line in text.split("\n") if line.startswith("  ")}
-        last = self.stages[-1].shape
-        self._add(point, last if lines <= self._lines else hash((last, _shape(text))))
-        self._lines |= lines
-
-    def _add(self, point: PassRun, shape: int) -> None:
+        lines = _lines(text)
+        self._lines, self._whole = lines, _shape(text) if lines != self._lines else self._whole
         earlier = sum(each.point[:-1] == point[:-1] for each in self.stages)
-        self.stages.append(IRStage(point._replace(run=earlier + 1), shape))
+        self.stages.append(IRStage(point._replace(run=earlier + 1), self._whole))
+
+    def add_part(self, point: PassRun, text: str) -> None:
+        """A pass on a loop or a region dumps only that."""
+        lines = _lines(text)
+        last = self.stages[-1].shape
+        self.stages.append(IRStage(point, last if lines <= self._lines else hash((last, _shape(text)))))
+        self._lines |= lines
 
 
 def ir_stages(output: Iterable[str]) -> dict[str, list[IRStage]]:
@@ -56,9 +53,18 @@ def ir_stages(output: Iterable[str]) -> dict[str, list[IRStage]]:
             point = named_pass("After", words)
             for definition in _DEFINITION.finditer(text):
                 (latest := functions[unquote(definition[1])]).add_whole(point, definition[0])
-            if latest and "\n; Loop:" in text:
-                latest.add_loop(point, text)
+            if latest and "\n  " in text and "\ndefine " not in text:
+                latest.add_part(point, text)
     return {name: function.stages for name, function in functions.items()}
+
+
+def _lines(text: str) -> set[int]:
+    """Of the instructions. A part numbers its metadata apart from the whole."""
+    return {
+        hash(line.partition(", !")[0].partition(" #")[0])
+        for line in text.split("\n")
+        if line.startswith("  ")
+    }
 
 
 def _shape(text: str) -> int:

@@ -37,6 +37,10 @@ class Lineup:
     def pass_at(self, point: Point) -> PassRun:
         return self.passes[0][point.old] if point.only_in == "old" else self.passes[1][point.new]
 
+    def unseen_at(self, point: Point) -> list[PassRun | None]:
+        """In each log, the pass with no dump of its own whose work shows there."""
+        return [each.pipeline.unseen.get(n) for each, n in zip(self.histories, point[:2], strict=True)]
+
     def steps_at(self, point: Point) -> tuple[int, int]:
         return self.histories[0].index_at(point.old), self.histories[1].index_at(point.new)
 

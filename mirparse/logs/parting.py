@@ -83,13 +83,11 @@ def partings(
 ) -> Iterator[Parting]:
     """One for each function that is not the same at the end, or that could not be compared. Worst first."""
     ignore = list(ignore)
-    return filter(None, (parting_of(each, ignore) for each in paired(histories(old), histories(new), ignore)))
+    return filter(None, (parting_of(each, ignore) for each in paired(histories(old), histories(new))))
 
 
-def paired(old: list[History], new: list[History], ignore: Iterable[str] = ()) -> list[Pair]:
+def paired(old: list[History], new: list[History]) -> list[Pair]:
     """Each function in both logs, the one that got worst first."""
-    if "debug" in ignore:
-        old, new = ([each.without_cfi() for each in log] for log in (old, new))
     olds, news = (
         {(each.name, each.pipeline.compilation, each.pipeline.is_excerpt): each for each in log}
         for log in (old, new)
@@ -99,7 +97,9 @@ def paired(old: list[History], new: list[History], ignore: Iterable[str] = ()) -
     pairs = [(olds.get(key), news.get(key)) for key in news | olds]
     return sorted(
         pairs,
-        key=lambda pair: (0, -worsening(pair[0].census, pair[1].census)) if pair[0] and pair[1] else (1, 0),
+        key=lambda pair: (
+            (0, -worsening(pair[0].emitted(), pair[1].emitted())) if pair[0] and pair[1] else (1, 0)
+        ),
     )
 
 
@@ -138,7 +138,7 @@ class _Search:
         return side and Parting(*self._snapshots(lineup.points[-1]), [], "ends early", only_in=side)
 
     def _are_same(self, old_index: int, new_index: int) -> bool:
-        if self.old.censuses[old_index][:2] != self.new.censuses[new_index][:2]:
+        if self.old.emitted(old_index)[:2] != self.new.emitted(new_index)[:2]:
             return False
         old, new = self.old.snapshot(old_index), self.new.snapshot(new_index)
         return old.text == new.text or self._changes(old, new) == []
@@ -158,7 +158,7 @@ class _Search:
         if changes is None:
             return Parting(old, new, [], "not compared")
         found, maker = Parting(old, new, changes, is_certain=point.is_certain), lineup.pass_at(point)
-        unseen = [each.pipeline.unseen.get(each.position) for each in (old, new)]
+        unseen = lineup.unseen_at(point)
         if made := unseen[0] or unseen[1]:
             return found._replace(pass_name=made.name, only_in=None if all(unseen) else SIDES[not unseen[0]])
         if maker.when == "before":  # which passes ran since the dump before is unknown
@@ -171,7 +171,12 @@ class _Search:
             earlier = reversed(lineup.passes[1][: point.new])
             maker = next((each for each in earlier if is_allocator(each.name)), maker)
         found = found._replace(pass_name=maker.name, run=maker.run, only_in=point.only_in)
-        if point == lineup.points[0] and starts_a_pipeline(maker):
+        firsts = [each[0] for each in lineup.passes]
+        if point == lineup.points[0] and not starts_a_pipeline(maker) and all(map(starts_a_pipeline, firsts)):
+            return found._replace(pass_name=firsts[1].name, run=1, only_in="new", is_certain=True)
+        if all(
+            map(starts_a_pipeline, lineup.passes[1][: point.new + 1])
+        ):  # a target may have several selectors
             return _with_ir(found, old.ir_stages, new.ir_stages)
         return found
 

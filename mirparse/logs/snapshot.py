@@ -137,13 +137,6 @@ class Snapshot:
             pipeline.stated.cpu or log.clues.stated.cpu,
         )
 
-        if source.text.partition("\n")[0].count(DUMP_START) > 1:
-            return Diagnostic(
-                "syntax",
-                "these are two dumps side by side; save each column as a log of its own",
-                self.span(),
-            )
-
         def triple_for(opcodes: set[str]) -> str | None:
             return log.clues.triple_for(pipeline.stated, source.text, opcodes)[0]
 

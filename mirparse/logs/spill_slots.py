@@ -31,11 +31,11 @@ class SpillSlotRange:
         objects = int(last[1]) + 1 if last else 0
         if not self._is_allocating:
             self.start = objects
-        elif "NoVRegs" in properties and not _is_laid_out(header):
+        elif "NoVRegs" in properties and not is_laid_out(header):
             self.stop = objects
 
 
-def _is_laid_out(header: str) -> bool:
+def is_laid_out(header: str) -> bool:
     """Until then, every object is printed at one and the same place."""
     offsets = set(_OFFSET.findall(header))
     return len(offsets) > 1 or any(each.startswith("-") for each in offsets)

@@ -203,6 +203,13 @@ def _cut_at_dumps(chunks: Iterable[str], filename: str) -> Iterator[_Section]:
             if (end := _end_of_dump(buffer, start, is_last=chunk is None)) is None:
                 break
             first = line + buffer.count("\n", done, start)
+            if (
+                buffer.startswith(DUMP_START, end)
+                and buffer[end - 1] in " \t"
+                and buffer.find("\n", start, end) < 0
+            ):
+                message = "these are two dumps side by side; save each column as a log of its own"
+                raise invalid(message, 0).within(Source(buffer[start:end], filename, first - 1))
             yield _Section(buffer[done:start], line, buffer[start:end], first)
             line, done = first + buffer.count("\n", start, end), end
         if start < 0 and len(buffer) - done > _MOST_BETWEEN:

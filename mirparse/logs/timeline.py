@@ -2,12 +2,11 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from copy import copy
 from typing import NamedTuple
 
 from mirparse.analysis.loops import loops
 from mirparse.comparing import Change, diff
-from mirparse.logs.census import Census, CensusTaker, code_of
+from mirparse.logs.census import Census, CensusTaker, code_of, codeless_in
 from mirparse.logs.pipeline import BEFORE, WHOLE_PIPELINE, PassRun, Pipeline, starts_a_pipeline
 from mirparse.logs.snapshot import Snapshot
 
@@ -78,7 +77,7 @@ class History:
         self.pipeline = pipeline
         self.censuses: list[Census] = []  # one for each step
         self._snapshots: list[Snapshot] = []  # likewise; none is ever parsed, so that no model is kept
-        self._cfi_counts: list[int] = []  # likewise
+        self._codeless: list[int] = []  # likewise
         self._taker = CensusTaker(pipeline.spill_slots)
         self._code = 0  # the hash of the last step's
 
@@ -108,11 +107,11 @@ class History:
         blocks = {block.number for loop in found for block in loop.blocks}
         return self._taker.take(code_of(snapshot.text), snapshot.properties, blocks)
 
-    def without_cfi(self) -> "History":
-        """The same, with counts that leave out CFI as they do debug instructions."""
-        other, counts = copy(self), zip(self.censuses, self._cfi_counts, strict=True)
-        other.censuses = [each._replace(instructions=each.instructions - cfi) for each, cfi in counts]
-        return other
+    def emitted(self, index: int | None = None) -> Census:
+        """A step's census, or else `census`, without the instructions that give no code."""
+        index = self._last_whole if index is None else index
+        census = self.censuses[index]
+        return census._replace(instructions=census.instructions - self._codeless[index])
 
     @property
     def growth(self) -> int:
@@ -153,7 +152,7 @@ class History:
             return False
         self._code = hash(code)
         self.censuses.append(self._taker.take(code, snapshot.properties))
-        self._cfi_counts.append(code.count("CFI_INSTRUCTION "))
+        self._codeless.append(codeless_in(code))
         self._snapshots.append(snapshot.spooled())
         return True
 

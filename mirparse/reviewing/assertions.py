@@ -17,9 +17,12 @@ from mirparse.values.statements import Label
 _BLANK_LINES = ("{{ $}}", "{{$}}", "{{^$}}")  # which the update script writes between blocks
 
 
-def by_function_and_prefix(module: Module) -> dict[tuple[str, str], list[Directive]]:
+Key = tuple[str, str]  # a function's name and a prefix
+
+
+def by_function_and_prefix(module: Module) -> dict[Key, list[Directive]]:
     """Directives that are in no function go by the LABEL above them, or else by ''."""
-    groups, labels = defaultdict[tuple[str, str], list[Directive]](list), dict[str, str]()
+    groups, labels = defaultdict[Key, list[Directive]](list), dict[str, str]()
     for directive in module.directives():
         if directive.kind == "LABEL":
             labels[directive.prefix] = directive.pattern.removeprefix("name:").strip().removesuffix(":")
@@ -29,15 +32,15 @@ def by_function_and_prefix(module: Module) -> dict[tuple[str, str], list[Directi
     return groups
 
 
-def side_of(directives: list[Directive]) -> Side:
-    rows = list(map(row_for, directives))
+def side_of(directives: list[Directive], prefix: str) -> Side:
+    rows = [row_for(each, prefix) for each in directives]
     # The script leaves out the label of a lone block, so the first starts none.
     labels = [index for index, row in enumerate(rows) if row.head == "label"][1:]
     return Side(Body(rows, [*directives], labels, {name for row in rows for name in row.names}), [])
 
 
-def row_for(directive: Directive) -> Row:
-    head = f"{directive.prefix}{directive.kind and '-'}{directive.kind}"
+def row_for(directive: Directive, prefix: str = "") -> Row:
+    head = f"{prefix or directive.prefix}{directive.kind and '-'}{directive.kind}"
     instr = directive.instruction
     return _row(
         head, squeezed(directive.pattern).rstrip(), directive.is_literal, instr.opcode if instr else ""

@@ -1,31 +1,33 @@
 """Compares two versions of a test, function by function and prefix by prefix."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, groupby
 from typing import Literal, NamedTuple
 
 from mirparse import alignment
 from mirparse.comparing import Change, diff
 from mirparse.comparing.changes import changes_between
-from mirparse.core import Directive, MachineInstr, Module
+from mirparse.core import Comment, Directive, MachineInstr, Module
 from mirparse.memo import collector_paused
-from mirparse.reviewing.assertions import by_function_and_prefix, side_of
+from mirparse.reviewing.assertions import Key, by_function_and_prefix, side_of
+from mirparse.run_lines import is_for_lit
 
 # The gravest first.
-Kind = Literal["unasserted", "opcodes", "operands", "order", "names", "new", "gone"]
+Kind = Literal["unasserted", "runs", "opcodes", "operands", "order", "names", "new", "gone"]
 
 
 class Difference(NamedTuple):
     """What changed in a function's directives of one prefix, or with no prefix in its body."""
 
-    function: str | None  # None for the IR module
+    function: str | None  # None for the IR module, and for the lines that lit reads
     prefix: str | None
     kind: Kind
     gained: dict[str, int]  # by opcode
     lost: dict[str, int]
     changes: list[Change]
     replacements: list[tuple[int, int, str]]  # indices of a `-` and of the `+` in its place, and their opcode
+    former_prefix: str | None = None  # if the same runs were checked under another
 
     @property
     def growth(self) -> int:
@@ -37,24 +39,70 @@ def review(old: Module, new: Module, *, context: int = 0, ignore: Iterable[str] 
     """Like `diff`, but of the directives too, and blind to their variables' names. Bodies come last."""
     ignore = frozenset(ignore)
     with collector_paused():
-        found = [] if "directives" in ignore else list(_of_directives(old, new, context))
+        found = [] if "directives" in ignore else [*_of_runs(old, new), *_of_directives(old, new, context)]
         return found + list(_of_bodies(old, new, context, ignore))
+
+
+def _of_runs(old: Module, new: Module) -> Iterator[Difference]:
+    """A changed RUN line or a new XFAIL can switch a test off."""
+    olds, news = ([each for each in module.comments() if is_for_lit(each.text)] for module in (old, new))
+    pairs = alignment.matches(*([" ".join(each.text.split()) for each in side] for side in (olds, news)))
+    changes: list[Change] = []
+    for removed, added in alignment.differences(pairs, len(olds), len(news)):
+        changes += (*(_change("-", olds[n]) for n in removed), *(_change("+", news[n]) for n in added))
+    if changes and olds and news:
+        yield Difference(None, None, "runs", {}, {}, changes, [])
+
+
+def _change(sign: Literal["-", "+"], comment: Comment) -> Change:
+    return Change(sign, None, "", comment.text, comment.location.line if comment.location else None)
 
 
 def _of_directives(old: Module, new: Module, context: int) -> Iterator[Difference]:
     olds, news = map(by_function_and_prefix, (old, new))
-    for function, prefix in news | olds:
-        before, after = (each.get((function, prefix), []) for each in (olds, news))
-        if _spelled(before) == _spelled(after):
-            continue
-        changes = changes_between(function, side_of(before), side_of(after), lambda _: False, context, True)
-        opcodes = (
-            {each.line: each.instruction for each in side if each.kind != "NOT"} for side in (before, after)
-        )
-        found = _difference(function, prefix, changes, *opcodes)
-        if _asserts(before) and not _asserts(after):
-            found = found._replace(kind="unasserted")
-        yield found if before else found._replace(kind="new")
+    heirs = {key: its for key in olds.keys() - news.keys() if (its := _heirs(old, new, key, news, olds))}
+    inherited = {(function, prefix) for (function, _), prefixes in heirs.items() for prefix in prefixes}
+    for function, former in news | olds:
+        for prefix in heirs.get((function, former), [former] * ((function, former) not in inherited)):
+            before, after = olds.get((function, former), []), news.get((function, prefix), [])
+            if _spelled(before) != _spelled(after):
+                found = _of_prefix(function, prefix, before, after, context)
+                yield found._replace(former_prefix=former) if former != prefix else found
+
+
+def _heirs(old: Module, new: Module, key: Key, news: Collection[Key], olds: Collection[Key]) -> list[str]:
+    """The prefixes that a function has got in place of one, if there is such a one for each of its runs.
+
+    The update script merges prefixes whose output has become the same, and splits those that now differ.
+    """
+    function, former = key
+    runs = [each.commands[0].words for each in old.run_lines if former in each.prefixes]
+    found = [
+        [
+            prefix
+            for line in new.run_lines
+            for prefix in line.prefixes
+            if line.commands[0].words == words
+            and (function, prefix) in news
+            and (function, prefix) not in olds
+        ]
+        for words in runs
+    ]
+    return list(dict.fromkeys(chain.from_iterable(found))) if all(found) else []
+
+
+def _of_prefix(
+    function: str, prefix: str, before: list[Directive], after: list[Directive], context: int
+) -> Difference:
+    sides = side_of(before, prefix), side_of(after, prefix)
+    changes = changes_between(function, *sides, lambda _: False, context, True)
+    opcodes = (
+        {each.line: each.instruction for each in side if each.kind != "NOT"} for side in (before, after)
+    )
+    found = _difference(function, prefix, changes, *opcodes)
+    if _asserts(before) and not _asserts(after):
+        return found._replace(kind="unasserted")
+    return found if before else found._replace(kind="new")
 
 
 def _spelled(directives: list[Directive]) -> list[tuple[str, list[str]]]:

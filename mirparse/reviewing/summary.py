@@ -16,6 +16,7 @@ Filed = tuple[str, Difference]  # with the name of its file
 
 KINDS: dict[Kind, str] = {
     "unasserted": "lost all directives of a prefix",
+    "runs": "changed in how they are run",
     "opcodes": "gained or lost opcodes",
     "operands": "changed in operands",
     "order": "changed only in order",
@@ -68,6 +69,10 @@ class Summary:
         files = {file for file, _ in gravest}
         yield f"{counted(counts.total(), 'function')} changed in {counted(len(files), 'file')}:"
         yield from (f"{counts[kind]:>7}  {words}" for kind, words in KINDS.items() if counts[kind])
+        whole = Counter(_subject(each) for _, each in self.differences if each.function is None)
+        yield from (
+            f"{n:>7}  {'files' if n > 1 else 'file'} changed in the {what}" for what, n in whole.items()
+        )
         yield from _section("No longer asserted", list(self._unasserted()))
         yield from self._opcode_lines()
         recurring = sorted(self._recurring, key=lambda edit: (-len(self._examples[edit]), edit))
@@ -82,16 +87,10 @@ class Summary:
             yield from (f"         {each.sign} {each.text.strip()}" for each in (old, new))
 
     def _unasserted(self) -> Iterator[str]:
-        """The update script merges prefixes whose output has become the same, so say what came instead."""
-        come = defaultdict[tuple[str, str | None], list[str]](list)
-        for file, each in self.differences:
-            come[file, each.function] += [each.prefix] if each.kind == "new" and each.prefix else []
         gone = {(file, each.function) for file, each in self.differences if each.kind == "gone"}
         for file, each in self.differences:
             if each.kind == "unasserted":
-                instead = ", ".join(come[file, each.function])
-                why = "it is gone" if (file, each.function) in gone else instead and f"it gained {instead}"
-                yield f"         {title(file, each)}" + f" ({why})" * bool(why)
+                yield f"         {title(file, each)}" + " (it is gone)" * ((file, each.function) in gone)
 
     def _opcode_lines(self) -> Iterator[str]:
         rows, gained, lost = [], Counter[str](), Counter[str]()
@@ -111,8 +110,14 @@ def gravity(difference: Difference) -> tuple[int, int, int]:
 
 
 def title(file: str, difference: Difference) -> str:
-    name = "IR module" if difference.function is None else demangled(difference.function)
-    return ", ".join(filter(None, (file, name, difference.prefix)))
+    was = f" (was {difference.former_prefix})" * bool(difference.former_prefix)
+    return ", ".join(filter(None, (file, _subject(difference), difference.prefix))) + was
+
+
+def _subject(difference: Difference) -> str:
+    if difference.function is None:
+        return "RUN lines" if difference.kind == "runs" else "IR module"
+    return demangled(difference.function)
 
 
 def opcodes(gained: dict[str, int], lost: dict[str, int]) -> str:

@@ -54,6 +54,9 @@ class Conventions(NamedTuple):
     frame_bases: tuple[
         str, ...
     ] = ()  # other registers by which slots are reached, and that are never spilled
+    reserving_keys: tuple[
+        tuple[str, str], ...
+    ] = ()  # of machineFunctionInfo, each with a regex for its register
     unwound: tuple[str, ...] = ()  # registers that the unwinder sets, though calls preserve them
     opaque_passes: tuple[str, ...] = ()  # which pass values on in ways that no operand shows
     # What llc's verifier lets pass
@@ -82,7 +85,7 @@ CONVENTIONS = {
         "x86_64",
         variants=(
             ("x86_64", r"\bgr64|\$r(?:ip|[a-ds][xip]|\d+)\b|\bRET(?:64|Q)\b|fi#-1:.*\[SP\+8\]"),
-            ("i686", r"\bRET(?:32|L)\b|ADJCALLSTACKDOWN32|CALLpcrel32|fi#-1:.*\[SP\+4\]"),
+            ("i686-linux", r"\bRET(?:32|L)\b|ADJCALLSTACKDOWN32|CALLpcrel32|fi#-1:.*\[SP\+4\]"),
         ),
         jumps=_always("JMP_1 {}"),
         analysed_branches="JMP_1|JCC_1",
@@ -156,6 +159,11 @@ CONVENTIONS = {
         ignorable_uses=("exec", "exec_lo"),
         copies={"V_ACCVGPR_WRITE_B32_e64": "{0}"},
         opaque_passes=("si-i1-copies",),
+        reserving_keys=(
+            ("scratchRSrcReg", r"sgpr\d+(_sgpr\d+){3}"),
+            ("stackPtrOffsetReg", "sgpr32"),
+            ("frameOffsetReg", "sgpr33"),
+        ),
         frame_bases=("sgpr0_sgpr1_sgpr2_sgpr3", "sgpr32", "sgpr33"),
         reserves_tuples_with_parts=True,
         usual_layout_triples=".",

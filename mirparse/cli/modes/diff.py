@@ -27,6 +27,10 @@ def run(job: Job, path: str) -> Outcome:
     options, is_of_git = job.options, versions.is_revision(path, job.options.diff)
     if os.path.isdir(options.diff) and not (is_of_git or os.path.lexists(path)):
         raise FileError("there is no such folder or git revision")
+    if not os.path.lexists(options.diff) and versions.is_revision(path, "."):
+        raise FileError(
+            f"a git revision is compared with a file or a folder, and there is no '{options.diff}'"
+        )
     if is_of_git or os.path.isdir(path) or os.path.isdir(options.diff):
         _require_logs(job, 0)
         return review.review_all(
@@ -68,7 +72,11 @@ def _differences(job: Job, path: str, first: Module | LogInput, second: Module |
         or (old.run_lines and new.run_lines and "directives" not in options.ignore)
     ):
         found = review.reviewed(job, name_of(path), old, new)
-        if old.is_ir_test or new.is_ir_test or any(each.prefix for each in found.differences):
+        if (
+            old.is_ir_test
+            or new.is_ir_test
+            or any(each.prefix or each.kind == "runs" for each in found.differences)
+        ):
             return review.outcome_of(job, path, [found])
     if options.functions:
         chosen = job.chosen(old, new)
