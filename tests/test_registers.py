@@ -22,6 +22,11 @@ def highest(classes, triple="x86_64", between=""):
     return re.findall(r"─ (.*)", re.search(r"highest pressure(.*?)\n[├└]", shown, re.DOTALL)[1])
 
 
+@pytest.mark.parametrize(("triple", "name"), [("wasm32", "i32"), ("nvptx64", "b32"), ("hexagon", "predregs")])
+def test_no_budget_is_made_up(triple, name):
+    assert highest([name] * 6, triple) == [f"{name} 6  in bb.0"]
+
+
 def test_a_partial_def_keeps_the_rest_alive():
     f = function("%0:gr64 = COPY $rdi\n%0.sub_32bit = COPY $esi\n$rax = COPY %0", LIVE, "x86_64")
     assert "%0" in m.liveness(f).live_after(f.blocks[0].instructions[0])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -360,6 +361,11 @@ def test_with_an_llc_the_stub_and_keys_go_where_they_make_no_difference():
     run = f"# RUN: {LLC} -o - %s\n"
     m.drop_ir(module := m.parse(run + ir + mir(body, keys)), "llc-22")
     assert str(module) == run + mir(body.replace(" from %ir.p", ""), "tracksRegLiveness: true")
+    # The triple stays even if it is this llc's default.
+    triple = re.search(r"Default target: (\S+)", subprocess.getoutput("llc-22 --version"))[1]
+    stated = ir.replace("|\n", f'|\n  target triple = "{triple}"\n')
+    m.drop_ir(module := m.parse("# RUN: llc -run-pass=none -o - %s\n" + stated + mir("KILL")), "llc-22")
+    assert m.parse(str(module)).triple == triple
     # Without `nounwind`, the prologue gets CFI.
     run, keys = run.replace("none", "prologepilog"), "stack: [ { id: 0, size: 400, alignment: 4 } ]"
     m.drop_ir(module := m.parse(run + ir + mir(body, keys)), "llc-22")

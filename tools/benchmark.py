@@ -26,29 +26,34 @@ Command = Sequence[object]
 
 
 class Cost(NamedTuple):
-    seconds: float
+    clock: float
+    seconds: float  # of all cores
     megabytes: float
 
 
 def measure(*commands: Command, rounds: int = ROUNDS) -> list[Cost]:
-    """CPU time and peak memory. The commands take turns and the best round counts, as noise only adds."""
-    best = [Cost(float("inf"), 0)] * len(commands)
+    """Time and peak memory. The commands take turns and the best round counts, as noise only adds."""
+    best = [Cost(float("inf"), 0, 0)] * len(commands)
     for _ in range(rounds):
         for position, command in enumerate(commands):
+            start = time.perf_counter()
             child = subprocess.Popen(
                 list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
             )
             _, status, used = os.wait4(child.pid, 0)
             if status:
                 raise SystemExit(f"{command} failed")
-            best[position] = min(best[position], Cost(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024))
+            cost = Cost(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+            best[position] = min(best[position], cost)
     return best
 
 
 def report(title: str, ours: Cost, base: Cost) -> None:
-    time = f"{ours.seconds:6.2f} s /{base.seconds:6.2f} s = {ours.seconds / base.seconds:5.2f}"
-    memory = f"{ours.megabytes:4.0f} MB /{base.megabytes:4.0f} MB = {ours.megabytes / base.megabytes:5.2f}"
-    print(f"  {title:42}{time}    {memory}", flush=True)
+    clock, cpu, memory = (first / second for first, second in zip(ours, base, strict=True))
+    print(
+        f"  {title:42}{ours.clock:6.2f} s   clock {clock:5.2f}   CPU {cpu:5.2f}   memory {memory:5.2f}",
+        flush=True,
+    )
 
 
 def function(lines: Sequence[str], keys: str = "") -> str:
@@ -188,7 +193,7 @@ def main(folder: Path) -> None:
 
     tests = Path(sys.argv[2]) if sys.argv[2:] else HERE.parent / "corpus"
     print("Over --roundtrip, on a folder of tests")
-    searches = ("--find", "COPY $eax"), ("--rewrite", "RET 0, ... => RET 1, ...")
+    searches = ("--find", "COPY $eax"), ("--rewrite", "RET 0, ... => RET 1, ..."), ("--rename", "s32=i32")
     base, *costs = measure(*([MIRPARSE, tests, *mode] for mode in (["--roundtrip"], *searches)), rounds=2)
     for (mode, _), cost in zip(searches, costs, strict=True):
         report(mode, cost, base)
@@ -197,6 +202,14 @@ def main(folder: Path) -> None:
     print(f"Over a loop over its lines, on a log of {log.stat().st_size / 1e6:.0f} MB")
     loop = [sys.executable, "-c", f"for line in open({str(log)!r}): pass"]
     report("--passes", *measure([MIRPARSE, log, "--passes"], loop, rounds=2))
+
+    print("Over --passes --diffs, on a log of many functions")
+    piece = [MIRPARSE, folder / "piece.log"]
+    diffs, *costs = measure(
+        [*piece, "--passes", "--diffs"], [*piece, "--check"], [*piece, "--diff", piece[1]], rounds=2
+    )
+    for mode, cost in zip(("--check", "--diff, against itself"), costs, strict=True):
+        report(mode, cost, diffs)
 
     print("Over llc's writing the log of one large function")
     subprocess.run(["llvm-stress-22", "-seed=7", "-size=1500", "-o", ir := folder / "stress.ll"], check=True)

@@ -114,7 +114,9 @@ class FilePressure:
 
     def __init__(self, function: MachineFunction) -> None:
         self._function, self._liveness, target = function, liveness(function), function.target
-        self._shares = target.register_files.shares if target else {}
+        self._shares = (
+            target.register_files.shares if target and target.conventions.allocates_registers else {}
+        )
         self._classes = defaultdict[str, dict[str, None]](dict)  # of each file, those that are ever live
         self._measures = Memo(self._measure)
 
@@ -176,7 +178,7 @@ class FilePressure:
     def budget(self, file: str) -> int | None:
         """How many of a file's registers the allocator has for the function's classes; None if unknown."""
         least, most = self._room(self._classes[file]) if file in self._shares else (0, 1)
-        return most if least == most else None
+        return most if least == most > 0 else None  # none seem free where one that spans them is reserved
 
     def _room(self, classes: Iterable[str], written: int = 0) -> tuple[int, int]:
         """The least and the most registers that values of these classes have."""

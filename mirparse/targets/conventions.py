@@ -54,6 +54,7 @@ class Conventions(NamedTuple):
     frame_bases: tuple[
         str, ...
     ] = ()  # other registers by which slots are reached, and that are never spilled
+    allocates_registers: bool = True  # or else they stay virtual, and there is no end to them
     reserving_keys: tuple[
         tuple[str, str], ...
     ] = ()  # of machineFunctionInfo, each with a regex for its register
@@ -235,11 +236,17 @@ CONVENTIONS = {
         "wasm32",
         jumps=_always("BR {}, implicit-def $arguments"),
         ignorable_uses=("arguments", "value_stack"),
+        allocates_registers=False,
         reads_signatures=True,
     ),
-    "SPIRV": Conventions("spirv.*", "spirv64", reads_signatures=True),
+    "SPIRV": Conventions("spirv.*", "spirv64", reads_signatures=True, allocates_registers=False),
     "NVPTX": Conventions(
-        "nvptx(64)?", "nvptx64", jumps=_always("GOTO {}"), jump_table_kind="inline", reads_signatures=True
+        "nvptx(64)?",
+        "nvptx64",
+        jumps=_always("GOTO {}"),
+        jump_table_kind="inline",
+        reads_signatures=True,
+        allocates_registers=False,
     ),
     "AVR": Conventions("avr", "avr", jumps=_always("RJMPk {}"), return_address_bytes=2),
     "BPF": Conventions("bpf.*", "bpf", jumps=_always("JMP {}")),

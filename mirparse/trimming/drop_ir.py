@@ -14,7 +14,7 @@ from mirparse.lit.llc import Llc
 from mirparse.lit.verdicts import Test
 from mirparse.trimming.causes import Cause, causes_in_directives, causes_in_run_lines
 from mirparse.trimming.extract import comments_of_the_test
-from mirparse.trimming.readers import Readers
+from mirparse.trimming.readers import Readers, commands
 from mirparse.trimming.shedding import Outputs, shed, shed_keys
 from mirparse.trimming.simplify import simplify
 from mirparse.trimming.slices import Slice
@@ -52,8 +52,10 @@ def drop_ir(module: Module, llc: StrPath | None = None, *, timeout: float = limi
     for part, readers in parts:
         _drop(part, readers)
     if outputs and outputs.are_known:
-        if module.ir is not None:
-            any(shed(module, outputs, smaller) for smaller in (_drop_stub, _drop_values))
+        # This llc's default target makes no difference here, but it does on another machine.
+        names_target = all(each.option("mtriple") for each in commands(module)) or not module.triple
+        if module.ir is not None and not (names_target and shed(module, outputs, _drop_stub)):
+            shed(module, outputs, _drop_values)
         simplify(module)
         shed_keys(module, outputs)
 
