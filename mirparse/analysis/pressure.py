@@ -15,7 +15,7 @@ from mirparse.targets.parts import ALL_LANES
 from mirparse.values.registers import VirtualRegister, virtual_register
 
 # What a value counts towards and by how much, given its name and its live parts.
-Measure = Callable[[Key, int], tuple[str, int]]
+Measure = Callable[[tuple[Key, int]], tuple[str, int]]
 
 
 class Peak(NamedTuple):
@@ -57,7 +57,7 @@ class _Sweep:
 
     def apply(self, changes: PartsByKey) -> None:
         for key, parts in changes.items():
-            group, amount = self.measure(key, parts)
+            group, amount = self.measure((key, parts))
             live = self.live[group]
             if parts:
                 self.now[group] += amount - live.get(key, 0)
@@ -91,7 +91,7 @@ def _highest(
 def peaks(function: MachineFunction, *, most_named: int | None = None) -> dict[MachineBasicBlock, list[Peak]]:
     """For each block, each class's highest count of live values. `most_named` cuts each `live` short."""
     class_of, size_of = liveness(function).class_of, Memo(partial(_class_size, function))
-    found = _highest(function, lambda key, _: (class_of(key), 1), most_named)
+    found = _highest(function, lambda value: (class_of(value[0]), 1), most_named)
     return {
         block: [Peak(*each[:4], *size_of[each.group]) for each in levels] for block, levels in found.items()
     }
@@ -118,7 +118,7 @@ class FilePressure:
             target.register_files.shares if target and target.conventions.allocates_registers else {}
         )
         self._classes = defaultdict[str, dict[str, None]](dict)  # of each file, those that are ever live
-        self._measures = Memo(self._measure)
+        self._of = Memo(self._measure).__getitem__
 
     def _measure(self, value: tuple[Key, int]) -> tuple[str, int]:
         key, parts = value
@@ -129,9 +129,6 @@ class FilePressure:
             return file, 1
         lanes = self._liveness.segments.effects.parts_of(key) & ALL_LANES
         return file, max(1, -(-registers * (parts & lanes).bit_count() // lanes.bit_count()))
-
-    def _of(self, key: Key, parts: int) -> tuple[str, int]:
-        return self._measures[key, parts]
 
     def highest(self, most_named: int | None = None) -> dict[MachineBasicBlock, list[Level]]:
         return _highest(self._function, self._of, most_named)

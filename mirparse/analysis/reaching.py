@@ -11,7 +11,6 @@ from mirparse.analysis.slots import spill_slots
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
 from mirparse.targets.parts import ALL_PARTS, set_bits, union
 from mirparse.values.registers import PhysicalRegister
-from mirparse.values.statements import PHIS
 
 
 class Source(NamedTuple):
@@ -97,8 +96,9 @@ class ReachingDefs:
             effect = self._effects.of(instr)
             if not instr.bundled:
                 before = dict(writes) if following and following.bundled else writes
-            self._phi_reads += ((instr, *each) for each in effect.phi_inputs)
-            for position, operand, key, parts in () if instr.opcode in PHIS else effect.uses:
+            for number, access in effect.phi_inputs:
+                self._phi_reads.append((instr, number, access))
+            for position, operand, key, parts in () if effect.phi_inputs else effect.uses:
                 if key == PHYSICAL and (
                     parts & self._zero
                     or (operand.is_implicit and operand.register.name in self._stack_pointers)
@@ -121,11 +121,11 @@ class ReachingDefs:
             target = self._effects.target if key == PHYSICAL else None
             parts = target.parts.written_with[str(operand.register.name)] if target else effect.writes[key]
             _write(writes, key, parts, Source("def", instr))
-        accesses = self._slots.accesses(instr)
-        for access in (each for each in accesses if each.loads):
-            self._read(instr, access.position, node, access.slot, access.bytes, writes)
-        for access in (each for each in accesses if each.stores):
-            _write(writes, access.slot, access.bytes, Source("def", instr))
+        if accesses := self._slots and self._slots.accesses(instr):
+            for access in (each for each in accesses if each.loads):
+                self._read(instr, access.position, node, access.slot, access.bytes, writes)
+            for access in (each for each in accesses if each.stores):
+                _write(writes, access.slot, access.bytes, Source("def", instr))
 
     def _from_unwinder(self, node: int) -> int:
         """A landing pad's live-ins that the call which threw does not preserve."""

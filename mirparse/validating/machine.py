@@ -99,13 +99,15 @@ class Machine:
 
     def _unwind(self, pad: Block) -> None:
         """A pad gets values in some of the registers that the call left. Its live-ins tell which."""
-        left = {key for key, each in self.held.items() if each.instr and each.instr.is_call}
         if not self.program.function.tracks_reg_liveness:
-            self.held.update(dict.fromkeys(left, _ANYTHING))
+            self.held.update(dict.fromkeys(filter(self._is_left_by_call, self.held), _ANYTHING))
         target = self.world.target
         always = map(layouts_of(target).physical.__getitem__, target.conventions.unwound)
-        for place in (*(each for each in pad.unwound if each.key in left), *always):
+        for place in (*(each for each in pad.unwound if self._is_left_by_call(each.key)), *always):
             self.write(place, self.world.unwound(place), None)
+
+    def _is_left_by_call(self, key: Key) -> bool:
+        return bool((held := self.held.get(key)) and held.instr and held.instr.is_call)
 
     def run(self, block: Block) -> None:
         read, write = self.read, self.write

@@ -62,8 +62,7 @@ class Block:
         """The first operations from here on, but for branches. Rearranging blocks leaves them as they are."""
         found: list[str] = []
         for block in self.straight_on():
-            pairs = zip(block.steps, block.instrs, strict=True)
-            found += (step.operation for step, instr in pairs if step.operation and not instr.is_branch)
+            found += (step.operation for step in block.steps if step.operation and not step.is_branch)
             if len(found) >= _OUTLINE_LENGTH:
                 break
         return tuple(found[:_OUTLINE_LENGTH])
@@ -72,7 +71,7 @@ class Block:
     def condition(self) -> tuple[str | None, int | None]:
         """The operation of its first branch, and the number of the block that this names."""
         for step, instr in zip(self.steps, self.instrs, strict=True):
-            if instr.is_branch is not False and (targets := named_blocks(instr)):
+            if (targets := named_blocks(instr)) and instr.is_branch is not False:
                 return step.operation, targets[0].number
         return None, None
 

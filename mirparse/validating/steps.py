@@ -55,6 +55,7 @@ class Step(NamedTuple):
     clobbers: int = 0
     is_commutable: bool = False
     is_observable: bool = False  # so that it is compared, whatever becomes of its results
+    is_branch: bool = False
     is_call: bool = False
     is_return: bool = False
     is_folded: bool = False  # it reads or writes a spill slot as an operand
@@ -122,6 +123,7 @@ class Translator:
             is_commutable=not properties.isdisjoint(("commutable", "branch")),
             is_observable=not is_spill
             and (has_effects or sets_mode or bool(memory and memory.is_observable)),
+            is_branch="branch" in properties,
             is_call="call" in properties,
             is_return="return" in properties,
             is_folded=bool(loaded or stored),

@@ -35,7 +35,7 @@ class Tracer:
         groups = defaultdict[str | None, tuple[list[Execution], list[Execution]]](lambda: ([], []))
         for side, executions in enumerate((_without(leg.old, leg.new), _without(leg.new, leg.old))):
             for each in executions:
-                may_be_inverted = self._is_strict and each.inputs and each.instr.is_branch
+                may_be_inverted = self._is_strict and each.inputs and each.step.is_branch
                 groups[None if may_be_inverted else each.step.operation][side].append(each)
         for olds, news in groups.values():
             if len(olds) == len(news):

@@ -99,7 +99,7 @@ class Walk:
             if lone == [False, True]:
                 ways += ((None, each) for each in new.successors)
             else:  # they are at different branches
-                before, now = ([each for each in side if not each.instr.is_branch] for side in observed)
+                before, now = ([each for each in side if not each.step.is_branch] for side in observed)
                 self.legs.append(Leg(before, now, is_exact))
         return [
             _Fork(machines, blocks, way, is_exact, not number) for number, way in enumerate(reversed(ways))
@@ -128,7 +128,7 @@ class Walk:
 
 def _branch_inputs(observed: list[Execution]) -> list[Content]:
     last = next((each for each in reversed(observed) if each.inputs), None)
-    return [each.content for each in last.inputs] if last and last.instr.is_branch else []
+    return [each.content for each in last.inputs] if last and last.step.is_branch else []
 
 
 def _values(machine: Machine, key: Key | None) -> list[Symbol]:
