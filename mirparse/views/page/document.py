@@ -4,6 +4,7 @@ from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from importlib.resources import files
+from math import inf
 from typing import Literal, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -44,7 +45,11 @@ class Page(NamedTuple):
 
 def to_html(page: Page, context: int | None = None, reports: Iterable[Diagnostic] = ()) -> str:
     """`context` is how many lines stay unfolded around each change, and `reports` are from reading a log."""
-    told = {fault for entry in page.entries for _, note in entry.faults for fault in note.parts}
+    keys = unique(entry.symbol for entry in page.entries)
+    faults = [
+        (key, entry, *each) for key, entry in zip(keys, page.entries, strict=True) for each in entry.faults
+    ]
+    told = {part for *_, note in faults for part in note.parts}
     reports = [each for each in reports if not each.function]  # a pass's faults are in its entry
     static = files(_PACKAGE) / "static"
     script = "\n".join((static / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
@@ -59,7 +64,8 @@ def to_html(page: Page, context: int | None = None, reports: Iterable[Diagnostic
     return environment.get_template("page.html").render(
         page=page,
         reports=[each for each in reports if unreadable(each) not in told],
-        keys=unique(entry.symbol for entry in page.entries),
+        keys=keys,
+        faults=sorted(faults, key=lambda each: each[-1].line or inf),  # in the log's order
         causes=[(printable(cause), count) for cause, count in page.causes],
         context=_CONTEXT if context is None else context,
         style=Markup((static / "page.css").read_text("utf-8")),

@@ -21,7 +21,7 @@ from mirparse.views.page.facts import FactsTable
 from mirparse.views.page.listing import Listing, Note
 from mirparse.views.page.sides import Run, SideBySide
 from mirparse.views.page.tables import Tables
-from mirparse.views.page.tokens import Numbering
+from mirparse.views.page.tokens import Numbering, Token
 
 _COMPRESSION = 1  # higher levels take much longer and gain little
 
@@ -40,6 +40,7 @@ class Screen:
     elsewhere: list[Change] = field(default_factory=list)  # the changes that are on no line
     notes: list[Note] = field(default_factory=list)
     faults: list[Note] = field(default_factory=list)  # of its dumps; the list of functions has these too
+    witnesses: list[Note] = field(default_factory=list)  # not in a listing, which the next pass shares
     sections: Sequence[Branch] = ()
     census: Census | None = None
     before: Census | None = None
@@ -56,18 +57,16 @@ class Screen:
             self.notes.append(Note("remark", ["Only numbering differs, or what the comparison leaves out."]))
 
     def accuse(self, faults: Iterable[Diagnostic]) -> None:
-        """Each stands on its line, with its witness."""
+        """Each is named above the code, and stands on its line with its witness."""
         for fault in (each for each in faults if each.code != "llc-says"):
-            self.faults.append(Note("error", [f"{fault.message} [{fault.code}]"], fault.line))
-            sides = [each for each in (self.new, self.old) if each and fault.line in each.numbers]
-            witness = (
-                f"\n{note.message}" + f" (line {note.location.line})" * (" line " not in note.message)
-                for note in fault.notes
+            self.faults.append(
+                Note("error", [f"line {fault.line}: {fault.message} [{fault.code}]"], fault.line)
             )
-            for listing in sides[:1]:
-                listing.notes[listing.numbers.index(fault.line)].append(
-                    Note("error", [fault.message, *witness])
-                )
+            parts: list[str | Token] = [fault.message]
+            for note in fault.notes:
+                place = f"line {note.location.line}"
+                parts += Token("plain", "\n"), note.message + f" ({place})" * (place not in note.message)
+            self.witnesses.append(Note("error", parts, fault.line))
 
     def tell_faults(self, snapshot: Snapshot) -> None:
         if error := snapshot.error:
@@ -177,6 +176,7 @@ def _screen_data(screen: Screen, key: str, listings: Numbering[Listing]) -> dict
         "runs": screen.runs,
         "elsewhere": [(change.sign, _with_block(change)) for change in screen.elsewhere],
         "notes": [note.data() for note in (*screen.faults, *screen.notes)],
+        "witnesses": [note.data() for note in screen.witnesses],
         "sections": screen.sections,
         "census": screen.census and screen.census._asdict(),
         "before": screen.before and screen.before._asdict(),

@@ -20,7 +20,7 @@ class Note(NamedTuple):
 
     role: Literal["error", "warning", "remark"]
     parts: Sequence[str | Token]
-    line: int | None = None  # that it leads to from the list of functions
+    line: int | None = None  # of the input, that it is about
 
     @property
     def text(self) -> str:
@@ -28,7 +28,7 @@ class Note(NamedTuple):
 
     def data(self) -> dict[str, object]:
         parts = [printable(part) if isinstance(part, str) else part._asdict() for part in self.parts]
-        return {"role": self.role, "parts": parts}
+        return {"role": self.role, "parts": parts, "line": self.line}
 
 
 class Listing:

@@ -30,7 +30,9 @@ function changeList(changes) {
 }
 
 function showPreface({ notes, sections, elsewhere, runs }) {
-  const parts = notes.map((note) => element("p", `note ${note.role}`, ...note.parts));
+  const parts = notes.map(
+    (note) => sheet.side("new")?.note(note) ?? element("p", `note ${note.role}`, ...note.parts),
+  );
   if (sections.length) {
     parts.push(disclosure(sections.map(([, text]) => text).join(", "), () => branchList(sections)));
   }

@@ -54,7 +54,7 @@ class Sheet {
   isNotable(row) {
     const isProblem = (note) => note.role === "error" || note.role === "warning";
     const hasProblem = (side) =>
-      side.listing.notes[row[side.name]]?.some(isProblem) ||
+      side.notesAt(row[side.name]).some(isProblem) ||
       side.pressuresAt(row[side.name]).some((each) => each.isOver);
     return row.kind === "changed" || row.kind === "moved" || this.sides.some(hasProblem);
   }

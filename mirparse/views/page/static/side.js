@@ -72,7 +72,7 @@ class Side {
 
   /** `changed` has the positions of the words to mark. */
   cell(index, kind, changed = []) {
-    const { numbers, notes, depths, positions } = this.listing;
+    const { numbers, depths, positions } = this.listing;
     const number = numbers[index] ? link(this.placeOf(index), "line") : element("span", "line");
     if (numbers[index]) number.dataset.line = numbers[index];
     const code = element("code");
@@ -92,8 +92,14 @@ class Side {
     const cell = element("div", `cell ${this.name} ${kind}`, number, this.gutter(index), code);
     cell.dataset.index = index;
     if (depths?.[index]) cell.style.setProperty("--depth", depths[index]);
-    for (const note of notes[index] ?? []) cell.append(this.note(note));
+    for (const note of this.notesAt(index)) cell.append(this.note(note));
     return cell;
+  }
+
+  notesAt(index) {
+    const { notes, numbers } = this.listing;
+    const witnesses = this.sheet.screen.witnesses.filter((each) => each.line === numbers[index]);
+    return [...(notes[index] ?? []), ...witnesses];
   }
 
   /** For each register file, its pressure after a line. */

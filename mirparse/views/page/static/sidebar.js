@@ -18,14 +18,17 @@ function showScreens(entry, { screens, timelines }) {
   );
   $("chart").replaceChildren(...(hasChart ? CHARTED.map((figure) => chart(screens, figure, place)) : []));
   if (timelines.length) showTimelines(timelines);
-  $("screen-choice").replaceChildren(...screens.map((screen) => new Option(screen.label, screen.key)));
+  $("screen-choice").replaceChildren(...screens.map((screen) => new Option(flagged(screen), screen.key)));
   for (const id of ["screen-choice", "previous-screen", "next-screen"]) $(id).hidden = !hasChoice;
 }
 
+const isFaulty = (screen) => screen.notes.some((note) => note.role === "error");
+const flagged = (screen) => (isFaulty(screen) ? `⚠ ${screen.label}` : screen.label);
+
 function screenLink(screen, place) {
-  const isFaulty = screen.notes.some((note) => note.role === "error");
   const isQuiet = screen.runs.every(([kind]) => kind === "same" || kind === "ignored");
-  const made = link(place, isFaulty ? "faulty" : isQuiet ? "quiet" : "", element("span", "", screen.label));
+  const kind = isFaulty(screen) ? "faulty" : isQuiet ? "quiet" : "";
+  const made = link(place, kind, element("span", "", flagged(screen)));
   for (const figure of screen.before ? [...CHARTED].reverse() : []) {
     const change = screen.census[figure] - screen.before[figure];
     const amount = figure === "spills" ? counted(Math.abs(change), "spill") : Math.abs(change);
