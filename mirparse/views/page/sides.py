@@ -71,6 +71,9 @@ class _Side:
     def marks(self, index: int, differing: list[int]) -> list[int]:
         """The diff spells a line with the new side's names, and the listing with its own."""
         compared, own = self.changes[index].text, self.listing.text(index)
+        if self.listing.heads[index] == LIVEINS:  # which the diff sorts
+            names = {compared.split(" ")[position].rstrip(",") for position in differing}
+            return [position for position, word in enumerate(own.split(" ")) if word.rstrip(",") in names]
         if not differing or own.count(" ") == compared.count(" "):
             return differing
         places = alignment.counterparts(*(list(map(_stem, each.split(" "))) for each in (compared, own)))
