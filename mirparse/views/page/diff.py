@@ -8,6 +8,7 @@ from mirparse.comparing import Change, diff
 from mirparse.core import MachineFunction, Module
 from mirparse.demangling import demangled
 from mirparse.diagnostics import counted, printable
+from mirparse.logs.gaps import start_of_gap
 from mirparse.logs.parting import NO_GROUNDS, Parting
 from mirparse.logs.timeline import pass_label
 from mirparse.views.page.document import Page
@@ -41,7 +42,7 @@ def diff_page(
             )
             if own:
                 entries.append(function_entry(names, before, after, own, ignore))
-    summary = f"{len(entries):,} of {counted(count, 'function')} differ{'s' * (len(entries) == 1)}"
+    summary = _differing(entries, count)
     if ir := by_function.get(None):
         packer = Packer()
         packer.add(Screen(_IR, elsewhere=ir))
@@ -49,6 +50,10 @@ def diff_page(
         summary += ", and the IR module does"
     summary = summary if entries else f"No differences in {counted(count, 'function')}"
     return Page("diff", " → ".join(names), summary, list(COLUMNS), entries)
+
+
+def _differing(entries: list[Entry], count: int) -> str:
+    return f"{len(entries):,} of {counted(count, 'function')} differ{'s' * (len(entries) == 1)}"
 
 
 _Pairs = list[tuple[MachineFunction | None, MachineFunction | None]]
@@ -100,11 +105,10 @@ def tally(changes: list[Change]) -> str:
 
 def blame_page(names: Names, entries: list[Entry], causes: list[tuple[str, int]], same: int) -> Page:
     summary = (
-        f"How much worse {counted(len(entries), 'function')} got, the worst first, and the pass to blame"
+        f"{_differing(entries, len(entries) + same)}. This is what each gained in the end, the worst first."
     )
-    summary += f"; {same:,} more end{'s' * (same == 1)} the same" * bool(same)
     summary = summary if entries else "No differences: every function ends the same in both logs"
-    return Page("diff", " → ".join(names), summary, _GAPS, entries, causes=causes)
+    return Page("diff", " → ".join(names), summary, _GAPS, entries, causes=causes, signed=_GAPS)
 
 
 def parting_entry(names: Names, parting: Parting, ignore: Collection[str]) -> Entry:
@@ -118,18 +122,16 @@ def parting_entry(names: Names, parting: Parting, ignore: Collection[str]) -> En
         else name
         for name, each in zip(names, snapshots, strict=True)
     )
-    since = f" · the gap holds from {parting.gap_from}" * bool(parting.gap_from)
     screen = packer.add(
-        Screen(parting.cause, remark=tally(parting.changes) + since, captions=(old_caption, new_caption))
+        Screen(parting.cause, remark=tally(parting.changes), captions=(old_caption, new_caption))
+    )
+    # By position, since a pass that has moved is there twice.
+    gap = parting.gap_from and start_of_gap(
+        [each._replace(label=str(n)) for n, each in enumerate(parting.timeline)]
     )
     packer.timelines = [
-        {
-            "label": printable(label),
-            "old": was._asdict(),
-            "new": now._asdict(),
-            "is_gap": label == parting.gap_from,
-        }
-        for label, was, now, _ in parting.timeline
+        {"label": printable(label), "old": was._asdict(), "new": now._asdict(), "is_gap": str(n) == gap}
+        for n, (label, was, now, _) in enumerate(parting.timeline)
     ]
     for snapshot in filter(None, snapshots):
         screen.tell_faults(snapshot)

@@ -38,8 +38,9 @@ class Page(NamedTuple):
     columns: Sequence[str]
     entries: Sequence[Entry]
     notes: Sequence[Note] = ()
-    causes: Sequence[tuple[str, int]] = ()  # of two logs: each with the number of its functions
-    preamble: Sequence[str] = ()  # lines that stand before the list
+    signed: Sequence[str] = ()  # the columns that say how much worse a function got
+    causes: Sequence[tuple[str, int]] = ()  # each with the number of its functions
+    sections: Sequence[Sequence[str]] = ()  # of a review's summary: each a heading, and then its lines
     opens_on_fault: bool = False
 
 
@@ -51,6 +52,7 @@ def to_html(page: Page, context: int | None = None, reports: Iterable[Diagnostic
     ]
     told = {part for *_, note in faults for part in note.parts}
     reports = [each for each in reports if not each.function]  # a pass's faults are in its entry
+    listed = {entry.cause for entry in page.entries}
     static = files(_PACKAGE) / "static"
     script = "\n".join((static / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
     environment = Environment(
@@ -66,7 +68,7 @@ def to_html(page: Page, context: int | None = None, reports: Iterable[Diagnostic
         reports=[each for each in reports if unreadable(each) not in told],
         keys=keys,
         faults=sorted(faults, key=lambda each: each[-1].line or inf),  # in the log's order
-        causes=[(printable(cause), count) for cause, count in page.causes],
+        causes=[(printable(cause), count, cause in listed) for cause, count in page.causes],
         context=_CONTEXT if context is None else context,
         style=Markup((static / "page.css").read_text("utf-8")),
         script=Markup(script),

@@ -64,8 +64,8 @@ class Screen:
             )
             parts: list[str | Token] = [fault.message]
             for note in fault.notes:
-                place = f"line {note.location.line}"
-                parts += Token("plain", "\n"), note.message + f" ({place})" * (place not in note.message)
+                place = f" (line {note.location.line})" * (" line " not in note.message)
+                parts += Token("plain", "\n"), note.message + place
             self.witnesses.append(Note("error", parts, fault.line))
 
     def tell_faults(self, snapshot: Snapshot) -> None:
@@ -99,6 +99,12 @@ class Entry(NamedTuple):
     data: str  # JSON, deflated, in base64: nothing in it can be taken for markup
     faults: Sequence[tuple[str, Note]]  # each with the key of its screen
     cause: str
+    remark: str = ""  # shown in place of the cause
+    file: str = ""  # on a page of several
+
+    @property
+    def subtitle(self) -> str:
+        return ", ".join(filter(None, (self.file, self.label * (self.label != self.short_name))))
 
     @property
     def names(self) -> list[str]:

@@ -1,6 +1,8 @@
 """The page for reviewing a patch to tests: the summary, and then each function's changes."""
 
+import re
 from collections.abc import Collection, Iterable
+from itertools import groupby
 
 from mirparse.core import Directive, Module
 from mirparse.reviewing.assertions import by_function_and_prefix, row_for
@@ -20,6 +22,10 @@ def review_entries(
     entries: list[Entry | None] = []
     for difference in differences:
         name, prefix, changes = difference.function, difference.prefix, difference.changes
+        if not changes:
+            entries.append(None)
+            continue
+        remark = opcodes(difference.gained, difference.lost)
         functions = [
             next(filter(None, (part.functions.get(name or "") for part in each.parts)), None)
             for each in (old, new)
@@ -28,17 +34,20 @@ def review_entries(
             entry = function_entry(("old", "new"), functions[0], functions[1], changes, ignore)
         else:
             packer = Packer()
-            screen = packer.add(
-                Screen(opcodes(difference.gained, difference.lost) or tally(changes), captions=("old", "new"))
-            )
+            screen = packer.add(Screen(tally(changes), remark=remark, captions=("old", "new")))
             before, after = (_listing(packer, each.get((name or "", prefix or ""), [])) for each in groups)
             screen.compare(before, after, changes, ())
             entry = packer.entry(name or "", "", figures_of(changes))
-        figures = difference.growth, *entry.figures
+        # Directives that came or went as a whole do not tell how the code grew.
+        growth = difference.growth if difference.kind == "opcodes" or not difference.growth else None
         entries.append(
-            entry._replace(label=title(file, difference), figures=figures, cause=KINDS[difference.kind])
-            if changes
-            else None
+            entry._replace(
+                label=title("", difference),
+                figures=(growth, *entry.figures),
+                cause=KINDS[difference.kind],
+                remark=remark * (difference.kind == "opcodes"),
+                file=file,
+            )
         )
     return entries
 
@@ -52,5 +61,21 @@ def _listing(packer: Packer, directives: list[Directive]) -> Listing:
 
 def review_page(names: Names, summary: Summary, pairs: Iterable[tuple[Difference, Entry | None]]) -> Page:
     entries = [entry for _, entry in sorted(pairs, key=lambda pair: gravity(pair[0])) if entry]
-    first, *rest = summary.lines() if summary.differences else ["No differences"]
-    return Page("diff", " → ".join(names), first, ["growth", *COLUMNS], entries, preamble=rest)
+    lines = summary.lines() if summary.differences else ["No differences"]
+    (first, *counts), *sections = (list(section) for is_text, section in groupby(lines, bool) if is_text)
+    return Page(
+        "diff",
+        " → ".join(names),
+        first.removesuffix(":"),
+        ["growth", *COLUMNS],
+        entries,
+        signed=["growth"],
+        causes=[(kind, int(count)) for count, kind in (line.split(maxsplit=1) for line in counts)],
+        sections=[_section(*each) for each in sections],
+    )
+
+
+def _section(heading: str, *lines: str) -> list[str]:
+    """Unlike a terminal, the page goes on to list every function with all its changes."""
+    heading = heading.removesuffix(":").removesuffix(", and are not shown again")
+    return [heading, *(re.sub(r"^ +and \d+ more$", r"\g<0>, in the list below", line) for line in lines)]

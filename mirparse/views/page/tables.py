@@ -1,5 +1,6 @@
 """What the listings of one function share. Most lines outlive many passes, so each is stored once."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -48,8 +49,9 @@ class Tables:
         return self._numbers.get(text) or self._line(head, text, list_tokens(head, items))
 
     def plain(self, head: str, text: str) -> int:
-        before, opcode, after = printable(text).partition(head or "\n")
-        tokens = [Token("plain", before), Token("opcode", opcode), Token("plain", after)]
+        """Only the opcode stands out. A FileCheck variable may be named after it."""
+        parts = re.split(rf"(?<= )({re.escape(head)})\b", printable(text), maxsplit=1)
+        tokens = [Token("opcode" if n == 1 else "plain", part) for n, part in enumerate(parts)]
         return self._line(head, text, [each for each in tokens if each.text])
 
     def bundle_end(self) -> int:

@@ -19,7 +19,7 @@ function findEntry(place, notices) {
   if (place.function === undefined) {
     const namesCode = Boolean(place.pass || place.line);
     // A page of one function opens on it, unless the list has more to tell.
-    const isPlain = !location.hash && !document.querySelector("#overview > .note");
+    const isPlain = !location.hash && !document.querySelector("#overview > :is(.note, details)");
     if (entries.length === 1 && (namesCode || isPlain)) return entries[0];
     if (namesCode) notices.push("The address names no function, so all are listed.");
     return undefined;

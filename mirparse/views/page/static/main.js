@@ -87,8 +87,8 @@ function showFunction(entry, data) {
   unmark();
   $("overview").hidden = true;
   $("function").hidden = false;
-  $("name").replaceChildren(entry.name, entry.label === entry.name ? "" : element("small", "", entry.label));
-  $("name").title = entry.label;
+  $("name").replaceChildren(entry.name, element("small", "", entry.subtitle));
+  $("name").title = entry.subtitle || entry.name;
   showScreens(entry, data);
 }
 

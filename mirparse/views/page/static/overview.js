@@ -7,7 +7,7 @@ const entries = [...functionTable.rows].map((row, number) => ({
   number,
   key: row.dataset.key,
   name: row.querySelector("a").textContent,
-  label: row.cells[0].title,
+  subtitle: row.cells[0].title,
   names: JSON.parse(row.dataset.names),
 }));
 let listedEntries = entries;
@@ -32,7 +32,7 @@ function arrangeOverview({ function: name, search = "", sort, reverse, cause }, 
 
   listedEntries = (named.length ? named : entries).filter(
     (entry) =>
-      hasWords([entry.label, entry.key, ...entry.names].join(" ")) &&
+      hasWords([entry.name, entry.subtitle, entry.key, ...entry.names].join(" ")) &&
       (!cause || entry.row.dataset.cause === cause),
   );
   // What --function finds comes first, and a match in the name itself before one in its parameters.

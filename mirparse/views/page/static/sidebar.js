@@ -51,43 +51,45 @@ function chart(screens, figure, place) {
       svgElement("rect", { class: "tick", x, y: 1.1, width: 1, height: 0.1 }),
     );
   });
-  const picture = svgElement(
-    "svg",
-    { viewBox: `0 0 ${screens.length} 1.2`, preserveAspectRatio: "none" },
-    ...bars,
-  );
-  return element("div", figure, element("p", "", figure, element("b")), picture);
+  return framed(figure, "", screens.length, bars);
 }
 
-/** Of two logs: a line for each, the old one dashed, and the counts after each pass. */
+function framed(figure, amount, width, shapes) {
+  const picture = svgElement("svg", { viewBox: `0 0 ${width} 1.2`, preserveAspectRatio: "none" }, ...shapes);
+  return element("div", figure, element("p", "", figure, element("b", "", amount)), picture);
+}
+
+/** Of two logs: a line for each, and the counts after each pass. */
 function showTimelines(moments) {
   const both = (moment, figure) => [...new Set([moment.old[figure], moment.new[figure]])].join(" → ");
+  const gap = moments.findIndex((moment) => moment.is_gap);
   const lines = (figure) => {
     const most = Math.max(1, ...moments.flatMap((moment) => [moment.old[figure], moment.new[figure]]));
-    const height = (moment, side) => 1.1 - moment[side][figure] / most;
-    const points = (side) => moments.map((each, x) => `${x},${height(each, side)} ${x + 1},${height(each, side)}`);
-    const gap = moments.findIndex((moment) => moment.is_gap);
-    const picture = svgElement(
-      "svg",
-      { viewBox: `0 0 ${moments.length} 1.2`, preserveAspectRatio: "none" },
-      svgElement("rect", { class: "gap", x: gap, width: gap < 0 ? 0 : moments.length, height: 1.2 }),
-      ...["old", "new"].map((side) => svgElement("polyline", { class: side, points: points(side).join(" ") })),
-    );
-    return element("div", figure, element("p", "", figure, element("b", "", both(moments.at(-1), figure))), picture);
+    const shapes = ["new", "old"].map((side) => {
+      const heights = moments.map((moment) => 1 - (0.95 * moment[side][figure]) / most);
+      return svgElement("polyline", { class: side, points: heights.map((y, x) => [x, y, x + 1, y]) });
+    });
+    if (gap >= 0) shapes.push(svgElement("rect", { class: "gap", x: gap, y: 1.12, width: "100%", height: 0.08 }));
+    return framed(figure, both(moments.at(-1), figure), moments.length, shapes);
   };
-  const row = (moment) =>
-    element("a", moment.is_gap ? "faulty" : "quiet", element("span", "", moment.label), element("span", "instructions", both(moment, "instructions")));
-  $("chart").replaceChildren(...CHARTED.map(lines));
+  const row = (moment) => {
+    const figures = CHARTED.filter((figure) => moment.old[figure] || moment.new[figure]).reverse();
+    const counts = figures.map((figure) => element("span", figure, both(moment, figure)));
+    return element("div", moment.is_gap ? "gap" : "", element("span", "", moment.label), ...counts);
+  };
+  const legend = `Old is dashed, new is solid.${gap < 0 ? "" : ` The gap holds from ${moments[gap].label}.`}`;
+  $("chart").replaceChildren(...CHARTED.map(lines), element("small", "", legend));
   $("screens").replaceChildren(...moments.map(row));
 }
 
 function showChosenScreen(screens, screen) {
   const chosen = screens.indexOf(screen);
-  for (const list of screen.census ? [$("screens"), ...$("chart").querySelectorAll("svg")] : []) {
-    [...list.children].forEach((each, position) => setCurrent(each, position === chosen));
+  if (screen.census) {
+    for (const list of [$("screens"), ...$("chart").querySelectorAll("svg")])
+      [...list.children].forEach((each, position) => setCurrent(each, position === chosen));
+    for (const each of $("chart").children) each.querySelector("b").textContent = screen.census[each.className];
   }
-  for (const each of screen.census ? $("chart").children : []) each.querySelector("b").textContent = screen.census[each.className];
-  $("screens").children[chosen]?.scrollIntoView({ block: "nearest" });
+  ($("screens").querySelector(".gap") ?? $("screens").children[chosen])?.scrollIntoView({ block: "nearest" });
   $("screen-choice").selectedIndex = chosen;
   $("previous-screen").disabled = chosen === 0;
   $("next-screen").disabled = chosen === screens.length - 1;
