@@ -4,7 +4,7 @@ import shutil
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from support import CORPUS, command, mir
+from support import CHECKED, CORPUS, command, mir
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
@@ -81,12 +81,13 @@ def log_of(*symbols):
     )
 
 
-def dumps(**bodies):
-    """A log of the function `f`, with the lines that each pass left."""
+def dumps(symbol="f", **bodies):
+    """A log of one function, with the lines that each pass left."""
     return "".join(
-        f"# *** IR Dump After The Pass ({name}) ***:\n# Machine code for function f: NoPHIs\n\nbb.0:\n"
+        f"# *** IR Dump After The {name} Pass ({name}) ***:\n"
+        f"# Machine code for function {symbol}: NoPHIs\n\nbb.0:\n"
         + "".join(f"  {each}\n" for each in lines)
-        + "\n# End machine code for function f.\n\n"
+        + f"\n# End machine code for function {symbol}.\n\n"
         for name, lines in bodies.items()
     )
 
@@ -108,3 +109,45 @@ OLD = [
 ]
 NEW = ["%5:gr32 = COPY $edi", *OLD[2:-1], OLD[1], "$eax = ADD32ri %5, 8"]
 TWO_FILES = mir("\n".join(OLD)), "--diff", mir("\n".join(NEW))
+
+MARKUP_NAME = "<img src=x>&amp;\"'"
+
+_GOOD = ["liveins: $edi, $esi", "$eax = NOT32r $edi", "$ecx = BSWAP32r $esi", *["NOOP"] * 60, "RET 0, $eax"]
+_BAD = [each.replace("$ecx", "$eax") for each in _GOOD]
+
+
+def miscompiled(symbol):
+    """The RET reads another value, but does not change, and is far from the line that does."""
+    return dumps(symbol, start=_GOOD, greedy=_BAD, later=[*_BAD[:-1], "NOOP", _BAD[-1]])
+
+
+MISCOMPILED = dumps("large", start=["NOOP"] * 80) + miscompiled(MARKUP_NAME), "--triple", "x86_64"
+
+
+def _growing(symbol, *sizes):
+    passes = zip(("select", "expand", "finish"), sizes, strict=True)
+    return dumps(symbol, **{name: [*["NOOP"] * (size - 1), f"RET {len(name)}"] for name, size in passes})
+
+
+TWO_LOGS = (
+    _growing("better", 2, 5, 4) + _growing("same", 1, 2, 3) + _growing(MARKUP_NAME, 2, 3, 4),
+    "--diff",
+    _growing("better", 2, 5, 3) + _growing("same", 1, 2, 3) + _growing(MARKUP_NAME, 2, 9, 10),
+)
+
+
+def two_folders(parent):
+    """Of tests that changed in each way."""
+    copy, add = "[[COPY:%[0-9]+]]:gr32 = COPY $edi", "$eax = ADD32ri [[COPY]], 4"
+    tests = {
+        "operands": ([copy, add], [copy, add.replace("4", "8")]),
+        "names": ([copy, add], [each.replace("[COPY", "[X") for each in (copy, add)]),
+        MARKUP_NAME: ([copy, add], [copy, add, "NOOP", "NOOP"]),
+        "unasserted": ([copy, add], []),
+    }
+    for name, versions in tests.items():
+        for folder, patterns in zip(("old", "new"), versions, strict=True):
+            body = "".join(f"; CHECK: {each}\n" for each in patterns) + "RET 0"
+            (parent / folder).mkdir(exist_ok=True)
+            (parent / folder / f"{name}.mir").write_text(CHECKED + mir(body))
+    return parent / "old", "--diff", parent / "new"

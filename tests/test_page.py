@@ -126,6 +126,12 @@ def test_lines_of_one_opcode_face_each_other():
     ]
 
 
+def test_the_live_in_that_came_is_marked_wherever_it_stands():
+    old = "bb.0:\n  liveins: $esi, $edi\n  RET 0"
+    [changed, _] = side_by_side(old, old.replace("$edi", "$edi, $eax"))
+    assert changed == ("changed", "liveins: $esi, $edi", "liveins: $esi, $edi, [$eax]")
+
+
 def test_what_is_ignored_is_shown_but_is_no_change():
     old = "bb.0:\n  liveins: $edi\n  DBG_PHI $edi, 1\n  $eax = ADD32ri killed $edi, 1"
     rows = side_by_side(old, "$eax = ADD32ri $edi, 2", ignore=["debug", "liveness"])
@@ -309,7 +315,7 @@ def test_without_graphviz_the_page_says_why_it_has_no_graph(tmp_path):
     )
     [[screen]] = (each["screens"] for each in functions_in(tmp_path / "a.html"))
     assert screen["graph"] is None
-    assert screen["notes"] == [{"role": "remark", "parts": ["No graph: Graphviz is not installed."]}]
+    assert [note["parts"] for note in screen["notes"]] == [["No graph: Graphviz is not installed."]]
 
 
 @pytest.mark.parametrize(
@@ -377,7 +383,7 @@ def test_functions_of_one_name_are_compared_in_their_order(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([LOOPS, "--cfg"], "for --passes, --dump or --diff"),
+        ([LOOPS, "--cfg"], "for --passes, --dump, --diff or --check"),
         ([LOG, "--passes", "--json"], "without --json"),
         ([CORPUS / "llc22", "--dump"], "a page shows one file"),
     ],

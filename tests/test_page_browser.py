@@ -104,8 +104,8 @@ def test_a_shared_address_opens_on_its_line_even_in_a_fold(visit):
     expect_here(page, 133)
     expect(line(page, 181).locator(".changed").first).to_have_text("%28")
     page.keyboard.press("n")
-    expect_here(page, 165)
-    assert place(page)["line"] == "165"
+    expect_here(page, 134)
+    assert place(page)["line"] == "134"
 
 
 def test_a_lines_number_puts_it_in_the_address(visit):

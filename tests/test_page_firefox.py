@@ -10,7 +10,7 @@ import subprocess
 import time
 
 import pytest
-from browsing import LOG, LOOPS, PATIENCE, TWO_FILES, log_of, write_page
+from browsing import LOG, LOOPS, MISCOMPILED, PATIENCE, TWO_FILES, TWO_LOGS, two_folders, write_page
 from support import needs
 
 pytestmark = needs("firefox-esr")
@@ -117,8 +117,28 @@ def test_two_files(visit):
     page.find("#code:not(:has(.fold))")
 
 
+def test_a_miscompile(visit):
+    page = visit(*MISCOMPILED, "--check")
+    assert page.text(".here code") == "RET 0, $eax"
+    page.click(".here .note a")
+    assert page.text(".old.here code") == "$eax = NOT32r $edi"
+
+
 def test_two_logs(visit):
-    page = visit(log_of("f", "g"), "--diff", log_of("f", "g").replace("RET 3", "RET 4"))
+    page = visit(*TWO_LOGS)
     page.click("#causes a")
+    assert page.text("td.worse") == "+6"
     page.click("tbody a")
-    assert (page.text(".removed .changed"), page.text(".added .changed")) == ("3", "4")
+    assert (page.text("#screens .gap .instructions"), page.text(".added code")) == ("3 → 9", "NOOP")
+    assert (
+        page.call("ExecuteScript", script="return document.querySelector('polyline').points.length", args=[])
+        == 6
+    )
+
+
+def test_a_review(visit, tmp_path):
+    page = visit(*two_folders(tmp_path))
+    assert page.text("#summary") == "4 functions changed in 4 files"
+    page.click('#causes [data-cause="changed in operands"]')
+    page.click("tbody a")
+    assert (page.text(".removed .changed"), page.text(".added .changed")) == ("4", "8")
