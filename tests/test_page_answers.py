@@ -124,3 +124,16 @@ def test_a_review_of_a_revision_lists_what_its_summary_cuts_short(visit, tmp_pat
     expect(page.get_by_text("and 5 more, in the list below")).to_be_visible()
     expect(page.locator("tbody tr")).to_have_count(25)
     assert page.evaluate("overview.scrollWidth") <= 420
+
+
+def test_a_review_shows_run_lines_and_a_renamed_prefix(visit):
+    old, new = (
+        CHECKED.replace("\n", f" --check-prefix={prefix}\n") + mir(f"; {prefix}: RET {value}\nRET 0")
+        for prefix, value in (("A", 0), ("B", 4))
+    )
+    page = visit(old, "--diff", new)
+    page.get_by_role("link", name="RUN lines", exact=True).click()
+    expect(page.locator("#preface .added")).to_contain_text("--check-prefix=B")
+    page.keyboard.press("]")
+    expect(page.locator("#code code")).to_have_text(["A: RET 0", "B: RET 4"])
+    expect(page.locator("#code .changed")).to_have_text(["0", "4"])

@@ -8,7 +8,7 @@ from mirparse.comparing import Change, diff
 from mirparse.core import MachineFunction, Module
 from mirparse.demangling import demangled
 from mirparse.diagnostics import counted, printable
-from mirparse.logs.gaps import start_of_gap
+from mirparse.logs.gaps import Ending, start_of_gap
 from mirparse.logs.parting import NO_GROUNDS, Parting
 from mirparse.logs.timeline import pass_label
 from mirparse.views.page.document import Page
@@ -126,11 +126,11 @@ def parting_entry(names: Names, parting: Parting, ignore: Collection[str]) -> En
         Screen(parting.cause, remark=tally(parting.changes), captions=(old_caption, new_caption))
     )
     # By position, since a pass that has moved is there twice.
-    gap = parting.gap_from and start_of_gap(
+    start = parting.gap_from and start_of_gap(
         [each._replace(label=str(n)) for n, each in enumerate(parting.timeline)]
     )
     packer.timelines = [
-        {"label": printable(label), "old": was._asdict(), "new": now._asdict(), "is_gap": str(n) == gap}
+        {"label": printable(label), "old": was._asdict(), "new": now._asdict(), "is_gap": str(n) == start}
         for n, (label, was, now, _) in enumerate(parting.timeline)
     ]
     for snapshot in filter(None, snapshots):
@@ -146,6 +146,6 @@ def parting_entry(names: Names, parting: Parting, ignore: Collection[str]) -> En
     pipeline, (before, after) = parting.pipeline, parting.endings
     gaps: list[int | None] = [None] * len(_GAPS)
     if before and after:
-        *whole, spills, reloads = (now - was for was, now in zip(before, after, strict=True))
-        gaps = [*whole, spills + reloads]
+        gap = Ending(*(now - was for was, now in zip(before, after, strict=True)))
+        gaps = [gap.emitted, gap.spills, gap.reloads, gap.spills_in_loops + gap.reloads_in_loops]
     return packer.entry(pipeline.name, pipeline.label, gaps, parting.cause)

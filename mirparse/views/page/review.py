@@ -35,7 +35,10 @@ def review_entries(
         else:
             packer = Packer()
             screen = packer.add(Screen(tally(changes), remark=remark, captions=("old", "new")))
-            before, after = (_listing(packer, each.get((name or "", prefix or ""), [])) for each in groups)
+            before, after = (
+                _listing(packer, each.get((name or "", own or ""), []))
+                for each, own in zip(groups, (difference.former_prefix or prefix, prefix), strict=True)
+            )
             screen.compare(before, after, changes, ())
             entry = packer.entry(name or "", "", figures_of(changes))
         # Directives that came or went as a whole do not tell how the code grew.
