@@ -407,3 +407,27 @@ def test_the_template_library_is_imported_only_for_a_page():
         ).returncode
         == 0
     )
+
+
+def test_a_refused_check_leaves_the_old_page(tmp_path):
+    (page := tmp_path / "a.html").write_text("old")
+    assert "only of a debug log" in command(LOOPS, "--check", "-o", page).err
+    assert read(page) == "old"
+
+
+def test_a_review_names_the_file_that_cannot_be_read(tmp_path):
+    for name, body in ("old", "RET 0"), ("new", "= = RET"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "a.mir").write_text(mir(body))
+    assert command(tmp_path / "old", "--diff", tmp_path / "new", "-o", tmp_path / "a.html").returncode == 2
+    assert "a.mir cannot be read" in read(tmp_path / "a.html")
+
+
+def test_the_page_cuts_no_list_of_values_or_ranges_short(tmp_path):
+    defs = [f"%{n}:gr32 = MOV32ri {n}" for n in range(60)]
+    body = "\n".join([*defs, *(f"KILL %{n}" for n in range(60)), *[defs[0], "KILL %0"] * 6])
+    (path := tmp_path / "a.mir").write_text(mir(body, triple="x86_64"))
+    command(path, "--dump", "-o", tmp_path / "a.html")
+    cut = re.compile(r"and \d+ more")
+    assert len(cut.findall(" ".join(command(path, "--dump").out.split()))) == 2
+    assert not cut.search(json.dumps(functions_in(tmp_path / "a.html")))

@@ -150,6 +150,7 @@ class _Invocation:
         self._emit([summary.output])
         _write(sys.stderr, [summary.message])
         reports_faults = options.mode.group == "test" or (options.json and options.mode.group == "edit")
+        reports_faults &= not options.writes_page  # a refusal leaves the old page
         # So does a log's output, beside the dumps that could be read.
         reports_faults |= bool(tally.counts["logs read"]) and any(self.kept)
         if options.output and (reports_faults or len(self.paths) > tally.faults):

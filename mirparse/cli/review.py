@@ -58,7 +58,8 @@ def outcome_of(job: Job, path: str, results: list[Reviewed]) -> Outcome:
     outcome = Outcome(path, "failed" if errors else "changed" if differs else "passed", messages=errors)
     if options.writes_page:
         pairs = (pair for file in results for pair in zip(file.differences, file.entries, strict=True))
-        shown = page.review_page((name_of(path), name_of(options.diff)), summary, pairs)
+        unread = [each.name for each in results if each.error]
+        shown = page.review_page((name_of(path), name_of(options.diff)), summary, pairs, unread)
         return outcome._replace(output=[page.to_html(shown, options.context)], counts=(("logs read", 1),))
     if options.json:
         return outcome._replace(output=[_json(*each) for each in summary.differences if each[1].changes])

@@ -60,9 +60,7 @@ def _reported(job: Job, path: str, results: list[Checked], others: Iterable[Diag
     diagnostics = sorted(
         (each for each in found if each.code not in job.options.codes), key=lambda each: each.line
     )
-    counts = Counter({"validated": 1})
-    for name, (_, compared, unknown) in results:
-        counts.update({_COMPARED + name: compared, _UNKNOWN + name: unknown} if compared or unknown else {})
+    counts = counts_of(results)
     status = "failed" if any(each.severity == "error" for each in diagnostics) else "passed"
     outcome = Outcome(path, status, counts=tuple(counts.items()))  # type: ignore[arg-type]
     if job.options.json:
@@ -74,6 +72,14 @@ def _reported(job: Job, path: str, results: list[Checked], others: Iterable[Diag
     if job.options.output:
         return outcome._replace(output=list(map(job.out.diagnostic, diagnostics)))
     return outcome._replace(messages="".join(map(job.err.diagnostic, diagnostics)))
+
+
+def counts_of(results: Iterable[Checked]) -> Counter[str]:
+    """For the summary."""
+    counts = Counter({"validated": 1})
+    for name, (_, compared, unknown) in results:
+        counts.update({_COMPARED + name: compared, _UNKNOWN + name: unknown} if compared or unknown else {})
+    return counts
 
 
 def _by_pass(counts: Counter[str]) -> list[tuple[str, int, int]]:

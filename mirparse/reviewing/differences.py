@@ -1,7 +1,7 @@
 """Compares two versions of a test, function by function and prefix by prefix."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 from typing import Literal, NamedTuple
 
@@ -60,7 +60,7 @@ def _change(sign: Literal["-", "+"], comment: Comment) -> Change:
 
 def _of_directives(old: Module, new: Module, context: int) -> Iterator[Difference]:
     olds, news = map(by_function_and_prefix, (old, new))
-    heirs = {key: its for key in olds.keys() - news.keys() if (its := _heirs(old, new, key, news, olds))}
+    heirs = _heirs(old, new, olds.keys() - news.keys(), news.keys() - olds.keys())
     inherited = {(function, prefix) for (function, _), prefixes in heirs.items() for prefix in prefixes}
     for function, former in news | olds:
         for prefix in heirs.get((function, former), [former] * ((function, former) not in inherited)):
@@ -70,25 +70,23 @@ def _of_directives(old: Module, new: Module, context: int) -> Iterator[Differenc
                 yield found._replace(former_prefix=former) if former != prefix else found
 
 
-def _heirs(old: Module, new: Module, key: Key, news: Collection[Key], olds: Collection[Key]) -> list[str]:
+def _heirs(old: Module, new: Module, gone: set[Key], come: set[Key]) -> dict[Key, list[str]]:
     """The prefixes that a function has got in place of one, if there is such a one for each of its runs.
 
     The update script merges prefixes whose output has become the same, and splits those that now differ.
     """
-    function, former = key
-    runs = [each.commands[0].words for each in old.run_lines if former in each.prefixes]
-    found = [
-        [
-            prefix
-            for line in new.run_lines
-            for prefix in line.prefixes
-            if line.commands[0].words == words
-            and (function, prefix) in news
-            and (function, prefix) not in olds
-        ]
-        for words in runs
-    ]
-    return list(dict.fromkeys(chain.from_iterable(found))) if all(found) else []
+    now, runs = defaultdict[object, list[str]](list), defaultdict[str, list[list[str]]](list)
+    for line in (each for each in new.run_lines if each.commands):
+        now[line.commands[0].words] += line.prefixes
+    for line in old.run_lines:
+        for prefix in line.prefixes:
+            runs[prefix].append(now[line.commands[0].words])
+    heirs = {}
+    for function, former in gone:
+        by_run = [[each for each in run if (function, each) in come] for run in runs[former]]
+        if by_run and all(by_run):
+            heirs[function, former] = list(dict.fromkeys(chain.from_iterable(by_run)))
+    return heirs
 
 
 def _of_prefix(

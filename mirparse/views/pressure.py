@@ -9,9 +9,9 @@ _MOST_CLASSES = 3
 
 
 class PressureBranches:
-    def __init__(self, function: MachineFunction) -> None:
+    def __init__(self, function: MachineFunction, is_for_page: bool = False) -> None:
         self.pressure = FilePressure(function)
-        self.highest = self.pressure.highest(_MOST_NAMED)
+        self.highest = self.pressure.highest(_MOST_NAMED * (10 if is_for_page else 1))
         self.budgets = {
             file: self.pressure.budget(file)
             for file in {level.group for each in self.highest.values() for level in each}

@@ -39,14 +39,15 @@ def module_heading(module: Module, other_functions: int = 0) -> Branch:
 
 
 class FunctionTree:
-    def __init__(self, function: MachineFunction) -> None:
-        self.function = function
+    def __init__(self, function: MachineFunction, is_for_page: bool = False) -> None:
+        """A page can fold a list, and so has longer ones."""
+        self.function, self._is_for_page = function, is_for_page
         self.loops = loops(function)
         self.explainer = Explainer(function)
         self.places = {instr: place_of(instr) for block in function.blocks for instr in block.instructions}
         self.registers = function.virtual_registers()
         self.register_infos = register_infos(function)
-        self.pressure = PressureBranches(function)
+        self.pressure = PressureBranches(function, is_for_page)
         self.out_edges = {block: block.out_edges() for block in function.blocks}
         # `block.in_edges()` would index every mention in the function.
         self.in_edges = defaultdict[MachineBasicBlock, list[Edge]](list)
@@ -109,7 +110,7 @@ class FunctionTree:
         if entry_notes:
             facts.append(entry_notes)
         if ranges := self._ranges.get(register.name):
-            if len(ranges) > _MOST_RANGES:
+            if len(ranges) > _MOST_RANGES and not self._is_for_page:
                 ranges = [*ranges[:_MOST_RANGES], f"{len(ranges) - _MOST_RANGES} more"]
             facts.append(f"live from {' and '.join(ranges)}")
         return Branch("register", register.text, ", ".join(facts))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 
 from mirparse import validating
@@ -10,6 +11,7 @@ from mirparse.cli.changes import change_lines, prepare_comparing
 from mirparse.cli.inputs import open_input
 from mirparse.cli.job import FileError, Job, Outcome, Summary, Tally, name_of
 from mirparse.cli.log_input import LogInput
+from mirparse.cli.stages import Checked, counts_of
 from mirparse.comparing import Change
 from mirparse.diagnostics import Diagnostic, counted
 from mirparse.logs.census import Census
@@ -55,13 +57,22 @@ def run(job: Job, path: str) -> Outcome:
 
 def page_of(log: LogInput, functions: list[History]) -> Outcome:
     options = log.job.options
-    entries = log.shared(
-        ranking(functions, options.rank or "size"),
-        lambda history: page.passes_entry(history, _steps_for_page(log, history), options.ignore),
-    )
-    shown = page.passes_page(name_of(log.path), entries, options.check)
+    made = list(log.shared(ranking(functions, options.rank or "size"), partial(_for_page, log)))
+    shown = page.passes_page(name_of(log.path), (entry for entry, _ in made), options.check)
     html = page.to_html(shown, options.context, log.messages.values())
-    return log.outcome(Outcome(log.path, output=[html], counts=(("rows", len(shown.entries)),)))
+    counts = counts_of(each for _, checked in made for each in checked) | Counter(rows=len(shown.entries))
+    return log.outcome(Outcome(log.path, output=[html], counts=tuple(counts.items())))
+
+
+def _for_page(log: LogInput, history: History) -> "tuple[page.Entry | None, list[Checked]]":
+    checked: list[Checked] = []
+
+    def steps() -> Iterator[tuple[Step, list[Diagnostic]]]:
+        for step, faults, _, _ in _chosen_steps(log, history, checked):
+            log.report_unread(step.previous, step.snapshot)
+            yield step, faults
+
+    return page.passes_entry(history, steps(), log.job.options.ignore), checked
 
 
 def _overview(job: Job, functions: list[History]) -> Iterator[str]:
@@ -101,9 +112,12 @@ def _caveat(job: Job, history: History) -> str:
 
 
 def _chosen_steps(
-    log: LogInput, history: History
+    log: LogInput, history: History, checked: list[Checked]
 ) -> Iterator[tuple[Step, list[Diagnostic], list[str], list[str]]]:
-    """Each with its faults, and the instructions that match --find before it and after it."""
+    """Each with its faults, and the instructions that match --find before it and after it.
+
+    What --check makes of each is added to `checked`.
+    """
     options = log.job.options
     check = validating.HistoryCheck() if options.check else None
     matches: list[str] = []
@@ -113,24 +127,19 @@ def _chosen_steps(
             continue
         if options.find and len(matches) == len(earlier):
             continue
-        faults = (
-            [each for each in check.of(step).diagnostics if each.code not in options.codes] if check else []
-        )
+        faults = []
+        if check:
+            checked.append((step.pass_name or step.label, found := check.of(step)))
+            faults = [each for each in found.diagnostics if each.code not in options.codes]
         for fault in faults:
             log.report(fault)
         yield step, faults, earlier, matches
 
 
-def _steps_for_page(log: LogInput, history: History) -> Iterator[tuple[Step, list[Diagnostic]]]:
-    for step, faults, _, _ in _chosen_steps(log, history):
-        log.report_unread(step.previous, step.snapshot)
-        yield step, faults
-
-
 def _table(log: LogInput, history: History) -> Iterator[str]:
     job, options = log.job, log.job.options
     rows: list[str] = []
-    for step, faults, earlier, matches in _chosen_steps(log, history):
+    for step, faults, earlier, matches in _chosen_steps(log, history, []):
         if options.json:
             rows.append(_step_json(log, history, step, matches, faults))
         else:

@@ -93,7 +93,7 @@ class _FunctionDump:
 
     def __init__(self, function: MachineFunction, listing: Listing) -> None:
         self.function, self.listing = function, listing
-        self.tree = FunctionTree(function)
+        self.tree = FunctionTree(function, is_for_page=True)
         self.root = self.tree.root()
         others = {LABEL, SUCCESSORS, LIVEINS, BUNDLE_END}
         indexes = [index for index, head in enumerate(listing.heads) if head not in others]

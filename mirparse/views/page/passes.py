@@ -17,9 +17,7 @@ def passes_page(filename: str, entries: Iterable[Entry | None], is_checked: bool
     listed = list(filter(None, entries))
     summary = f"{counted(len(listed), 'function')}, and the passes that changed each"
     if is_checked and not any(each.faults for each in listed):
-        summary += (
-            ". No miscompile is reported, which is no proof; --check without -o says how much it compares."
-        )
+        summary += ". No miscompile is reported, which is no proof."
     return Page(
         "passes",
         filename,

@@ -11,7 +11,7 @@ from mirparse.reviewing.summary import KINDS, Summary, gravity, opcodes, title
 from mirparse.views.page.diff import COLUMNS, Names, figures_of, function_entry, tally
 from mirparse.views.page.document import Page
 from mirparse.views.page.entry import Entry, Packer, Screen
-from mirparse.views.page.listing import Listing
+from mirparse.views.page.listing import Listing, Note
 
 
 def review_entries(
@@ -62,9 +62,15 @@ def _listing(packer: Packer, directives: list[Directive]) -> Listing:
     return listing
 
 
-def review_page(names: Names, summary: Summary, pairs: Iterable[tuple[Difference, Entry | None]]) -> Page:
+def review_page(
+    names: Names, summary: Summary, pairs: Iterable[tuple[Difference, Entry | None]], unread: list[str]
+) -> Page:
     entries = [entry for _, entry in sorted(pairs, key=lambda pair: gravity(pair[0])) if entry]
-    lines = summary.lines() if summary.differences else ["No differences"]
+    lines = (
+        summary.lines()
+        if summary.differences
+        else ["No differences" + " in what could be read" * bool(unread)]
+    )
     (first, *counts), *sections = (list(section) for is_text, section in groupby(lines, bool) if is_text)
     return Page(
         "diff",
@@ -72,6 +78,7 @@ def review_page(names: Names, summary: Summary, pairs: Iterable[tuple[Difference
         first.removesuffix(":"),
         ["growth", *COLUMNS],
         entries,
+        [Note("error", [f"{name} cannot be read, and is not compared"]) for name in unread],
         signed=["growth"],
         causes=[(kind, int(count)) for count, kind in (line.split(maxsplit=1) for line in counts)],
         sections=[_section(*each) for each in sections],
