@@ -58,8 +58,12 @@ def _mend_phis(block: MachineBasicBlock) -> None:
             phi.operands = [result, *(each for pair in pairs for each in pair)]
 
 
+def _branches(block: MachineBasicBlock) -> list[MachineInstr]:
+    return [instr for instr in block.instructions if not instr.bundled and is_flow(instr)]
+
+
 def _erase_branches(block: MachineBasicBlock) -> None:
-    for head in [instr for instr in block.instructions if not instr.bundled and is_flow(instr)]:
+    for head in _branches(block):
         erase_all(head.bundle())
 
 
@@ -114,6 +118,14 @@ def remove_blocks(function: MachineFunction, chosen: list[MachineBasicBlock]) ->
 
 def branching_blocks(function: MachineFunction) -> Iterator[MachineBasicBlock]:
     return (block for block in function.blocks if _targets(block))
+
+
+def only_falls_through(block: MachineBasicBlock) -> bool:
+    assert block.function
+    layout, [target, *others] = block.function.blocks, _targets(block)
+    is_next = not others and layout.index(target) == layout.index(block) + 1
+    is_plain = all(each.as_written == target.ref.as_written for each in block.successors or ())
+    return is_next and is_plain and not (_is_pad(block) or _is_pad(target) or _branches(block))
 
 
 def fall_through(function: MachineFunction, chosen: list[MachineBasicBlock]) -> None:

@@ -16,17 +16,20 @@ class Reduction(Generic[S]):
     """`sites` lists what could go, in the same order for the same text. `remove` takes some of them away.
 
     Where it cannot, it raises ValueError or LookupError, and the module is not used again.
+    A site `is_done` if removing it would change nothing.
     """
 
     name: str
     sites: Callable[[Module], Iterable[S]]
     remove: Callable[[Module, list[S]], None]
+    is_done: Callable[[S], bool] = lambda _: False
 
 
 def in_functions(
     name: str,
     sites: Callable[[MachineFunction], Iterable[S]],
     remove: Callable[[MachineFunction, list[S]], None],
+    is_done: Callable[[S], bool] = lambda _: False,
 ) -> Reduction[tuple[MachineFunction, S]]:
     def all_sites(module: Module) -> Iterator[tuple[MachineFunction, S]]:
         return ((function, site) for function in module.functions for site in sites(function))
@@ -38,7 +41,7 @@ def in_functions(
         for function, its_sites in by_function.items():
             remove(function, its_sites)
 
-    return Reduction(name, all_sites, remove_from_each)
+    return Reduction(name, all_sites, remove_from_each, lambda site: is_done(site[1]))
 
 
 def make_cuts(_: object, cuts: list[Cut]) -> None:

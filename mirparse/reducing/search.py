@@ -78,10 +78,12 @@ class Search:
     def _steps(self, last: Step | None) -> Iterator[Step]:
         module = self.editor.parse(self.best.text)
         for index in range(last.reduction if last else 0, len(REDUCTIONS)):
-            count = sum(1 for _ in REDUCTIONS[index].sites(module))
-            length, end = count, count
+            are_done = list(map(REDUCTIONS[index].is_done, REDUCTIONS[index].sites(module)))
+            length = end = count = len(are_done)
             if last and index == last.reduction:
                 length, end = min(last.length, count), min(last.chunk.start, count)
             while length:
-                yield from (Step(index, length, each) for each in range(end, 0, -length))
+                steps = (Step(index, length, each) for each in range(end, 0, -length))
+                # A candidate costs as much as the whole text, even one that turns out to change nothing.
+                yield from (step for step in steps if not all(are_done[step.chunk]))
                 length, end = (length + 1) // 2 if length > 1 else 0, count

@@ -63,7 +63,7 @@ REDUCTIONS: tuple[Reduction[Any], ...] = (
     _at_once("default keys", simplify),
     in_functions("debug instructions", instructions.debug_instructions, instructions.erase),
     # While the real defs and uses are still there, so that nothing comes to hang on a loop or a placeholder.
-    in_functions("branches", flow.branching_blocks, flow.fall_through),
+    in_functions("branches", flow.branching_blocks, flow.fall_through, flow.only_falls_through),
     in_functions("block boundaries", flow.seams, flow.merge_blocks),
     in_functions("blocks", flow.blocks, flow.remove_blocks),
     in_functions("readers", instructions.readers, instructions.pass_on_reads),
