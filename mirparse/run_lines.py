@@ -137,6 +137,18 @@ def check_runs(run_lines: list[RunLine]) -> list[CheckRun]:
     return found
 
 
+class CheckPrefixes:
+    """The prefixes that a test's RUN lines give to FileCheck."""
+
+    def __init__(self, run_lines: list[RunLine]) -> None:
+        self.groups: dict[str, set[frozenset[str]]] = {}  # for each prefix, those of each run that has it
+        for command in (command for line in run_lines for command in line.commands):
+            group = frozenset(command.prefixes)
+            for prefix in command.prefixes:
+                self.groups.setdefault(prefix, set()).add(group)
+        self.head = directive_head(self.groups)
+
+
 def directive_head(
     prefixes: Iterable[str], comment_prefixes: Iterable[str] = COMMENT_PREFIXES
 ) -> re.Pattern[str]:

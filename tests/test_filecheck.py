@@ -1,5 +1,6 @@
 """Our matcher against the real FileCheck."""
 
+import re
 import shutil
 import subprocess
 
@@ -7,6 +8,7 @@ import pytest
 from support import needs
 
 import mirparse as m
+from mirparse.directives import searching, text_index
 from mirparse.directives.filecheck import Options, check
 
 TEXT = "name: f\n  a 1, x\n  b 2\n\n  b   3\n  [[c]] 0x0A\nname: g\n  a 7\n"
@@ -19,6 +21,10 @@ CASES = [
     ("-LABEL: name: f|: a 7|-LABEL: name: g", "", False),
     ("-DAG: b 3|-DAG: a 1|: 0x0A", "", True),
     ("-DAG: b 2|-DAG: b 2", "", False),
+    ("-DAG: b {{[0-9]}}|-DAG: a|-DAG: b {{[0-9]}}|-DAG: a", "", True),
+    ("-DAG: b [[X:[0-9]]]|-DAG: b [[Y:[0-9]]]|-DAG: b [[Z:[0-9]]]", "", False),
+    ("-DAG: 2|-DAG: b {{[0-9]}}|-DAG: b {{[0-9]}}", "", False),
+    (": b 2{{[[:space:]]+}}b 3", "", True),
     ("-DAG: b 3|-NOT: z|-DAG: a 1", "", False),
     (": a 1|-NOT: b 2|: b 3", "", False),
     (": b 2|-NOT: a 1", "", True),
@@ -51,6 +57,17 @@ def test_verdict(checks, options, is_match):
     module = m.parse(as_test(checks, options))
     outcome = check(list(module.directives()), TEXT, Options.of(module.run_lines[0].commands[1]))
     assert (not outcome.failures) == is_match
+
+
+@pytest.mark.parametrize(("checks", "options"), [each[:2] for each in CASES])
+def test_the_index_changes_nothing(checks, options, monkeypatch):
+    module = m.parse(as_test(checks, options))
+    arguments = list(module.directives()), TEXT, Options.of(module.run_lines[0].commands[1])
+    plain = check(*arguments)
+    monkeypatch.setattr(searching, "_SCANS_BEFORE_INDEX", -1)
+    monkeypatch.setattr(text_index, "_STRETCH", re.compile(r".*\n|.+"))
+    monkeypatch.setattr(text_index, "_GRAM", 2)
+    assert check(*arguments) == plain
 
 
 @needs("FileCheck-22")

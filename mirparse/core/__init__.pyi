@@ -7,6 +7,7 @@ from .block import MachineBasicBlock as MachineBasicBlock
 from .comments import Comment as Comment
 from .defaults import without_defaults as without_defaults
 from .directives import Directive as Directive
+from .directives import as_edited as as_edited
 from .equality import equal as equal
 from .flow import Edge as Edge
 from .function import MachineFunction as MachineFunction

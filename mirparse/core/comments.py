@@ -46,9 +46,10 @@ class Passage:
             return self.text
         pieces: list[str] = []
         done = 0
-        for start, edit in sorted(pair for pair in self.edits.items() if pair[1].changes_text):
-            pieces += self.text[done:start], Comment(self, start, edit.line, None)._spelled()
-            done = start + len(edit.line)
+        for start, edit in sorted(self.edits.items()):
+            if edit.changes_text:
+                pieces += self.text[done:start], Comment(self, start, edit.line, None)._spelled()
+                done = start + len(edit.line)
         return "".join(pieces) + self.text[done:]
 
     def comments(self, holder: Holder | None, with_erased: bool) -> Iterator["Comment"]:
@@ -87,12 +88,14 @@ class Comment:
     It is a view, as an instruction's `operands` are: all views of one comment are equal, and see its edits.
     """
 
-    __slots__ = ("_holder", "_line", "_offset", "_passage", "_source", "_start")
+    __slots__ = ("_holder", "_identity", "_line", "_offset", "_passage", "_source", "_start")
 
     def __init__(self, passage: Passage, start: int, line: str, holder: Holder | None) -> None:
         self._passage, self._start, self._line = passage, start, line
         self._source, self._offset = passage.source, passage.offset + start  # of `_line`
         self._holder = holder  # the function or module that is told of edits
+        edit = passage.edits.get(start)
+        self._identity: object = edit.origin._identity if edit else (passage, start)
 
     @property
     def text(self) -> str:
@@ -163,13 +166,14 @@ class Comment:
         return "#" if written.startswith("#") else "//" if written.startswith("//") else ";"
 
     def _edit(self) -> _Edit:
-        edit = self._passage.edits.setdefault(self._start, _Edit(self, self._line, self.text))
+        edit = self._passage.edits.setdefault(self._start, _Edit(self, self._line, self._line.strip(_BLANKS)))
         if edit.is_gone:
             raise ValueError("this comment is gone, as the text that held it was replaced")
         return edit
 
     def _store(self, text: str) -> None:
-        old, self._edit().text = self.text, text
+        edit = self._edit()
+        old, edit.text = edit.text, text
         if self._holder is not None:
             self._holder._comment_changed(old + text)
 
@@ -179,11 +183,11 @@ class Comment:
         return new(text, self._mark, self._margin, self._newline, self._holder)
 
     def _spelled(self) -> str:
-        lines = [line for each in self._with_siblings() if (line := each._own_spelling())]
-        return "".join(
-            [line if line.endswith(("\r", "\n")) else line + self._newline for line in lines[:-1]]
-            + lines[-1:]
-        )
+        spelled = ""
+        for each in self._with_siblings():
+            if line := each._own_spelling():
+                spelled += line if spelled[-1:] in "\r\n" else self._newline + line
+        return spelled
 
     def _own_spelling(self) -> str:
         if text := self.text:
@@ -195,20 +199,15 @@ class Comment:
         pending: list[tuple[Comment, bool]] = [(self, False)]
         while pending:
             comment, is_next = pending.pop()
-            if is_next:
+            edit = comment._passage.edits[comment._start]
+            if is_next or not (edit.above or edit.below):
                 yield comment
                 continue
-            edit = comment._passage.edits[comment._start]
             above, below = (
                 [(Comment(each, 0, each.text, self._holder), False) for each in reversed(side)]
                 for side in (edit.above, edit.below)
             )
             pending += *below, (comment, True), *above
-
-    @property
-    def _identity(self) -> object:
-        origin = self._origin
-        return origin._passage, origin._start
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Comment) and self._identity == other._identity
@@ -233,7 +232,8 @@ class LineEnd(Comment):
     ) -> None:
         source, offset = place or (None, 0)
         super().__init__(Passage("", _ALONE, source, offset, starts_line=False), 0, "", None)
-        self._statement, self._set = statement, store
+        self._identity = self._statement = statement
+        self._set = store
 
     @property
     def text(self) -> str:
@@ -245,10 +245,6 @@ class LineEnd(Comment):
 
     def _store(self, text: str) -> None:
         self._set(text)
-
-    @property
-    def _identity(self) -> object:
-        return self._statement
 
 
 # Blank lines, comments and closing braces, as written. Blank lines alone are one string.

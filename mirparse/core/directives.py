@@ -43,7 +43,7 @@ class Directive:
         self.is_generated = False  # by update_mir_test_checks.py, so that it shows a whole line
         self._kind: str = head[2] or ""
         self._module = module
-        self._head = head[0], head.start()
+        self._head_start, self._head_end = head.span()  # in the comment
         self._above: Directive | None = None  # in the file, whatever its prefix
         self._below: Directive | None = None
         self._read: tuple[str, DirectiveLine | None] = "", None  # a pattern, and what it spells
@@ -55,10 +55,9 @@ class Directive:
 
     @kind.setter
     def kind(self, kind: str) -> None:
-        self._require_present()
-        (head, start), text, new = self._head, self.comment.text, self._head_of(kind)
-        self.comment.text = text[:start] + new + text[start + len(head) :]
-        self._kind, self._head = kind, (new, start)
+        text, head = self._present_text(), self._head_of(kind)
+        self.comment.text = text[: self._head_start] + head + text[self._head_end :]
+        self._kind, self._head_end = kind, self._head_start + len(head)
 
     def _head_of(self, kind: str) -> str:
         head = f"{self.prefix}{kind and '-'}{kind}{'{LITERAL}' * self.is_literal}:"
@@ -67,28 +66,25 @@ class Directive:
         return head
 
     @property
-    def _start(self) -> int:
-        return len(self.comment.text) - len(self.pattern)
-
-    @property
     def pattern(self) -> str:
         """What follows the colon."""
-        return self.comment.text[self._head[1] + len(self._head[0]) :].lstrip(" \t")
+        return self.comment.text[self._head_end :].lstrip(" \t")
 
     @pattern.setter
     def pattern(self, pattern: str) -> None:
-        self._require_present()
-        head = self.comment.text[: self._start]
-        self.comment.text = head + " " * (head == self.comment.text and head.endswith(":")) + pattern
+        text = self._present_text()
+        head = text.removesuffix(text[self._head_end :].lstrip(" \t"))
+        self.comment.text = head + " " * (head == text and head.endswith(":")) + pattern
 
     @property
     def is_erased(self) -> bool:
         """Whether the directive has been taken out of its file."""
         return not self.comment.text
 
-    def _require_present(self) -> None:
-        if self.is_erased:
+    def _present_text(self) -> str:
+        if not (text := self.comment.text):
             raise ValueError("this directive was erased")
+        return text
 
     @property
     def location(self) -> Location | None:
@@ -143,9 +139,9 @@ class Directive:
 
     def erase(self) -> None:
         """Take it out, with each SAME that continues it. A NEXT that loses its line becomes plain."""
-        runs = run_lines.check_runs(self._module.run_lines) if self.kind not in ("NOT", "DAG", "SAME") else []
-        for prefixes in {frozenset(run.filecheck.prefixes) for run in runs}:
-            for heir in self._followers(prefixes) if self.prefix in prefixes else ():
+        groups = self._module._prefixes.groups.get(self.prefix, ())
+        for prefixes in groups if self.kind not in ("NOT", "DAG", "SAME") else ():
+            for heir in self._followers(prefixes):
                 if heir.kind == "SAME":
                     heir.comment.erase()
                     continue
@@ -177,18 +173,27 @@ class Directive:
         return new
 
     def _sibling(self, insert: Callable[[str], Comment], kind: str, pattern: str) -> "Directive":
-        self._require_present()
+        text = self._present_text()
         if self.kind == "NOT" or self.is_literal:
             raise ValueError("nothing can be put beside this directive for certain")
-        (head, start), text = self._head, self.comment.text
-        gap = text[start + len(head) : self._start]
-        comment = insert(f"{text[:start]}{self._head_of(kind)}{gap}{pattern}")
+        gap = text[self._head_end :].removesuffix(self.pattern)
+        comment = insert(f"{text[: self._head_start]}{self._head_of(kind)}{gap}{pattern}")
         [new] = directives_in(self._module, [(comment, self.function)])
         new.is_generated = self.is_generated
         return new
 
     def __repr__(self) -> str:
         return f"<Directive {self.comment.text}>"
+
+
+def as_edited(directive: Directive | None) -> Iterator[Directive]:
+    """The directives that were listed with this one, with those added since and without those erased."""
+    while directive and directive._above:
+        directive = directive._above
+    while directive:
+        if not directive.is_erased:
+            yield directive
+        directive = directive._below
 
 
 def _link(*chain: Directive | None) -> None:
@@ -275,9 +280,9 @@ def _def_count(directive: Directive, opcode: str) -> int:
 def directives_in(
     module: "Module", comments: Iterable[tuple[Comment, MachineFunction | None]]
 ) -> Iterator[Directive]:
-    if not (prefixes := module.prefixes):
+    if not module._prefixes.groups:
         return iter(())
-    head = run_lines.directive_head(prefixes)
+    head = module._prefixes.head
     found: list[Directive] = []
     labelled: MachineFunction | None = None
     only = module.functions[0] if len(module.functions) == 1 else None

@@ -2,12 +2,10 @@
 
 import re
 
-from mirparse import run_lines
 from mirparse.core.function import MachineFunction
 from mirparse.core.ir_text import IRText
 from mirparse.core.module import Module
 from mirparse.diagnostics import Source, Span
-from mirparse.run_lines import RunLine
 
 _DEFINITION = r'(?<![^\r\n])[ \t]*define [^@\r\n]*@("[^"]*"|[\w.$-]+)'
 
@@ -28,11 +26,8 @@ class IRTest(Module):
     def is_ir_test(self) -> bool:
         return True
 
-    @property
-    def run_lines(self) -> list[RunLine]:
-        if "run_lines" not in self._found:
-            self._found["run_lines"] = run_lines.read_run_lines(self.ir or "")
-        return list(self._found["run_lines"])
+    def _text_for_lit(self) -> str:
+        return self.ir or ""
 
     def _labelled(self, name: str, prefix: str) -> MachineFunction | None:
         if name not in self._stand_ins and name in self._defined:

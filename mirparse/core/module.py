@@ -15,7 +15,7 @@ from mirparse.core.sequences import KeyedList, slot_values
 from mirparse.core.written import WrittenDocument
 from mirparse.diagnostics import NO_SOURCE, Diagnostic, Span
 from mirparse.files import StrPath, write_atomically
-from mirparse.run_lines import RunLine
+from mirparse.run_lines import CheckPrefixes, RunLine
 from mirparse.suggestions import did_you_mean
 from mirparse.targets.llvm import LLVM, LLVMLike, as_llvm
 
@@ -195,14 +195,25 @@ class Module:
         if self._part:
             return self._part[0].run_lines
         if "run_lines" not in self._found:
-            rest = self._written.source.text[self._extent[0] :] if self._written.source else ""
-            self._found["run_lines"] = run_lines.read_run_lines(self.header + rest)
+            self._found["run_lines"] = run_lines.read_run_lines(self._text_for_lit())
         return list(self._found["run_lines"])
+
+    def _text_for_lit(self) -> str:
+        return self.header + (self.original_text or "")[self._extent[0] :]
 
     @property
     def prefixes(self) -> list[str]:
         """The prefixes that the RUN lines give to FileCheck."""
-        return list(dict.fromkeys(prefix for line in self.run_lines for prefix in line.prefixes))
+        return list(self._prefixes.groups)
+
+    @property
+    def _prefixes(self) -> CheckPrefixes:
+        if self._part:
+            return self._part[0]._prefixes
+        if "prefixes" not in self._found:
+            self._found["prefixes"] = CheckPrefixes(self.run_lines)
+        prefixes: CheckPrefixes = self._found["prefixes"]
+        return prefixes
 
     def _labelled(self, name: str, prefix: str) -> MachineFunction | None:
         """The function that a directive means by this name."""

@@ -12,7 +12,7 @@ from mirparse.core import Comment, Directive, MachineFunction, MachineInstr, Mod
 from mirparse.directives.changes import FunctionChange
 from mirparse.directives.pieces import squeezed
 from mirparse.directives.printed import PrintedFunction, PrintedLine
-from mirparse.directives.ties import Stated, Tie, TiedRun, Ties, runs_with_mir, verdict
+from mirparse.directives.ties import Listing, Stated, Tie, TiedRun, TiedRuns, Ties, verdict
 
 
 def _nodes(function: MachineFunction) -> Iterator[object]:
@@ -83,25 +83,28 @@ class Section:
         self,
         functions: list[FunctionBaseline],
         stated: list[Stated],
-        runs: list[TiedRun],
+        runs: TiedRuns,
         ir: Printout = _NO_IR,
     ) -> None:
         self.functions, self.stated = functions, stated
         self._ir = ir  # only if the edit changed it
-        prefixes = {each.prefix for each in stated}
-        self.runs = [run for run in runs if not prefixes.isdisjoint(run.prefixes)]
+        self.runs = runs.share_out(stated)
+        self._listings: dict[tuple[bool, bool, bool], Listing] = {}
 
     @property
     def has_changed(self) -> bool:
         return self._ir is not _NO_IR or any(each.has_changed for each in self.functions)
 
-    def lines(self, run: TiedRun, *, after: bool) -> list[PrintedLine]:
-        printouts = [self._ir, *(each.printed(run.is_simplified) for each in self.functions)]
-        return [line for each in printouts for line in (each.after if after else each.before)]
+    def listing(self, run: TiedRun, *, after: bool) -> Listing:
+        if (key := (run.is_simplified, run.options.ignore_case, after)) not in self._listings:
+            printouts = [self._ir, *(each.printed(run.is_simplified) for each in self.functions)]
+            lines = [line for each in printouts for line in (each.after if after else each.before)]
+            self._listings[key] = Listing(lines, run.options.ignore_case)
+        return self._listings[key]
 
     @cached_property
     def verdicts(self) -> dict[TiedRun, Ties]:
-        return {run: verdict(run, self.stated, self.lines(run, after=False)) for run in self.runs}
+        return {run: verdict(run, own, self.listing(run, after=False)) for run, own in self.runs.items()}
 
     @cached_property
     def ties(self) -> dict[Comment, list[Tie]]:
@@ -140,9 +143,9 @@ class Baseline:
         self.module = module
         self.directives = list(module.directives())
         self.stated = list(map(Stated.of, self.directives))
-        self.runs = runs_with_mir(module.run_lines)
+        self.runs = TiedRuns(module.run_lines)
         self.prefixes = {each.prefix for each in self.stated}
-        self.mir_prefixes = {prefix for run in self.runs for prefix in run.prefixes}
+        self.mir_prefixes = self.runs.by_prefix.keys()
         functions = module.functions if self.stated else ()
         self.functions = {function: FunctionBaseline(function, module) for function in functions}
         self._outside = _OutsideFunctions.of(module) if self.stated else None

@@ -1,6 +1,7 @@
 """The warnings for what an edit may have left stale."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from functools import cached_property
 
 from mirparse.core import Comment, Directive, Module
 from mirparse.diagnostics import Diagnostic, Span
@@ -43,9 +44,14 @@ class Doubts:
     def of_run(self, word: str, why: str) -> None:
         self._add(why, _stale(f"this run may now fail: {why}", self._run_line_with(word)))
 
+    @cached_property
+    def _for_lit(self) -> list[Comment]:
+        return [each for each in self._module.comments() if "RUN:" in each.text or "DEFINE:" in each.text]
+
     def _run_line_with(self, word: str) -> Span:
-        lines = [each for each in self._module.comments() if "RUN:" in each.text or "DEFINE:" in each.text]
-        found = (each.span() for wanted in (word, "FileCheck") for each in lines if wanted in each.text)
+        found = (
+            each.span() for wanted in (word, "FileCheck") for each in self._for_lit if wanted in each.text
+        )
         return next(found, self._module.span())
 
     def of_options(self, glob: str) -> None:
@@ -65,7 +71,7 @@ class Doubts:
         for run in check_runs(self._module.run_lines):
             prefixes = run.filecheck.prefixes
             if after.isdisjoint(prefixes) or not run.filecheck.has("allow-unused-prefixes"):
-                for prefix in (each for each in prefixes if each in before - after):
+                for prefix in (each for each in prefixes if each in before and each not in after):
                     self.of_run(prefix, f"no directive with the prefix {prefix} is left")
 
     def of_runs_without_mir(self, used_prefixes: set[str]) -> None:

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import filterfalse
 from typing import Self
 
-from mirparse.core import Directive, MachineFunction, MachineInstr, Module
+from mirparse.core import Directive, MachineFunction, MachineInstr, Module, as_edited
 from mirparse.diagnostics import Diagnostic
 from mirparse.directives.assumptions import Assumptions
 from mirparse.directives.baseline import Baseline
@@ -17,6 +17,7 @@ from mirparse.directives.mentions import mention
 from mirparse.directives.numbering import renumber_untied
 from mirparse.directives.positions import follow_positions
 from mirparse.directives.rematching import match_again
+from mirparse.directives.ties import Stated
 from mirparse.directives.variables import FreshNames, define_before_use, history_of
 
 
@@ -31,8 +32,9 @@ class EditedTest:
     has_changed: bool
     directives: list[Directive]  # those that may spell MIR, as opposed to assembly or IR
 
-    def __init__(self, module: Module) -> None:
-        self.module = module
+    def __init__(self, module: Module, *, keeps_comments: bool = False) -> None:
+        """An edit `keeps_comments` if it adds, moves and takes away nothing, and renames no function."""
+        self.module, self._keeps_comments = module, keeps_comments
         self._before = Baseline(module)
         self._doubts = Doubts(module)
         self.doubt = self._doubts.of_directive
@@ -48,7 +50,9 @@ class EditedTest:
         before = self._before
         before.compare()
         self.has_changed = before.has_changed
-        listed = self.module.directives() if self.has_changed else before.directives
+        listed = (
+            self.module.directives() if self.has_changed and not self._keeps_comments else before.directives
+        )
         self._current = {each.comment: each for each in listed}
         self.directives = [each for each in self._current.values() if each.prefix in before.mir_prefixes]
 
@@ -65,11 +69,9 @@ class EditedTest:
         nodes = (tie.line.node for tie in self._before.ties_of(directive))
         return next((node for node in nodes if isinstance(node, MachineInstr)), None)
 
-    def _unedited(self) -> Iterator[Directive]:
-        for stated in self._before.stated:
-            directive = self._current.get(stated.comment)
-            if directive and not directive.is_erased and directive.pattern == stated.pattern:
-                yield directive
+    def _is_unedited(self, stated: Stated) -> bool:
+        directive = self._current.get(stated.comment)
+        return directive is not None and directive.pattern == stated.pattern and not directive.is_erased
 
     # Directives that are tied to nothing
 
@@ -114,7 +116,8 @@ class EditedTest:
         if not self.has_changed:
             return
         unedited: dict[MachineFunction | None, list[Directive]] = {}
-        for directive in self._unedited():
+        for stated in filter(self._is_unedited, self._before.stated):
+            directive = self._current[stated.comment]
             unedited.setdefault(directive.function, []).append(directive)
         for function, old in self._before.functions.items():
             if not (change := self._before.change_of(function)):
@@ -133,9 +136,7 @@ class EditedTest:
     def finish(self) -> list[Diagnostic]:
         """Make tied directives follow, match again, and give the warnings."""
         before = self._before
-        edited = {each.comment for each in before.stated}.difference(
-            each.comment for each in self._unedited()
-        )
+        edited = {each.comment for each in before.stated if not self._is_unedited(each)}
         if not (self.has_changed or edited):
             return self._doubts.warnings()
         progress = Progress(self.names, self.owners, edited)
@@ -144,9 +145,9 @@ class EditedTest:
                 follow_ties(section, self._current, progress)
         renumber_untied(before, self.directives, self._doubts)
         follow_positions(before, self._current, self._doubts)
-        final = {each.comment: self._current.get(each.comment, each) for each in self.module.directives()}
-        for prefixes in dict.fromkeys(run.prefixes for run in before.runs):
-            history = history_of(before.stated, final, prefixes)
+        final = {each.comment: each for each in as_edited(next(iter(self._current.values()), None))}
+        histories = before.runs.share_out(history_of(before.stated, final))
+        for history in {run.prefixes: each for run, each in histories.items()}.values():
             for directive, name in define_before_use(history, self.names.given):
                 self.doubt(directive, f"the definition of {name} is gone")
         match_again(before, final, progress, self._doubts)

@@ -1,20 +1,21 @@
 """Matches directives against a text, by FileCheck's rules."""
 
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right, insort
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import groupby
+from itertools import filterfalse
 from operator import attrgetter
 from typing import NamedTuple, Protocol
 
 import regex
 
 from mirparse.directives.pieces import Format as NumberFormat
-from mirparse.directives.pieces import Number, Piece, Variables, pieces_of, too_slow
+from mirparse.directives.pieces import Number, Variables, pieces_of, read_pattern, too_slow
 from mirparse.directives.searching import Searcher
 from mirparse.run_lines import Command
 
-_start = attrgetter("start")
+_end, _extent = attrgetter("end"), attrgetter("start", "end")
 _NEEDS_A_LINE_ABOVE = ("NEXT", "SAME", "EMPTY")
 _SWITCHES = (
     *("match-full-lines", "strict-whitespace", "ignore-case", "enable-var-scope"),
@@ -103,14 +104,16 @@ class Outcome(NamedTuple):
 
 
 def check(checks: Sequence[Check], text: str, options: Options) -> Outcome:
+    searcher = Searcher(text, squeeze=not options.strict_whitespace, ignore_case=options.ignore_case)
+    return Matcher(searcher, options).run(checks)
+
+
+class Matcher:
     """FileCheck stops at a directive that fails. This goes on from the last match, and takes a NEXT or a
     SAME after a failure as a plain directive. MirError if a regex takes too long."""
-    return _Matcher(text, options).run(checks)
 
-
-class _Matcher:
-    def __init__(self, text: str, options: Options) -> None:
-        self.searcher = Searcher(text, squeeze=not options.strict_whitespace, ignore_case=options.ignore_case)
+    def __init__(self, searcher: Searcher, options: Options) -> None:
+        self.searcher = searcher
         self.text, self.options = self.searcher.text, options
         self.outcome = Outcome(self.text, {}, {})
         self.variables: dict[str, str | Number] = {}
@@ -141,9 +144,13 @@ class _Matcher:
         self._region(section, start, len(self.text), is_lost)
         return self.outcome
 
+    def _undefined(self, check: Check) -> str | None:
+        """The first variable that the directive lacks."""
+        uses = read_pattern(check.pattern, check.is_literal).uses
+        return next(filterfalse(self.variables.__contains__, uses), None)
+
     def _not_found(self, check: Check, start: int, end: int) -> Miss:
-        names = _free_variables(pieces_of(check.pattern, check.is_literal))
-        undefined = next((name for name in names if name not in self.variables), None)
+        undefined = self._undefined(check)
         return Miss(f"uses {undefined}, which is not defined" if undefined else "does not match", start, end)
 
     def _note(self, check: Check, matches: list[Match] | Miss) -> None:
@@ -151,9 +158,8 @@ class _Matcher:
             self.outcome.matches[check] = matches
             return
         self.outcome.failures.setdefault(check, matches)
-        if ":" in check.pattern:  # so it may define variables, whose values are now unknown
-            for piece in pieces_of(check.pattern, check.is_literal):
-                self.variables.pop(piece.defines, None)
+        for name in read_pattern(check.pattern, check.is_literal).defines:  # their values are now unknown
+            self.variables.pop(name, None)
 
     def _region(self, checks: list[Check], position: int, end: int, is_lost: bool) -> None:
         if is_lost:  # its label was not found, so whatever they matched would be another function's
@@ -178,7 +184,8 @@ class _Matcher:
         self._absent(nots, position, end)
 
     def _one(self, check: Check, position: int, end: int, is_plain: bool) -> list[Match]:
-        kind, found = check.kind, list[Match]()
+        kind = check.kind
+        found: list[Match] = []
         for _ in range(int(kind.removeprefix("COUNT-")) if kind.startswith("COUNT-") else 1):
             if not (match := self._search(check, found[-1].end if found else position, end)):
                 self._note(check, self._not_found(check, found[-1].end if found else position, end))
@@ -194,23 +201,37 @@ class _Matcher:
 
     def _dag(self, checks: list[Check], position: int, end: int) -> list[Match]:
         """A group of DAGs matches in any order, but no match may overlap another."""
-        taken: list[Match] = []
+        taken: list[Match] = []  # in the text's order
+        resumed: dict[str, int] = {}  # for each regex, up to where all its matches are taken
+        with_gaps: set[str] = set()  # the regexes with a match that is taken only from its middle on
         for each in checks:
             match = self._search(each, position, end)
-            for other in () if self.options.allow_dag_overlap else sorted(taken, key=_start):
-                if match and other.start < match.end and match.start < other.end:
-                    match = self._search(each, other.end, end)
+            key = (
+                self.searcher.expression(pieces_of(each.pattern, each.is_literal), self.variables)
+                if match
+                else ""
+            )
+            if match and key in resumed:
+                match = self._search(each, resumed[key], end)
+            while match and not self.options.allow_dag_overlap and (other := _overlapped(taken, match)):
+                resumed[key] = other.end
+                if match.start < other.start:
+                    with_gaps.add(key)
+                match = self._search(each, other.end, end)
             self._note(each, [match] if match else self._not_found(each, position, end))
             if match:
-                taken.append(match)
+                insort(taken, match, key=_extent)
+                for outdated in [each for each in with_gaps if match.start < resumed[each]]:
+                    with_gaps.remove(outdated)  # this match may fill such a gap, and so change the way on
+                    del resumed[outdated]
                 self.variables.update(match.variables)
-        return [min(taken, key=_start), max(taken, key=lambda one: one.end)] if taken else []
+        return [taken[0], max(taken, key=_end)] if taken else []
 
     def _absent(self, nots: list[Check], start: int, end: int) -> None:
         for each in nots:
             if match := self._search(each, start, end):
                 self._note(each, Miss("matches, and must not", match.start, match.end))
-            elif self.variables.keys() >= {*_free_variables(pieces_of(each.pattern, each.is_literal))}:
+            elif self._undefined(each) is None:
                 self._note(each, [])
             else:
                 self._note(each, self._not_found(each, start, start))
@@ -221,11 +242,13 @@ class _Matcher:
             if not at and end == len(self.text) and self.text.endswith("\n", start):
                 at = end
             return Match(at, at, {}) if at else None
-        pieces = pieces_of(check.pattern, check.is_literal)
+        pieces, uses, _ = read_pattern(check.pattern, check.is_literal)
         if "@LINE" in check.pattern:
             self.variables["@LINE"] = Number(check.line or 0, NumberFormat())
+        if not all(map(self.variables.__contains__, uses)):
+            return None
         try:
-            found = {name: self.variables[name] for name in _free_variables(pieces)}
+            found = {name: self.variables[name] for name in uses}
             is_whole_line = self.options.match_full_lines and check.kind != "NOT"
             if located := self.searcher.search(pieces, found, start, end, is_whole_line):
                 definitions = (each for each in pieces if each.defines)
@@ -233,23 +256,23 @@ class _Matcher:
                     found[piece.defines] = piece.value(text, found)
         except TimeoutError:
             raise too_slow(check.pattern) from None
-        except (KeyError, ValueError, regex.error):  # FileCheck fails on an undefined variable or a bad regex
+        except (KeyError, ValueError, regex.error):  # FileCheck fails on a bad expression or regex
             return None
         return Match(located.start, located.end, found) if located else None
 
 
-def _steps(checks: list[Check]) -> Iterator[list[Check]]:
+def _steps(checks: list[Check]) -> list[list[Check]]:
     """Each by itself, but a run of DAGs together."""
-    for is_dag, group in groupby(checks, lambda each: each.kind == "DAG"):
-        if is_dag:
-            yield list(group)
+    steps: list[list[Check]] = []
+    for each in checks:
+        if each.kind == "DAG" and steps and steps[-1][0].kind == "DAG":
+            steps[-1].append(each)
         else:
-            yield from ([each] for each in group)
+            steps.append([each])
+    return steps
 
 
-def _free_variables(pieces: list[Piece]) -> Iterator[str]:
-    """The variables that a pattern uses without defining them first."""
-    own = set[str]()
-    for piece in pieces[1::2]:
-        yield from (name for name in piece.uses if name not in own)
-        own.add(piece.defines)
+def _overlapped(taken: list[Match], match: Match) -> Match | None:
+    """The first of some disjoint matches, in order, that overlaps this one."""
+    index = bisect_right(taken, match.start, key=_end)
+    return taken[index] if index < len(taken) and taken[index].start < match.end else None

@@ -1,17 +1,17 @@
 """Makes tied directives follow their lines: respelled, erased, or joined by new ones."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
-from functools import partial
 from itertools import zip_longest
 from typing import Any
 
 from mirparse.core import Comment, Directive
 from mirparse.directives.baseline import Section
 from mirparse.directives.changes import FunctionChange
-from mirparse.directives.pieces import Number, Variables, escaped, fit, pieces_of
+from mirparse.directives.pieces import Number, Variables, escaped, fit, pieces_of, read_pattern
 from mirparse.directives.printed import PrintedLine, tokens_of
-from mirparse.directives.respelling import LineChange, Respelled, is_virtual, respelled
+from mirparse.directives.respelling import Respelled, Respelling, is_virtual, respelled
 from mirparse.directives.ties import Stated, Tie, TiedRun
 from mirparse.directives.variables import FreshNames
 
@@ -23,23 +23,24 @@ class Progress:
         self.names = names
         self.owners = owners  # for each new instruction, the one that it was made for, if that is known
         self.edited = edited  # the identities of directives that are not to be edited again
-        self.checked: set[Hashable] = set()  # each new line's key, with a prefix that checks it
+        self.checked = defaultdict[Hashable, set[str]](set)  # by a new line's key, the prefixes that check it
         self.added: dict[Comment, Directive] = {}  # by each new directive's comment, the one beside it
 
 
 def follow_ties(section: Section, directives: Mapping[Comment, Directive], progress: Progress) -> None:
+    homes = {node: old for old in section.functions for node in old.nodes}
     for run, verdict in section.verdicts.items():
-        followers: dict[object, _Follower] = {}  # by each node of a function that changed
-        for old in section.functions:
-            if change := old.printed(run.is_simplified).change:
-                followers |= dict.fromkeys(old.nodes, _Follower(run, change, progress))
-        own = [each for each in section.stated if each.prefix in run.prefixes and each.kind != "NOT"]
+        followers: dict[FunctionChange, _Follower] = {}
+        own = [each for each in section.runs[run] if each.kind != "NOT"]
         for stated, below in zip_longest(own, own[1:]):
             ties, directive = verdict.ties.get(stated.comment), directives.get(stated.comment)
             if not (ties and directive) or directive.is_erased:
                 continue
-            if follower := followers.get(ties[0].line.node):
-                follower.follow(directive, stated, ties, below)
+            old = homes.get(ties[0].line.node)
+            if change := old and old.printed(run.is_simplified).change:
+                if change not in followers:
+                    followers[change] = _Follower(run, change, progress)
+                followers[change].follow(directive, stated, ties, below)
 
 
 class _Follower:
@@ -85,7 +86,7 @@ class _Follower:
             owner = self.progress.owners.get(line.node)
             is_own = owner is node and shows_operands
             is_wanted = is_own or (is_adjacent and (owner in (node, None) or self.run.prints_input))
-            if not is_wanted or any((each, line.key) in self.progress.checked for each in self.run.prefixes):
+            if not is_wanted or not self.run.prefixes.isdisjoint(self.progress.checked[line.key]):
                 continue
             with suppress(ValueError):  # matching again will tell
                 kind, is_whole = directive.kind, self.run.prints_input or directive.shows_line_end
@@ -94,14 +95,13 @@ class _Follower:
                 if not is_adjacent and kind in ("", "SAME"):  # a pass may put other lines between them
                     directive.kind, new.kind = kind, ""
                 anchor = new
-                self.progress.checked.add((directive.prefix, line.key))
+                self.progress.checked[line.key].add(directive.prefix)
                 self.progress.added[new.comment] = directive
 
     def _respelled(
         self, directive: Directive, stated: Stated, tie: Tie, line: PrintedLine
     ) -> Respelled | None:
-        pieces, numbers = pieces_of(stated.pattern, stated.is_literal), self.change.numbers
-        own = {piece.defines for piece in pieces}
+        own, numbers = read_pattern(stated.pattern, stated.is_literal).defines, self.change.numbers
         variables = {
             name: numbers.get(was, was) if isinstance(was, str) else was
             for name, was in tie.variables.items()
@@ -113,8 +113,22 @@ class _Follower:
         shows_line_end = (
             self.run.prints_input or self.run.options.match_full_lines or directive.shows_line_end
         )
-        spell = str if stated.is_literal else partial(self._spell, stated)
-        new = respelled(pieces, tie, LineChange(tie.line, line, numbers), variables, spell, shows_line_end)
+        new = respelled[
+            Respelling(
+                stated.pattern,
+                stated.is_literal,
+                shows_line_end,
+                old=tie.line._replace(node=None),
+                new=line._replace(node=None),
+                shown=range(tie.start, tie.end),
+                old_variables=tuple(tie.variables.items()),
+                new_variables=tuple(variables.items()),
+                numbers=tuple((each, numbers[each]) for each in tokens_of(tie.line.text) if each in numbers),
+                registers=tuple(
+                    (each, self._spell(stated, each)) for each in tokens_of(line.text) if is_virtual(each)
+                ),
+            )
+        ]
         for name in own:
             self.scope.pop(name, None)
         if new and not stated.is_literal:

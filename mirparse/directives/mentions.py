@@ -12,23 +12,22 @@ def glob_regex(glob: str) -> re.Pattern[str]:
 
 
 @memoized(256)
-def _start_regex(glob: str) -> re.Pattern[str]:
-    """The text before any `*`, or a start of it that a regex goes on from."""
-    literal = glob.partition("*")[0]
-    starts = [f"{literal[:count]}{{{{" for count in range(3, len(literal))]
-    return re.compile("|".join(map(re.escape, [literal, *starts])))
-
-
-def may_mention(text: str, glob: str) -> bool:
+def hint_regex(*globs: str) -> re.Pattern[str]:
     """A quick test that spares most text the full one."""
+    return re.compile("|".join(re.escape(hint) for glob in globs for hint in _hints(glob)))
+
+
+def _hints(glob: str) -> list[str]:
+    """The text before any `*`, and each start of it that a regex goes on from."""
     if glob.startswith("*"):
-        return max(glob.split("*"), key=len) in text
-    return bool(_start_regex(glob).search(text))
+        return [max(glob.split("*"), key=len)]
+    literal = glob.partition("*")[0]
+    return [literal, *(f"{literal[:count]}{{{{" for count in range(3, len(literal)))]
 
 
 def mention(pattern: str, glob: str) -> str | None:
     """The word of the pattern that the glob matches, if any. FileCheck's variables do not count."""
-    if not may_mention(pattern, glob):
+    if not hint_regex(glob).search(pattern):
         return None
     text = re.sub(r"\[\[\w+(?=[:\]])", "", pattern)
     words = re.findall(r"[\w.-]*\w" if "." in glob else r"[\w-]+", text)

@@ -14,7 +14,7 @@ from mirparse.memo import Memo
 Variables = Mapping[str, "str | Number"]
 
 _SPACES = re.compile(r"[ \t]{2,}|\t")
-_PIECE = re.compile(r"(\{\{.*?\}\}|\[\[(?!\[)(?>\\.|\[(?:\[[^\[\]]*\]|\\.|[^\[\]])*\]|[^\[\]])*\]\])")
+_PIECE = re.compile(r"(\{\{.*?\}\}|\[\[(?!\[)(?>[\w:%]+|\\.|\[(?:\[[^\[\]]*\]|\\.|[^\[\]])*\]|[^\[\]])*\]\])")
 _NUMERIC = re.compile(r"\[\[#?\s*(?:%(#?)(?:\.(\d+))?([udxX]?)\s*,)?\s*(?:(\$?\w+)\s*:)?\s*(?:==)?(.*)\]\]")
 _NAME = re.compile(r"(?<!\w)[$@]?[A-Za-z_]\w*+(?!\s*\()")
 _WORD_EDGES = {"[[:<:]]": r"\m", "[[:>:]]": r"\M"}
@@ -103,6 +103,8 @@ def _identifier(name: str) -> str:
 
 
 def _read_piece(text: str) -> Piece:
+    if not _PIECE.fullmatch(text):
+        return Piece(text)
     if text.startswith("{{"):
         return Piece(text, _python_regex(text[2:-2]))
     if text.startswith(("[[#", "[[@")):
@@ -117,10 +119,37 @@ def _read_piece(text: str) -> Piece:
 _pieces = Memo(_read_piece, capacity=1 << 14)
 
 
-def pieces_of(pattern: str, is_literal: bool = False) -> list[Piece]:
-    """Literal text and other pieces in turn, starting and ending with text, which may be empty."""
-    parts = [pattern] if is_literal or not ("[[" in pattern or "{{" in pattern) else _PIECE.split(pattern)
-    return [_pieces[part] if index % 2 else Piece(part) for index, part in enumerate(parts)]
+class CheckPattern(NamedTuple):
+    pieces: tuple[Piece, ...]  # literal text and others in turn; the first and last are text, perhaps empty
+    uses: tuple[str, ...] = ()  # the variables that it uses without defining them first
+    defines: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, pieces: tuple[Piece, ...]) -> "CheckPattern":
+        uses: tuple[str, ...] = ()
+        defines: tuple[str, ...] = ()
+        for piece in pieces[1::2]:
+            for name in piece.uses:
+                if name not in defines:
+                    uses += (name,)
+            if piece.defines:
+                defines += (piece.defines,)
+        return cls(pieces, uses, defines)
+
+
+def _read_pattern(text: str) -> CheckPattern:
+    return CheckPattern.of(tuple(map(_pieces.__getitem__, _PIECE.split(text))))
+
+
+_patterns = Memo(_read_pattern, capacity=1 << 15)
+
+
+def read_pattern(text: str, is_literal: bool = False) -> CheckPattern:
+    return CheckPattern((Piece(text),)) if is_literal else _patterns[text]
+
+
+def pieces_of(pattern: str, is_literal: bool = False) -> tuple[Piece, ...]:
+    return read_pattern(pattern, is_literal).pieces
 
 
 def squeezed(text: str) -> str:
@@ -137,28 +166,28 @@ class Fit(NamedTuple):
 
 def fit(pieces: Sequence[Piece], text: str, variables: Variables) -> Fit | None:
     """Matches piece by piece, as one regex for each directive would take long to compile."""
-    dead_ends: set[tuple[int, int]] = set()
-
-    def rest(ends: tuple[int, ...], known: Variables) -> Fit | None:
-        index, start = len(ends), ends[-1] if ends else 0
-        if index == len(pieces):
-            return Fit(ends, known) if start == len(text) else None
-        if (index, start) in dead_ends:
-            return None
-        piece = pieces[index]
-        for end in _possible_ends(pieces, index, text, start, known):
-            defined = {piece.defines: piece.value(text[start:end], known)} if piece.defines else {}
-            if found := rest((*ends, end), {**known, **defined} if defined else known):
-                return found
-        dead_ends.add((index, start))
-        return None
-
     try:
-        return rest((), variables)
+        return _fit_rest(pieces, text, Fit((), variables), set())
     except TimeoutError:
         raise too_slow("".join(piece.text for piece in pieces)) from None
     except (KeyError, ValueError, regex.error):  # an undefined variable, or a bad regex
         return None
+
+
+def _fit_rest(pieces: Sequence[Piece], text: str, so_far: Fit, dead_ends: set[tuple[int, int]]) -> Fit | None:
+    ends, known = so_far
+    index, start = len(ends), ends[-1] if ends else 0
+    if index == len(pieces):
+        return so_far if start == len(text) else None
+    if (index, start) in dead_ends:
+        return None
+    piece = pieces[index]
+    for end in _possible_ends(pieces, index, text, start, known):
+        now_known = {**known, piece.defines: piece.value(text[start:end], known)} if piece.defines else known
+        if found := _fit_rest(pieces, text, Fit((*ends, end), now_known), dead_ends):
+            return found
+    dead_ends.add((index, start))
+    return None
 
 
 def _possible_ends(

@@ -25,12 +25,12 @@ from mirparse.values.types import ScalarType
 class Sections(NamedTuple):
     """The items of an instruction's line, or of a block's list, without what separates them."""
 
-    defs: list[str]
-    flags: list[str]
-    opcode: list[str]
-    explicit: list[str]
-    tail: list[str]  # implicit operands and attributes
-    memory: list[str]
+    defs: Sequence[str] = ()
+    flags: Sequence[str] = ()
+    opcode: Sequence[str] = ()
+    explicit: Sequence[str] = ()
+    tail: Sequence[str] = ()  # implicit operands and attributes
+    memory: Sequence[str] = ()
 
 
 class PrintedLine(NamedTuple):
@@ -126,7 +126,7 @@ class PrintedFunction:
         lists = {"successors": self._successors(block), "liveins": list(block.liveins) or None}
         for name, items in lists.items():
             if items is not None:
-                parts = Sections([], [], [name], list(map(self._text, items)), [], [])
+                parts = Sections(opcode=(name,), explicit=tuple(map(self._text, items)))
                 yield self._line(block, name, f" {name}: {', '.join(parts.explicit)}".rstrip(), parts)
         instrs, head = list(block.instructions), None
         if instrs and any(items is not None for items in lists.values()):
@@ -194,22 +194,25 @@ class PrintedFunction:
         count, is_asm = content.leading_defs(), content.opcode in INLINE_ASM
         untyped = self._untyped_positions(instr) if self._has_types else ()
         flags = in_order(content.flags, INSTRUCTION_FLAGS) if content.flags else []
-        parts = Sections([], flags, [content.opcode], [], [], [])
+        defs: list[str] = []
+        explicit: list[str] = []
+        tail: list[str] = []
         for position, operand in enumerate(self._operands(instr)):
             if type(operand) is not RegisterOperand:
-                parts.explicit.append(self._text(operand))
+                explicit.append(self._text(operand))
                 continue
             if operand.tied_to is not None and _has_only_implied_ties(instr):
                 operand = operand.replace(tied_to=None)
             text = self._register_text(operand, position < count, position not in untyped)
             is_last = operand.is_implicit and not is_asm
-            (parts.defs if position < count else parts.tail if is_last else parts.explicit).append(text)
-        parts.tail.extend(content.attributes.spelled() if content.attributes.text else ())
-        parts.memory.extend(map(self._text, content.memory_operands))
-        text = f" {', '.join(parts.defs)} = " if count else " "
-        text += " ".join([*flags, content.opcode, ", ".join(parts.explicit + parts.tail)]).rstrip()
-        if parts.memory:
-            text += f" :: {', '.join(parts.memory)}"
+            (defs if position < count else tail if is_last else explicit).append(text)
+        tail += content.attributes.spelled() if content.attributes.text else ()
+        memory = tuple(map(self._text, content.memory_operands))
+        text = f" {', '.join(defs)} = " if count else " "
+        text += " ".join([*flags, content.opcode, ", ".join(explicit + tail)]).rstrip()
+        if memory:
+            text += f" :: {', '.join(memory)}"
+        parts = Sections(tuple(defs), tuple(flags), (content.opcode,), tuple(explicit), tuple(tail), memory)
         return self._line(instr, "instruction", text + " {" * opens_bundle, parts)
 
     def _untyped_positions(self, instr: MachineInstr) -> set[int]:

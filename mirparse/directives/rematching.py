@@ -14,11 +14,11 @@ def match_again(
 ) -> None:
     """`final` has all directives after the edit, by their comments."""
     for section, stated in _concerned_sections(before, final, progress).items():
+        shares = before.runs.share_out(stated)
         for run, was in section.verdicts.items():
-            now = verdict(run, stated, section.lines(run, after=True))
-            failed = [
-                each for each in stated if each.prefix in run.prefixes and each.comment not in now.passed
-            ]
+            own = shares.get(run, [])
+            now = verdict(run, own, section.listing(run, after=True))
+            failed = [each for each in own if each.comment not in now.passed]
             for each in failed:
                 if each.comment in was.passed:
                     when = "now" if each.kind == "NOT" else "no longer"

@@ -2,14 +2,14 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from mirparse import alignment
-from mirparse.directives.pieces import Piece, Variables, escaped, fit, pieces_of
+from mirparse.directives.pieces import Number, Piece, Variables, escaped, fit, pieces_of
 from mirparse.directives.printed import PrintedLine, Sections, tokens_of
-from mirparse.directives.ties import Tie
+from mirparse.memo import Memo
 
 GONE = " (gone)"  # after the number of a register or a block that is no more
 _SEPARATORS = (" ", ",", "::")
@@ -41,7 +41,7 @@ class _Tokens:
         return tuple(self.all[span.start : span.stop])
 
 
-class LineChange:
+class _LineChange:
     """Where the tokens of a line went. `numbers` says what llc calls each register and block now."""
 
     def __init__(self, old: PrintedLine, new: PrintedLine, numbers: Mapping[str, str]) -> None:
@@ -120,11 +120,11 @@ class _Atom(NamedTuple):
     end: int
 
 
-def _atoms(pieces: list[Piece], tie: Tie) -> Iterator[_Atom]:
-    text, offset = tie.line.text[tie.start : tie.end], tie.start
-    if not (found := fit(pieces, text, tie.variables)):  # --match-full-lines takes the margin too
+def _atoms(pieces: Sequence[Piece], text: str, offset: int, variables: Variables) -> Iterator[_Atom]:
+    """`text` is what the pieces match, at `offset` in its line."""
+    if not (found := fit(pieces, text, variables)):  # --match-full-lines takes the margin too
         offset += len(text) - len(text.lstrip())
-        if not (found := fit(pieces, text.strip(), tie.variables)):
+        if not (found := fit(pieces, text.strip(), variables)):
             return
     for piece, (start, end) in zip(pieces, pairwise((0, *found.ends)), strict=True):
         if piece.is_literal:
@@ -163,25 +163,42 @@ class Respelled(NamedTuple):
     text: str  # what it matches now
 
 
-def respelled(
-    pieces: list[Piece],
-    tie: Tie,
-    change: LineChange,
-    variables: Variables,
-    spell: Callable[[str], str],
-    shows_line_end: bool,
-) -> Respelled | None:
-    """`variables` are those after the edit, and `spell` gives a pattern for a token that it did not show."""
-    if not (units := list(_units(_atoms(pieces, tie), change.offsets))):
+class Respelling(NamedTuple):
+    """All that a directive's new pattern depends on. Many directives of a test are alike in this."""
+
+    pattern: str
+    is_literal: bool
+    shows_line_end: bool
+    old: PrintedLine  # with no node, as is `new`
+    new: PrintedLine
+    shown: range  # the characters of the old line that it matches
+    old_variables: tuple[tuple[str, str | Number], ...]
+    new_variables: tuple[tuple[str, str | Number], ...]
+    numbers: tuple[tuple[str, str], ...]  # what llc now calls the old line's registers and blocks
+    registers: tuple[tuple[str, str], ...]  # a pattern for each virtual register of the new line
+
+    def spell(self, token: str) -> str:
+        """A pattern for a token that it did not show."""
+        return token if self.is_literal else dict(self.registers).get(token) or escaped(token)
+
+
+def _respell(task: Respelling) -> Respelled | None:
+    change = _LineChange(task.old, task.new, dict(task.numbers))
+    pieces, matched = (
+        pieces_of(task.pattern, task.is_literal),
+        task.old.text[task.shown.start : task.shown.stop],
+    )
+    atoms = _atoms(pieces, matched, task.shown.start, dict(task.old_variables))
+    if not (units := list(_units(atoms, change.offsets))):
         return None
-    old, new, known = change.old, change.new, dict(variables)
-    window = change.shown(range(units[0].span.start, units[-1].span.stop), shows_line_end)
+    old, new, known = change.old, change.new, dict(task.new_variables)
+    window = change.shown(range(units[0].span.start, units[-1].span.stop), task.shows_line_end)
     places = _places(units, change, window)
     displaced = {old.at(unit.span) for unit, place in places if old.at(unit.span) != new.at(place)}
-    spellings = _spellings(units, old, displaced, variables)
+    spellings = _spellings(units, old, displaced, known)
 
     def spelled(span: range) -> str:
-        return "".join(spellings.get((token,)) or spell(token) for token in new.at(span))
+        return "".join(spellings.get((token,)) or task.spell(token) for token in new.at(span))
 
     pattern, done = "", window.start
     for unit, place in places:
@@ -193,7 +210,7 @@ def respelled(
         unit_pieces = pieces_of(unit.loose)
         # A variable stays with its register, as directives that are tied to nothing may use it.
         names_old = _is_register(was) and any(each.defines for each in unit_pieces)
-        is_new_named = _is_register(now) and spell(now[0]).startswith("[[")
+        is_new_named = _is_register(now) and task.spell(now[0]).startswith("[[")
         if now != was and (names_old or is_new_named):
             continue
         if found := fit(unit_pieces, "".join(now), known):
@@ -201,6 +218,9 @@ def respelled(
             pattern += spelled(range(done, place.start)) + unit.pattern
             done = place.stop
     return Respelled(pattern + spelled(range(done, window.stop)) if window else "", "".join(new.at(window)))
+
+
+respelled = Memo(_respell, capacity=1 << 12)
 
 
 def _is_register(tokens: tuple[str, ...]) -> bool:
@@ -211,7 +231,7 @@ def is_virtual(token: str) -> bool:
     return token[:1] == "%" and token[1:].isdigit()
 
 
-def _places(units: list[_Unit], change: LineChange, window: range) -> list[tuple[_Unit, range]]:
+def _places(units: list[_Unit], change: _LineChange, window: range) -> list[tuple[_Unit, range]]:
     """The new tokens that each unit is to match."""
     places = [change.moved(unit.span) for unit in units]
     for index, edge in ((0, window.start), (-1, window.stop)):

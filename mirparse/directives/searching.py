@@ -1,16 +1,21 @@
 """Finds where one of FileCheck's patterns first matches."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import regex
 
 from mirparse import limits
 from mirparse.directives.pieces import Piece, Variables, compiled, squeezed
+from mirparse.directives.text_index import TextIndex
 
 MOST_BACK_REFERENCES = 9  # a pattern can use only its first nine definitions itself
 _NOT_SIMPLE = frozenset(".^$|\\")  # a regex with one of these may depend on where it starts or ends
+_MATCHES_LINE_BREAK = re.compile(r"\\[s0]")  # in a regex, from `[[:space:]]` or `[[:cntrl:]]`
+_UNKNOWN = "\0"  # stands for what a regex matches
+_SCANS_BEFORE_INDEX, _SHORT_TEXT = 8, 1 << 15  # so that a text is indexed only where that pays
 
 
 class Found(NamedTuple):
@@ -27,9 +32,41 @@ class Searcher:
         self._margin = " *" * squeeze
         self._ignore_case = ignore_case
         self.text = self._spaced(text)
+        self._passed_over = 0  # characters, in all searches
+        self._misses: dict[Hashable, int] = {}  # from where each search is known to find nothing
 
     def search(
-        self, pieces: list[Piece], variables: Variables, start: int, end: int, is_whole_line: bool
+        self, pieces: Sequence[Piece], variables: Variables, start: int, end: int, is_whole_line: bool
+    ) -> Found | None:
+        if self._passed_over <= _SCANS_BEFORE_INDEX * max(len(self.text), _SHORT_TEXT):
+            found = self._search_in(pieces, variables, start, end, is_whole_line)
+            self._passed_over += (found.start if found else end) - start
+            return found
+        # A miss reads all the rest of the text, so many of them would take quadratic time.
+        pattern = self.expression(pieces, variables)
+        key = pattern, end, is_whole_line, start if is_whole_line or "^" in pattern else None
+        if key in self._misses and self._misses[key] <= start:
+            return None
+        for first, last in self._stretches(pieces, variables, start, end):
+            if found := self._search_in(pieces, variables, first, last, is_whole_line):
+                return found
+        self._misses[key] = start
+        return None
+
+    def _stretches(
+        self, pieces: Sequence[Piece], variables: Variables, start: int, end: int
+    ) -> Iterable[tuple[int, int]]:
+        known = self._spaced("".join(_known_texts(pieces, variables)))
+        if self._ignore_case or "\n" in known:
+            return [(start, end)]
+        return self._index.stretches_with(known.split(_UNKNOWN), start, end)
+
+    @cached_property
+    def _index(self) -> TextIndex:
+        return TextIndex(self.text)
+
+    def _search_in(
+        self, pieces: Sequence[Piece], variables: Variables, start: int, end: int, is_whole_line: bool
     ) -> Found | None:
         # Compiling a regex for each directive would cost more than all else. Most end in a long literal,
         # so that is looked for, and only the short head before it needs a regex, which many share.
@@ -43,7 +80,7 @@ class Searcher:
         longest = self._spaced(max((each.text for each in pieces[::2]), key=len))
         if not self._ignore_case and self.text.find(longest, start, end) < 0:
             return None
-        pattern = self._regex(pieces, variables)
+        pattern = self.expression(pieces, variables)
         if is_whole_line:
             pattern = f"^{self._margin}{pattern}{self._margin}$"
         # To FileCheck, `^` also matches where the last match ended.
@@ -52,7 +89,7 @@ class Searcher:
         match = search(text, start - offset, end - offset, timeout=limits.REGEX_SECONDS)
         return Found(match.start() + offset, match.end() + offset, _defined(pieces, match)) if match else None
 
-    def may_find(self, pieces: list[Piece]) -> bool:
+    def may_find(self, pieces: Sequence[Piece]) -> bool:
         """Whether a pattern matches anywhere, for some values of its variables."""
         loose = [each if each.is_literal else Piece(each.text, each.regex or ".*") for each in pieces]
         try:
@@ -61,12 +98,12 @@ class Searcher:
             return False
 
     def _by_tail(
-        self, head: list[Piece], tail: str, variables: Variables, start: int, end: int
+        self, head: Sequence[Piece], tail: str, variables: Variables, start: int, end: int
     ) -> Found | None:
         if not head:
             at = self.text.find(tail, start, end)
             return Found(at, at + len(tail), []) if at >= 0 else None
-        pattern, at = compiled[rf"{self._regex(head, variables)}\Z"], start - 1
+        pattern, at = compiled[rf"{self.expression(head, variables)}\Z"], start - 1
         while (at := self.text.find(tail, at + 1, end)) >= 0:
             line_start = self.text.rfind("\n", 0, at) + 1
             if match := pattern.search(self.text, max(start, line_start), at, timeout=limits.REGEX_SECONDS):
@@ -78,8 +115,8 @@ class Searcher:
         line_end = self.text.find("\n", found.end, end)
         return self.text.find(tail, found.end - len(tail) + 1, end if line_end < 0 else line_end) >= 0
 
-    def _regex(self, pieces: Sequence[Piece], variables: Variables) -> str:
-        """With a group for each piece that is not literal, and so for each odd index."""
+    def expression(self, pieces: Sequence[Piece], variables: Variables) -> str:
+        """A regex with a group for each piece that is not literal, and so for each odd index."""
         groups: dict[str, int] = {}
         parts = []
         for index, piece in enumerate(pieces):
@@ -98,7 +135,19 @@ class Searcher:
         return "".join(parts)
 
 
-def _head_length(pieces: list[Piece]) -> int | None:
+def _known_texts(pieces: Sequence[Piece], variables: Variables) -> Iterator[str]:
+    """What each piece matches, as far as that is known. A regex that can span lines gives a line break."""
+    own = {each.defines for each in pieces}
+    for piece in pieces:
+        if piece.regex is not None:
+            yield "\n" if _MATCHES_LINE_BREAK.search(piece.regex) else _UNKNOWN
+        elif piece.is_literal:
+            yield piece.text
+        else:
+            yield piece.spelled(variables) if own.isdisjoint(piece.uses) else _UNKNOWN
+
+
+def _head_length(pieces: Sequence[Piece]) -> int | None:
     """How many pieces come before those whose text is known; None if they cannot be matched apart."""
     unknown = (index for index, each in enumerate(pieces, 1) if each.regex is not None or each.defines)
     count = max(unknown, default=0)
@@ -108,5 +157,5 @@ def _head_length(pieces: list[Piece]) -> int | None:
     return count if own.isdisjoint(name for each in pieces[count:] for name in each.uses) else None
 
 
-def _defined(pieces: list[Piece], match: regex.Match[str]) -> list[str]:
+def _defined(pieces: Sequence[Piece], match: regex.Match[str]) -> list[str]:
     return [match[number] for number, piece in enumerate(pieces[1::2], 1) if piece.defines]

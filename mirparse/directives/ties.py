@@ -2,20 +2,24 @@
 
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import accumulate
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
 from mirparse.core import Comment, Directive
 from mirparse.directives import filecheck
 from mirparse.directives.pieces import Variables
 from mirparse.directives.printed import PrintedLine
+from mirparse.directives.searching import Searcher
 from mirparse.run_lines import CheckRun, RunLine, check_runs
 
 _WITHIN_WORD = re.compile(r"(?<=\w)\w")
 
 
-class Stated(NamedTuple):
+@dataclass(eq=False, slots=True)
+class Stated:
     """What a directive says at one moment."""
 
     comment: Comment
@@ -30,6 +34,14 @@ class Stated(NamedTuple):
         pattern = directive.pattern
         line = directive.line if "@LINE" in pattern else None
         return cls(directive.comment, directive.prefix, directive.kind, pattern, directive.is_literal, line)
+
+
+class Prefixed(Protocol):
+    @property
+    def prefix(self) -> str: ...
+
+
+D = TypeVar("D", bound=Prefixed)
 
 
 class TiedRun(NamedTuple):
@@ -51,9 +63,25 @@ class TiedRun(NamedTuple):
         )
 
 
-def runs_with_mir(run_lines: list[RunLine]) -> list[TiedRun]:
+class TiedRuns(list[TiedRun]):
     """The runs whose output is MIR, or may quote some."""
-    return list(dict.fromkeys(TiedRun.of(run) for run in check_runs(run_lines) if run.output != "other"))
+
+    def __init__(self, run_lines: list[RunLine]) -> None:
+        super().__init__(
+            dict.fromkeys(TiedRun.of(run) for run in check_runs(run_lines) if run.output != "other")
+        )
+        self.by_prefix: dict[str, list[int]] = {}
+        for index, run in enumerate(self):
+            for prefix in run.prefixes:
+                self.by_prefix.setdefault(prefix, []).append(index)
+
+    def share_out(self, directives: Iterable[D]) -> dict[TiedRun, list[D]]:
+        """Each run that reads some of the directives, with those."""
+        shares = defaultdict[int, list[D]](list)
+        for directive in directives:
+            for index in self.by_prefix.get(directive.prefix, ()):
+                shares[index].append(directive)
+        return {self[index]: shares[index] for index in sorted(shares)}
 
 
 class Tie(NamedTuple):
@@ -77,11 +105,19 @@ class Ties(NamedTuple):
     broken_options: set[str]  # the patterns of --implicit-check-not that occur
 
 
-def verdict(run: TiedRun, directives: Iterable[Stated], lines: list[PrintedLine]) -> Ties:
-    checks = [each for each in directives if each.prefix in run.prefixes]
-    outcome = filecheck.check(checks, "".join([f"{line.text}\n" for line in lines]), run.options)
-    starts = [0, *accumulate(len(line.text) + 1 for line in lines)]
-    failed = set(outcome.failures)
+class Listing:
+    """Printed lines as the one text that FileCheck reads. All runs that read the same share it."""
+
+    def __init__(self, lines: list[PrintedLine], ignore_case: bool) -> None:
+        self.lines = lines
+        text = "".join([f"{line.text}\n" for line in lines])
+        self.searcher = Searcher(text, squeeze=True, ignore_case=ignore_case)
+        self.starts = [0, *accumulate(len(line.text) + 1 for line in lines)]
+
+
+def verdict(run: TiedRun, checks: list[Stated], listing: Listing) -> Ties:
+    outcome = filecheck.Matcher(listing.searcher, run.options).run(checks)
+    lines, starts, failed = listing.lines, listing.starts, outcome.failures
     found = Ties({}, set(), {each.pattern for each in run.options.implicit_nots if each in failed})
     for each in checks:
         if each in failed:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from mirparse.core import Comment, Directive
 from mirparse.directives.pieces import Piece, pieces_of
@@ -31,24 +32,27 @@ class FreshNames:
         return name
 
 
-def history_of(
-    stated: list[Stated], final: Mapping[Comment, Directive], prefixes: frozenset[str]
-) -> Iterator[tuple[str, Directive | None]]:
-    """One run's directives, each with its pattern before the edit; None for one that was erased."""
+class Revision(NamedTuple):
+    """What an edit made of one directive."""
+
+    prefix: str
+    old: str  # the pattern before; '' for a new directive
+    directive: Directive | None  # None if it was erased
+
+
+def history_of(stated: list[Stated], final: Mapping[Comment, Directive]) -> Iterator[Revision]:
     places, done = {each.comment: index for index, each in enumerate(stated)}, 0
     for key, directive in final.items():
         place = places.get(key)
         if place is not None and place >= done:
-            erased = (each for each in stated[done:place] if each.comment not in final)
-            yield from ((each.pattern, None) for each in erased if each.prefix in prefixes)
+            for each in stated[done:place]:
+                if each.comment not in final:
+                    yield Revision(each.prefix, each.pattern, None)
             done = place + 1
-        if directive.prefix in prefixes:
-            yield "" if place is None else stated[place].pattern, directive
+        yield Revision(directive.prefix, "" if place is None else stated[place].pattern, directive)
 
 
-def define_before_use(
-    history: Iterable[tuple[str, Directive | None]], fresh: set[str]
-) -> Iterator[tuple[Directive, str]]:
+def define_before_use(history: Iterable[Revision], fresh: set[str]) -> Iterator[tuple[Directive, str]]:
     """A definition that went, or that moved behind a use, goes to the first use.
 
     Gives each directive that cannot take it, with the variable's name. Only the first definition of a
@@ -56,7 +60,7 @@ def define_before_use(
     """
     owed: dict[str, Piece] = {}
     settled: set[str] = set()
-    for old, directive in history:
+    for _, old, directive in history:
         is_same = directive is not None and directive.pattern == old
         if (is_same and not owed) or (directive and directive.is_literal):
             continue
@@ -64,7 +68,7 @@ def define_before_use(
         settled &= fresh  # a test may define its own names again
         if not directive:
             continue
-        pieces = pieces_of(directive.pattern)
+        pieces = list(pieces_of(directive.pattern))
         for index, piece in enumerate(pieces):
             if piece.defines in settled and not piece.is_numeric and not is_same:
                 pieces[index] = Piece(f"[[{piece.defines}]]")

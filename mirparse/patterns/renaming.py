@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from mirparse.core import Directive, MachineFunction, Module
 from mirparse.diagnostics import Diagnostic, MirError, invalid
 from mirparse.directives.editing import EditedTest
-from mirparse.directives.mentions import glob_regex, may_mention, mention
+from mirparse.directives.mentions import glob_regex, hint_regex, mention
 from mirparse.directives.pieces import pieces_of
+from mirparse.memo import Memo
 from mirparse.patterns.in_run_lines import rename_in_run_lines
 from mirparse.patterns.reading import refused
 from mirparse.patterns.replacing import with_stars
+from mirparse.syntax.checks import with_values_rewritten
 from mirparse.syntax.parser import MIR
 from mirparse.values.base import Value
 from mirparse.values.holes import OperandHole, Setting
@@ -52,14 +55,14 @@ class _Renamer:
         self.names: dict[tuple[str, str], str] = {}
         self.given: dict[object, str] = {}  # each old name or type, as it was spelled
         self.matched: set[object] = set()
-        self._renamed_types: dict[Value, Value] = {}
         for old, new in names.items():
             text, was, becomes = f"{old}={new}", _as_type(old), _as_type(new)
             sigil = next((each for each in _SIGILS if old.startswith(each)), "")
             if was and not becomes:
                 raise refused(invalid(f"expected a type, as '{old}' is one", len(old) + 1, len(text)), text)
             if was and becomes:
-                self.types[was], self.given[was] = becomes, old
+                # A copy of its own, which no value in the file can be.
+                self.types[was], self.given[was] = becomes.replace(), old
                 continue
             for name, start in ((old, 0), (new, len(old) + 1)):
                 if not re.fullmatch(r"[A-Za-z_*][\w.*-]*", name.removeprefix(sigil), re.ASCII):
@@ -88,19 +91,21 @@ class _Renamer:
     def _type(self, type: Value) -> Value:
         """A rule for a whole vector comes before one for its element, which has been renamed already."""
         if isinstance(type, VectorType):
-            element = next(
-                (old for old, new in self._renamed_types.items() if new is type.element), type.element
-            )
+            element = next((old for old, new in self.types.items() if new is type.element), type.element)
             if (whole := type.replace(element=element)) not in self.types:
                 return type
             type = whole
-        if type not in self.types:
+        if not (new := self.types.get(type)):
             return type
         self.matched.add(type)
-        # A copy of its own, which no value in the file can be.
-        return self._renamed_types.setdefault(type, self.types[type].replace())
+        return new
 
     def __call__(self, value: Value) -> Value:
+        if isinstance(value, LowLevelType):
+            return self._type(value) if self.types else value
+        return self._with_new_names(value) if self.names else value
+
+    def _with_new_names(self, value: Value) -> Value:
         changes: dict[str, object] = {}
         if isinstance(value, FlaggableOperand | MemoryOperand) and value.target_flags:
             changes["target_flags"] = tuple(map(self.name, value.target_flags))
@@ -128,8 +133,6 @@ class _Renamer:
             case OperandHole(spelling):  # such as `[[X]].sub0`, or one with target flags
                 hole, dot, index = spelling.rpartition(".")
                 changes["spelling"] = hole + dot + self.name(index, "%subreg.")
-            case _ if isinstance(value, LowLevelType):
-                return self._type(value) if self.types else value
         is_same = all(getattr(value, key) == new for key, new in changes.items())
         return value if is_same else value.replace(**changes)
 
@@ -148,15 +151,13 @@ def rename(
     # Inline assembly spells a class in capitals, and a type may have any spaces within it.
     hints = {each for word in words for each in (word, word.upper())}
     hints = {hint.rpartition(" ")[2].rstrip(">") for hint in hints}
-
-    def may_concern(text: str) -> bool:
-        return any(may_mention(text, hint) for hint in hints)
-
+    may_concern = hint_regex(*hints).search
     # Printing is the dearer test, and only an edit could make it say otherwise.
     if not (may_concern(module.original_text or "") or may_concern(str(module))):
         return []
-    rename_in_run_lines(module, renamer.name)
-    with EditedTest(module) as test:
+    if renamer.names:
+        rename_in_run_lines(module, renamer.name)
+    with EditedTest(module, keeps_comments=True) as test:
         for function in module.functions:
             instrs = (instr for instr in function.instructions() if may_concern(instr.content.text))
             for node in (*function.records(), *function.blocks, *instrs):
@@ -164,9 +165,11 @@ def rename(
             for entry in function.registers:
                 if (new := renamer.name(entry.class_or_bank)) != entry.class_or_bank:
                     entry.class_or_bank = new
+    renamed = Memo(partial(with_values_rewritten, change=renamer))  # most prefixes repeat each other's lines
     for directive in test.directives:
-        if may_concern(directive.comment.text) and not test.is_tied(directive):
-            directive.rewrite(renamer)
+        if may_concern(pattern := directive.pattern) and not test.is_tied(directive):
+            if renamed[pattern] != pattern:
+                directive.pattern = renamed[pattern]
             for word in words:
                 if found := _left_behind(directive, word, names.values()):
                     test.doubt(directive, f"it has '{found}' where that may not be MIR")

@@ -7,7 +7,7 @@ from itertools import compress
 from mirparse.core import Directive, MachineFunction, MachineInstr, Module
 from mirparse.diagnostics import Diagnostic
 from mirparse.directives.editing import EditedTest, Uncertain
-from mirparse.directives.mentions import glob_regex, may_mention, mention
+from mirparse.directives.mentions import glob_regex, hint_regex, mention
 from mirparse.patterns.bindings import Bindings, identity
 from mirparse.patterns.finding import with_opcode
 from mirparse.patterns.in_directives import Definitions, may_match, scraps_may_match
@@ -29,8 +29,9 @@ def rewrite(module: Module, *rules: str, on_match: Callable[[str], object] = id)
     parsed = list(map(read_rule, rules))
     for rule in parsed:
         require_names(module, rule.old, *rule.new)
+    may_concern = hint_regex(*(rule.old.opcode for rule in parsed)).search
     # Printing is the dearer test, and only an edit could make it say otherwise.
-    if not (_may_concern(parsed, module.original_text or "") or _may_concern(parsed, str(module))):
+    if not (may_concern(module.original_text or "") or may_concern(str(module))):
         return []
     used: list[Rule] = []
     with EditedTest(module) as test:
@@ -48,10 +49,6 @@ def rewrite(module: Module, *rules: str, on_match: Callable[[str], object] = id)
     test.doubt_changed_lines(of_instructions=False)
     test.doubt_unknown_opcodes()
     return sorted(warnings + test.finish(), key=lambda each: each.line)
-
-
-def _may_concern(rules: list[Rule], text: str) -> bool:
-    return any(may_mention(text, rule.old.opcode) for rule in rules)
 
 
 def _matched(rule: Rule, content: Instruction, around: Surroundings) -> Bindings | None:

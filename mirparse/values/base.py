@@ -67,9 +67,9 @@ class Value:
                 if (new := held.rewrite(change)) is not held:
                     changed[name] = new
             elif held and type(held) is tuple:
-                items = tuple(each.rewrite(change) if isinstance(each, Value) else each for each in held)
-                if any(new is not old for new, old in zip(items, held, strict=True)):
-                    changed[name] = items
+                items = [each.rewrite(change) if isinstance(each, Value) else each for each in held]
+                if any(map(is_not, items, held)):
+                    changed[name] = tuple(items)
         return change(self.replace(**changed) if changed else self)  # type: ignore[return-value]
 
     def __str__(self) -> str:
