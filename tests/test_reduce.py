@@ -400,3 +400,13 @@ def test_progress_is_shown_on_a_terminal(tmp_path):
     os.close(terminal)
     with open(screen, "rb", buffering=0) as shown:
         assert re.search(rb"run \d+: \d+ instructions; ", shown.read(1 << 16))
+
+
+def test_blocks_that_fall_through_cost_no_candidates(monkeypatch):
+    made, smaller = [], Editor.smaller
+    monkeypatch.setattr(Editor, "smaller", lambda *arguments: made.append(1) or smaller(*arguments))
+    blocks = "".join(f"  bb.{n}:\n    JMP_1 %bb.{n + 1}\n" for n in range(100))
+    module = m.parse(f"---\nname: f\nbody: |\n{blocks}  bb.100:\n    NOOP\n...\n")
+    module.triple = "x86_64"
+    assert len(m.reduce(module, lambda text: "NOOP" in text).functions[0].blocks) == 1
+    assert len(made) < 50

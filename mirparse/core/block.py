@@ -10,7 +10,7 @@ from mirparse.core.comments import Comment
 from mirparse.core.instruction import MachineInstr
 from mirparse.core.instruction_list import InstructionList
 from mirparse.core.parts import FlagSet
-from mirparse.core.sequences import KeyedList, Node, ValueList
+from mirparse.core.sequences import KeyedList, Node, ValueList, as_node
 from mirparse.core.written import HeaderLine, WrittenBlock, newline_at, span_in
 from mirparse.diagnostics import Location, Span
 from mirparse.syntax import fragments
@@ -353,11 +353,7 @@ class BlockList(KeyedList[MachineBasicBlock, str]):
         self._next_number = 0
 
     def _coerce(self, item: object) -> MachineBasicBlock:
-        if isinstance(item, str):
-            return MachineBasicBlock.parse(item)
-        if not isinstance(item, MachineBasicBlock):
-            raise TypeError(f"expected MIR text or a MachineBasicBlock, not {type(item).__name__}")
-        return item
+        return as_node(item, MachineBasicBlock, MachineBasicBlock.parse)
 
     def _key_of(self, item: MachineBasicBlock) -> int:
         return item._label.number

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from mirparse.core import comments
 from mirparse.core.comments import Trivia
 from mirparse.core.instruction import MachineInstr
-from mirparse.core.sequences import NodeList
+from mirparse.core.sequences import NodeList, as_node
 
 if TYPE_CHECKING:
     from mirparse.core.block import MachineBasicBlock
@@ -25,11 +25,7 @@ class InstructionList(NodeList[MachineInstr, str]):
         return function.target if function else None
 
     def _coerce(self, item: object) -> MachineInstr:
-        if isinstance(item, str):
-            return MachineInstr.parse(item)
-        if not isinstance(item, MachineInstr):
-            raise TypeError(f"expected MIR text or a MachineInstr, not {type(item).__name__}")
-        return item
+        return as_node(item, MachineInstr, MachineInstr.parse)
 
     def _splice(self, start: int, stop: int, items: list[MachineInstr]) -> None:
         replaces_one = stop - start == len(items) == 1

@@ -11,7 +11,7 @@ from mirparse.core import comments
 from mirparse.core.comments import Comment, Trivia
 from mirparse.core.function import MachineFunction
 from mirparse.core.ir_text import IRText
-from mirparse.core.sequences import KeyedList, slot_values
+from mirparse.core.sequences import KeyedList, as_node, slot_values
 from mirparse.core.written import WrittenDocument
 from mirparse.diagnostics import NO_SOURCE, Diagnostic, Span
 from mirparse.files import StrPath, write_atomically
@@ -325,11 +325,7 @@ class FunctionList(KeyedList[MachineFunction, str]):
     _parent: Module
 
     def _coerce(self, item: object) -> MachineFunction:
-        if isinstance(item, str):
-            return MachineFunction.parse(item)
-        if not isinstance(item, MachineFunction):
-            raise TypeError(f"expected MIR text or a MachineFunction, not {type(item).__name__}")
-        return item
+        return as_node(item, MachineFunction, MachineFunction.parse)
 
     def _key_of(self, item: MachineFunction) -> str:
         return item.name

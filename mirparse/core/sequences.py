@@ -232,6 +232,12 @@ def slot_values(instance: object) -> dict[str, object]:
 N = TypeVar("N", bound=Node)
 
 
+def as_node(item: object, kind: type[N], parse: Callable[[str], N]) -> N:
+    if not isinstance(item, str | kind):
+        raise TypeError(f"expected MIR text or a {kind.__name__}, not {type(item).__name__}")
+    return parse(item) if isinstance(item, str) else item
+
+
 class NodeList(ObservedList[N, G]):
     """Nodes that know their place: `index` and `remove` do not search.
 

@@ -87,7 +87,7 @@ class Assumptions:
         if not edit.may_print_types:
             return False
         section = self._before.section_of(edit.function)
-        return isinstance(edit.place, Directive) or bool(section and edit.place in section.tied_by_node)
+        return isinstance(edit.place, Directive) or bool(section and edit.place in section.tied_nodes)
 
     def _shows_fallthrough(self, edit: Edit) -> bool:
         """Whether it ends a block whose header is checked, and whose successors llc has to infer."""
@@ -97,7 +97,7 @@ class Assumptions:
             return False
         is_inferred = block.successors is None or any(run.is_simplified for run in section.runs)
         is_open = is_inferred and not all(edge.certain for edge in block.out_edges(inferred=True))
-        return is_open and block in section.tied_by_node
+        return is_open and block in section.tied_nodes
 
 
 def _warning(places: Sequence[Place], message: str) -> Iterator[Diagnostic]:

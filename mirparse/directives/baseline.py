@@ -112,14 +112,11 @@ class Section:
         return {key: tied for each in reversed(self.verdicts.values()) for key, tied in each.ties.items()}
 
     @cached_property
-    def tied_by_node(self) -> dict[object, list[Comment]]:
-        """The comments of the directives that any run ties to each instruction, block or function."""
-        found: dict[object, list[Comment]] = {}
-        for each in self.verdicts.values():
-            for key, ties in each.ties.items():
-                for tie in ties:
-                    found.setdefault(tie.line.node, []).append(key)
-        return found
+    def tied_nodes(self) -> set[object]:
+        """The instructions, blocks and functions to which any run ties a directive."""
+        return {
+            tie.line.node for each in self.verdicts.values() for ties in each.ties.values() for tie in ties
+        }
 
 
 class _OutsideFunctions(NamedTuple):

@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 import regex
 
 from mirparse.directives.pieces import Format as NumberFormat
-from mirparse.directives.pieces import Number, Variables, pieces_of, read_pattern, too_slow
+from mirparse.directives.pieces import Number, Variables, check_pattern, pieces_of, too_slow
 from mirparse.directives.searching import Searcher
 from mirparse.run_lines import Command
 
@@ -113,8 +113,7 @@ class Matcher:
     SAME after a failure as a plain directive. MirError if a regex takes too long."""
 
     def __init__(self, searcher: Searcher, options: Options) -> None:
-        self.searcher = searcher
-        self.text, self.options = self.searcher.text, options
+        self.searcher, self.text, self.options = searcher, searcher.text, options
         self.outcome = Outcome(self.text, {}, {})
         self.variables: dict[str, str | Number] = {}
         for definition in options.definitions:
@@ -146,7 +145,7 @@ class Matcher:
 
     def _undefined(self, check: Check) -> str | None:
         """The first variable that the directive lacks."""
-        uses = read_pattern(check.pattern, check.is_literal).uses
+        uses = check_pattern(check.pattern, check.is_literal).uses
         return next(filterfalse(self.variables.__contains__, uses), None)
 
     def _not_found(self, check: Check, start: int, end: int) -> Miss:
@@ -158,7 +157,7 @@ class Matcher:
             self.outcome.matches[check] = matches
             return
         self.outcome.failures.setdefault(check, matches)
-        for name in read_pattern(check.pattern, check.is_literal).defines:  # their values are now unknown
+        for name in check_pattern(check.pattern, check.is_literal).defines:  # their values are now unknown
             self.variables.pop(name, None)
 
     def _region(self, checks: list[Check], position: int, end: int, is_lost: bool) -> None:
@@ -242,7 +241,7 @@ class Matcher:
             if not at and end == len(self.text) and self.text.endswith("\n", start):
                 at = end
             return Match(at, at, {}) if at else None
-        pieces, uses, _ = read_pattern(check.pattern, check.is_literal)
+        pieces, uses, _ = check_pattern(check.pattern, check.is_literal)
         if "@LINE" in check.pattern:
             self.variables["@LINE"] = Number(check.line or 0, NumberFormat())
         if not all(map(self.variables.__contains__, uses)):

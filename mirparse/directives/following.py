@@ -9,7 +9,7 @@ from typing import Any
 from mirparse.core import Comment, Directive
 from mirparse.directives.baseline import Section
 from mirparse.directives.changes import FunctionChange
-from mirparse.directives.pieces import Number, Variables, escaped, fit, pieces_of, read_pattern
+from mirparse.directives.pieces import Number, Variables, check_pattern, escaped, fit, pieces_of
 from mirparse.directives.printed import PrintedLine, tokens_of
 from mirparse.directives.respelling import Respelled, Respelling, is_virtual, respelled
 from mirparse.directives.ties import Stated, Tie, TiedRun
@@ -101,7 +101,7 @@ class _Follower:
     def _respelled(
         self, directive: Directive, stated: Stated, tie: Tie, line: PrintedLine
     ) -> Respelled | None:
-        own, numbers = read_pattern(stated.pattern, stated.is_literal).defines, self.change.numbers
+        own, numbers = check_pattern(stated.pattern, stated.is_literal).defines, self.change.numbers
         variables = {
             name: numbers.get(was, was) if isinstance(was, str) else was
             for name, was in tie.variables.items()

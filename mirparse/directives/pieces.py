@@ -137,19 +137,19 @@ class CheckPattern(NamedTuple):
         return cls(pieces, uses, defines)
 
 
-def _read_pattern(text: str) -> CheckPattern:
+def _read_check_pattern(text: str) -> CheckPattern:
     return CheckPattern.of(tuple(map(_pieces.__getitem__, _PIECE.split(text))))
 
 
-_patterns = Memo(_read_pattern, capacity=1 << 15)
+_patterns = Memo(_read_check_pattern, capacity=1 << 15)
 
 
-def read_pattern(text: str, is_literal: bool = False) -> CheckPattern:
+def check_pattern(text: str, is_literal: bool = False) -> CheckPattern:
     return CheckPattern((Piece(text),)) if is_literal else _patterns[text]
 
 
 def pieces_of(pattern: str, is_literal: bool = False) -> tuple[Piece, ...]:
-    return read_pattern(pattern, is_literal).pieces
+    return check_pattern(pattern, is_literal).pieces
 
 
 def squeezed(text: str) -> str:

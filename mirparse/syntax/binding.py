@@ -27,7 +27,7 @@ BINDINGS: dict[str, Binding] = {}
 
 
 def builds(*parameters: str, ignoring: str = "", also: str = "") -> Callable[[F], F]:
-    """The function makes the value of the rule that it is named after, and of the rule `also`.
+    """The function makes the value of the rule that it is named after, and of each rule in `also`.
 
     Each argument gives a parameter its parts, as in the grammar: 'INTEGER', 'type?', 'mark|attribute*'.
     What a rule spells in quotes is dropped, as are the terminals that it is `ignoring`.
@@ -36,7 +36,7 @@ def builds(*parameters: str, ignoring: str = "", also: str = "") -> Callable[[F]
     def bind(build: F) -> F:
         names = {name: n for n, each in enumerate(parameters) for name in each.rstrip("?*").split("|")}
         counts = tuple(each[len(each.rstrip("?*")) :] for each in parameters)
-        for rule in filter(None, (build.__name__, also)):
+        for rule in (build.__name__, *also.split()):
             BINDINGS[rule] = Binding(build, names, counts, tuple(ignoring.split()))
         return build
 

@@ -20,7 +20,7 @@ def register_hole(spelling: str) -> RegisterHole:
     return RegisterHole(spelling)
 
 
-@builds("CHECK_HOLE|CHECK_RUN")
+@builds("CHECK_HOLE|CHECK_RUN|PATTERN_REST|PATTERN_HOLE", also="operand_run access_hole")
 def operand_hole(spelling: str) -> OperandHole:
     return OperandHole(spelling)
 
@@ -28,11 +28,6 @@ def operand_hole(spelling: str) -> OperandHole:
 @builds("CHECK_HOLE|CHECK_RUN|PATTERN_HOLE")
 def type_hole(spelling: str) -> TypeHole:
     return TypeHole(spelling)
-
-
-@builds("CHECK_RUN|PATTERN_REST")
-def operand_run(spelling: str) -> OperandHole:
-    return OperandHole(spelling)
 
 
 @builds("word*")
@@ -75,11 +70,6 @@ def offset_hole(sign: str, hole: Operand) -> Operand:
     if sign != "+":
         raise invalid("a hole for an offset follows '+', and takes the offset's sign with it")
     return hole
-
-
-@builds("PATTERN_HOLE")
-def access_hole(spelling: str) -> OperandHole:
-    return OperandHole(spelling)
 
 
 # Debug dumps

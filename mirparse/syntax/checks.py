@@ -27,7 +27,6 @@ class SpelledInstruction(NamedTuple):
     before: str
     line: Line
     after: str
-    hides_defs: bool
     is_complete: bool
 
     @property
@@ -79,7 +78,6 @@ def spelled_instruction(pattern: str) -> SpelledInstruction | None:
                     pattern[: spans[first][0]],
                     line,
                     pattern[spans[last - 1][1] :],
-                    first > start,
                     (_shows_its_end(instruction) or ((is_closed or line.opens_bundle) and not is_cut))
                     and not any(map(hides_operands, instruction.operands)),
                 )
