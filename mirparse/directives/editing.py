@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import filterfalse
 from typing import Self
 
 from mirparse.core import Directive, MachineFunction, MachineInstr, Module, as_edited
@@ -119,14 +118,16 @@ class EditedTest:
         for stated in filter(self._is_unedited, self._before.stated):
             directive = self._current[stated.comment]
             unedited.setdefault(directive.function, []).append(directive)
+        seen: set[str] = set()  # a directive of no function is asked once about each word
         for function, old in self._before.functions.items():
-            if not (change := self._before.change_of(function)):
+            change, own = self._before.change_of(function), unedited.get(function, [])
+            if not change or (None not in unedited and all(map(self.is_tied, own))):
                 continue
-            concerned = [*unedited.get(function, ()), *unedited.get(None, ())]
-            if untied := list(filterfalse(self.is_tied, concerned)):
-                for word, is_opcode in dict.fromkeys(change.words()):
-                    if of_instructions or not is_opcode:
-                        self.doubt_mentions(untied, word, f"where '{old.name}' was edited")
+            for word, is_opcode in dict.fromkeys(change.words()):
+                if of_instructions or not is_opcode:
+                    homeless = [] if word in seen else unedited.get(None, [])
+                    self.doubt_mentions(own + homeless, word, f"where '{old.name}' was edited")
+                    seen.add(word)
         self._doubts.of_runs_without_mir(self._before.prefixes)
 
     def doubt_unknown_opcodes(self) -> None:
