@@ -163,6 +163,16 @@ def test_lanes_are_followed_through_a_tuple():
     assert (len(right.diagnostics), len(wrong.diagnostics)) == (0, 1)
 
 
+def test_a_predicated_def_keeps_the_old_value():
+    start = "bb.0:\n  liveins: $r0, $r1\n  $r2 = A2_tfrsi 0\n  $r3 = A2_tfrsi 1\n"
+    rest = "bb.1:\n  liveins: $r1, $r3\n  $r2 = S2_clb $r1\n"
+    end = "  $d0 = A2_tfrp $d1\n  PS_jmpret $r31, implicit $d0"
+    early = "  $d0 = A2_tfrpt undef $p0, $d1, implicit $d0\n  PS_jmprett undef $p0, $r31, implicit $d0\n"
+    old = f"{start}  J2_jumpt undef $p0, %bb.2\n{rest}bb.2:\n  liveins: $d1\n{end}"
+    new = start + early + rest + end
+    assert said(validated(old, new, "if-converter", "tracksRegLiveness: true", str, "hexagon")) == []
+
+
 def test_what_is_computed_in_a_new_way_is_unknown():
     old = "%0:gr32 = ADD $edi $edi; put a %0; RET 0"
     found = validated(old, "%0:gr32 = SHL32ri $edi, 1, implicit-def $eflags; put a %0; RET 0", "a-forks-pass")

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from mirparse.analysis.liveins import listed_parts
+from mirparse.core import MachineInstr
 from mirparse.logs.pass_names import common_name
 from mirparse.validating.machine import UNTOUCHED, World
 from mirparse.validating.places import Place
@@ -64,7 +65,7 @@ class Evidence:
         if _are_related(was, symbol) or any(each.place and each.place.is_slot for each in trail):
             return False
         write = now.trail()[-1]
-        if write.instr and write.instr.ties:  # it may keep a part of what was there
+        if write.instr and _may_keep_what_was_there(write.instr):
             return False
         waiting = next((each for each in trail if _overlap(each.place, write.place)), None)
         while write.overwritten and not any(is_on(each, OLD) for each in symbols_in(write.content)):
@@ -166,6 +167,12 @@ def _may_be_dead_lane(before: Read, now: Read) -> bool:
     writes = [each.place for each in before.trail() if each.place and each.place.key == place.key]
     is_assigned = not place.cells and new_place.cells
     return bool(is_assigned and writes and writes[0].lanes and not writes[-1].lanes and now.write.sources[1:])
+
+
+def _may_keep_what_was_there(instr: MachineInstr) -> bool:
+    """Some of it, by a tie; or all of it, where a predicated def is also an implicit use."""
+    results = {each.register for each in instr.defs if not each.is_implicit}
+    return bool(instr.ties) or any(each.is_implicit and each.register in results for each in instr.uses)
 
 
 def _overlap(first: Place | None, second: Place | None) -> bool:
