@@ -169,7 +169,7 @@ def test_a_predicated_def_keeps_the_old_value():
     end = "  $d0 = A2_tfrp $d1\n  PS_jmpret $r31, implicit $d0"
     early = "  $d0 = A2_tfrpt undef $p0, $d1, implicit $d0\n  PS_jmprett undef $p0, $r31, implicit $d0\n"
     old = f"{start}  J2_jumpt undef $p0, %bb.2\n{rest}bb.2:\n  liveins: $d1\n{end}"
-    new = start + early + rest + end
+    new = start.replace("\n", "\n  successors: %bb.1\n", 1) + early + rest + end
     assert said(validated(old, new, "if-converter", "tracksRegLiveness: true", str, "hexagon")) == []
 
 

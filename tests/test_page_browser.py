@@ -287,6 +287,14 @@ def test_pressure_is_by_register_file_and_stands_out_past_the_budget(visit):
     expect(page.locator("#tip")).to_contain_text("gr32/gr64 16 of 15, more than the allocator has")
 
 
+def test_a_call_that_preserves_too_few_stands_out(visit):
+    call = "CALL64pcrel32 @g, csr_64, implicit $rsp"
+    page = visit(mir(f"%0:vr128 = IMPLICIT_DEF\n{call}\nKILL %0", triple="x86_64"), "--dump")
+    expect(page.locator("td.excess")).to_have_text("1")
+    page.keyboard.press("n")
+    expect(page.locator(".here .note.warning")).to_contain_text("vr128: 1 live across the call")
+
+
 def test_an_unknown_budget_gives_an_unknown_excess(visit):
     page = visit(mir("%0:_(s32) = G_IMPLICIT_DEF\nKILL %0"), "--dump")
     expect(page.locator(".captions")).to_have_text("Live after each line: generic")

@@ -42,6 +42,26 @@ def test_unfolding_keeps_the_place_that_was_scrolled_to(visit):
         assert settled_top(page, line(page, 604)) == pytest.approx(top, abs=2)
 
 
+def test_another_width_and_tab_keep_the_place_that_was_scrolled_to(visit):
+    page = visit(wrapping_change()[0], "--dump")
+    line(page, 604).evaluate("cell => cell.scrollIntoView()")
+    for width in (500, 1280):
+        settled_top(page, line(page, 604))
+        page.set_viewport_size({"width": width, "height": 700})
+        expect(line(page, 605)).to_be_in_viewport()
+    settled_top(page, line(page, 604))
+    page.keyboard.press("Tab")
+    expect(page.locator(".here")).to_be_in_viewport()
+    expect(line(page, 605)).to_be_in_viewport()
+
+
+def test_down_chooses_a_function_as_soon_as_the_list_opens(visit):
+    page = visit(log_of("a", "b", "c"), "--passes")
+    for key in ("ArrowDown", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#name")).to_have_text("b")
+
+
 def moves(numbers):
     return [f"$eax = MOV32ri {n}" for n in numbers]
 

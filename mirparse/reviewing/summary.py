@@ -94,9 +94,11 @@ class Summary:
 
     def _opcode_lines(self) -> Iterator[str]:
         rows, gained, lost = [], Counter[str](), Counter[str]()
-        for file, each in self.differences:
-            if each.kind == "opcodes":
-                rows.append(f"{each.growth:>+7}  {title(file, each)}: {opcodes(each.gained, each.lost)}")
+        changed = [(file, each) for file, each in self.differences if each.kind == "opcodes"]
+        asserted = {(file, each.function) for file, each in changed if each.prefix}
+        for file, each in changed:
+            rows.append(f"{each.growth:>+7}  {title(file, each)}: {opcodes(each.gained, each.lost)}")
+            if each.prefix or (file, each.function) not in asserted:  # or else its directives show it again
                 gained.update(each.gained)
                 lost.update(each.lost)
         yield from _section("Opcodes, worst first", rows)

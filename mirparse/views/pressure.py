@@ -1,6 +1,6 @@
 """Register pressure, as branches of the tree of --dump."""
 
-from mirparse.analysis.pressure import FilePressure, Level
+from mirparse.analysis.pressure import CallLevel, FilePressure, Level
 from mirparse.core import MachineBasicBlock, MachineFunction
 from mirparse.views.branch import Branch
 
@@ -16,6 +16,8 @@ class PressureBranches:
             file: self.pressure.budget(file)
             for file in {level.group for each in self.highest.values() for level in each}
         }
+        calls = self.pressure.across_calls(_MOST_NAMED) if self.budgets else ()
+        self.calls = {each.level.group: each for each in calls}  # the worst for each file
 
     def name_of(self, file: str) -> str:
         """A file goes by the classes that the function takes from it."""
@@ -29,18 +31,14 @@ class PressureBranches:
             for level in levels:
                 if level.group not in highest or level.pressure > highest[level.group][0].pressure:
                     highest[level.group] = level, block
-        calls, rows = (
-            {each.level.group: each for each in self.pressure.across_calls(_MOST_NAMED)} if highest else {},
-            [],
-        )
+        rows = []
         for level, block in sorted(highest.values(), key=lambda pair: -pair[0].pressure):
             budget = self.budgets[level.group]
             remark = f"in bb.{block.number}" + ", more than the allocator has" * (
                 budget is not None and level.pressure > budget
             )
-            if call := calls.get(level.group):
-                across = f"{call.level.pressure} live across the call{_line(call.level)}"
-                remark += f"; {across}, which preserves {'at most ' * (not call.is_exact)}{call.preserved}"
+            if call := self.calls.get(level.group):
+                remark += f"; {across(call)}"
             rows.append(Branch("register", self._amount(level), remark))
         return [Branch("section", "highest pressure", "", rows)] if rows else []
 
@@ -54,6 +52,11 @@ class PressureBranches:
     def _amount(self, level: Level) -> str:
         budget = self.budgets[level.group]
         return f"{self.name_of(level.group)} {level.pressure}" + f" of {budget}" * (budget is not None)
+
+
+def across(call: CallLevel) -> str:
+    preserved = f"{'at most ' * (not call.is_exact)}{call.preserved}"
+    return f"{call.level.pressure} live across the call{_line(call.level)}, which preserves {preserved}"
 
 
 def _line(level: Level) -> str:

@@ -17,6 +17,7 @@ from mirparse.views.page.entry import Packer, Pass, Screen
 from mirparse.views.page.listing import Listing, Note
 from mirparse.views.page.tables import BUNDLE_END, LABEL, LIVEINS, SUCCESSORS
 from mirparse.views.page.tokens import Token
+from mirparse.views.pressure import across
 from mirparse.views.tree import FunctionTree, module_heading
 
 _COLUMNS = ("instructions", "blocks", "loops", "pressure", "excess", "problems")
@@ -129,6 +130,9 @@ class _FunctionDump:
 
     def figures(self) -> list[int | None]:
         excesses = [self._excess(file, peak) for file, peak in self.peaks.items()]
+        excesses += (
+            max(0, each.level.pressure - each.preserved) for each in self.tree.pressure.calls.values()
+        )
         excess = max(filter(None, excesses), default=None if None in excesses else 0)
         most = max(self.peaks.values(), default=0)
         return [self.size, len(self.labels), len(self.tree.loops), most, excess, self.problems]
@@ -180,6 +184,11 @@ class _FunctionDump:
             for index, instr in self.instructions.items()
             if instr in after
         }
+        indexes = {instr: index for index, instr in self.instructions.items()}
+        for file, call in pressure.calls.items():
+            if call.level.instr and call.level.pressure > call.preserved:
+                note = Note("warning", [f"{pressure.name_of(file)}: {across(call)}"])
+                self.listing.notes[indexes[call.level.instr]].append(note)
         columns = [
             {"name": printable(pressure.name_of(file)), "budget": pressure.budgets[file], "peak": peak}
             for file, peak in files.items()

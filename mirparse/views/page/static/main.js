@@ -137,6 +137,7 @@ const KEYS_EVERYWHERE = {
   "/": () => (sheet ? go({ search: "" }) : $("search").focus()),
   "?": () => $("keys").togglePopover(),
 };
+const KEYS_IN_LIST = { ArrowDown: () => listedEntries[0]?.row.querySelector("a").focus() };
 const KEYS_IN_CODE = {
   j: () => stepBy(1),
   k: () => stepBy(-1),
@@ -158,8 +159,10 @@ document.addEventListener("keydown", (event) => {
   // What had the focus may be gone, as a fold is once it is opened, and the browser would then not scroll.
   if (event.target === document.body && event.key !== "Tab") $(sheet ? "sheet" : "overview").focus();
   if (event.key === "Escape") return unmark();
-  const action = KEYS_EVERYWHERE[event.key] ?? (sheet && KEYS_IN_CODE[event.key]);
-  if (!action || (event.shiftKey && event.key.startsWith("Arrow"))) return;
+  // Tab would start from the top of the function, wherever the reader is.
+  if (event.key === "Tab" && event.target === $("sheet") && sheet.view()?.isHere === false) sheet.moveBy(1);
+  const action = KEYS_EVERYWHERE[event.key] ?? (sheet ? KEYS_IN_CODE : KEYS_IN_LIST)[event.key];
+  if (!action || event.defaultPrevented || (event.shiftKey && event.key.startsWith("Arrow"))) return;
   event.preventDefault();
   action();
 });
@@ -176,6 +179,17 @@ document.addEventListener("click", (event) => {
   event.preventDefault();
   goTo(address);
 });
+// Lines wrap anew when the code gets another width, so the place is noted whenever the reader comes to rest.
+let rest = {};
+$("sheet").addEventListener("scrollend", () => {
+  const { top, width } = $("sheet").getBoundingClientRect();
+  rest = { sheet, top, width, view: sheet?.view() };
+});
+new ResizeObserver(() => {
+  const { top, width } = $("sheet").getBoundingClientRect();
+  if (!rest.view || rest.sheet !== sheet || rest.width === width) return;
+  sheet.restore({ ...rest.view, top: rest.view.top + top - rest.top, isHere: false });
+}).observe($("sheet"));
 shortWindow.addEventListener("change", fitSidebar);
 addEventListener("popstate", showPlace);
 fitSidebar();
