@@ -60,10 +60,11 @@ def test_each_share_has_its_functions_on_their_lines(text):
         SMALL + "# RUN: llc -mtriple=aarch64 %s\n",
         SMALL.replace("\n...\n---\n", "\n...\n# Between.\n---\n"),
         SMALL.replace("\n...\n", "\n"),
+        SMALL.replace("COPY %3", "MOV32ri blockaddress(@f0, %ir-block.0)"),
         SMALL.replace("\n", "\r\n"),
         "",
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_file_whose_functions_may_hang_together_is_not_cut(text):
     assert Cut(text, 3).runs[1:] == []

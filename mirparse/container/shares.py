@@ -52,7 +52,8 @@ def _function_starts(text: str) -> list[int]:
         first = text.find("\n---", first) + 1
         if not text.startswith(_END, first - len(_END)):
             return []
-    if not text.endswith(_END) or text.find("RUN:", first) >= 0 or "split-file" in comments[0]:
+    concerns_others = any(text.find(word, first) >= 0 for word in ("RUN:", "blockaddress("))
+    if concerns_others or not text.endswith(_END) or "split-file" in comments[0]:
         return []
     openings = list(_OPENING.finditer(text, first))
     starts, names = [each.start() for each in openings], {each[1] for each in openings}

@@ -95,7 +95,7 @@ class FunctionTree:
     def _ranges(self) -> dict[int | str, list[str]]:
         """By the register's name."""
         found, places = defaultdict[int | str, list[str]](list), self.places
-        for register, first, start, last, end in liveness(self.function, physical=False).stretches():
+        for register, first, start, last, end in liveness(self.function).stretches():
             since = places[start] if start else f"the start of bb.{first.label.number}"
             until = places[end] if end else f"the end of bb.{last.label.number}"
             found[register.name].append(f"{since} to {until}")

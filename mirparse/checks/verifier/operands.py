@@ -1,12 +1,14 @@
 """Each instruction's operands against what its opcode wants."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from mirparse.checks.verifier.context import Complaint, Context
 from mirparse.checks.verifier.generic import generic_complaints
 from mirparse.checks.verifier.narrowing import narrowing
 from mirparse.checks.verifier.special import SPECIAL_RULES, is_implicit
 from mirparse.core import MachineInstr
+from mirparse.memo import IdentityMemo
 from mirparse.targets import Opcode, OperandInfo
 from mirparse.values.metadata import DIExpression, MetadataRef
 from mirparse.values.operands import (
@@ -22,10 +24,19 @@ from mirparse.values.registers import (
     PhysicalRegister,
     RegisterOperand,
 )
-from mirparse.values.statements import INLINE_ASM
+from mirparse.values.statements import INLINE_ASM, Instruction
 from mirparse.values.types import VectorType
 
 _MAY_BE_EXTRA = (*MASKS, MetadataRef, DIExpression, Placeholder, MCSymbol)
+
+
+class _Layout(NamedTuple):
+    """An instruction's operands in llc's order, and what is wrong with their number and kinds."""
+
+    operands: list[Operand]
+    shortage: str
+    # For each register or misplaced operand: its index as written and in llc, its slot, and its fault.
+    slots: list[tuple[int, int, Operand, OperandInfo, str | None]]
 
 
 def _ties(instr: MachineInstr) -> Iterator[tuple[int, bool]]:
@@ -39,6 +50,7 @@ def _ties(instr: MachineInstr) -> Iterator[tuple[int, bool]]:
 class Operands:
     def __init__(self, context: Context) -> None:
         self.context = context
+        self._layouts = IdentityMemo[Instruction, _Layout](self._layout)
 
     def check(self) -> None:
         function = self.function = self.context.function
@@ -81,22 +93,34 @@ class Operands:
                 message = "a tied use must be its def's register, as it is everywhere outside the bundles"
                 self.context.report("bad-operand", instr, use, message)
 
-    def _complaints(self, instr: MachineInstr, description: Opcode) -> Iterator[Complaint]:
-        content, name, properties = instr.content, description.name, description.properties
+    def _layout(self, content: Instruction, description: Opcode) -> _Layout:
+        """It is given no instruction, so what it finds holds in every function."""
         # llc moves implicit operands behind the explicit ones.
         places = list(range(len(content.operands)))
-        if name not in INLINE_ASM:
+        if description.name not in INLINE_ASM:
             places.sort(key=lambda place: is_implicit(content.operands[place]))
         operands, count = [content.operands[place] for place in places], description.operand_count
-        explicit = len(operands) - sum(map(is_implicit, operands))
-        if len(operands) < count or (explicit < count and "variadic" not in properties):
-            yield (
-                "instruction",
-                f"{name} takes {'at least ' * ('variadic' in properties)}{count} operands, not {explicit}",
-            )
-        for position, (place, operand) in enumerate(zip(places, operands, strict=True)):
-            info = description.operand(position)
-            problem = self._misplaced(description, position, operand, operands)
+        explicit, is_variadic = (
+            len(operands) - sum(map(is_implicit, operands)),
+            "variadic" in description.properties,
+        )
+        shortage = ""
+        if len(operands) < count or (explicit < count and not is_variadic):
+            shortage = f"{description.name} takes {'at least ' * is_variadic}{count} operands, not {explicit}"
+        slots = [
+            (place, position, operand, description.operand(position), problem)
+            for position, (place, operand) in enumerate(zip(places, operands, strict=True))
+            if (problem := self._misplaced(description, position, operand, operands))
+            or (type(operand) is RegisterOperand and (operand.flags or operand.register != NO_REGISTER))
+        ]
+        return _Layout(operands, shortage, slots)
+
+    def _complaints(self, instr: MachineInstr, description: Opcode) -> Iterator[Complaint]:
+        content, name, properties = instr.content, description.name, description.properties
+        operands, shortage, slots = self._layouts.of(content, description)
+        if shortage:
+            yield "instruction", shortage
+        for place, position, operand, info, problem in slots:
             if not problem and type(operand) is RegisterOperand:
                 problem = self._wrong_register(instr, operand, info, "generic" in properties)
             if problem:
@@ -175,8 +199,7 @@ class Operands:
         self, instr: MachineInstr, operand: RegisterOperand, info: OperandInfo, is_generic: bool
     ) -> str | None:
         context, function, file = self.context, self.function, self.context.file
-        wanted = [each for each in map(file.register_class, info.classes) if each]
-        names = " or ".join(info.classes)
+        wanted, names = list(filter(None, map(file.register_class, info.classes))), " or ".join(info.classes)
         if (
             "debug-use" in operand.flags
             and (operand.is_def or not instr.is_debug)
