@@ -4,7 +4,10 @@ import gc
 
 gc.disable()  # importing makes no garbage; models are freed between files, and need not be at the end
 
-from mirparse.cli.main import run  # noqa: E402
+try:
+    from mirparse.cli.main import run
+except KeyboardInterrupt:
+    raise SystemExit(130) from None
 
 if __name__ == "__main__":
     run()

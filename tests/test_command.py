@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import re
+import resource
 import shutil
 import signal
 import subprocess
@@ -91,6 +92,26 @@ def test_trouble(folder, arguments, status, message):
     done = command(*arguments.split())
     assert (done.returncode, read("plain.mir")) == (status, mir("NOOP"))
     assert message in done.err
+
+
+@pytest.mark.parametrize("is_log", [False, True])
+def test_a_write_that_falls_short_is_an_error(is_log, tmp_path):
+    given = [CORPUS / "written/passes.log", "--passes"] if is_log else [CORPUS_FILES[0]]
+    with (tmp_path / "out").open("wb") as out:
+        done = subprocess.run(
+            [sys.executable, "-uBm", "mirparse", *given],
+            stdout=out,
+            stderr=subprocess.PIPE,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+        )
+    assert done.returncode == 1 and b"file too large" in done.stderr
+    assert (b"temporary file" in done.stderr) == is_log
+
+
+def test_a_patch_is_not_written_as_a_test(tmp_path):
+    (kept := tmp_path / "kept.mir").write_text("old")
+    done = command(CORPUS_FILES[0], "--renumber", "-o", kept)
+    assert (done.returncode, read(kept)) == (2, "old") and "the output is a patch" in done.err
 
 
 def test_dump():

@@ -163,6 +163,20 @@ def test_lanes_are_followed_through_a_tuple():
     assert (len(right.diagnostics), len(wrong.diagnostics)) == (0, 1)
 
 
+def test_a_folded_reload_reads_no_more_lanes_than_the_register_did():
+    made = "undef %0.sub_32bit:gr64 = MOV32ri 2; %1:gr32 = COPY $edi"
+    spill = "MOV64mr %stack.0, 1, $noreg, 0, $noreg, %0 :: (store (s64) into %stack.0)"
+    folded = "ADD32rm %1, %stack.0, 1, $noreg, 0, $noreg, implicit-def $eflags :: (load (s32) from %stack.0)"
+    old = f"{made}; %1 = ADD %1 %0.sub_32bit; $eax = COPY %1; ret"
+    assert said(validated(old, f"{made}; {spill}; %1 = {folded}; $eax = COPY %1; ret", "greedy")) == []
+
+
+def test_a_subregister_is_the_low_lanes_whatever_its_masks():
+    body = "bb.0:\n  liveins: $d1, $x0\n  {0}{1} = SUBREG_TO_REG 0, $d1, %subreg.dsub\n  STRQui {0}, $x0, 0"
+    old, new = body.format("%0", ":fpr128"), body.format("$q1", "")
+    assert said(validated(old, new, "regallocfast", "tracksRegLiveness: true", str, "aarch64")) == []
+
+
 def test_a_predicated_def_keeps_the_old_value():
     start = "bb.0:\n  liveins: $r0, $r1\n  $r2 = A2_tfrsi 0\n  $r3 = A2_tfrsi 1\n"
     rest = "bb.1:\n  liveins: $r1, $r3\n  $r2 = S2_clb $r1\n"

@@ -37,6 +37,13 @@ def prepare_llc(options: Options) -> None:
         raise UsageError(f"{error}; name it with --llc") from None
 
 
+def refuse_patch_as_test(options: Options) -> None:
+    if (options.output or "").endswith((".mir", ".ll")):
+        raise UsageError(
+            "the output is a patch, so -o cannot name a test; to get the result, use -i on a copy"
+        )
+
+
 def text_to_edit(job: Job, path: str) -> str:
     given = text_or_log(job, path)
     if isinstance(given, LogInput):

@@ -91,7 +91,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _write(stream: TextIO, pieces: Iterable[str]) -> None:
     for piece in pieces:
-        stream.buffer.write(piece.encode(errors="surrogateescape"))
+        data = piece.encode(errors="surrogateescape")
+        while data:  # with PYTHONUNBUFFERED, a full disk takes a part and raises nothing
+            data = data[stream.buffer.write(data) :]
     stream.flush()
 
 

@@ -13,7 +13,7 @@ _BATCH = 64
 
 class Spool:
     def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._lock = Lock()
         weakref.finalize(self, self._file.close)
 
@@ -21,7 +21,14 @@ class Spool:
         """Gives a function that reads the text back."""
         with self._lock:
             start = self._file.seek(0, 2)
-            return partial(self._read, start, self._file.write(text.encode(errors="surrogatepass")))
+            try:
+                size = self._file.write(text.encode(errors="surrogatepass"))
+                self._file.flush()
+            except OSError as error:
+                raise OSError(
+                    error.errno, f"{error.strerror}, in a temporary file that holds a part of it"
+                ) from None
+            return partial(self._read, start, size)
 
     def replayed(self, pieces: Iterable[str]) -> Iterator[str]:
         """Takes all the pieces now, and gives their text back later."""

@@ -83,7 +83,19 @@ class Layouts:
                 self._file.subregisters(name), key=lambda each: (self._parts[each].bit_count(), each)
             ):
                 parts += (part for part in set_bits(self._parts[each]) if part not in parts)
-        return tuple(map(cell_of, parts))
+        low = self._low_cells(name, parts[0])
+        return (*low, *(cell for cell in map(cell_of, parts) if cell not in low))
+
+    def _low_cells(self, name: str, first: int) -> tuple[int, ...]:
+        """Those of the widest subregister at its start, which must come first though its lane masks may not."""
+        own = self._parts[name]
+        lower = (each for each in self._file.subregisters(name) if self._parts[each] >> first & 1)
+        widest = max(
+            (each for each in lower if self._parts[each] != own),
+            key=lambda each: (self._parts[each].bit_count(), each),
+            default=None,
+        )
+        return self.physical[widest].cells if widest else ()
 
     def _lanes_in_wider(self, name: str) -> int:
         [unit], units_of = self.target.units(name), self.target.units

@@ -53,8 +53,10 @@ def has_lane(content: Content, lane: Lane) -> bool:
     return content is lane[0] if isinstance(content, Symbol) else lane in content
 
 
-def differing_lanes(old: Content, new: Content) -> Iterator[tuple[Lane, Lane]]:
+def differing_lanes(old: Content, new: Content, width: int = 0) -> Iterator[tuple[Lane, Lane]]:
+    """`width` is how many lanes are read, if that is known. A whole symbol does not tell."""
     count = min((len(each) for each in (old, new) if not isinstance(each, Symbol)), default=1)
+    count = min(count, width or count)
     pairs = ((lane_of(old, number), lane_of(new, number)) for number in range(count))
     return (pair for pair in pairs if pair[0] != pair[1])
 

@@ -63,7 +63,8 @@ class Tracer:
     def _compare_inputs(self, old: Execution, new: Execution, order: Order, depth: int) -> list[Misread]:
         by_input: list[list[Misread]] = []
         for was, now in order:
-            if lanes := list(differing_lanes(old.inputs[was].content, new.inputs[now].content)):
+            width = len(old.step.reads[was].lanes or old.step.reads[was].cells)
+            if lanes := list(differing_lanes(old.inputs[was].content, new.inputs[now].content, width)):
                 found = (self._compare_lane(Read(old, was, a), Read(new, now, b), depth) for a, b in lanes)
                 by_input.append(next(filter(None, found), []))
         misreads = list({each.now[:2]: each for found in by_input for each in found}.values())

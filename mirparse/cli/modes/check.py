@@ -33,6 +33,8 @@ Filter = Callable[[list[Diagnostic]], list[Diagnostic]]
 def prepare(options: Options) -> None:
     if options.fix and not options.llvm:
         raise UsageError("--fix needs --llvm 22, the release to mend the files for")
+    if options.fix:
+        edits.refuse_patch_as_test(options)
     if options.diff and (options.has_several_paths or options.fix or options.llc):
         raise UsageError("--check --diff compares one file with one other, and neither mends nor runs them")
     for flag, is_given in (("-i", options.in_place), ("--update-checks", options.update_checks)):

@@ -29,6 +29,7 @@ def prepare(options: Options) -> None:
     for rule in map(read_rule, options.rules or ()):
         require_build(options.llvm, rule.old, *rule.new)
     options.names = dict(map(read_renaming, options.renamings or ()))
+    edits.refuse_patch_as_test(options)
     edits.prepare_llc(options)
     if options.apply:
         options.script = os.path.abspath(options.apply)
