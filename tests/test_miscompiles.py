@@ -175,6 +175,8 @@ def test_a_subregister_is_the_low_lanes_whatever_its_masks():
     body = "bb.0:\n  liveins: $d1, $x0\n  {0}{1} = SUBREG_TO_REG 0, $d1, %subreg.dsub\n  STRQui {0}, $x0, 0"
     old, new = body.format("%0", ":fpr128"), body.format("$q1", "")
     assert said(validated(old, new, "regallocfast", "tracksRegLiveness: true", str, "aarch64")) == []
+    last = new.replace("SUBREG_TO_REG 0, $d1, %subreg.dsub", "KILL $d1").replace("$q1 =", "$d1 =")
+    assert said(validated(new, last, "postrapseudos", "tracksRegLiveness: true", str, "aarch64")) == []
 
 
 def test_a_predicated_def_keeps_the_old_value():

@@ -83,19 +83,18 @@ class Layouts:
                 self._file.subregisters(name), key=lambda each: (self._parts[each].bit_count(), each)
             ):
                 parts += (part for part in set_bits(self._parts[each]) if part not in parts)
-        low = self._low_cells(name, parts[0])
+        low = self._low_cells(name, parts)
         return (*low, *(cell for cell in map(cell_of, parts) if cell not in low))
 
-    def _low_cells(self, name: str, first: int) -> tuple[int, ...]:
-        """Those of the widest subregister at its start, which must come first though its lane masks may not."""
-        own = self._parts[name]
-        lower = (each for each in self._file.subregisters(name) if self._parts[each] >> first & 1)
-        widest = max(
-            (each for each in lower if self._parts[each] != own),
-            key=lambda each: (self._parts[each].bit_count(), each),
-            default=None,
-        )
-        return self.physical[widest].cells if widest else ()
+    def _low_cells(self, name: str, parts: list[int]) -> tuple[int, ...]:
+        """Those of the widest subregister at its start, which come first whatever their lane masks."""
+        lower = {
+            tuple(bool(self._parts[each] >> part & 1) for part in parts): each
+            for each in sorted(self._file.subregisters(name))
+            if self._parts[each] >> parts[0] & 1 and self._parts[each] != self._parts[name]
+        }
+        # By shape and not by name, so that all members of a class agree.
+        return self.physical[lower[max(lower, key=lambda has: (sum(has), has))]].cells if lower else ()
 
     def _lanes_in_wider(self, name: str) -> int:
         [unit], units_of = self.target.units(name), self.target.units

@@ -250,7 +250,10 @@ class Translator:
         if name == "EXTRACT_SUBREG":
             return [(self.read(rest[0], indices[0]), whole)]
         if whole.cells:  # SUBREG_TO_REG, after allocation
-            return [(self.read(parts[0]), whole)]
+            width = len((low := self.read(parts[0])).cells or whole.cells)
+            return [
+                (low, whole._replace(cells=whole.cells[:width], blurred=whole.cells[width:] + whole.blurred))
+            ]
         base = self.read(rest[0]) if name == "INSERT_SUBREG" else UNDEFINED_PLACE
         pieces = (self.place(defined, index)._replace(forgets_rest=False) for index in indices)
         return [(base, whole), *zip(map(self.read, parts), pieces, strict=False)]
