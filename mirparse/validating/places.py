@@ -83,18 +83,15 @@ class Layouts:
                 self._file.subregisters(name), key=lambda each: (self._parts[each].bit_count(), each)
             ):
                 parts += (part for part in set_bits(self._parts[each]) if part not in parts)
-        low = self._low_cells(name, parts)
+        low = self._low_cells(name, parts[0])
         return (*low, *(cell for cell in map(cell_of, parts) if cell not in low))
 
-    def _low_cells(self, name: str, parts: list[int]) -> tuple[int, ...]:
-        """Those of the widest subregister at its start, which come first whatever their lane masks."""
-        lower = {
-            tuple(bool(self._parts[each] >> part & 1) for part in parts): each
-            for each in sorted(self._file.subregisters(name))
-            if self._parts[each] >> parts[0] & 1 and self._parts[each] != self._parts[name]
-        }
-        # By shape and not by name, so that all members of a class agree.
-        return self.physical[lower[max(lower, key=lambda has: (sum(has), has))]].cells if lower else ()
+    def _low_cells(self, name: str, first: int) -> tuple[int, ...]:
+        """Where subregisters nest, as those of `$q0` do, the widest comes first whatever its masks."""
+        inner = self._file.subregisters(name).intersection(self.target.allocatable)
+        nested = sorted((self._parts[each], each) for each in inner if self._parts[each] != self._parts[name])
+        is_chain = nested and all(parts >> first & 1 for parts, _ in nested)
+        return self.physical[nested[-1][1]].cells if is_chain else ()
 
     def _lanes_in_wider(self, name: str) -> int:
         [unit], units_of = self.target.units(name), self.target.units
