@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 _OPENING = re.compile(r"---(?<![^\n]---)(?:\nname: +'?([\w.$-]+)'?\n)?")
 _END = "\n...\n"
-_COMMENTS = re.compile(r"(?:(?:#.*)?\n)*+")
+_COMMENTS = re.compile(r"(?>(?:(?:#.*)?\n)*)")
 
 
 class Share(NamedTuple):
