@@ -86,7 +86,7 @@ CONVENTIONS = {
         "x86_64",
         variants=(
             ("x86_64", r"\bgr64|\$r(?:ip|[a-ds][xip]|\d+)\b|\bRET(?:64|Q)\b|fi#-1:.*\[SP\+8\]"),
-            ("i686-linux", r"\bRET(?:32|L)\b|ADJCALLSTACKDOWN32|CALLpcrel32|fi#-1:.*\[SP\+4\]"),
+            ("i686-linux", r"RET(?<!\wRET)(?:32|L)\b|ADJCALLSTACKDOWN32|CALLpcrel32|fi#-1:.*\[SP\+4\]"),
         ),
         jumps=_always("JMP_1 {}"),
         analysed_branches="JMP_1|JCC_1",

@@ -189,7 +189,7 @@ def guess_architecture(opcodes: set[str]) -> str | None:
     counts = Counter[str]()
     for name in CONVENTIONS if own else ():
         counts[name] = len(own & shipped_target(name, is_assumed=True).opcodes)
-        if counts[name] == len(own) > 3:
+        if counts[name] > max(3, 0.8 * len(own)):  # targets share few names, and each takes time to load
             break
     (best, most), (_, second) = [*counts.most_common(2), ("", 0), ("", 0)][:2]
     return CONVENTIONS[best].usual if most > second and 2 * most > len(own) else None
