@@ -216,6 +216,13 @@ class MachineFunction(FunctionKeys):
     def _holds_trees(self) -> bool:
         return True
 
+    def _is_mentioned(self, live_in: VirtualRegister) -> bool:
+        """Most are copied at the very start, and finding that saves indexing all of the function."""
+        first = (instr for block in self._blocks._items[:1] for instr in block._instructions._items[:16])
+        if any(each.register == live_in for instr in first for each in instr.defs):
+            return True
+        return bool(self._usage.nodes("def", live_in.text)) or self.has_uses(live_in)
+
     def _stated(self) -> dict[str, Any]:
         """Leaves out the records of erased calls, and adds a `registers` entry for each unused live-in."""
         stated = super()._stated()
@@ -232,7 +239,7 @@ class MachineFunction(FunctionKeys):
             RegisterEntry._holding({"id": register.name, "class": classes[register.name]})
             for register in dict.fromkeys(live.virtual_register for live in stated.get("liveins", ()))
             if register and register.name in classes and not self.registers.get(register.name)
-            if not (self._usage.nodes("def", register.text) or self.has_uses(register))
+            if not self._is_mentioned(register)
         ]
         if unstated:
             stated["registers"] = [*stated.get("registers", ()), *unstated]
