@@ -4,6 +4,7 @@ Workers are forked, so they have all that was read before. They get numbers, and
 """
 
 import os
+import pickle
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
@@ -50,8 +51,8 @@ def shared(
                 for worker in [each for each in crew if each.pipe in ready]:
                     batch, worker.batch = worker.batch, range(0)
                     try:
-                        done.update(zip(batch, worker.pipe.recv(), strict=True))
-                    except (EOFError, ConnectionError):
+                        done.update(zip(batch, worker.results(), strict=True))
+                    except (EOFError, ConnectionError, pickle.UnpicklingError):
                         worker.stop()
                         crew.remove(worker)
                         if len(batch) > 1:  # one by one, to find the item that killed it
@@ -84,12 +85,19 @@ class _Worker(Generic[R]):
         with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
             leave_signals_to_parent()
             while True:
-                pipe.send(list(map(work, pipe.recv())))
+                results = list(map(work, pipe.recv()))
+                # As a stream: `send` and `recv` would each copy all of it several times.
+                with open(pipe.fileno(), "wb", closefd=False) as stream:
+                    pickle.dump(results, stream)
 
     def start(self, batch: range) -> None:
         self.batch = batch
         with suppress(BrokenPipeError):  # its death is noticed when its answer is due
             self.pipe.send(batch)
+
+    def results(self) -> list[R]:
+        with open(self.pipe.fileno(), "rb", closefd=False) as stream:
+            return list(pickle.load(stream))
 
     def stop(self) -> None:
         """Safe at any moment, as only the main process writes files."""
