@@ -1,8 +1,9 @@
 """Lines up two sequences, in about linear time even when they are long and repetitive."""
 
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Hashable, Iterator, Sequence
+from itertools import chain, compress, count
 
 from mirparse.diagnostics import LINE, LineEdit
 
@@ -70,7 +71,7 @@ def counterparts(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[int |
 
 def _longest_common(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
     if len(old) * len(new) <= _SMALL:
-        places = _places(new)
+        places = _places(new, set(old))
         return _longest_rising([(x, y) for x, item in enumerate(old) for y in reversed(places.get(item, ()))])
     from rapidfuzz.distance import LCSseq  # slow to load, and most runs need only the small case
 
@@ -84,19 +85,19 @@ def _longest_common(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pa
 
 def _anchors(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
     """Match the rarest items, the nth occurrence on one side with the nth on the other."""
-    old_places, new_places = _places(old), _places(new)
-    shared = [(xs, new_places[item]) for item, xs in old_places.items() if item in new_places]
-    if not shared:
-        return []
-    rarest = min((len(xs) != len(ys), len(xs)) for xs, ys in shared)
-    chosen = [(xs, ys) for xs, ys in shared if (len(xs) != len(ys), len(xs)) == rarest]
-    return _longest_rising(sorted(pair for xs, ys in chosen for pair in zip(xs, ys, strict=False)))
+    in_old, in_new = Counter(old), Counter(new)
+    rarity = {item: (times != in_new[item], times) for item, times in in_old.items() if item in in_new}
+    rarest = min(rarity.values(), default=None)
+    chosen = {item for item, its in rarity.items() if its == rarest}
+    old_places, new_places = _places(old, chosen), _places(new, chosen)
+    pairs = (zip(xs, new_places[item], strict=False) for item, xs in old_places.items())
+    return _longest_rising(sorted(chain.from_iterable(pairs)))
 
 
-def _places(items: Sequence[Hashable]) -> dict[Hashable, list[int]]:
+def _places(items: Sequence[Hashable], wanted: Container[Hashable]) -> dict[Hashable, list[int]]:
     places = defaultdict(list)
-    for position, item in enumerate(items):
-        places[item].append(position)
+    for position in compress(count(), map(wanted.__contains__, items)):
+        places[items[position]].append(position)
     return places
 
 
@@ -108,7 +109,11 @@ def _longest_rising(pairs: list[Pair]) -> list[Pair]:
     for index, (_, y) in enumerate(pairs):
         pile = bisect_left(tops, y)
         previous.append(top_indices[pile - 1] if pile else -1)
-        tops[pile : pile + 1], top_indices[pile : pile + 1] = [y], [index]
+        if pile == len(tops):
+            tops.append(y)
+            top_indices.append(index)
+        else:
+            tops[pile], top_indices[pile] = y, index
     run, index = [], top_indices[-1] if pairs else -1
     while index >= 0:
         run.append(pairs[index])

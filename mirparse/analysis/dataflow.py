@@ -62,7 +62,8 @@ class Step:
     def solve(self) -> bool:
         """True if its outflow changed."""
         inflow = self.inflow = self.inputs[0].outflow if len(self.inputs) == 1 else _union(self.inputs)
-        old, touched = self.outflow, PartsByKey()
+        old = self.outflow
+        touched: PartsByKey = {}
         for number in {*map(bucket_of, self.removed), *map(bucket_of, self.added)} & inflow.keys():
             touched |= inflow[number]
         now = dict(touched)

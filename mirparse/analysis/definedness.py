@@ -47,6 +47,11 @@ def _mention(instr: MachineInstr, access: Access) -> Mention:
     return Mention(instr, access.position, access.operand)
 
 
+def _partial_defs(effect: Effect) -> tuple[Access, ...]:
+    """Each reads the rest of its register."""
+    return tuple(each for each in effect.defs if each.operand.subregister and not each.operand.is_undef)
+
+
 class Definedness:
     """A physical register is followed only with the target and `tracksRegLiveness`, and if not reserved."""
 
@@ -75,10 +80,7 @@ class Definedness:
             if bundle and not instr.bundled:
                 self._finish(state, bundle)
             bundle.append((instr, effect := self._effects.of(instr)))
-            partial_defs = (
-                each for each in effect.defs if each.operand.subregister and not each.operand.is_undef
-            )
-            for access in (*effect.uses, *partial_defs) if effect.defines_part else effect.uses:
+            for access in effect.uses + _partial_defs(effect) if effect.defines_part else effect.uses:
                 is_defined = (
                     state.physical & access.parts if access.key == PHYSICAL else access.key in state.defined
                 )

@@ -60,7 +60,8 @@ def _effect(content: Instruction, target: Target | None) -> Effect:
         return NO_EFFECT
     reads: PartsByKey = {}
     writes: PartsByKey = {}
-    uses, defs, ends, phi_inputs = list[Access](), list[Access](), list[Access](), list[tuple[int, Access]]()
+    uses, defs, ends = [], [], []
+    phi_inputs: list[tuple[int, Access]] = []
     clobbers = may_clobber = 0
     is_phi, defines_part = content.opcode in PHIS, False
     for position, operand in enumerate(content.operands):

@@ -25,7 +25,8 @@ class SpillSlots(frozenset[str]):
         return name if type(value) is StackRef and (name := _name(value)) in self else None
 
     def accesses(self, instr: MachineInstr) -> list[SlotAccess]:
-        content, found = instr.content, list[SlotAccess]()
+        content = instr.content
+        found: list[SlotAccess] = []
         if not self or "%stack." not in content.text or instr.is_debug:
             return found
         # Where a spill and a reload are folded into one instruction, LLVM states only the store.

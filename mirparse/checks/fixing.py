@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from mirparse import alignment
+from mirparse import alignment, directives
 from mirparse.checks.examining import Examination, examine, known_codes
 from mirparse.core import Directive, MachineFunction, MachineInstr, checked_text
 from mirparse.diagnostics import Diagnostic, Fix, LineEdit, Span
-from mirparse.directives.editing import EditedTest
 from mirparse.targets.llvm import LLVMLike
 from mirparse.targets.releases import SHIPPED
 from mirparse.values.base import Change
@@ -72,7 +71,7 @@ def _apply(examination: Examination, causes: dict[int, Diagnostic]) -> list[Diag
         return []
     changes: dict[MachineFunction | None, dict[Change, Diagnostic]] = {}
     by_node: dict[object, Diagnostic] = {}
-    with EditedTest(examination.module) as test:
+    with directives.EditedTest(examination.module) as test:
         for diagnostic, node in examination.report.fixes:
             fix = diagnostic.fix
             assert fix and fix.apply

@@ -19,7 +19,7 @@ class Groups(Generic[N, C]):
     """A function's nodes by the id of their content, in the order of the file."""
 
     def __init__(self, nodes: list[N], contents: list[C], seen: Container[int]) -> None:
-        self._nodes, self._keys = nodes, list(map(id, contents))
+        self.nodes, self._keys = nodes, list(map(id, contents))
         self.contents = dict(zip(self._keys, contents, strict=True))
         self.first = dict(zip(reversed(self._keys), reversed(nodes), strict=True))
         self.new = [key for key in self.contents if key not in seen]  # in no function before this one
@@ -27,7 +27,7 @@ class Groups(Generic[N, C]):
     @cached_property
     def members(self) -> dict[int, list[N]]:
         members = defaultdict(list)
-        for key, node in zip(self._keys, self._nodes, strict=True):
+        for key, node in zip(self._keys, self.nodes, strict=True):
             members[key].append(node)
         return members
 

@@ -53,7 +53,7 @@ def shared(
                     try:
                         done.update(zip(batch, worker.results(), strict=True))
                     except (EOFError, ConnectionError, pickle.UnpicklingError):
-                        worker.stop()
+                        _stop([worker])
                         crew.remove(worker)
                         if len(batch) > 1:  # one by one, to find the item that killed it
                             batches.extendleft(range(each, each + 1) for each in reversed(batch))
@@ -61,8 +61,17 @@ def shared(
                             done[batch.start] = if_dead(items[batch.start])
             yield done.pop(position)
     finally:
-        for worker in crew:
-            worker.stop()
+        _stop(crew)
+
+
+def _stop(crew: "list[_Worker[R]]") -> None:
+    """Safe at any moment, as only the main process writes files."""
+    for worker in crew:
+        worker.process.terminate()
+    for worker in crew:
+        worker.process.join(_SECONDS_TO_CLEAN_UP)
+        worker.process.kill()
+        worker.pipe.close()
 
 
 class _Worker(Generic[R]):
@@ -98,10 +107,3 @@ class _Worker(Generic[R]):
     def results(self) -> list[R]:
         with open(self.pipe.fileno(), "rb", closefd=False) as stream:
             return list(pickle.load(stream))
-
-    def stop(self) -> None:
-        """Safe at any moment, as only the main process writes files."""
-        self.process.terminate()
-        self.process.join(_SECONDS_TO_CLEAN_UP)
-        self.process.kill()
-        self.pipe.close()

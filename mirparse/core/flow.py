@@ -90,7 +90,8 @@ def naming_blocks(function: "MachineFunction", number: int) -> "Iterator[Machine
 
 def _shares(block: "MachineBasicBlock") -> dict[int, list[float]]:
     if block._shares is None:
-        successors, found = block._successors or (), dict[int, list[float]]()
+        successors = block._successors or ()
+        found: dict[int, list[float]] = {}
         for successor, weight in zip(successors, scaled_weights(successors), strict=True):
             found.setdefault(successor.block.number, []).append(weight / CERTAINTY)
         block._shares = found

@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from mirparse.memo import Memo
 from mirparse.targets.conventions import Conventions
 
 _UNKNOWN_BITS = 0xFFFF
@@ -43,6 +44,7 @@ class RegisterFile:
         self._class_names = [each[0].lower() for each in data["classes"]]
         self._class_numbers = {name: number for number, name in enumerate(self._class_names)}
         self._classes: dict[int, RegisterClass] = {}
+        self.admitted_by = Memo(self._admitted_by)
         self._closures: dict[str, frozenset[str]] = {}
         self._masks: dict[str, frozenset[str]] = {}
         self._indices = {
@@ -65,6 +67,12 @@ class RegisterFile:
 
     def _named(self, numbers: list[int]) -> frozenset[str]:
         return frozenset(map(self._names.__getitem__, numbers))
+
+    def _admitted_by(self, classes: tuple[str, ...]) -> frozenset[str]:
+        """What may stand where any of these classes is wanted: subclasses, and members with their sigil."""
+        known = list(filter(None, map(self.register_class, classes)))
+        members = (f"${name}" for each in known for name in each.members)
+        return frozenset(members).union(*(each.subclasses for each in known))
 
     def register_class(self, which: str | int) -> RegisterClass | None:
         """By its name, in either case, or by its number."""

@@ -1,7 +1,7 @@
 """The model as JSON. docs/json.md describes the schema."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import fields
 from itertools import chain, takewhile
 from typing import Any
@@ -9,16 +9,19 @@ from typing import Any
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr, Module, RegisterInfo
 from mirparse.diagnostics import NO_SOURCE, Diagnostic, Location
 from mirparse.logs.snapshot import Snapshot
-from mirparse.memo import IdentityMemo, Memo
+from mirparse.memo import IdentityMemo, Memo, memoized
+from mirparse.targets import Target
 from mirparse.values.base import Value
 from mirparse.values.floats import FloatImmediate
-from mirparse.values.statements import Instruction
+from mirparse.values.statements import Attributes
+from mirparse.views.by_content import ByContent
 
 SCHEMA_VERSION = 1
 
 _FROM_DUMPS = ("slot_index", "source_position", "complaints")
 
 Members = dict[str, object]
+Contents = Callable[[MachineInstr], str]
 
 
 def to_json(module: Module) -> str:
@@ -59,7 +62,7 @@ def json_pieces(
                 "complaints": [each._asdict() for each in snapshot.complaints],
             }
             encoded = _extended(encoded, "snapshot", _dumps(facts))
-        yield "," * bool(position) + encoded
+        yield from (",", encoded) if position else (encoded,)
     yield ""
     yield from _comments(module, [module] if is_first else module.functions)
 
@@ -67,6 +70,10 @@ def json_pieces(
 def _extended(encoded: str, key: str, member: str) -> str:
     """An object with one more member. Most of a model repeats, so its texts are made once and joined."""
     return f'{encoded[:-1]},"{key}":{member}}}'
+
+
+def _with_array(encoded: str, key: str, items: Iterable[str]) -> str:
+    return f'{encoded[:-1]},"{key}":[{",".join(items)}]}}'
 
 
 def _array(items: Iterable[str]) -> str:
@@ -84,7 +91,8 @@ def _comments(module: Module, nodes: Iterable[Module | MachineFunction]) -> Iter
                 **{"prefix": directive.prefix, "kind": directive.kind, "pattern": directive.pattern},
                 "function": directive.function and directive.function.name,
             }
-            instr = _instruction(directive.instruction) if directive.instruction else "null"
+            contents = _contents((directive.function or module).target)
+            instr = _instruction(contents, directive.instruction) if directive.instruction else "null"
             encoded = _extended(encoded, "directive", _extended(_dumps(facts), "instruction", instr))
         yield encoded
 
@@ -94,7 +102,8 @@ def json_line(**facts: object) -> str:
 
 
 def instruction_json(instr: MachineInstr, **facts: object) -> str:
-    return _extended(json_line(**facts).rstrip(), "instruction", _instruction(instr)) + "\n"
+    encoded = _instruction(_content, instr)
+    return _extended(json_line(**facts).rstrip(), "instruction", encoded) + "\n"
 
 
 def diagnostics_json(filename: str, diagnostics: Iterable[Diagnostic], **facts: object) -> str:
@@ -124,14 +133,15 @@ def _function(function: MachineFunction) -> str:
         "keys": function.to_tree(),
     }
     registers = (
-        f'{{"name":{_dumps(each.name)},{_info_members[function.register_info(each)]}}}'
+        f'{{"name":{_words[each.name]},{_info_members[function.register_info(each)]}}}'
         for each in function.virtual_registers()
     )
-    encoded = _extended(_dumps(facts), "virtual_registers", _array(registers))
-    return _extended(encoded, "blocks", _array(map(_block, function.blocks)))
+    encoded = _with_array(_dumps(facts), "virtual_registers", registers)
+    contents = _contents(function.target)
+    return _with_array(encoded, "blocks", [_block(contents, each) for each in function.blocks])
 
 
-def _block(block: MachineBasicBlock) -> str:
+def _block(contents: Contents, block: MachineBasicBlock) -> str:
     label, successors, liveins, _, _ = block.content
     edges = [
         {"target": target.label.number, "probability": probability, "inferred": inferred, "certain": certain}
@@ -144,15 +154,14 @@ def _block(block: MachineBasicBlock) -> str:
         "other_lists": block.other_lists,
         "edges": edges,
     }
-    return _extended(
-        _dumps(_label_fields(label) | facts), "instructions", _array(map(_instruction, block.instructions))
-    )
+    instructions = [_instruction(contents, each) for each in block.instructions]
+    return _with_array(_dumps(_label_fields(label) | facts), "instructions", instructions)
 
 
-def _instruction(instr: MachineInstr) -> str:
+def _instruction(contents: Contents, instr: MachineInstr) -> str:
     comment, above = instr.comment, instr.comments_above
     encoded = (
-        f'{{{_content_members(instr.content)},"line":{instr.line or "null"},'
+        f'{{{contents(instr)},"line":{instr.line or "null"},'
         f'"bundled":{"true" if instr.bundled else "false"},'
         f'"comment":{_dumps(comment) if comment else "null"},'
         f'"comments_above":{_dumps(above) if above else "[]"}}}'
@@ -160,21 +169,33 @@ def _instruction(instr: MachineInstr) -> str:
     for name in _FROM_DUMPS:
         if fact := getattr(instr, name):
             encoded = _extended(encoded, name, _dumps(fact))
-    if meanings := instr.meanings():
-        listed = (f'{{"position":{position},"text":{_dumps(text)}}}' for position, text in meanings.items())
-        encoded = _extended(encoded, "meanings", _array(listed))
     return encoded
 
 
-def _members_of(content: Instruction) -> str:
-    attributes = {word.replace("-", "_"): held for word, held in content.attributes.present()}
-    head = _dumps({"opcode": content.opcode, "flags": content.flags, "attributes": attributes})
-    operands, accesses = (_array(map(_value, each)) for each in (content.operands, content.memory_operands))
-    return f'{head[1:-1]},"operands":{operands},"memory_operands":{accesses}'
+@memoized(4)
+def _contents(target: Target | None) -> Contents:
+    return ByContent(target, _content).of
+
+
+def _content(instr: MachineInstr) -> str:
+    """The members that an instruction has wherever it stands."""
+    content = instr.content
+    members = (
+        f'"opcode":{_words[content.opcode]},"flags":{_words[content.flags]},'
+        f'"attributes":{_attributes(content.attributes)},'
+        f'"operands":{_array(map(_value, content.operands))},'
+        f'"memory_operands":{_array(map(_value, content.memory_operands))}'
+    )
+    listed = [f'{{"position":{at},"text":{_words[text]}}}' for at, text in instr.meanings().items()]
+    return f'{members},"meanings":{_array(listed)}' if listed else members
+
+
+def _present(attributes: Attributes) -> str:
+    return _dumps({word.replace("-", "_"): held for word, held in attributes.present()})
 
 
 def _fields(value: Value) -> Members:
-    members = {each.name: getattr(value, each.name) for each in fields(value) if each.repr}
+    members = {name: getattr(value, name) for name in _field_names[type(value)]}
     if type(value) is FloatImmediate:
         members |= {"bits": hex(value.bits), "value": repr(value.value)}
     return members
@@ -189,7 +210,9 @@ def _plain(held: Value | frozenset[str]) -> object:
 _dumps = json.JSONEncoder(
     separators=(",", ":"), check_circular=False, default=IdentityMemo[Any, object](_plain).of
 ).encode
+_field_names = Memo[type[Value], list[str]](lambda kind: [each.name for each in fields(kind) if each.repr])
+_words = Memo[str | int | frozenset[str], str](_dumps)
 _value = IdentityMemo[Value, str](_dumps).of
+_attributes = IdentityMemo[Attributes, str](_present).of
 _label_fields = IdentityMemo[Value, Members](_fields).of
-_content_members = IdentityMemo[Instruction, str](_members_of).of
 _info_members = Memo[RegisterInfo, str](lambda info: _dumps(info._asdict())[1:-1])

@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from mirparse import alignment
 
 _CONTEXT = 3
-_LINE = re.compile(r".*\n|.+")
 
 
 def unified_diff(old_text: str, new_text: str, path: str) -> Iterator[str]:
     """The lines of the diff. Those of the files keep their own line endings."""
-    old, new = _LINE.findall(old_text), _LINE.findall(new_text)
+    old, new = _lines(old_text), _lines(new_text)
     hunks: list[list[tuple[range, range]]] = []
     for removed, added in alignment.differences(alignment.matches(old, new), len(old), len(new)):
         if not hunks or removed.start - hunks[-1][-1][0].stop > 2 * _CONTEXT:
@@ -29,16 +28,16 @@ def unified_diff(old_text: str, new_text: str, path: str) -> Iterator[str]:
         yield f"@@ -{old_span} +{new_span} @@\n"
         done = old_range.start
         for removed, added in hunk:
-            yield from _marked(" ", old[done : removed.start])
-            yield from _marked("-", old[removed.start : removed.stop])
-            yield from _marked("+", new[added.start : added.stop])
+            yield from [f" {line}\n" for line in old[done : removed.start]]
+            yield from [f"-{line}\n" for line in old[removed.start : removed.stop]]
+            yield from [f"+{line}\n" for line in new[added.start : added.stop]]
             done = removed.stop
-        yield from _marked(" ", old[done : old_range.stop])
+        yield from [f" {line}\n" for line in old[done : old_range.stop]]
 
 
-def _marked(mark: str, lines: list[str]) -> Iterator[str]:
-    for line in lines:
-        yield mark + (line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n")
+def _lines(text: str) -> list[str]:
+    *lines, unended = text.split("\n")
+    return [*lines, f"{unended}\n\\ No newline at end of file"] if unended else lines
 
 
 def _spelled(path: str) -> str:

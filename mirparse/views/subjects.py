@@ -3,15 +3,15 @@
 from itertools import chain, repeat
 from typing import Literal, NamedTuple
 
-from mirparse.core import MachineInstr, RegisterInfo, meanings_vary
-from mirparse.memo import IdentityMemo, Memo, memoized
+from mirparse.core import MachineInstr, RegisterInfo
+from mirparse.memo import Memo, memoized
 from mirparse.targets import Target
 from mirparse.values.base import Value
 from mirparse.values.floats import FloatImmediate
 from mirparse.values.operands import BlockRef, Immediate
 from mirparse.values.references import REFERENCE_KINDS
 from mirparse.values.registers import NO_REGISTER, RegisterOperand, VirtualRegister
-from mirparse.values.statements import Instruction
+from mirparse.views.by_content import ByContent
 
 _ROLES = {"address": "part of an address", "predicate": "predicate", "optional def": "optional def"}
 
@@ -127,23 +127,14 @@ class Subjects:
 
     def __init__(self, target: Target | None) -> None:
         self._target = target
-        self._meanings_vary = Memo[str, bool](lambda opcode: bool(target) and meanings_vary(opcode, target))
-        self._of_content = IdentityMemo[Instruction, list[Subject]](lambda _, instr: self._collect(instr))
+        self.of = ByContent(target, self._collect).of
         # The text is in the key since equal operands may be spelled apart, as '%stack.0.a' and '%stack.0.b'.
         self._of_operand = Memo[tuple[str, Value, int, _Slot, str | None], Subject](
             lambda key: Subject(target, *key[1:]), 1 << 16
         )
 
-    def of(self, instr: MachineInstr) -> list[Subject]:
-        """An instruction's subjects in order, without the silent ones."""
-        content = instr.content
-        return (
-            self._collect(instr)
-            if self._meanings_vary[content.opcode]
-            else self._of_content.of(content, instr)
-        )
-
     def _collect(self, instr: MachineInstr) -> list[Subject]:
+        """An instruction's subjects in order, without the silent ones."""
         content, meanings = instr.content, instr.senses()
         slots = chain(self._slots(instr, meanings), repeat(_ANY_SLOT))
         subjects = [
@@ -180,13 +171,8 @@ def _slots(target: Target, name: str, shows_address: bool) -> list[_Slot]:
     ]
 
 
-@memoized()
 def _has_class(target: Target, own: str, subregister: str | None, classes: tuple[str, ...]) -> bool:
     """`own` is a virtual register's class, or a physical register with its sigil."""
     file = target.register_file
-    wanted = list(filter(None, map(file.register_class, classes)))
-    if own.startswith("$"):
-        return any(own[1:] in each.members for each in wanted)
-    whole = file.register_class(own)
-    part = whole.parts.get(subregister) if whole and subregister else own
-    return any(part in each.subclasses for each in wanted)
+    whole = subregister and file.register_class(own)
+    return (whole.parts.get(subregister) if whole and subregister else own) in file.admitted_by[classes]

@@ -20,7 +20,7 @@ def check_frame(context: Context) -> None:
 def _check_call_frames(context: Context) -> None:
     function, graph = context.function, graph_of(context.function)
     report = partial(context.report, "bad-call-frame")
-    pseudos = list(frame_instructions(function, function.instructions()))
+    pseudos = list(frame_instructions(function, context.inventory.instructions.nodes))
     if context.has("call frames need adjustsStack") and not (
         function.is_dump or function.frame_info.adjusts_stack or _is_ssa(function)
     ):

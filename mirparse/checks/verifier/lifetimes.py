@@ -79,11 +79,10 @@ def _check_liveins(context: Context, found: Definedness) -> None:
                 report(block, register, f"{register} cannot be live-in while there are PHIs")
     for block, livein, source, kill in found.liveins():
         name = livein.register.name
-        message = f"{livein.register} is not live out of {source.ref}"
-        message += f", which ends it{_on_line(kill)}" if kill else ""
         # llc holds only a register that overlaps no other, such as one of flags, to this.
-        if name not in target.allocatable and len(target.overlaps(name)) == 1:
-            report(block, livein.register, message)
+        is_error = name not in target.allocatable and len(target.overlaps(name)) == 1
         # A conditional return kills its operands only where it is taken.
-        elif block.label.flags.isdisjoint(ENTERED_FROM_OUTSIDE) and not (kill and kill.instr.is_return):
-            report(block, livein.register, message, severity="warning")
+        if is_error or not (block.label.flags & ENTERED_FROM_OUTSIDE or (kill and kill.instr.is_return)):
+            message = f"{livein.register} is not live out of {source.ref}"
+            message += f", which ends it{_on_line(kill)}" if kill else ""
+            report(block, livein.register, message, severity=None if is_error else "warning")

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from mirparse.checks.verifier.context import Complaint, Context
 from mirparse.checks.verifier.generic import generic_complaints
 from mirparse.checks.verifier.narrowing import narrowing
-from mirparse.checks.verifier.special import SPECIAL_RULES, is_implicit
+from mirparse.checks.verifier.registers import wrong_register, wrong_virtual
+from mirparse.checks.verifier.special import SPECIAL_RULES
 from mirparse.core import MachineInstr
 from mirparse.memo import IdentityMemo
-from mirparse.targets import Opcode, OperandInfo
+from mirparse.targets import Opcode
 from mirparse.values.metadata import DIExpression, MetadataRef
 from mirparse.values.operands import (
     FixedStackRef,
@@ -23,20 +24,28 @@ from mirparse.values.registers import (
     NO_REGISTER,
     PhysicalRegister,
     RegisterOperand,
+    VirtualRegister,
 )
-from mirparse.values.statements import INLINE_ASM, Instruction
-from mirparse.values.types import VectorType
+from mirparse.values.statements import DEBUG_OPCODES, INLINE_ASM, Instruction, is_implicit
 
 _MAY_BE_EXTRA = (*MASKS, MetadataRef, DIExpression, Placeholder, MCSymbol)
 
 
-class _Layout(NamedTuple):
-    """An instruction's operands in llc's order, and what is wrong with their number and kinds."""
+class _Virtual(NamedTuple):
+    """An operand whose faults depend on what its function says of the register."""
 
-    operands: list[Operand]
-    shortage: str
-    # For each register or misplaced operand: its index as written and in llc, its slot, and its fault.
-    slots: list[tuple[int, int, Operand, OperandInfo, str | None]]
+    place: int  # as written
+    position: int  # in llc
+    operand: RegisterOperand
+    classes: tuple[str, ...]
+
+
+class _Layout(NamedTuple):
+    """What holds of an instruction in every function."""
+
+    description: Opcode
+    operands: list[Operand]  # in llc's order
+    findings: list[Complaint | _Virtual]
 
 
 def _ties(instr: MachineInstr) -> Iterator[tuple[int, bool]]:
@@ -47,18 +56,26 @@ def _ties(instr: MachineInstr) -> Iterator[tuple[int, bool]]:
             yield use, registers[use] == registers[tied]
 
 
+def _of_attributes(content: Instruction, description: Opcode) -> Iterator[Complaint]:
+    name, properties = description.name, description.properties
+    if "meta" in properties and content.attributes.debug_instr_number:
+        yield "number_attribute", f"{name} makes no code, so it can have no debug-instr-number"
+    if name == "DBG_VALUE" and len(content.operands) == 4 and not content.attributes.debug_location:
+        yield "instruction", "DBG_VALUE needs a debug-location"
+    if "noconvergent" in content.flags and "convergent" not in properties:
+        yield "noconvergent", f"{name} is not convergent, so it cannot be 'noconvergent'"
+
+
 class Operands:
     def __init__(self, context: Context) -> None:
         self.context = context
-        self._layouts = IdentityMemo[Instruction, _Layout](self._layout)
+        self._layouts = IdentityMemo[Instruction, _Layout | None](self._layout)
 
     def check(self) -> None:
         function = self.function = self.context.function
         inventory = self.context.inventory
-        for instr in function.instructions():
-            if (description := instr.description) and (
-                complaint := next(self._complaints(instr, description), None)
-            ):
+        for instr in inventory.instructions.nodes:
+            if (layout := self._layouts.of(instr.content)) and (complaint := self._complaint(instr, layout)):
                 part = complaint[0]
                 fix = narrowing(instr, part, self.context.target) if isinstance(part, int) else None
                 self.context.report("bad-operand", instr, *complaint, fix)
@@ -93,53 +110,54 @@ class Operands:
                 message = "a tied use must be its def's register, as it is everywhere outside the bundles"
                 self.context.report("bad-operand", instr, use, message)
 
-    def _layout(self, content: Instruction, description: Opcode) -> _Layout:
-        """It is given no instruction, so what it finds holds in every function."""
-        # llc moves implicit operands behind the explicit ones.
-        places = list(range(len(content.operands)))
-        if description.name not in INLINE_ASM:
-            places.sort(key=lambda place: is_implicit(content.operands[place]))
-        operands, count = [content.operands[place] for place in places], description.operand_count
-        explicit, is_variadic = (
-            len(operands) - sum(map(is_implicit, operands)),
-            "variadic" in description.properties,
-        )
-        shortage = ""
-        if len(operands) < count or (explicit < count and not is_variadic):
-            shortage = f"{description.name} takes {'at least ' * is_variadic}{count} operands, not {explicit}"
-        slots = [
-            (place, position, operand, description.operand(position), problem)
-            for position, (place, operand) in enumerate(zip(places, operands, strict=True))
-            if (problem := self._misplaced(description, position, operand, operands))
-            or (type(operand) is RegisterOperand and (operand.flags or operand.register != NO_REGISTER))
-        ]
-        return _Layout(operands, shortage, slots)
+    def _layout(self, content: Instruction) -> _Layout | None:
+        """It is given no `MachineInstr`, so it cannot come to depend on the function."""
+        if not (description := self.context.target.opcode(content.opcode)):
+            return None
+        operands, implicit = list(content.operands), list(map(is_implicit, content.operands))
+        places = list(range(len(operands)))
+        if description.name not in INLINE_ASM:  # llc moves implicit operands behind the explicit ones
+            places.sort(key=implicit.__getitem__)
+            operands = [operands[place] for place in places]
+        findings = self._of_operands(description, places, operands, implicit.count(False))
+        return _Layout(description, operands, [*findings, *_of_attributes(content, description)])
 
-    def _complaints(self, instr: MachineInstr, description: Opcode) -> Iterator[Complaint]:
-        content, name, properties = instr.content, description.name, description.properties
-        operands, shortage, slots = self._layouts.of(content, description)
-        if shortage:
-            yield "instruction", shortage
-        for place, position, operand, info, problem in slots:
+    def _of_operands(
+        self, description: Opcode, places: list[int], operands: list[Operand], explicit: int
+    ) -> Iterator[Complaint | _Virtual]:
+        name, count = description.name, description.operand_count
+        is_variadic = "variadic" in description.properties
+        if len(operands) < count or (explicit < count and not is_variadic):
+            yield "instruction", f"{name} takes {'at least ' * is_variadic}{count} operands, not {explicit}"
+        for position, operand in enumerate(operands):
+            problem = self._misplaced(description, position, operand, operands)
             if not problem and type(operand) is RegisterOperand:
-                problem = self._wrong_register(instr, operand, info, "generic" in properties)
+                classes = description.operand(position).classes
+                problem = wrong_register(self.context, operand, classes, name in DEBUG_OPCODES)
+                if not problem and type(operand.register) is VirtualRegister:
+                    yield _Virtual(places[position], position, operand, classes)
             if problem:
-                yield place, f"operand {position} of {name} {problem}"
-        for access in content.memory_operands:
-            if access.is_load and instr.may_load is False:
-                yield access, f"{name} does not load, so it can have no such memory operand"
-            if access.is_store and instr.may_store is False:
-                yield access, f"{name} does not store, so it can have no such memory operand"
-        if "meta" in properties and content.attributes.debug_instr_number:
-            yield "number_attribute", f"{name} makes no code, so it can have no debug-instr-number"
-        if name == "DBG_VALUE" and len(operands) == 4 and not content.attributes.debug_location:
-            yield "instruction", "DBG_VALUE needs a debug-location"
-        if "noconvergent" in content.flags and "convergent" not in properties:
-            yield "noconvergent", f"{name} is not convergent, so it cannot be 'noconvergent'"
-        if {"generic", "shared"} <= properties:
-            yield from generic_complaints(self.context, content, description)
-        elif rule := SPECIAL_RULES.get(name):
-            yield from rule(self.context, operands)
+                yield places[position], f"operand {position} of {name} {problem}"
+
+    def _complaint(self, instr: MachineInstr, layout: _Layout) -> Complaint | None:
+        """The first."""
+        description, operands, findings = layout
+        content, name, properties = instr.content, description.name, description.properties
+        for each in findings:
+            if not isinstance(each, _Virtual):
+                return each
+            if problem := wrong_virtual(
+                self.context, instr, each.operand, each.classes, "generic" in properties
+            ):
+                return each.place, f"operand {each.position} of {name} {problem}"
+        for access in content.memory_operands:  # inline assembly and bundles may do more than their opcodes
+            if access.is_load and "load" not in properties and instr.may_load is False:
+                return access, f"{name} does not load, so it can have no such memory operand"
+            if access.is_store and "store" not in properties and instr.may_store is False:
+                return access, f"{name} does not store, so it can have no such memory operand"
+        if "generic" in properties and "shared" in properties:
+            return next(generic_complaints(self.context, content, description), None)
+        return next(rule(self.context, operands), None) if (rule := SPECIAL_RULES.get(name)) else None
 
     def _misplaced(
         self, description: Opcode, position: int, operand: Operand, operands: list[Operand]
@@ -193,68 +211,4 @@ class Operands:
                 return f"is one too many, as it takes {description.operand_count}"
         elif register and not register.is_implicit and register.tied_to in range(description.def_count):
             return f"cannot be tied to operand {register.tied_to}, unless it is implicit"
-        return None
-
-    def _wrong_register(
-        self, instr: MachineInstr, operand: RegisterOperand, info: OperandInfo, is_generic: bool
-    ) -> str | None:
-        context, function, file = self.context, self.function, self.context.file
-        wanted, names = list(filter(None, map(file.register_class, info.classes))), " or ".join(info.classes)
-        if (
-            "debug-use" in operand.flags
-            and (operand.is_def or not instr.is_debug)
-            and context.has("debug-use is for debug instructions")
-        ):
-            return "cannot be 'debug-use', which is for what debug instructions read"
-        if operand.register == NO_REGISTER:
-            return None
-        if isinstance(operand.register, PhysicalRegister):
-            if wanted and not any(operand.register.name in each.members for each in wanted):
-                return f"must be in class {names}, which {operand.register} is not"
-            is_renamable = "renamable" in operand.flags and not instr.is_debug
-            return (
-                "is reserved, so it cannot be 'renamable'"
-                if is_renamable and operand.register.name in file.always_reserved
-                else None
-            )
-        its_class, bank, type = context.facts(operand)
-        if (
-            operand.is_undef
-            and operand.is_def
-            and not operand.subregister
-            and context.has("no whole def is undef")
-        ):
-            return "defines a whole virtual register, so it cannot be 'undef'"
-        if its_class is None:
-            if operand.is_undef:
-                return "is generic, so it cannot be 'undef'"
-            if instr.is_debug and not (function.tracks_debug_user_values or function.defs(operand)):
-                return None
-            if function.selected:
-                return "needs a register class, as the function is 'selected'"
-            if type is None:
-                return "needs a type or a register class"
-            if function.reg_bank_selected and not bank:
-                return "needs a bank, as the function is 'regBankSelected'"
-            is_scalable = isinstance(type, VectorType) and type.scalable
-            if (
-                bank
-                and not is_scalable
-                and context.target.conventions.banks_have_fixed_sizes
-                and (context.bits(type) or 0) > file.bank_sizes[bank]
-            ):
-                return f"has type {type}, which is too large for the bank {bank}"
-            if operand.subregister:
-                return "is generic, so it cannot have a subregister index"
-            return f"must be in class {names}, but is generic" if wanted and not is_generic else None
-        if operand.subregister:
-            if operand.subregister not in its_class.parts:
-                return (
-                    f"is in class {its_class.name}, whose registers do not all have a {operand.subregister}"
-                )
-            part = file.register_class(its_class.parts[operand.subregister] or "")
-            if part and wanted and not any(part.members & each.members for each in wanted):
-                return f"must be in class {names}, but that subregister is in {part.name}"
-        elif wanted and not any(its_class.name in each.subclasses for each in wanted):
-            return f"must be in class {names}, not {its_class.name}"
         return None

@@ -15,6 +15,7 @@ from mirparse.values.operands import (
     SubregisterIndex,
 )
 from mirparse.values.registers import PhysicalRegister, RegisterOperand
+from mirparse.values.statements import is_implicit
 
 Complaints = Iterator[Complaint]
 
@@ -22,10 +23,6 @@ _ASM_FLAGS = range(1 << 7)
 _FAR_TIES = 14  # from this operand on, LLVM does not store a STATEPOINT's tie, but works it out
 _STACK_MAP_CONSTANT = Immediate(2)  # marks the next operand as one
 _STACK_MAP_SIZES: dict[Operand, int] = {Immediate(0): 3, Immediate(1): 4, _STACK_MAP_CONSTANT: 2}
-
-
-def is_implicit(operand: Operand) -> bool:
-    return type(operand) is RegisterOperand and operand.is_implicit
 
 
 def _copy(context: Context, operands: Sequence[Operand]) -> Complaints:

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
+from mirparse import cli, views
 from mirparse.checks.examining import Examination, examine, known_codes
 from mirparse.checks.fixing import fix_examined, with_edits
 from mirparse.cli import edits
@@ -20,12 +21,10 @@ from mirparse.cli.job import (
     failure_message,
     name_of,
 )
-from mirparse.cli.modes.passes import page_of
 from mirparse.cli.stages import check_stages, summary_of_stages
 from mirparse.container.shares import Share
 from mirparse.diagnostics import Diagnostic, MirError
 from mirparse.run_lines import is_meant_to_fail
-from mirparse.views.json import diagnostics_json
 
 Filter = Callable[[list[Diagnostic]], list[Diagnostic]]
 
@@ -56,7 +55,7 @@ def run(job: Job, path: str) -> Outcome:
             raise FileError(
                 "--check writes a page only of a debug log; the page of --dump shows a file's problems"
             )
-        return page_of(text, text.histories())
+        return cli.page_of(text, text.histories())
     if not isinstance(text, str) or options.diff:
         return check_stages(job, path, text)
     if options.functions or options.pass_name:
@@ -140,7 +139,7 @@ def failure(job: Job, path: str, error: Exception) -> Outcome:
 def _reported(job: Job, path: str, diagnostics: list[Diagnostic], **facts: object) -> Outcome:
     outcome = Outcome(path, _status(diagnostics))
     if job.options.json:
-        return outcome._replace(output=[diagnostics_json(name_of(path), diagnostics, **facts)])
+        return outcome._replace(output=[views.diagnostics_json(name_of(path), diagnostics, **facts)])
     if job.options.output:
         return outcome._replace(output=list(map(job.out.diagnostic, diagnostics)))
     return outcome._replace(messages="".join(map(job.err.diagnostic, diagnostics)))

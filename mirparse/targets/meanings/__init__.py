@@ -67,6 +67,7 @@ class Role(NamedTuple):
         found = ((re.search(rf"(?<![\w$%])(?:{word})(?!\w)", spelling), sense) for word, sense in entries)
         return ", ".join(match.expand(sense) for match, sense in found if match)
 
+    @memoized()
     def explained(self, spelling: str) -> str:
         """Such as 'condition a: unsigned above'."""
         sense = self.sense(spelling)

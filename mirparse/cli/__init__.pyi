@@ -1,0 +1,1 @@
+from .modes.passes import page_of as page_of

@@ -1,0 +1,1 @@
+from .editing import EditedTest as EditedTest
