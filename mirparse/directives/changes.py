@@ -54,7 +54,7 @@ class FunctionChange:
         for line in self.old.lines:
             place = self.place(line)
             now = None if place is None else tokens_of(self.lines[place].text)
-            was = [self.numbers.get(token, token) for token in tokens_of(line.text)]
+            was = tuple(self.numbers.get(token, token) for token in tokens_of(line.text))
             has_new_line_above = line.role == "instruction" and place and place - 1 in self._added
             if was != now or has_new_line_above:
                 yield from _words(line, "".join(was), "".join(now or ()))

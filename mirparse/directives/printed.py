@@ -11,6 +11,7 @@ from mirparse.container import layout
 from mirparse.container.nodes import FlowList, FlowMap, Tree
 from mirparse.core import MachineBasicBlock, MachineFunction, MachineInstr
 from mirparse.directives.pieces import squeezed
+from mirparse.memo import memoized
 from mirparse.syntax.parser import MIR
 from mirparse.targets import Opcode
 from mirparse.values.base import Value
@@ -44,7 +45,8 @@ class PrintedLine(NamedTuple):
         return self.node, self.role
 
 
-def tokens_of(text: str) -> list[str]:
+@memoized(1 << 14)
+def tokens_of(text: str) -> tuple[str, ...]:
     """The tokens and the spaces between them, which together make up the text."""
     found, done = [], 0
     for start, end in MIR.lexer.spans(text):
@@ -52,7 +54,7 @@ def tokens_of(text: str) -> list[str]:
             found.append(text[done:start])
         found.append(text[start:end])
         done = end
-    return [*found, text[done:]] if done < len(text) else found
+    return (*found, text[done:]) if done < len(text) else tuple(found)
 
 
 def translated(text: str, names: Mapping[str, str]) -> str:
@@ -86,7 +88,7 @@ class PrintedFunction:
         self.register_count = len(registers)
         self._facts = {each.name: function.register_info(each) for each in registers}
         self._has_types = any(facts.type for facts in self._facts.values())
-        self._defined = {each.register for instr in function.instructions() for each in instr.defs}
+        self._defined = {each.register.name for each in function.virtual_operands() if each.is_def}
         self.numbers = dict(_numbers(function, registers))
         self._renumbered = {old: new for old, new in self.numbers.items() if old != new}
         self._spelled: dict[Hashable, str] = {}
@@ -239,12 +241,14 @@ class PrintedFunction:
             register, shown, type = operand.register, None, None
             if isinstance(register, VirtualRegister):
                 name, type, _ = self._facts[register.name]
-                shown = (name or "_") if is_leading or register not in self._defined else None
+                shown = (name or "_") if is_leading or register.name not in self._defined else None
                 if number := self._renumbered.get(register.text):
                     register = VirtualRegister(int(number[1:]))
             flags, type = operand.flags - {"debug-use"}, type if shows_type else None
-            text = operand.replace(register=register, flags=flags, class_or_bank=shown, type=type).text
-            text = self._spelled[key] = text.removeprefix("def " * is_leading)
+            as_written = operand.register, operand.flags, operand.class_or_bank, operand.type
+            if (register, flags, shown, type) != as_written:
+                operand = operand.replace(register=register, flags=flags, class_or_bank=shown, type=type)
+            text = self._spelled[key] = operand.text.removeprefix("def " * is_leading)
         return text
 
     def _text(self, value: Value) -> str:

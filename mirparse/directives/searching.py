@@ -10,6 +10,7 @@ import regex
 from mirparse import limits
 from mirparse.directives.pieces import Piece, Variables, compiled, squeezed
 from mirparse.directives.text_index import TextIndex
+from mirparse.memo import IdentityMemo
 
 MOST_BACK_REFERENCES = 9  # a pattern can use only its first nine definitions itself
 _NOT_SIMPLE = frozenset(".^$|\\")  # a regex with one of these may depend on where it starts or ends
@@ -70,7 +71,7 @@ class Searcher:
     ) -> Found | None:
         # Compiling a regex for each directive would cost more than all else. Most end in a long literal,
         # so that is looked for, and only the short head before it needs a regex, which many share.
-        count = _head_length(pieces)
+        count = _head_lengths.of(pieces)
         if count is not None and not (is_whole_line or self._ignore_case):
             texts = (each.text if each.is_literal else each.spelled(variables) for each in pieces[count:])
             if tail := self._spaced("".join(texts)):
@@ -155,6 +156,9 @@ def _head_length(pieces: Sequence[Piece]) -> int | None:
         return None
     own = {each.defines for each in pieces[:count]}
     return count if own.isdisjoint(name for each in pieces[count:] for name in each.uses) else None
+
+
+_head_lengths = IdentityMemo[Sequence[Piece], int | None](_head_length)
 
 
 def _defined(pieces: Sequence[Piece], match: regex.Match[str]) -> list[str]:

@@ -61,16 +61,17 @@ def define_before_use(history: Iterable[Revision], fresh: set[str]) -> Iterator[
     owed: dict[str, Piece] = {}
     settled: set[str] = set()
     for _, old, directive in history:
-        is_same = directive is not None and directive.pattern == old
-        if (is_same and not owed) or (directive and directive.is_literal):
+        new = directive.pattern if directive else ""
+        has_same_variables = new == old or pieces_of(new)[1::2] == pieces_of(old)[1::2]
+        if (has_same_variables and not owed) or (directive and directive.is_literal):
             continue
         owed |= _definitions(old)
         settled &= fresh  # a test may define its own names again
         if not directive:
             continue
-        pieces = list(pieces_of(directive.pattern))
+        pieces = list(pieces_of(new))
         for index, piece in enumerate(pieces):
-            if piece.defines in settled and not piece.is_numeric and not is_same:
+            if piece.defines in settled and not piece.is_numeric and new != old:
                 pieces[index] = Piece(f"[[{piece.defines}]]")
             elif piece.defines:
                 settled.add(piece.defines)
@@ -81,7 +82,7 @@ def define_before_use(history: Iterable[Revision], fresh: set[str]) -> Iterator[
                 else:
                     pieces[index] = owed.pop(name)
                     settled.add(name)
-        if (pattern := "".join(piece.text for piece in pieces)) != directive.pattern:
+        if (pattern := "".join(piece.text for piece in pieces)) != new:
             directive.pattern = pattern
 
 

@@ -42,7 +42,8 @@ class SpelledInstruction(NamedTuple):
 @memoized(1 << 14)
 def spelled_instruction(pattern: str) -> SpelledInstruction | None:
     """FileCheck matches part of a line, so the instruction may lack its start or its end."""
-    tokens, spans = CHECK.lexer.tokens(pattern), CHECK.lexer.spans(pattern)
+    spans = CHECK.lexer.spans(pattern)
+    tokens = tuple([pattern[start:end] for start, end in spans])
     kinds = [CHECK.lexer.kinds[token] for token in tokens]
     start, stop = 0, len(tokens)
     while start < stop and kinds[start] == "CHECK_ANCHOR":

@@ -38,13 +38,12 @@ class Value:
 
     def replace(self, **changes: object) -> Self:
         """A copy with other values in these fields. Unlike `dataclasses.replace` it keeps the spelling."""
-        held = [
-            changes.pop(name) if name in changes else getattr(self, name)
-            for name in self.__dataclass_fields__
-        ]
-        if changes:
-            raise TypeError(f"a {type(self).__name__} has no field '{min(changes)}'")
-        return maker(type(self))(*held)
+        names = self.__dataclass_fields__
+        if not changes.keys() <= names.keys():
+            raise TypeError(f"a {type(self).__name__} has no field '{min(changes.keys() - names)}'")
+        return maker(type(self))(
+            *[changes[name] if name in changes else getattr(self, name) for name in names]
+        )
 
     def walk(self) -> Iterator["Value"]:
         """This value, and then each one within it."""
