@@ -126,3 +126,12 @@ def test_the_dump_shows_the_peak_beside_the_budget():
     shown = command("-", "--dump", input=mir("\n".join(defs + uses), triple="x86_64").encode()).out
     assert "gr32 14 of 15  in bb.0" in shown
     assert f"after MOV32ri on line 19: {', '.join(f'%{n}' for n in range(14))}\n" in shown
+
+
+def test_a_loop_whose_block_lists_a_successor_twice():
+    f = function(
+        "successors: %bb.1\n%0:gr32 = IMPLICIT_DEF\n"
+        "bb.1:\nsuccessors: %bb.2, %bb.2\nNOOP implicit %0\n"
+        "bb.2:\nsuccessors: %bb.1, %bb.1\nJMP_1 %bb.1"
+    )
+    assert [[each.text for each in Liveness(f).live_in(block)] for block in f.blocks] == [[], ["%0"], ["%0"]]

@@ -404,3 +404,11 @@ def test_a_signal_leaves_no_process_and_no_file(tmp_path, slow, number):
     assert b"Traceback" not in process.communicate()[1] and process.returncode == 128 + number
     assert not [pid for pid in read(pids).split() if os.path.exists(f"/proc/{pid}")]
     assert not list(scratch.iterdir())
+
+
+def test_the_cause_of_a_refusal_has_its_line_in_the_file_that_stays(tmp_path):
+    text = EXPANDING + mir("NOOP\nNOOP\n; CHECK: INT3\n; CHECK: MOV32rr\nINT3\n$eax = COPY $edi")
+    (path := tmp_path / "t.mir").write_text(text)
+    done = command(path, "--rewrite", "NOOP =>", "--rewrite", "$eax = COPY $edi =>", *RUN, "-i")
+    line = text.splitlines().index("    ; CHECK: MOV32rr") + 1
+    assert f"t.mir:{line}:7: error: left whole" in done.err and read(path) == text

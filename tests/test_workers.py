@@ -1,11 +1,14 @@
-"""The workers' signals."""
+"""Workers that are stopped, or die."""
 
 import multiprocessing
+import os
 import subprocess
 import sys
 
 import pytest
 from support import mir
+
+from mirparse.cli import workers
 
 
 @pytest.mark.skipif(multiprocessing.get_start_method() != "fork", reason="only a fork inherits handlers")
@@ -21,3 +24,15 @@ def test_a_worker_that_is_stopped_as_it_starts_prints_no_traceback(tmp_path):
     done = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert "Traceback" not in done.stderr
     assert done.returncode == 1 and done.stderr.count("the process that worked on it died") == 2
+
+
+class DiesWhenSent:
+    def __reduce__(self):
+        os._exit(1)
+
+
+def test_a_worker_that_dies_halfway_through_its_answer():
+    def work(item):
+        return ["x" * (1 << 20), DiesWhenSent()] if item == 1 else item
+
+    assert list(workers.shared(range(3), work, 2, lambda item: "dead")) == [0, "dead", 2]

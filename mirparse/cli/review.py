@@ -73,9 +73,10 @@ def outcome_of(job: Job, path: str, results: list[Reviewed]) -> Outcome:
 
 def _lines(job: Job, path: str, summary: "reviewing.Summary") -> Iterator[str]:
     yield from heads(job, path)
-    yield from (
-        job.out.paint("plain" if line.startswith(" ") else "heading", line) + "\n" for line in summary.lines()
-    )
+    counts = [f"{count:>7}  {words}" for words, count in summary.counts()]
+    for number, (heading, lines) in enumerate([(summary.headline(), counts), *summary.sections()]):
+        yield "\n" * bool(number) + job.out.paint("heading", f"{heading}:") + "\n"
+        yield from (job.out.paint("plain", line) + "\n" for line in lines)
     for file, difference in summary.differences:
         if changes := summary.own_changes(difference):
             yield "\n" + job.out.paint("heading", reviewing.title(file, difference)) + "\n"

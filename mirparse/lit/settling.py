@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import tee
 
-from mirparse import limits
+from mirparse import alignment, limits
 from mirparse.core import Module, checked_text, parse_partial
-from mirparse.diagnostics import Diagnostic, Span
+from mirparse.diagnostics import LINE, Diagnostic, Span
 from mirparse.files import StrPath
 from mirparse.lit.errors import NotGenerated, UpdateError
 from mirparse.lit.llc import Llc
@@ -73,11 +73,18 @@ def settle_text(
         return Settled(text, None, warnings, passed_over=passed_over)
     was = before.verdict(runs)
     edit = _judged(was, was if text == original else before.with_text(text).verdict(), text, warnings)
-    return (
-        edit._replace(text=original)
-        if edit.result == "left whole"
-        else edit._replace(unasserted=unasserted, passed_over=passed_over)
-    )
+    if edit.result != "left whole":
+        return edit._replace(unasserted=unasserted, passed_over=passed_over)
+    cause, *others = edit.diagnostics
+    return edit._replace(text=original, diagnostics=[_on_its_old_line(cause, original), *others])
+
+
+def _on_its_old_line(cause: Diagnostic, original: str) -> Diagnostic:
+    """It quotes a text that is not written, so it takes the number of that line in the file that stays."""
+    source, line = cause.span.source, cause.location.line
+    places = alignment.counterparts(LINE.findall(original), LINE.findall(source.text))
+    old_line = 1 + next((each for each in reversed(places[:line]) if each is not None), 0)
+    return replace(cause, span=cause.span._replace(source=replace(source, lines_above=old_line - line)))
 
 
 def _judged(was: Verdict, now: Verdict, text: str, warnings: list[Diagnostic]) -> Settled:

@@ -42,6 +42,11 @@ class _Edit(NamedTuple):
         return f"'{self.added}' is added" if self.added else f"'{self.removed}' is removed"
 
 
+class Section(NamedTuple):
+    heading: str
+    lines: list[str]
+
+
 class Summary:
     def __init__(self, differences: Iterable[Filed]) -> None:
         self.differences = sorted(differences, key=lambda each: gravity(each[1]))
@@ -63,21 +68,34 @@ class Summary:
         rest = [each for each in difference.changes if each not in explained]
         return rest if any(each.sign != " " for each in rest) else []
 
-    def lines(self) -> Iterator[str]:
+    def headline(self) -> str:
+        functions = {(file, each.function) for file, each in self.differences if each.function is not None}
+        files = {file for file, _ in self.differences}
+        return f"{counted(len(functions), 'function')} changed in {counted(len(files), 'file')}"
+
+    def counts(self) -> list[tuple[str, int]]:
+        """Each function is counted once, for its gravest change."""
         gravest = {(file, each.function): each.kind for file, each in reversed(self.differences)}
-        counts = Counter(kind for (_, function), kind in gravest.items() if function is not None)
-        files = {file for file, _ in gravest}
-        yield f"{counted(counts.total(), 'function')} changed in {counted(len(files), 'file')}:"
-        yield from (f"{counts[kind]:>7}  {words}" for kind, words in KINDS.items() if counts[kind])
+        kinds = Counter(kind for (_, function), kind in gravest.items() if function is not None)
         whole = Counter(_subject(each) for _, each in self.differences if each.function is None)
-        yield from (
-            f"{n:>7}  {'files' if n > 1 else 'file'} changed in the {what}" for what, n in whole.items()
-        )
-        yield from _section("No longer asserted", list(self._unasserted()))
-        yield from self._opcode_lines()
-        recurring = sorted(self._recurring, key=lambda edit: (-len(self._examples[edit]), edit))
-        yield from ("", "Changes that recur, and are not shown again:") if recurring else ()
-        for edit in recurring:
+        return [
+            *((words, kinds[kind]) for kind, words in KINDS.items() if kinds[kind]),
+            *((f"{'files' if n > 1 else 'file'} changed in the {what}", n) for what, n in whole.items()),
+        ]
+
+    def sections(self, is_for_page: bool = False) -> list[Section]:
+        """A page goes on to list every function with all its changes."""
+        more = ", in the list below" * is_for_page
+        recurring = "Changes that recur" + ", and are not shown again" * (not is_for_page)
+        found = [
+            Section("No longer asserted", _first(list(self._unasserted()), more)),
+            Section("Opcodes, worst first", list(self._opcode_lines(more))),
+            Section(recurring, list(self._recurring_lines())),
+        ]
+        return [each for each in found if each.lines]
+
+    def _recurring_lines(self) -> Iterator[str]:
+        for edit in sorted(self._recurring, key=lambda edit: (-len(self._examples[edit]), edit)):
             examples = self._examples[edit]
             old, new, opcode = min(
                 examples, key=lambda each: len(_edits(each[0].text, each[1].text, each[2]))
@@ -92,7 +110,7 @@ class Summary:
             if each.kind == "unasserted":
                 yield f"         {title(file, each)}" + " (it is gone)" * ((file, each.function) in gone)
 
-    def _opcode_lines(self) -> Iterator[str]:
+    def _opcode_lines(self, more: str) -> Iterator[str]:
         rows, gained, lost = [], Counter[str](), Counter[str]()
         changed = [(file, each) for file, each in self.differences if each.kind == "opcodes"]
         asserted = {(file, each.function) for file, each in changed if each.prefix}
@@ -101,7 +119,7 @@ class Summary:
             if each.prefix or (file, each.function) not in asserted:  # or else its directives show it again
                 gained.update(each.gained)
                 lost.update(each.lost)
-        yield from _section("Opcodes, worst first", rows)
+        yield from _first(rows, more)
         if rows[1:] and (net := opcodes(gained - lost, lost - gained)):
             yield f"{gained.total() - lost.total():>+7}  in all: {net}"
 
@@ -134,9 +152,9 @@ def opcodes(gained: dict[str, int], lost: dict[str, int]) -> str:
     )
 
 
-def _section(heading: str, rows: list[str]) -> Iterator[str]:
-    yield from ("", f"{heading}:", *rows[:_MOST_LISTED]) if rows else ()
-    yield from [f"         and {len(rows) - _MOST_LISTED} more"] * (len(rows) > _MOST_LISTED)
+def _first(rows: list[str], more: str) -> list[str]:
+    unlisted = len(rows) - _MOST_LISTED
+    return [*rows[:_MOST_LISTED], f"         and {unlisted} more{more}"] if unlisted > 0 else rows
 
 
 def _replaced(difference: Difference) -> Iterator[tuple[Change, Change, str]]:

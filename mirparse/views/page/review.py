@@ -1,8 +1,6 @@
 """The page for reviewing a patch to tests: the summary, and then each function's changes."""
 
-import re
 from collections.abc import Collection, Iterable
-from itertools import groupby
 
 from mirparse.core import Directive, Module
 from mirparse.reviewing.assertions import by_function_and_prefix, row_for
@@ -66,26 +64,15 @@ def review_page(
     names: Names, summary: Summary, pairs: Iterable[tuple[Difference, Entry | None]], unread: list[str]
 ) -> Page:
     entries = [entry for _, entry in sorted(pairs, key=lambda pair: gravity(pair[0])) if entry]
-    lines = (
-        summary.lines()
-        if summary.differences
-        else ["No differences" + " in what could be read" * bool(unread)]
-    )
-    (first, *counts), *sections = (list(section) for is_text, section in groupby(lines, bool) if is_text)
+    no_differences = "No differences" + " in what could be read" * bool(unread)
     return Page(
         "diff",
         " → ".join(names),
-        first.removesuffix(":"),
+        summary.headline() if summary.differences else no_differences,
         ["growth", *COLUMNS],
         entries,
         [Note("error", [f"{name} cannot be read, and is not compared"]) for name in unread],
         signed=["growth"],
-        causes=[(kind, int(count)) for count, kind in (line.split(maxsplit=1) for line in counts)],
-        sections=[_section(*each) for each in sections],
+        causes=summary.counts(),
+        sections=[[heading, *lines] for heading, lines in summary.sections(is_for_page=True)],
     )
-
-
-def _section(heading: str, *lines: str) -> list[str]:
-    """Unlike a terminal, the page goes on to list every function with all its changes."""
-    heading = heading.removesuffix(":").removesuffix(", and are not shown again")
-    return [heading, *(re.sub(r"^ +and \d+ more$", r"\g<0>, in the list below", line) for line in lines)]
