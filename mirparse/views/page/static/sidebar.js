@@ -94,7 +94,7 @@ function showChosenScreen(screens, screen) {
   $("previous-screen").disabled = chosen === 0;
   $("next-screen").disabled = chosen === screens.length - 1;
   $("screen-title").textContent = screen.label;
-  $("screen-remark").textContent = $("screen-remark").title = screen.remark;
+  $("screen-remark").textContent = screen.remark;
 }
 
 /** `graph.svg` is Graphviz's drawing, and `graph.blocks` has the block for the title of each node. */
