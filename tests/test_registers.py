@@ -82,3 +82,35 @@ def test_a_changed_value_keeps_its_spelling():
     assert operand.replace(flags=frozenset()).as_written == "%0:gr32"
     with pytest.raises(TypeError, match="no field 'flag'"):
         operand.replace(flag=1)
+
+
+@pytest.mark.parametrize(
+    ("triple", "register", "mask"),
+    [("armv7", "r12", "csr_aapcs"), ("riscv64", "x5", "csr_ilp32_lp64"), ("amdgcn", "vgpr180", "csr_amdgpu")],
+)
+def test_a_call_clobbers_a_register_that_is_in_a_tuple_with_a_reserved_one(triple, register, mask):
+    shown = dumped(f"${register} = IMPLICIT_DEF\nKILL {mask}\nKILL ${register}", triple=triple)
+    assert shown.rstrip().endswith("from a clobber at line 8")
+
+
+def test_no_vector_register_is_reserved_in_every_function():
+    text = mir("renamable $vgpr200 = V_MOV_B32_e32 0, implicit $exec", LIVE, "amdgcn")
+    assert m.check(text, llvm=22) == []
+    [line] = highest(["vgpr_32"], "amdgcn", between="KILL csr_amdgpu\n")
+    assert line.endswith("preserves at most 112")
+
+
+def test_a_predicated_store_may_leave_the_slot_as_it_was():
+    keys = f"{LIVE}\nstack: [{{ id: 0, type: spill-slot, size: 4 }}]"
+    store = "STRi12 undef $r0, %stack.0, 0, {} :: (store (s32) into %stack.0)\n"
+    stores = store.format("14, $noreg") * 2 + store.format("0, $cpsr") * 2
+    load = "$r0 = LDRi12 %stack.0, 0, 14, $noreg :: (load (s32) from %stack.0)"
+    assert dumped(stores + load, keys, "armv7").rstrip().endswith("from line 9 or line 10 or line 11")
+
+
+def test_the_restore_of_a_callee_saved_register_names_its_save():
+    keys = f"{LIVE}\nfixedStack: [{{ id: 0, type: spill-slot, size: 8 }}]"
+    save = "STD undef $x30, -16, $x1 :: (store (s64) into %fixed-stack.0)\n"
+    restore = "$x30 = LD -16, $x1 :: (load (s64) from %fixed-stack.0)"
+    assert dumped(save + restore, keys, "powerpc64le").rstrip().endswith("from line 8")
+    assert dumped(restore, keys, "powerpc64le").rstrip().endswith("size 8")

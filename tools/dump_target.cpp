@@ -324,6 +324,9 @@ int main(int Count, char **Arguments) {
   // Like a function that is read from MIR, a kernel reserves no registers for its stack by default.
   CallingConv::ID Convention = TT.isAMDGCN() ? CallingConv::AMDGPU_KERNEL : CallingConv::C;
   F->setCallingConv(Convention);
+  // The default size of a work group would leave a wave only a part of the vector registers.
+  F->addFnAttr("amdgpu-flat-work-group-size", "1,32");
+  F->addFnAttr("amdgpu-agpr-alloc", "256");
   MachineFunction &Plain = MMI.getOrCreateMachineFunction(*F);
   Plain.getFrameInfo().setMaxCallFrameSize(0);
   Array AlwaysReserved;

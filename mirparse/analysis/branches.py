@@ -34,9 +34,13 @@ def exits(block: MachineBasicBlock) -> list[MachineInstr]:
 def always_leaves(instr: MachineInstr) -> bool:
     """A barrier that is not predicated, as a conditional return is."""
     description = instr.description
-    if not (description and "barrier" in description.properties):
-        return False
-    return not any(
+    return description is not None and "barrier" in description.properties and not is_predicated(instr)
+
+
+def is_predicated(instr: MachineInstr) -> bool:
+    """Whether a register in its predicate may turn it off."""
+    description = instr.description
+    return description is not None and any(
         isinstance(operand, RegisterOperand) and operand.register != NO_REGISTER and info.role == "predicate"
         for operand, info in zip(instr.explicit_operands, description.operands, strict=False)
     )

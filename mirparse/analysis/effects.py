@@ -55,6 +55,10 @@ def place_of(register: Register, target: Target | None) -> tuple[Key, int]:
     return (PHYSICAL, parts) if parts else (register.text, ALL_PARTS)
 
 
+def _not_preserved(target: Target, kept: frozenset[str]) -> int:
+    return ~(target.parts.of_registers[kept] | target.parts.of_reserved[target.register_file.always_reserved])
+
+
 def _effect(content: Instruction, target: Target | None) -> Effect:
     if content.opcode in DEBUG_OPCODES:
         return NO_EFFECT
@@ -68,11 +72,7 @@ def _effect(content: Instruction, target: Target | None) -> Effect:
         if type(operand) is not RegisterOperand:
             if type(operand) in MASKS:
                 kept = target.preserved_by(operand) if target else None
-                lost = (
-                    ~target.parts.of_registers[(kept or frozenset()) | target.register_file.always_reserved]
-                    if target
-                    else ALL_PARTS
-                )
+                lost = _not_preserved(target, kept or frozenset()) if target else ALL_PARTS
                 if kept is None or type(operand) is ShortenedRegisterMask:
                     may_clobber |= lost
                 else:

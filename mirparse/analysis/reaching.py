@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import Literal, NamedTuple
 
+from mirparse.analysis.branches import is_predicated
 from mirparse.analysis.dataflow import PHYSICAL, Key, PartsByKey, Step, parts_in, solve_graph
 from mirparse.analysis.effects import Access, Effect, Effects, place_of
 from mirparse.analysis.graph import graph_of
@@ -57,6 +59,7 @@ class ReachingDefs:
         }
         self._found = defaultdict[MachineInstr, dict[int, list[Source]]](dict)
         self._open: list[_OpenRead] = []
+        self._may_keep: dict[MachineInstr | None, list[list[Source]]] = {}  # what each predicated store finds
         self._at_throw: dict[int, _Writes] = {}  # after the last call of each block that has a landing pad
         self._phi_reads: list[tuple[MachineInstr, int, Access]] = []
         self._has_unknown_register = False  # which may overlap any other
@@ -66,7 +69,8 @@ class ReachingDefs:
         ends = [self._scan(node, block) for node, block in enumerate(self._graph.blocks)]
         for instr, number, (position, _, key, parts) in self._phi_reads:  # at the end of the predecessor
             if source := function.blocks.get(number):
-                self._read(instr, position, node := self._graph.position[source], key, parts, ends[node])
+                node = self._graph.position[source]
+                self._found[instr][position] = self._read(node, key, parts, ends[node])
         if self._open:
             self._close_reads(ends)
 
@@ -74,13 +78,20 @@ class ReachingDefs:
         """By the position of each use for which it is known; a memory operand's comes after the operands'."""
         found, operands = {}, instr.content.operands
         for position, sources in self._found.get(instr, {}).items():
-            is_physical = (
-                position < len(operands)
-                and type(getattr(operands[position], "register", None)) is PhysicalRegister
-            )
-            if not is_physical or (sources and not self._has_unknown_register):
+            register = getattr(operands[position], "register", None) if position < len(operands) else None
+            if self._may_keep and not register:
+                sources = self._with_kept(sources)
+            if type(register) is not PhysicalRegister or (sources and not self._has_unknown_register):
                 found[position] = tuple(sorted(set(sources), key=self._order) if sources[1:] else sources)
         return found
+
+    def _with_kept(self, stores: list[Source]) -> list[Source]:
+        found, pending = set[Source](), [*stores]
+        while pending:
+            if (store := pending.pop()) not in found:
+                found.add(store)
+                pending += chain.from_iterable(self._may_keep.get(store.instr, ()))
+        return list(found)
 
     def _order(self, source: Source) -> tuple[tuple[int, int], str]:
         return self._function.position(source.instr) if source.instr else (-1, -1), source.kind
@@ -105,9 +116,8 @@ class ReachingDefs:
                 ):
                     continue
                 self._has_unknown_register |= key != PHYSICAL and type(operand.register) is PhysicalRegister
-                self._read(
-                    instr, position, node, key, parts, writes if "internal" in operand.flags else before
-                )
+                visible = writes if "internal" in operand.flags else before
+                self._found[instr][position] = self._read(node, key, parts, visible)
             self._note_writes(instr, effect, node, writes)
             if may_throw and instr.is_call:
                 self._at_throw[node] = dict(writes)
@@ -123,8 +133,11 @@ class ReachingDefs:
             _write(writes, key, parts, Source("def", instr))
         if accesses := self._slots and self._slots.accesses(instr):
             for access in (each for each in accesses if each.loads):
-                self._read(instr, access.position, node, access.slot, access.bytes, writes)
+                self._found[instr][access.position] = self._read(node, access.slot, access.bytes, writes)
             for access in (each for each in accesses if each.stores):
+                if is_predicated(instr):
+                    kept = self._read(node, access.slot, access.bytes, writes)
+                    self._may_keep.setdefault(instr, []).append(kept)
                 _write(writes, access.slot, access.bytes, Source("def", instr))
 
     def _from_unwinder(self, node: int) -> int:
@@ -142,16 +155,16 @@ class ReachingDefs:
         places = (place_of(each.register, self._effects.target) for each in self._graph.blocks[node].liveins)
         return union(parts for key, parts in places if key == PHYSICAL)
 
-    def _read(
-        self, instr: MachineInstr, position: int, node: int, key: Key, parts: int, writes: _Writes
-    ) -> None:
-        answer = self._found[instr][position] = []
+    def _read(self, node: int, key: Key, parts: int, writes: _Writes) -> list[Source]:
+        """The sources in its block. Those from before it are added to this list later."""
+        answer = []
         for left, source in writes.get(key, ()):
             if left & parts:
                 answer.append(source)
                 parts &= ~left
         if parts:
             self._open.append(_OpenRead(answer, node, key, parts))
+        return answer
 
     def _close_reads(self, ends: list[_Writes]) -> None:
         """What flows for each key is a bit for each write of each of its pieces."""

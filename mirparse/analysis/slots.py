@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from mirparse.core import MachineFunction, MachineInstr
 from mirparse.targets.parts import ALL_PARTS
-from mirparse.values.operands import StackRef
+from mirparse.values.operands import FixedStackRef, StackRef
 
 _MOST_BYTES = 1 << 12  # that are told apart in one slot
 
@@ -22,12 +22,14 @@ class SpillSlots(frozenset[str]):
     """By their names, such as '%stack.1'."""
 
     def name_of(self, value: object) -> str | None:
-        return name if type(value) is StackRef and (name := _name(value)) in self else None
+        return (
+            name if isinstance(value, StackRef | FixedStackRef) and (name := _name(value)) in self else None
+        )
 
     def accesses(self, instr: MachineInstr) -> list[SlotAccess]:
         content = instr.content
         found: list[SlotAccess] = []
-        if not self or "%stack." not in content.text or instr.is_debug:
+        if not self or "stack." not in content.text or instr.is_debug:
             return found
         # Where a spill and a reload are folded into one instruction, LLVM states only the store.
         loads_too = bool(instr.may_load and instr.may_store) and not any(
@@ -62,8 +64,18 @@ def spill_slots(function: MachineFunction) -> SpillSlots:
             }
             accessed |= pointed_at
             others |= named ^ pointed_at
-    return SpillSlots(accessed - others | known_spill_slots(function))
+    return SpillSlots(accessed - others | known_spill_slots(function) | _save_slots(function))
 
 
-def _name(ref: StackRef) -> str:
-    return f"%stack.{ref.id}"
+def _save_slots(function: MachineFunction) -> set[str]:
+    """The fixed slots of callee-saved registers, where the store says so. A push does not."""
+    fixed = {_name(each.ref) for each in function.spill_slots() if isinstance(each.ref, FixedStackRef)}
+    accesses = (each for instr in function.instructions() for each in instr.content.memory_operands)
+    stored = (
+        _name(each.pointer) for each in accesses if each.is_store and type(each.pointer) is FixedStackRef
+    )
+    return fixed and fixed.intersection(stored)
+
+
+def _name(ref: StackRef | FixedStackRef) -> str:
+    return f"%{'fixed-' * (type(ref) is FixedStackRef)}stack.{ref.id}"

@@ -44,6 +44,7 @@ class Parts:
         self.of_index = Memo(self._of_index)
         self.of_class = Memo(self._of_class)
         self.of_registers = Memo(self._of_registers, longest_key=1 << 20)
+        self.of_reserved = Memo(self._of_reserved, longest_key=1 << 20)
 
     @cached_property
     def _rests(self) -> dict[tuple[int, ...], dict[str, int]]:
@@ -53,14 +54,16 @@ class Parts:
             alike[tuple(self._target.units(name))].append(name)
         bit, rests = 1 << 1 + max(unit for units in alike for unit in units), {}
         for units, names in sorted(alike.items()):
-            wider = sorted(
-                name
-                for name in names
-                if names[1:] and len(self._file.subregisters(name).intersection(names)) > 1
-            )
+            wider = sorted(name for name in names if names[1:] and self._is_wider(name, names))
             rests[units] = {name: bit << number for number, name in enumerate(wider)}
             bit <<= len(wider)
         return rests
+
+    def _is_wider(self, register: str, others: list[str]) -> bool:
+        """Than those of the others that it holds. One of the same size is only another name for it."""
+        held, sizes = self._file.subregisters(register).intersection(others) - {register}, self._file.sizes
+        own = max(sizes(register), default=0) if held else 0
+        return bool(held) and not (own and any(own <= max(sizes(each), default=0) for each in held))
 
     def _within(self, register: str) -> list[tuple[str, tuple[int, ...]]]:
         names = self._file.subregisters(register) & self._target.registers
@@ -82,6 +85,13 @@ class Parts:
 
     def _of_registers(self, registers: frozenset[str]) -> int:
         return union(map(self.of_register.__getitem__, registers))
+
+    def _of_reserved(self, reserved: frozenset[str]) -> int:
+        """LLVM reserves a tuple with any one of its members, as `$r12_sp` with `$sp`. The rest stay free."""
+        free = self._target.allocatable - reserved
+        return union(
+            self.of_register[each] for each in reserved if free.isdisjoint(self._file.subregisters(each))
+        )
 
     @cached_property
     def _index_rests(self) -> list[tuple[int, int, int]]:

@@ -59,7 +59,7 @@ class RegisterFiles:
 
     def room(self, classes: frozenset[str], reserved: frozenset[str], written: int = 0) -> int:
         """How many of a file's registers values of these classes can take, if a call writes some parts."""
-        return self._rooms[classes, written | self._target.parts.of_registers[reserved]]
+        return self._rooms[classes, written | self._target.parts.of_reserved[reserved]]
 
     def _room_for(self, question: tuple[frozenset[str], int]) -> int:
         classes, excluded = question
