@@ -295,3 +295,55 @@ def test_the_first_pass_that_breaks_a_rule_of_the_verifier_is_named():
     )
     done = command("-", "--check", "--llvm", "22", "--triple", "x86_64", "--json", input=log.encode())
     assert [each["pass"] for each in json.loads(done.out)["diagnostics"]] == ["b"]
+
+
+def plain(text):
+    return "bb.0:\n" + "\n".join("  " * (not each.startswith("bb.")) + each for each in text.split("; "))
+
+
+COUNTING = (
+    "%0:gr32 = COPY $edi; bb.1:; %1:gr32 = PHI %0, %bb.0, %2, %bb.{}; {}; %2:gr32 = SUB %1 %0; test %2;"
+    " if 1 5; bb.4:; RET 0"
+)
+LEAF = "liveins: $x3; {} = ADDI8 $x3, 1; $x3 = NEG8 {}; BLR8 implicit $lr8, implicit $rm, implicit $x3"
+FIELD = (
+    "liveins: $r0; %0:intregs = COPY $r0; %1:intregs = A2_andir %0, -4; $r1 = COPY %1;"
+    " $r0 = S2_extractu {}, 27, 2; PS_jmpret $r31, implicit-def $pc, implicit $r0, implicit $r1"
+)
+TUPLE = "liveins: $v8m2_v10m2; {}; PseudoRET implicit $v0m2_v2m2"
+# The triple, the pass, and the function before and after it.
+RIGHT = {
+    "a leaf may use the TOC pointer": (
+        *("powerpc64le", "virtregrewriter"),
+        *(LEAF.format("%0:g8rc", "%0"), LEAF.format("renamable $x2", "renamable $x2")),
+    ),
+    "two values may agree in some bits": (
+        "hexagon",
+        "hexagon-bit-simplify",
+        FIELD.format("%0"),
+        FIELD.format("%1"),
+    ),
+    "a tuple is no more than its members": (
+        *("riscv64", "postrapseudos"),
+        TUPLE.format("$v0m2_v2m2 = COPY $v8m2_v10m2"),
+        TUPLE.format("$v0m2 = VMV2R_V $v8m2, implicit $vtype; $v2m2 = VMV2R_V $v10m2, implicit $vtype"),
+    ),
+}
+
+
+@pytest.mark.parametrize("case", RIGHT)
+def test_no_false_alarm_where(case):
+    triple, pass_name, old, new = RIGHT[case]
+    assert said(validated(old, new, pass_name, spelled=plain, triple=triple)) == []
+
+
+def test_a_block_that_absorbs_its_successors_has_another_branch():
+    old = COUNTING.format(3, "test $esi; if 3 5; bb.2:; put a %1; bb.3:")
+    assert said(validated(old, COUNTING.format(1, "test $esi; NOOP implicit $eflags"), "early-if")) == []
+
+
+def test_a_branch_may_be_inverted_where_its_condition_is_made():
+    branch = "$predicate_bit = PRED_X $t{}_x, {{}}, 0; JUMP_COND %bb.3, $predicate_bit"
+    code = f"liveins: $t0_x, $t1_x; {branch.format(0)}; bb.1:; {branch.format(1)}; bb.2:; bb.3:; RETURN"
+    old, new = code.format(548, 554), code.format(554, 548)
+    assert said(validated(old, new, "block-placement", spelled=plain, triple="r600")) == []

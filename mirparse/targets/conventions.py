@@ -159,7 +159,7 @@ CONVENTIONS = {
         also_reserved=("sgpr34",),
         ignorable_uses=("exec", "exec_lo"),
         copies={"V_ACCVGPR_WRITE_B32_e64": "{0}"},
-        opaque_passes=("si-i1-copies",),
+        opaque_passes=("si-i1-copies", "amdgpu-preload-kern-arg-prolog"),
         reserving_keys=(
             ("scratchRSrcReg", r"sgpr\d+(_sgpr\d+){3}"),
             ("stackPtrOffsetReg", "sgpr32"),

@@ -17,7 +17,7 @@ _MOVING = """machine-cse early-machinelicm machinelicm machine-sink postra-machi
     machine-scheduler postmisched post-RA-sched greedy regallocbasic regallocfast virtregrewriter
     stack-slot-coloring machine-cp branch-folder block-placement tailduplication early-tailduplication"""
 # These put one value for a related one, even where they add and remove no computation.
-_REASONING = re.compile("peephole|combine|fold(?!er)")
+_REASONING = re.compile("peephole|combine|simplify|fold(?!er)")
 _KINSHIP = 3  # computations between a value and one that a pass may know to be equal
 
 
@@ -92,14 +92,22 @@ class Evidence:
         mean, so it is accused only where a value that is still computed gives way to an unrelated one."""
         was, symbol = before.symbol, now.symbol
         old, new = execution_of(was, OLD), execution_of(symbol, NEW)
+        is_alike = old and new and old.instr.opcode == new.instr.opcode and _inputs(was) == _inputs(symbol)
         if is_strict:
+            if (
+                is_alike
+                and now.execution.step.is_branch
+                and old
+                and new
+                and old.step.operation != new.step.operation
+            ):
+                return False  # a target may invert a branch in the instruction that makes its condition
             is_old = is_on(symbol, OLD) or self._both_stay(old, new)
             return is_old and not self._is_replaced(before, now) and not _may_be_dead_lane(before, now)
         if self._is_opaque or not (is_on(symbol, OLD) and self._stays(was)):
             return False
         if was is symbol:  # other lanes of it
             return not self.reasons
-        is_alike = old and new and old.instr.opcode == new.instr.opcode and _inputs(was) == _inputs(symbol)
         are_kin = self._knows_kin and (_are_related(was, symbol) or is_alike or _is_constant(was))
         return not (are_kin or (_is_constant(was) and _is_constant(symbol)))
 

@@ -35,8 +35,9 @@ class Pairing:
             news = news if straight > crossed else news[::-1]
         pairs = list(zip(olds, news, strict=True))
         # A block that was split keeps its number, but its branch moves to the new last part.
-        is_in_place = old.number == new.number in self._shared and any(
-            each.number in self._shared for each in news
+        # One that has absorbed its successors keeps its number too, and takes over a later branch.
+        is_in_place = old.number == new.number in self._shared and all(
+            any(each.number in self._shared for each in side) for side in (olds, news)
         )
         if reads_the_same or is_in_place:  # so it is the same decision
             return pairs if len(pairs) == 2 or all(self._lead_alike(*pair) for pair in pairs) else None

@@ -203,7 +203,7 @@ class Program:
 
     def _clobbered(self, parts: int) -> list[int]:
         """The cells, of those that the function names, that a mask does not preserve."""
-        return [cell for cell in self._cells if (parts & ~self._layouts.constant) >> ~cell & 1]
+        return [cell for cell in self._cells if (parts & ~self._translator.constant) >> ~cell & 1]
 
     def _live_after(self, block: Block) -> list[Key]:
         """The keys of what may still be read. Any slot may be."""

@@ -67,7 +67,9 @@ class Translator:
 
     def __init__(self, function: MachineFunction, target: Target, slots: SpillSlots) -> None:
         self._target, self._slots, self._effects = target, slots, Effects(function)
-        self._layouts, self._shared = layouts_of(target), _shared_steps(target)
+        self._layouts = layouts_of(target)
+        self.constant = self._layouts.constant & ~_allocated_toc(function, target)
+        self._shared = _shared_steps(target, self.constant)
 
     def step(self, instr: MachineInstr) -> Step | None:
         """None for an instruction that does nothing to any value."""
@@ -78,7 +80,7 @@ class Translator:
         content, effect = instr.content, self._effects.of(instr)
         if instr.is_debug or content.opcode in (*_NO_CODE, *self._target.conventions.harmless):
             return None
-        opcode, constant = instr.description, self._layouts.constant
+        opcode, constant = instr.description, self.constant
         defs = [each for each in effect.defs if not (each.key == PHYSICAL and each.parts & constant)]
         defs, blurred = self._without_wider_defs(defs, effect.uses, opcode)
         uses, (loaded, stored) = list(self._uses(content, opcode)), slot_places(self._slots, instr)
@@ -151,7 +153,7 @@ class Translator:
         return UNDEFINED_PLACE if operand.is_undef else self.place(operand, index)
 
     def _is_constant(self, place: Place) -> bool:
-        return bool(place.cells) and bool(self._layouts.constant >> ~place.cells[0] & 1)
+        return bool(place.cells) and bool(self.constant >> ~place.cells[0] & 1)
 
     def _parts(self, operand: RegisterOperand) -> int:
         register = operand.register
@@ -166,7 +168,7 @@ class Translator:
                 continue
             if operand.is_implicit:
                 name, parts = operand.register.name, self._parts(operand)
-                is_passing = name in self._target.conventions.ignorable_uses or parts & self._layouts.constant
+                is_passing = name in self._target.conventions.ignorable_uses or parts & self.constant
                 is_stated = opcode and (
                     name in opcode.implicit_uses or not opcode.properties.isdisjoint(("call", "return"))
                 )
@@ -281,6 +283,16 @@ class Translator:
         return [(self.read(operand), stored[0]) if stored else (loaded[0], self.place(operand))]
 
 
+def _allocated_toc(function: MachineFunction, target: Target) -> int:
+    """The parts of the TOC pointer, where the function needs none and so the allocator has used it."""
+    names = target.conventions.toc_pointer
+    operands = (each for instr in function.instructions() for each in instr.defs)
+    is_allocated = names and any(
+        each.register.name in names and "renamable" in each.flags for each in operands
+    )
+    return target.parts.of_registers[frozenset(names)] if is_allocated else 0
+
+
 def _translated(
     content: Instruction, translator: Translator, instr: MachineInstr
 ) -> tuple[Step | None, bool]:
@@ -296,7 +308,7 @@ def _translated(
 
 
 @memoized(8)
-def _shared_steps(target: Target) -> IdentityMemo[Instruction, tuple[Step | None, bool]]:
+def _shared_steps(target: Target, constant: int) -> IdentityMemo[Instruction, tuple[Step | None, bool]]:
     return IdentityMemo(_translated)
 
 
