@@ -137,3 +137,12 @@ def test_a_file_that_cannot_be_read_stops_no_other(tmp_path):
     new = save(tmp_path / "new", a=written(f=[COPY]).replace("RET 0", "RET 0,,"), b=written(f=[COPY, ADD]))
     done = command(old, "--diff", new)
     assert done.returncode == 2 and "a.mir:" in done.err and "b.mir, f, CHECK: +1 G_ADD" in done.out
+
+
+def test_a_test_in_a_folder_that_lost_its_only_run_line(tmp_path):
+    old, new = (
+        save(tmp_path / "old", t=written(f=[])),
+        save(tmp_path / "new", t=written(f=[])[len(CHECKED) :]),
+    )
+    done = command(old, "--diff", new)
+    assert done.returncode == 1 and done.out.endswith(f"RUN lines\n- 1 {CHECKED}")

@@ -57,6 +57,10 @@ CASES = [
     (f"{LLC} -o - %s | FileCheck %s", "CHECK: NOOP{{", "fails"),
     (f"{LLC} -o - %s | FileCheck %s", "CHECK: [[X:(NO)?(NOO)?]]|CHECK-NEXT: INT3|CHECK-NOT: x", "fails"),
     (f"{LLC} -o - %s | FileCheck %s -DX=NOOP", "CHECK: [[X]]", "passes"),
+    (f"{LLC} -o - %s | FileCheck %s", "CHECK: NOOP|CHECK-NOT: [[@LINE + 1]]", "fails"),
+    (f"{LLC} -o - %s | FileCheck %s", "CHECK: NOOP|CHECK-NOT: [[#@LINE + 1]]x", "passes"),
+    (f"{LLC} -o - %s | FileCheck %s", "CHECK: bb.[[#X:]]|CHECK: INT[[X:.]]", "fails"),
+    (f"{LLC} -o - %s | FileCheck %s", "CHECK: bb.[[#X:]]|CHECK: INT[[#X:X+3]]", "passes"),
     (
         f"rm -rf %t && split-file %s %t\n{LLC} -o - %t/a.mir | FileCheck %t/a.mir",
         "--- a.mir|CHECK: INT3",
@@ -412,3 +416,23 @@ def test_the_cause_of_a_refusal_has_its_line_in_the_file_that_stays(tmp_path):
     done = command(path, "--rewrite", "NOOP =>", "--rewrite", "$eax = COPY $edi =>", *RUN, "-i")
     line = text.splitlines().index("    ; CHECK: MOV32rr") + 1
     assert f"t.mir:{line}:7: error: left whole" in done.err and read(path) == text
+
+
+def test_a_not_of_a_defined_opcode_keeps_its_warning_when_the_test_passes(tmp_path):
+    text = f"# RUN: {LLC} -o - %s | FileCheck %s -DOP=NOOP\n" + mir(
+        "; CHECK: [[OP]]\n; CHECK-NOT: [[OP]]\nNOOP"
+    )
+    (path := tmp_path / "t.mir").write_text(text)
+    said = command(path, "--rename", "NOOP=INT3", *RUN).err
+    assert (
+        "t.mir:7:5: warning" in said and "-DOP is still NOOP [cannot-fail]" in said and "1 still pass" in said
+    )
+
+
+def test_generated_directives_do_not_keep_the_ir_where_they_are_written_anew(tmp_path):
+    ir = "--- |\n  define void @f() {\n  start:\n    ret void\n  }\n...\n"
+    (path := tmp_path / "t.mir").write_text(CHECKED + ir + mir("bb.0.start:\n  NOOP\nbb.1:\n  INT3"))
+    command(path, "--update-checks", *RUN, "-i")
+    assert "CHECK: bb.0.start:" in read(path) and "[needs-ir]" in command(path, "--drop-ir", *RUN).err
+    assert "1 still pass" in command(path, "--drop-ir", "--update-checks", *RUN, "-i").err
+    assert "start" not in read(path) and "CHECK: bb.0:" in read(path)

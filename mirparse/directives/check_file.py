@@ -40,6 +40,7 @@ def checks_in(source: Source, filecheck: Command) -> list[WrittenCheck]:
     misspelled = rf"(?<![\w-])((?:{'|'.join(map(re.escape, prefixes))}){_REFUSED_END})"
     keeps_spaces = filecheck.is_on("strict-whitespace") and filecheck.is_on("match-full-lines")
     found = []
+    are_numeric: dict[str, bool] = {}  # by each variable's name
     for match in _at_lines_with([*prefixes], f"(?:{misspelled}|{head}){_REST_OF_LINE}", source.text):
         wrong, prefix, kind, literal, rest = match.groups("")
         span = Span(source, *match.span())
@@ -49,9 +50,8 @@ def checks_in(source: Source, filecheck: Command) -> list[WrittenCheck]:
             found.append(
                 WrittenCheck(prefix, kind, bool(literal), rest if keeps_spaces else rest.strip(" \t"), span)
             )
-            if problem := _problem(
-                found[-1], is_first=kind in ("NEXT", "SAME", "EMPTY") and _none_matches(found)
-            ):
+            is_first = kind in ("NEXT", "SAME", "EMPTY") and _none_matches(found)
+            if problem := _problem(found[-1], is_first) or _misused_variable(found[-1], are_numeric):
                 raise _refused(problem, span)
     return found
 
@@ -85,6 +85,20 @@ def _problem(check: WrittenCheck, is_first: bool) -> str | None:
         return "a '{{' or '[[' is never closed"
     has_variable = any(each.defines or each.uses for each in pieces)
     return "a LABEL cannot have a variable" if check.kind == "LABEL" and has_variable else None
+
+
+def _misused_variable(check: WrittenCheck, are_numeric: dict[str, bool]) -> str | None:
+    own = set[str]()
+    for piece in pieces_of(check.pattern, check.is_literal)[1::2] if "[[" in check.pattern else ():
+        if piece.text.startswith("[[@") and re.search(r"\s", piece.text):
+            return "FileCheck takes no space in '[[@LINE+1]]', as it does in '[[#@LINE + 1]]'"
+        if piece.is_numeric and (used := own.intersection(piece.uses)):
+            return f"the numeric variable {min(used)} cannot be used in the directive that defines it"
+        if piece.is_numeric and piece.defines not in are_numeric:  # FileCheck knows only its first line
+            own.add(piece.defines)
+        if piece.defines and are_numeric.setdefault(piece.defines, piece.is_numeric) != piece.is_numeric:
+            return f"{piece.defines} is defined both as a numeric variable and as a string"
+    return None
 
 
 def _may_be_open(pattern: str) -> bool:

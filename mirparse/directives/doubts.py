@@ -7,6 +7,7 @@ from mirparse.core import Comment, Directive, Module
 from mirparse.diagnostics import Diagnostic, Span
 from mirparse.directives.filecheck import Options
 from mirparse.directives.mentions import mention
+from mirparse.directives.pieces import check_pattern
 from mirparse.directives.ties import Stated
 from mirparse.run_lines import Command, check_runs
 
@@ -66,6 +67,15 @@ class Doubts:
                     )
                 elif word:
                     self.of_run(word, f"it gives {command.name} a pattern with {word}")
+            for name, _, held in (each.partition("=") for each in _definitions_of(command)):
+                if word := mention(held, glob):
+                    self._of_nots_using(name, command.prefixes, f"-D{name} is still {word}")
+
+    def _of_nots_using(self, name: str, prefixes: Iterable[str], why: str) -> None:
+        for each in self._module.directives():
+            is_concerned = each.kind == "NOT" and each.prefix in prefixes
+            if is_concerned and name in check_pattern(each.pattern, each.is_literal).uses:
+                self.of_directive(each, why)
 
     def of_unused_prefixes(self, before: set[str], after: set[str]) -> None:
         for run in check_runs(self._module.run_lines):
@@ -107,6 +117,9 @@ def _patterns_of(command: Command) -> list[str]:
     """The arguments that may be matched against llc's output."""
     if not command.is_filecheck:
         return [each for each in command.arguments if not each.startswith("%")]
-    options = Options.of(command)
-    values = [each.partition("=")[2] for each in options.definitions]
-    return values + [each.pattern for each in options.implicit_nots]
+    values = [each.partition("=")[2] for each in _definitions_of(command)]
+    return values + [each.pattern for each in Options.of(command).implicit_nots]
+
+
+def _definitions_of(command: Command) -> tuple[str, ...]:
+    return Options.of(command).definitions if command.is_filecheck else ()

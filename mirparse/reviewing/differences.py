@@ -50,7 +50,7 @@ def _of_runs(old: Module, new: Module) -> Iterator[Difference]:
     changes: list[Change] = []
     for removed, added in alignment.differences(pairs, len(olds), len(news)):
         changes += (*(_change("-", olds[n]) for n in removed), *(_change("+", news[n]) for n in added))
-    if changes and olds and news:
+    if changes and old.original_text and new.original_text:  # or else the whole file came or went
         yield Difference(None, None, "runs", {}, {}, changes, [])
 
 

@@ -28,15 +28,21 @@ from mirparse.values.statements import INLINE_ASM
 _NAMES_IR = re.compile(r"[@%]")
 
 
-def drop_ir(module: Module, llc: StrPath | None = None, *, timeout: float = limits.LLC_SECONDS) -> None:
+def drop_ir(
+    module: Module,
+    llc: StrPath | None = None,
+    *,
+    update_checks: bool = False,
+    timeout: float = limits.LLC_SECONDS,
+) -> None:
     """Remove the debug information, and all of the IR that no pass reads, with the references to them.
 
     With the program `llc`, the rest of the IR and keys go too, wherever the RUN lines print the same code.
     MirError, and no change, if the test needs what would go or something cannot be stubbed. Its notes
-    give the further causes.
+    give the further causes. `update_checks` says that generated directives will be written anew.
     """
     module.require_whole()
-    directives = list(module.directives())
+    directives = [each for each in module.directives() if not (update_checks and each.is_generated)]
     parts = [(part, Readers.of(part)) for part in module.parts if part.ir is not None]
     causes: dict[object, Cause] = {}  # one for each directive
     for part, readers in parts:

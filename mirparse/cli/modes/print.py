@@ -55,7 +55,8 @@ def run(job: Job, path: str) -> Outcome:
 def _printed(job: Job, path: str, module: Module, share: Share, is_judged: bool) -> Iterable[str]:
     options = job.options
     if options.drop_ir:
-        mirparse.drop_ir(module, options.llc and options.llc.program, timeout=options.timeout)
+        llc = options.llc and options.llc.program
+        mirparse.drop_ir(module, llc, update_checks=options.update_checks, timeout=options.timeout)
     if options.simplify or options.drop_ir:
         mirparse.simplify(module)
     text = checked_text(module, name_of(path)) if is_judged or not options.canonical else ""
