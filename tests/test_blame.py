@@ -152,3 +152,11 @@ def test_an_excerpt_is_checked_for_what_its_own_lines_show(old, new, codes):
         "-", "--check", "--llvm", "22", "--triple", "x86_64", "--json", input=EXCERPT.replace(old, new)
     )
     assert [each["code"] for each in json.loads(done.out)["diagnostics"]] == codes
+
+
+def test_the_run_line_has_the_whole_triple_and_the_features():
+    dump = "# Machine code for function f: NoPHIs\n\nbb.0:\n  tBX_RET 14, $noreg\n"
+    dump += "\n# End machine code for function f.\n"
+    ir = 'target triple = "thumbv8.1m.main-none-eabi"\nattributes #0 = { "target-features"="+mve,-fp64" }\n'
+    made = command("-", "--canonical", input=(ir + dump).encode()).out
+    assert made.startswith("# RUN: llc -mtriple=thumbv8.1m.main-none-eabi -mattr=+mve,-fp64 -run-pass=none")

@@ -265,6 +265,11 @@ int t(int *p, int n) {
   while (n--) try { s += f(p[n]); } catch (long l) { s ^= l; if (!l) break; } catch (...) { s++; }
   return s;
 }"""
+STORES_IF = "void f(int **p, int *q, int n) { do { if (*p[0] > n) *q = n; } while ((p = (int **)p[1])); }"
+RECOVERS = "int g(int); int f(int n) { try { n = g(n); } catch (...) { n = g(2); } return g(n); }"
+UNWINDS = """struct Guard { Guard(int); ~Guard(); };
+int g(int);
+int f(int n) { try { Guard a(n); Guard b(n = g(n)); n = g(n); } catch (...) { n = g(n); } return n; }"""
 SELECTS = (
     "double f(double a, double b, int n) { while (n--) { a = a * b - n; if (a > b) b /= a; } return a - b; }"
 )
@@ -279,6 +284,9 @@ SELECTS = (
         ("x86_64-windows-msvc", CATCHES),  # a block goes to several pads
         ("mips-linux", "char f(char *p, char v) { return __atomic_fetch_add(p, v, 5); }"),
         ("thumbv6m-none-eabi", SELECTS),  # a split block's branch moves to a new one
+        ("hexagon", STORES_IF),  # a block absorbs its successors, and takes over their branch
+        ("i686-windows-msvc", RECOVERS),  # a funclet returns to a pad
+        ("armv7-apple-ios9", UNWINDS),  # one block dispatches to all pads
     ],
 )
 def test_no_false_alarm_on_what_only_some_targets_do(target, source):
@@ -301,15 +309,13 @@ def plain(text):
     return "bb.0:\n" + "\n".join("  " * (not each.startswith("bb.")) + each for each in text.split("; "))
 
 
-COUNTING = (
-    "%0:gr32 = COPY $edi; bb.1:; %1:gr32 = PHI %0, %bb.0, %2, %bb.{}; {}; %2:gr32 = SUB %1 %0; test %2;"
-    " if 1 5; bb.4:; RET 0"
-)
 LEAF = "liveins: $x3; {} = ADDI8 $x3, 1; $x3 = NEG8 {}; BLR8 implicit $lr8, implicit $rm, implicit $x3"
 FIELD = (
     "liveins: $r0; %0:intregs = COPY $r0; %1:intregs = A2_andir %0, -4; $r1 = COPY %1;"
     " $r0 = S2_extractu {}, 27, 2; PS_jmpret $r31, implicit-def $pc, implicit $r0, implicit $r1"
 )
+AT = "liveins: $a0, $a1; $at = ADDiu $a0, 1; {}$v0 = ADDiu $at, 1; RetRA implicit $v0"
+ZERO = "$ecx = MOV32r0 implicit-def $eflags; $edx = MOV32ri 0; $eax = {}; RET 0, $eax, $ecx, $edx"
 TUPLE = "liveins: $v8m2_v10m2; {}; PseudoRET implicit $v0m2_v2m2"
 # The triple, the pass, and the function before and after it.
 RIGHT = {
@@ -322,6 +328,16 @@ RIGHT = {
         "hexagon-bit-simplify",
         FIELD.format("%0"),
         FIELD.format("%1"),
+    ),
+    "a branch leaves the assembler's register alone": (
+        *("mips", "expand"),
+        AT.format(""),
+        AT.format("BEQ $a1, $zero, %bb.1, implicit-def $at; bb.1:; liveins: $at; "),
+    ),
+    "a constant is made anew in a way that spares the flags": (
+        *("i686", "greedy"),
+        ZERO.format("COPY $ecx"),
+        ZERO.format("MOV32ri 0"),
     ),
     "a tuple is no more than its members": (
         *("riscv64", "postrapseudos"),
@@ -337,13 +353,31 @@ def test_no_false_alarm_where(case):
     assert said(validated(old, new, pass_name, spelled=plain, triple=triple)) == []
 
 
-def test_a_block_that_absorbs_its_successors_has_another_branch():
-    old = COUNTING.format(3, "test $esi; if 3 5; bb.2:; put a %1; bb.3:")
-    assert said(validated(old, COUNTING.format(1, "test $esi; NOOP implicit $eflags"), "early-if")) == []
-
-
 def test_a_branch_may_be_inverted_where_its_condition_is_made():
     branch = "$predicate_bit = PRED_X $t{}_x, {{}}, 0; JUMP_COND %bb.3, $predicate_bit"
     code = f"liveins: $t0_x, $t1_x; {branch.format(0)}; bb.1:; {branch.format(1)}; bb.2:; bb.3:; RETURN"
     old, new = code.format(548, 554), code.format(554, 548)
     assert said(validated(old, new, "block-placement", spelled=plain, triple="r600")) == []
+
+
+def test_operands_that_change_places_are_unknown_unless_the_pass_only_moves():
+    swapped = DIFFERENCE.replace("SUB %0 %1", "SUB %1 %0")
+    found = validated(DIFFERENCE, swapped, "a-forks-pass")
+    assert (found.diagnostics, found.unknown) == ([], 1)
+    assert validated(DIFFERENCE, swapped, "machine-sink").diagnostics
+
+
+def test_slots_are_renumbered_in_a_log_that_does_not_tell_which_are_spills():
+    code = "spill {0} $edi; spill {1} $esi; $eax = reload {0}; $ecx = reload {2}; $eax = SUB $eax $ecx; ret"
+    keys = KEYS.replace("type: spill-slot, ", "")
+    assert said(validated(code.format(0, 1, 1), code.format(1, 0, 0), "stack-slot-coloring", keys)) == []
+    assert len(said(validated(code.format(0, 1, 1), code.format(1, 0, 1), "stack-slot-coloring", keys))) == 1
+
+
+def test_a_pad_gets_its_values_after_a_call_whose_mask_is_unknown():
+    code = (
+        "successors: %bb.1, %bb.2; liveins: $edi; {} = NOT32r $edi; CALL64r undef $rcx, csr_of_a_fork; bb.1:;"
+        " RET 0; bb.2 (landing-pad):; liveins: $eax; RET 0, $eax"
+    )
+    old, new = (code.format(each) for each in ("$eax = MOV32ri 1; %0:gr32", "$eax = MOV32ri 1; $eax"))
+    assert said(validated(old, new, "virtregrewriter", spelled=plain)) == []

@@ -7,8 +7,9 @@ from mirparse.targets import find_target, guess_architecture
 from mirparse.targets.llvm import LLVMLike, as_llvm
 
 # In the IR, or on a command line that lit or a crash prints.
-_TRIPLE = re.compile(r'triple(?: = "|" "|[= ])(\w+(?:-[\w.]*)*)')
+_TRIPLE = re.compile(r'triple(?: = "|" "|[= ])(\w+(?:\.\w+)*(?:-[\w.]*)*)')
 _CPU = re.compile(r'cpu(?:(?<=target-cpu)(?:"="|" "| )|(?<=-mcpu)[= ])([\w.+-]+)')
+_FEATURES = re.compile(r'(?:"target-features"="|-mattr[= ])([\w.,+-]+)')
 _OPCODE = re.compile(r"(?m)^\w*\s+(?:[^=\n]*= )?(?:[a-z-]+ )*([A-Za-z]\w*)")
 _MOST_LINES = 20_000
 
@@ -16,6 +17,12 @@ _MOST_LINES = 20_000
 class Stated(NamedTuple):
     triple: str | None = None
     cpu: str | None = None  # if all functions have the same
+    features: str | None = None  # likewise
+
+
+def _the_only(pattern: re.Pattern[str], text: str) -> str | None:
+    found = set(pattern.findall(text))
+    return found.pop() if len(found) == 1 else None
 
 
 class TargetClues:
@@ -28,8 +35,8 @@ class TargetClues:
     def read_other(self, text: str) -> None:
         triples = list(filter(find_target, set(_TRIPLE.findall(text)))) if "triple" in text else []
         if triples or "-mcpu" in text:
-            cpus, triple = set(_CPU.findall(text)), max(triples, key=text.rfind, default=None)
-            self.stated = Stated(triple, cpus.pop() if len(cpus) == 1 else None)
+            triple = max(triples, key=text.rfind, default=None)
+            self.stated = Stated(triple, _the_only(_CPU, text), _the_only(_FEATURES, text))
 
     def read_dump(self, text: str) -> None:
         if not (self._given or self.stated.triple) and len(self._lines) < _MOST_LINES:

@@ -74,6 +74,8 @@ def to_module(dumps: Iterable[Snapshot | MachineFunction]) -> tuple[Module, list
     cpus = {each.cpu for each in originals}
     flags = f" -mcpu={cpus.pop()}" if len(cpus) == 1 and None not in cpus else ""
     lacks += ["the CPU, so llc may need -mcpu"] * (not flags)
+    features = {each.features if isinstance(each, Snapshot) else None for each in given}
+    flags += f" -mattr={features.pop()}" if len(features) == 1 and None not in features else ""
     flags += " -relocation-model=pic" * is_pic
     run = [f"RUN: llc -mtriple={triple}{flags} -run-pass=none -o - %s"] * bool(
         re.fullmatch(r"[\w.-]+", triple or "")

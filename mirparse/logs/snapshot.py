@@ -106,6 +106,11 @@ class Snapshot:
         return self._log.clues.triple_for(self.pipeline.stated, self.text, opcodes)[1]
 
     @property
+    def features(self) -> str | None:
+        """As for -mattr, if the log states them, and the same for all functions."""
+        return self.pipeline.stated.features or self._log.clues.stated.features
+
+    @property
     def ir_stages(self) -> list[IRStage]:
         """The function's IR after each pass that the log dumps it for. Ask once all of the log is read."""
         return self._log.ir_stages.get(self.name, [])

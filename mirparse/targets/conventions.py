@@ -60,6 +60,7 @@ class Conventions(NamedTuple):
     ] = ()  # of machineFunctionInfo, each with a regex for its register
     unwound: tuple[str, ...] = ()  # registers that the unwinder sets, though calls preserve them
     opaque_passes: tuple[str, ...] = ()  # which pass values on in ways that no operand shows
+    spared_by_branches: tuple[str, ...] = ()  # a branch is said to write them, in case it has to reach far
     # What llc's verifier lets pass
     usual_layout_triples: str = ""  # a regex for the triples that have the data layout of the tables
     registers_may_be_labels: bool = False
@@ -229,6 +230,7 @@ CONVENTIONS = {
         pic_marks="mips-got(-call|-page|-disp)?",
         frame_pointers=("fp", "fp_64"),
         opaque_passes=("mips-branch-expansion",),
+        spared_by_branches=("at", "at_64"),
         zero_registers=("zero", "zero_64"),
     ),
     "WebAssembly": Conventions(

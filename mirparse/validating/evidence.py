@@ -17,7 +17,7 @@ _MOVING = """machine-cse early-machinelicm machinelicm machine-sink postra-machi
     machine-scheduler postmisched post-RA-sched greedy regallocbasic regallocfast virtregrewriter
     stack-slot-coloring machine-cp branch-folder block-placement tailduplication early-tailduplication"""
 # These put one value for a related one, even where they add and remove no computation.
-_REASONING = re.compile("peephole|combine|simplify|fold(?!er)")
+_REASONING = re.compile("peephole|combine|simplify|copies|fold(?!er)")
 _KINSHIP = 3  # computations between a value and one that a pass may know to be equal
 
 
@@ -102,6 +102,8 @@ class Evidence:
                 and old.step.operation != new.step.operation
             ):
                 return False  # a target may invert a branch in the instruction that makes its condition
+            if self._is_made_anew(old, new) and _is_constant(was) and _is_constant(symbol):
+                return False
             is_old = is_on(symbol, OLD) or self._both_stay(old, new)
             return is_old and not self._is_replaced(before, now) and not _may_be_dead_lane(before, now)
         if self._is_opaque or not (is_on(symbol, OLD) and self._stays(was)):
@@ -110,6 +112,12 @@ class Evidence:
             return not self.reasons
         are_kin = self._knows_kin and (_are_related(was, symbol) or is_alike or _is_constant(was))
         return not (are_kin or (_is_constant(was) and _is_constant(symbol)))
+
+    def _is_made_anew(self, old: Execution | None, new: Execution | None) -> bool:
+        """As where rematerialising must spare the flags, and so takes another opcode."""
+        return bool(
+            old and new and old.instr.opcode != new.instr.opcode and new.step.operation in self._gained
+        )
 
     def _both_stay(self, old: Execution | None, new: Execution | None) -> bool:
         """Whether neither instruction is the pass's own work. Commuting may turn one into the other."""

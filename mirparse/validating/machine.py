@@ -95,12 +95,15 @@ class Machine:
         for read, place, phi in moves:
             self.write(place, read.content, phi, (read,))
         if is_pad(block.source) and block.source is not source.source:
-            self._unwind(block)
+            self._unwind(block, source.steps[-1].may_clobber if source.steps else 0)
 
-    def _unwind(self, pad: Block) -> None:
+    def _unwind(self, pad: Block, may_clobber: int) -> None:
         """A pad gets values in some of the registers that the call left. Its live-ins tell which."""
         if not self.program.function.tracks_reg_liveness:
             self.held.update(dict.fromkeys(filter(self._is_left_by_call, self.held), _ANYTHING))
+        for place in pad.unwound:
+            if any(may_clobber >> ~cell & 1 for cell in place.cells):
+                self.write(place, UNKNOWN, None)
         target = self.world.target
         always = map(layouts_of(target).physical.__getitem__, target.conventions.unwound)
         for place in (*(each for each in pad.unwound if self._is_left_by_call(each.key)), *always):

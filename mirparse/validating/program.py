@@ -38,6 +38,10 @@ class Block:
         return bool(self.steps and self.successors) and self.steps[-1].is_return
 
     @property
+    def is_dispatch(self) -> bool:
+        return bool(self.instrs and self.instrs[-1].is_indirect_branch)
+
+    @property
     def decides_nothing(self) -> bool:
         """Whether all ways from here meet before anything is done, so that a pass may drop the branch."""
         ends = {
@@ -151,6 +155,9 @@ class Program:
     def _split_off_end(self, block: Block) -> Block | None:
         """Control may leave within a block: at a conditional return, or for a pad at the last call."""
         exits = [each for each in block.successors if is_pad(each.source)]
+        if exits:  # a funclet returns to a pad as by a branch
+            named = {target.number for instr in block.instrs[-2:] for target in named_blocks(instr)}
+            exits = [each for each in exits if each.number not in named]
         cuts = [n for n, step in enumerate(block.steps) if step.is_call][-1:] if exits else []
         if not cuts:
             returns = (n for n, step in enumerate(block.steps) if step.is_return)

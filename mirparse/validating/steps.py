@@ -53,6 +53,7 @@ class Step(NamedTuple):
     result_names: tuple[Hashable, ...] = ()  # an explicit def's position, or else the register's name
     blurred: tuple[int, ...] = ()  # cells
     clobbers: int = 0
+    may_clobber: int = 0
     is_commutable: bool = False
     is_observable: bool = False  # so that it is compared, whatever becomes of its results
     is_branch: bool = False
@@ -82,6 +83,9 @@ class Translator:
             return None
         opcode, constant = instr.description, self.constant
         defs = [each for each in effect.defs if not (each.key == PHYSICAL and each.parts & constant)]
+        if opcode and "branch" in opcode.properties:
+            spared = self._target.conventions.spared_by_branches
+            defs = [each for each in defs if each.operand.register.name not in spared]
         defs, blurred = self._without_wider_defs(defs, effect.uses, opcode)
         uses, (loaded, stored) = list(self._uses(content, opcode)), slot_places(self._slots, instr)
         if loaded or stored:
@@ -89,7 +93,7 @@ class Translator:
         moves = self._moves(instr, opcode) or self._spill_or_reload(instr, uses, defs, loaded, stored)
         if not moves and content.opcode != "KILL":  # which is no code, for physical registers
             return self._computation(instr, uses, defs, loaded, stored)._replace(
-                blurred=blurred, clobbers=effect.clobbers
+                blurred=blurred, clobbers=effect.clobbers, may_clobber=effect.may_clobber
             )
         moves = [(source, place) for source, place in moves if not self._is_constant(place)]
         moves += ((UNKNOWN_PLACE, self.place(each.operand)) for each in defs if each.operand.is_implicit)

@@ -69,9 +69,9 @@ class Tracer:
                 by_input.append(next(filter(None, found), []))
         misreads = list({each.now[:2]: each for found in by_input for each in found}.values())
         wants_rest_equal = self._evidence.reasons or any(each.now.execution is new for each in misreads)
-        if (
-            not self._is_strict and len(by_input if wants_rest_equal else misreads) > 1
-        ):  # as in a regrouped sum
+        # Several inputs differ in a regrouped sum, and where an address has its base and its index swapped.
+        if not self._is_strict and len(by_input if wants_rest_equal else misreads) > 1:
+            self.matched.discard(new.computation)
             return [each for each in misreads if each.is_certain]
         return misreads if by_input else _crossing(old, new)
 

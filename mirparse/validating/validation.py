@@ -7,6 +7,7 @@ from typing import NamedTuple
 from mirparse.analysis.slots import SpillSlots, known_spill_slots
 from mirparse.core import MachineFunction
 from mirparse.diagnostics import Diagnostic
+from mirparse.logs.pass_names import common_name
 from mirparse.memo import collector_paused
 from mirparse.validating import reporting
 from mirparse.validating.evidence import Evidence
@@ -45,7 +46,7 @@ def compare(old: MachineFunction, new: MachineFunction, pass_name: str | None, a
     if not (old.blocks and new.blocks) or any(each.is_partial or each.is_excerpt for each in (old, new)):
         return Validation([], 0, sum(not each.is_debug for each in new.instructions()))
     with collector_paused():
-        reader = ProgramReader(SpillSlots(known_spill_slots(old) | known_spill_slots(new)))
+        reader = ProgramReader(_slots(old, new, pass_name))
         before, now = old.derived(reader), new.derived(reader)
         size = len({instr for block in now.blocks for instr in block.instrs})
         if before.has_same_steps(now):
@@ -63,6 +64,14 @@ def compare(old: MachineFunction, new: MachineFunction, pass_name: str | None, a
             ):
                 unknown.add(made.instr)
     return Validation(found[:_MOST_FINDINGS], size - len(unknown), len(unknown))
+
+
+def _slots(old: MachineFunction, new: MachineFunction, pass_name: str | None) -> SpillSlots:
+    known = known_spill_slots(old) | known_spill_slots(new)
+    if not known and common_name(pass_name or "") == common_name("stack-slot-coloring"):
+        # The log starts after the allocator, so any object may be one that this pass renumbers.
+        return SpillSlots(f"%stack.{each.id}" for function in (old, new) for each in function.stack)
+    return SpillSlots(known)
 
 
 def _causes(misreads: Iterable[Misread]) -> Iterator[Misread]:

@@ -96,7 +96,7 @@ class Walk:
                 len(each.successors) > 1 and (self._pairing.is_one_sided(each) or not other.successors)
                 for each, other in (blocks, blocks[::-1])
             ]
-            if lone == [False, True]:
+            if lone == [False, True] and not new.is_dispatch:  # which goes on by a number that it is given
                 ways += ((None, each) for each in new.successors)
             else:  # they are at different branches
                 before, now = ([each for each in side if not each.step.is_branch] for side in observed)
