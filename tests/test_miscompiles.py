@@ -316,6 +316,11 @@ FIELD = (
 )
 AT = "liveins: $a0, $a1; $at = ADDiu $a0, 1; {}$v0 = ADDiu $at, 1; RetRA implicit $v0"
 ZERO = "$ecx = MOV32r0 implicit-def $eflags; $edx = MOV32ri 0; $eax = {}; RET 0, $eax, $ecx, $edx"
+HALVES = (
+    "{} = V_MOV_B32_e32 1, implicit $exec; {} = V_MOV_B32_e32 2, implicit $exec;"
+    " {} = V_MOV_B32_e32 3, implicit $exec; bb.1:; liveins: {};"
+    " FLAT_STORE_DWORDX2 undef $vgpr8_vgpr9, {}, 0, 0; S_ENDPGM 0"
+)
 TUPLE = "liveins: $v8m2_v10m2; {}; PseudoRET implicit $v0m2_v2m2"
 # The triple, the pass, and the function before and after it.
 RIGHT = {
@@ -338,6 +343,11 @@ RIGHT = {
         *("i686", "greedy"),
         ZERO.format("COPY $ecx"),
         ZERO.format("MOV32ri 0"),
+    ),
+    "the allocator knows that a lane is dead": (
+        *("amdgcn", "virtregrewriter"),
+        HALVES.format("undef %0.sub0:vreg_64", "%0.sub1", "%1:vgpr_32", "$exec", "%0"),
+        HALVES.format("$vgpr0", "$vgpr1", "$vgpr1", "$vgpr0_vgpr1:0x3", "$vgpr0_vgpr1"),
     ),
     "a tuple is no more than its members": (
         *("riscv64", "postrapseudos"),

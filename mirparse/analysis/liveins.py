@@ -78,6 +78,18 @@ def listed_parts(block: MachineBasicBlock) -> int:
     return union(block.function.target.parts.written_with[each.register.name] for each in block.liveins)
 
 
+def masked_out(block: MachineBasicBlock) -> int:
+    """The parts of its live-ins that their lane masks leave out."""
+    assert block.function and block.function.target
+    target, named, listed = block.function.target, 0, 0
+    for each in (each for each in block.liveins if each.register.name in target.registers):
+        name = each.register.name
+        for unit, lanes in zip(target.units(name), target.register_file.unit_lanes(name), strict=False):
+            named |= 1 << unit
+            listed |= (each.lane_mask is None or bool(each.lane_mask & lanes)) << unit
+    return named & ~listed
+
+
 def _is_listed(register: PhysicalRegister, block: MachineBasicBlock) -> bool:
     assert block.function and block.function.target
     parts = block.function.target.parts.of_register[register.name]

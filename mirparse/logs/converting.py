@@ -70,6 +70,8 @@ def to_module(dumps: Iterable[Snapshot | MachineFunction]) -> tuple[Module, list
         module = parse(fixed.text, llvm=llvm or SHIPPED)
         module.triple = triple
         lacks += _excuse_reserved_registers(module, fixed.remaining, conventions)
+        refusals = (each.message for each in fixed.remaining if each.code == "write-only")
+        lacks += (f"what llc needs to load it: {each}" for each in dict.fromkeys(refusals))
         module.llvm = llvm
     cpus = {each.cpu for each in originals}
     flags = f" -mcpu={cpus.pop()}" if len(cpus) == 1 and None not in cpus else ""

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from mirparse.analysis.liveins import listed_parts
-from mirparse.core import MachineInstr
+from mirparse.analysis.liveins import listed_parts, masked_out
+from mirparse.core import MachineBasicBlock, MachineInstr
 from mirparse.logs.pass_names import common_name
 from mirparse.validating.machine import UNTOUCHED, World
 from mirparse.validating.places import Place
@@ -160,20 +160,22 @@ def is_reserved(symbol: Symbol) -> bool:
     return symbol.kind == "entry" and isinstance(symbol.name, int)
 
 
-def is_left_over(read: Read) -> bool:
-    """Whether it is a part of a physical register that its block does not list, and so reads as undefined."""
+def is_left_over(before: Read, now: Read) -> bool:
+    """Whether it is a part of a physical register that reads as undefined: one that the old block does not
+    list, or that the allocator has left out of the new block's lane mask."""
+    was, part = _inherited_part(before), _inherited_part(now)
+    return bool((was and not listed_parts(was[0]) & was[1]) or (part and masked_out(part[0]) & part[1]))
+
+
+def _inherited_part(read: Read) -> tuple[MachineBasicBlock, int] | None:
+    """The block of a read, and the parts of a smaller register that was written before that block."""
     block, (whole, *parts) = read.execution.instr.block, read.trail()
-    if not (
-        whole.sources[1:] and parts and (part := parts[0]).place and part.instr and block and block.function
-    ):
-        return False
-    target, is_inherited = (
-        block.function.target,
-        part.instr.block is not block and block.function.tracks_reg_liveness,
-    )
-    return bool(
-        target and is_inherited and not listed_parts(block) & target.parts.of_register[part.place.text[1:]]
-    )
+    function = block and block.function
+    if not (whole.sources[1:] and parts and block and function and function.target):
+        return None
+    place, instr = parts[0].place, parts[0].instr
+    is_inherited = instr and instr.block is not block and function.tracks_reg_liveness
+    return (block, function.target.parts.of_register[place.text[1:]]) if place and is_inherited else None
 
 
 def _may_be_dead_lane(before: Read, now: Read) -> bool:

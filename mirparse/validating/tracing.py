@@ -82,7 +82,7 @@ class Tracer:
             was.kind not in ("result", "entry")
             or symbol.kind == "unknown"
             or is_set_up_later
-            or is_left_over(before)
+            or is_left_over(before, now)
         ):
             return []
         if symbol.kind in ("garbage", "undefined"):
