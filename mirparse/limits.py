@@ -3,6 +3,7 @@
 FILE_SIZE = 1 << 30  # bytes
 NESTING = 100  # levels of YAML collections, or of parentheses in a line
 DIGITS = 4000  # in one number
+CFI_OFFSET_BITS = 40  # llc reads 32, but writes more for a frame of several gigabytes
 PROBLEMS = 1000  # errors collected from one file before reading stops
 SUCCESSOR_LINES = 100  # in one block; each rescales the weights before it
 JOINS = 100  # `/* */` comments and `!DIExpression( )` that span lines, in one instruction

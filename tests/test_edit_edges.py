@@ -152,3 +152,18 @@ def test_a_new_block_takes_a_comment():
     f.blocks.append(block := m.MachineBasicBlock(1))
     block.add_comment("why")
     assert str(f.module).endswith("  ; why\n  bb.1:\n...\n")
+
+
+def test_what_a_script_puts_beside_an_instruction_joins_a_chain_of_nexts():
+    module, _ = directives(": INT3", "-NEXT: RET", body="INT3\nRET 0")
+    assert (
+        m.edit_instructions(module, lambda each: each.opcode == "INT3" and each.insert_after("PAUSE")) == []
+    )
+    assert [each.pattern for each in module.directives()] == ["INT3", "PAUSE", "RET"]
+
+
+@pytest.mark.parametrize(("number", "is_warned"), [("{{[0-9]+}}", True), ("[[N]]", True), ("5", False)])
+def test_a_directive_that_leaves_an_operand_open_may_match(number, is_warned):
+    module, _ = directives(f": %1:gr32 = ADD32ri %7, {number}, implicit-def $eflags", body="RET 0")
+    warnings = m.rewrite(module, "ADD32ri ?a, 1 => INC32r ?a")
+    assert [each.code for each in warnings] == ["stale-directive"] * is_warned

@@ -321,6 +321,8 @@ HALVES = (
     " {} = V_MOV_B32_e32 3, implicit $exec; bb.1:; liveins: {};"
     " FLAT_STORE_DWORDX2 undef $vgpr8_vgpr9, {}, 0, 0; S_ENDPGM 0"
 )
+BYTE = "undef %0.sub_8bit:gr32_abcd = MOV8ri 1; {}; $eax = COPY %1; RET 0, $eax"
+PAIR = "liveins: $v0; {}; Return implicit $f0q"
 TUPLE = "liveins: $v8m2_v10m2; {}; PseudoRET implicit $v0m2_v2m2"
 # The triple, the pass, and the function before and after it.
 RIGHT = {
@@ -348,6 +350,19 @@ RIGHT = {
         *("amdgcn", "virtregrewriter"),
         HALVES.format("undef %0.sub0:vreg_64", "%0.sub1", "%1:vgpr_32", "$exec", "%0"),
         HALVES.format("$vgpr0", "$vgpr1", "$vgpr1", "$vgpr0_vgpr1:0x3", "$vgpr0_vgpr1"),
+    ),
+    "a copy goes from a vector to a pair that overlaps it": (
+        *("s390x", "postrapseudos"),
+        PAIR.format("$f0q = COPY $v0"),
+        PAIR.format("$v2 = VREPG $v0, 1"),
+    ),
+    "a reload is folded into an extension": (
+        *("i686", "greedy"),
+        BYTE.format("%1:gr32 = MOVZX32rr8 %0.sub_8bit"),
+        BYTE.format(
+            "MOV32mr %stack.0, 1, $noreg, 0, $noreg, %0 :: (store (s32) into %stack.0);"
+            " %1:gr32 = MOVZX32rm8 %stack.0, 1, $noreg, 0, $noreg :: (load (s8) from %stack.0)"
+        ),
     ),
     "a tuple is no more than its members": (
         *("riscv64", "postrapseudos"),

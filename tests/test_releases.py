@@ -75,3 +75,9 @@ def test_a_form_is_an_error_just_where_that_release_refuses_it(text, release):
     llvm.release = release
     done = run_llc(text, "-mtriple=x86_64", "-run-pass=none", release=release)
     assert bool(m.check(text, llvm=llvm, triple="x86_64")) == bool(done.returncode)
+
+
+def test_the_offset_of_a_huge_frame_is_read_though_llc_only_writes_it():
+    text = mir("CFI_INSTRUCTION def_cfa_offset 4294967280", triple="x86_64")
+    assert str(m.parse(text)) == text
+    assert [each.code for each in m.check(text, llvm=22)] == ["write-only"]

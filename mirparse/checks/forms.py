@@ -94,6 +94,13 @@ def _is_odd(name: str) -> bool:
     return not PLAIN_NAME.fullmatch(name)
 
 
+def _has_long_offset(cfi: CFIDirective) -> bool:
+    offsets = (
+        each for each in cfi.arguments if isinstance(each, int) and cfi.name.endswith(("offset", "cfa"))
+    )
+    return any(not -(1 << 31) <= each < 1 << 31 for each in offsets)
+
+
 def _with_killed_and_dead_swapped(operand: RegisterOperand) -> RegisterOperand:
     return operand.replace(
         flags=operand.flags - {"killed", "dead"} | {"dead" if operand.is_def else "killed"}
@@ -143,6 +150,7 @@ FORMS: tuple[Form[Any], ...] = (
     Form(MCSymbol, NEVER, "this symbol's name without quotes", lambda s: s.raw and _is_odd(s.name),
          lambda s: s.replace(raw=False)),
     Form(ShuffleMask, until(21), "a shuffle mask of one element", lambda mask: len(mask.lanes) == 1),
+    Form(CFIDirective, NEVER, "a CFI offset beyond 32 bits", _has_long_offset),
     Form(CFIDirective, NEVER, "a label in a CFI directive", lambda cfi: cfi.label,
          lambda cfi: cfi.replace(label=None), "the label {.label}"),
     Form(MetadataDefinition, since(TRUNK), "this kind of machine metadata",

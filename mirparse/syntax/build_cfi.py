@@ -1,5 +1,6 @@
 """Builders for the grammar's rules on CFI directives."""
 
+from mirparse import limits
 from mirparse.syntax import numbers
 from mirparse.syntax.binding import builds
 from mirparse.syntax.build_operands import mc_symbol
@@ -46,7 +47,7 @@ def cfi_label(part: str) -> op.MCSymbol:
 
 @builds("INTEGER")
 def cfi_offset(integer: str) -> int:
-    return numbers.signed(integer, 32, "a CFI offset")
+    return numbers.signed(integer, limits.CFI_OFFSET_BITS, "a CFI offset")
 
 
 @builds("INTEGER")

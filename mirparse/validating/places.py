@@ -68,6 +68,13 @@ class Layouts:
             names | self._file.always_reserved.difference(conventions.zero_registers)
         ]
 
+    def is_split_by(self, source: Place, place: Place) -> bool:
+        """Whether a copy goes from one register to a pair of halves, whose lanes do not answer to its own."""
+        if not 0 < len(source.cells) < len(place.cells) or self.target.units(source.text)[1:]:
+            return False
+        bits, its_bits = (max(self._file.sizes(each.text), default=0) for each in (source, place))
+        return bits == its_bits and bool(self.target.units(place.text)[1:])
+
     def _cells(self, name: str) -> tuple[int, ...]:
         """The units by their lanes, and then the rests, the narrowest first."""
         units = self.target.units(name)

@@ -163,6 +163,11 @@ class Translator:
         register = operand.register
         return self._target.parts.of_register[register.name] if isinstance(register, PhysicalRegister) else 0
 
+    def _class_sizes(self, operand: RegisterOperand) -> tuple[int, ...]:
+        name = None if operand.subregister else self._effects.registers[operand.register.name].class_or_bank
+        its_class = name and self._target.register_file.register_class(name)
+        return its_class.sizes if its_class else (0,)
+
     def _uses(self, content: Instruction, opcode: Opcode | None) -> Iterator[Use]:
         """Without the implicit ones that only keep liveness right, or that LLVM lets code move across."""
         registers = [(n, each) for n, each in enumerate(content.operands) if type(each) is RegisterOperand]
@@ -241,7 +246,8 @@ class Translator:
                 name, defined, [each for each in instr.symbolic_operands()[1:] if not is_implicit(each)]
             )
         if operands[1:] and (name in _COPIES or (name == "KILL" and not self._parts(defined))):
-            return [(self.read(operands[1]), self.place(defined))]
+            given, place = self.read(operands[1]), self.place(defined)
+            return [(UNKNOWN_PLACE if self._layouts.is_split_by(given, place) else given, place)]
         source = _copied_by(self._target, instr.content, opcode)
         return [(self.read(source), self.place(defined))] if source else []
 
@@ -282,8 +288,8 @@ class Translator:
         sizes = self._target.register_file.sizes(operand.register.text) if self._parts(operand) else ()
         if sizes and max(sizes) < 8 * size:  # it is one of several that share the memory operand
             return []
-        if bool(stored) != bool(read):
-            return []
+        if bool(stored) != bool(read) or (loaded and 0 < 8 * size < min(sizes or self._class_sizes(operand))):
+            return []  # a load that extends is no plain one
         return [(self.read(operand), stored[0]) if stored else (loaded[0], self.place(operand))]
 
 
