@@ -406,3 +406,18 @@ def test_a_pad_gets_its_values_after_a_call_whose_mask_is_unknown():
     )
     old, new = (code.format(each) for each in ("$eax = MOV32ri 1; %0:gr32", "$eax = MOV32ri 1; $eax"))
     assert said(validated(old, new, "virtregrewriter", spelled=plain)) == []
+
+
+def test_a_volatile_store_is_predicated_with_its_return():
+    store, always = "STRi12 $r{}, $r2, 0, {} :: (volatile store (s32) into @g)", "14, $noreg"
+    start = "liveins: $r0, $r1, $r2; CMPri $r0, 0, 14, $noreg, implicit-def $cpsr"
+    rest = f"bb.1:; $r0 = MOVi 1, {always}, $noreg; {store.format(0, always)}; BX_RET {always}"
+    old = f"{start}; Bcc %bb.2, 1, $cpsr; {rest}; bb.2:; {store.format(1, always)}; BX_RET {always}"
+    new = f"successors: %bb.1; {start}; {store.format(1, '1, $cpsr')}; BX_RET 1, $cpsr; {rest}"
+    assert said(validated(old, new, "if-converter", spelled=plain, triple="armv7")) == []
+
+
+def test_the_accesses_of_one_instruction_have_no_order():
+    store, load = "(volatile store (s32) into @a)", "(volatile load (s32) from @b)"
+    old = f"MOVSL implicit $edi, implicit $esi :: {store}, {load}; RET 0"
+    assert said(validated(old, "%0:gr32 = volatile get b; volatile put a %0; RET 0")) == []

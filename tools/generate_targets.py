@@ -26,7 +26,7 @@ def build(folder: Path) -> Path:
 
 # Classes, sizes and reserved registers vary with these, and the tables hold what any of them allows.
 VARIANTS = {
-    "AArch64": ["aarch64", "arm64-apple-ios", "aarch64-windows", "aarch64::+sve,+sme"],
+    "AArch64": ["aarch64", "arm64-apple-ios", "aarch64-windows", "aarch64::+sve,+sme2"],
     "AMDGPU": ["amdgcn", *(f"amdgcn-amd-amdhsa:gfx{cpu}" for cpu in ("900", "90a", "1010", "1100", "1250"))],
     "ARM": ["armv7::+neon", "thumbv7-apple-ios", "thumbv6m", "thumbv8.1m.main"],
     "LoongArch": ["loongarch64", "loongarch32"],

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from mirparse.analysis.branches import is_predicated
 from mirparse.core import MachineInstr
 from mirparse.validating.program import Program
 from mirparse.validating.symbols import Execution
@@ -25,9 +26,10 @@ def disorders(leg: Leg, old: Program, new: Program) -> Iterator[Disorder]:
     if had == has:
         position = next(n for n, (access, _) in enumerate(now) if access != before[n][0])
         overtaken = next(instr for access, instr in now[position:] if access == before[position][0])
-        if overtaken is not now[position][1]:
+        were_one = (now[position][0], before[position][1]) in before  # as the accesses of a memcpy are
+        if overtaken is not now[position][1] and not were_one:
             yield Disorder("reordered", *now[position], overtaken)
-    elif _has_other_accesses(old, new):
+    elif _has_other_accesses(old, new) or _predicated(old) != _predicated(new):
         return
     elif not has - had:
         yield from (
@@ -62,6 +64,12 @@ def _has_other_accesses(old: Program, new: Program) -> bool:
 def _may_access(instr: MachineInstr) -> bool:
     kinds = {"load", "store", "call", "side_effects"}
     return not instr.description or not kinds.isdisjoint(instr.description.properties)
+
+
+def _predicated(program: Program) -> int:
+    """Such an access stands on paths where it does not happen."""
+    steps = (pair for block in program.blocks for pair in zip(block.steps, block.instrs, strict=True))
+    return sum(is_predicated(instr) for step, instr in steps if step.memory and step.memory.ordered)
 
 
 def _unannounced(program: Program) -> int:
