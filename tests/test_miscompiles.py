@@ -322,6 +322,7 @@ HALVES = (
     " FLAT_STORE_DWORDX2 undef $vgpr8_vgpr9, {}, 0, 0; S_ENDPGM 0"
 )
 BYTE = "undef %0.sub_8bit:gr32_abcd = MOV8ri 1; {}; $eax = COPY %1; RET 0, $eax"
+HIGH = "liveins: $r2d; {} = LX $r2d, 0, $noreg; $r2d = LGDR {}; Return implicit $r2d"
 PAIR = "liveins: $v0; {}; Return implicit $f0q"
 TUPLE = "liveins: $v8m2_v10m2; {}; PseudoRET implicit $v0m2_v2m2"
 # The triple, the pass, and the function before and after it.
@@ -363,6 +364,21 @@ RIGHT = {
             "MOV32mr %stack.0, 1, $noreg, 0, $noreg, %0 :: (store (s32) into %stack.0);"
             " %1:gr32 = MOVZX32rm8 %stack.0, 1, $noreg, 0, $noreg :: (load (s8) from %stack.0)"
         ),
+    ),
+    "a pair's halves have numbers of one digit and of two": (
+        *("s390x", "virtregrewriter"),
+        HIGH.format("%0:fp128bit", "%0.subreg_h64"),
+        HIGH.format("$f8q", "$f8d"),
+    ),
+    "an offset is folded into its stores": (
+        *("riscv32", "machine-sink"),
+        "liveins: $x10; %0:gpr = COPY $x10; %1:gpr = ADDI %0, 1; SB %0, %1, 1; SB %0, %1, 2; PseudoRET",
+        "liveins: $x10; %0:gpr = COPY $x10; SB %0, %0, 2; SB %0, %0, 3; PseudoRET",
+    ),
+    "the stack pointer is read for the first time": (
+        *("amdgcn", "regbankselect"),
+        "%0:_(s32) = G_CONSTANT i32 4; %1:_(p5) = G_DYN_STACKALLOC %0, 1; G_STORE %0, %1 :: (store (s32))",
+        "%0:_(s32) = G_CONSTANT i32 4; %1:_(p5) = COPY $sgpr32; G_STORE %0, %1 :: (store (s32))",
     ),
     "a tuple is no more than its members": (
         *("riscv64", "postrapseudos"),

@@ -17,7 +17,7 @@ _MOVING = """machine-cse early-machinelicm machinelicm machine-sink postra-machi
     machine-scheduler postmisched post-RA-sched greedy regallocbasic regallocfast virtregrewriter
     stack-slot-coloring machine-cp branch-folder block-placement tailduplication early-tailduplication"""
 # These put one value for a related one, even where they add and remove no computation.
-_REASONING = re.compile("peephole|combine|simplify|copies|fold(?!er)")
+_REASONING = re.compile("peephole|combine|simplify|legaliz|copies|fold(?!er)")
 _KINSHIP = 3  # computations between a value and one that a pass may know to be equal
 
 
@@ -132,10 +132,12 @@ class Evidence:
             return False
         if new and old.step.is_commutable and _inputs(before.symbol) == _inputs(now.symbol):
             return True
+        if is_reserved(now.symbol) or (new and self._growth(new) > 0):
+            return True
+        user = now.execution.instr.opcode
+        has_folded = any(each and each.partition(" ")[0] == user for each in self._gained)  # as an offset
         is_by_guess = any(each.instr and each.sources and each.instr.opcode != "COPY" for each in now.trail())
-        return bool(new and self._growth(new) > 0) or (
-            is_by_guess and (now.symbol in _inputs(before.symbol) or is_reserved(now.symbol))
-        )
+        return (has_folded or is_by_guess) and now.symbol in _inputs(before.symbol)
 
     def _stays(self, symbol: Symbol) -> bool:
         """Whether the new function still computes it, and has lost no instruction that may have."""

@@ -86,9 +86,9 @@ class Layouts:
             for _ in range(mask.bit_count() or 1)
         ]
         if self._parts[name].bit_count() > len(units):
-            for each in sorted(
-                self._file.subregisters(name), key=lambda each: (self._parts[each].bit_count(), each)
-            ):
+            within = self._file.subregisters(name)
+            order = {each: min(map(parts.index, self.target.units(each))) for each in within}
+            for each in sorted(within, key=lambda each: (self._parts[each].bit_count(), order[each], each)):
                 parts += (part for part in set_bits(self._parts[each]) if part not in parts)
         low = self._low_cells(name, parts[0])
         return (*low, *(cell for cell in map(cell_of, parts) if cell not in low))
