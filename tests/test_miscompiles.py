@@ -323,6 +323,15 @@ HALVES = (
 )
 BYTE = "undef %0.sub_8bit:gr32_abcd = MOV8ri 1; {}; $eax = COPY %1; RET 0, $eax"
 HIGH = "liveins: $r2d; {} = LX $r2d, 0, $noreg; $r2d = LGDR {}; Return implicit $r2d"
+UNSEEN = (
+    "liveins: $edi; MOV32mr {}; $eax = MOV32rm $rsp, 1, $noreg, 0, $noreg :: (load (s32) from %stack.0);"
+    " RET 0, $eax"
+)
+BASE = "CALLpcrel32 @f, csr_noregs; $eax = {}; RET 0, $eax"
+RESULT = (
+    "liveins: $q1, $s8; {} = MVE_VNEGf16 $q1, 0, $noreg, $noreg, undef $q2; {} = VMOVH $s8; {} = VMOVH {};"
+    " {}tBX_RET 14, $noreg, implicit $q0"
+)
 PAIR = "liveins: $v0; {}; Return implicit $f0q"
 TUPLE = "liveins: $v8m2_v10m2; {}; PseudoRET implicit $v0m2_v2m2"
 # The triple, the pass, and the function before and after it.
@@ -379,6 +388,21 @@ RIGHT = {
         *("amdgcn", "regbankselect"),
         "%0:_(s32) = G_CONSTANT i32 4; %1:_(p5) = G_DYN_STACKALLOC %0, 1; G_STORE %0, %1 :: (store (s32))",
         "%0:_(s32) = G_CONSTANT i32 4; %1:_(p5) = COPY $sgpr32; G_STORE %0, %1 :: (store (s32))",
+    ),
+    "a spill loses its memory operand": (
+        *("x86_64", "prologepilog"),
+        UNSEEN.format("%stack.0, 1, $noreg, 0, $noreg, $edi :: (store (s32) into %stack.0)"),
+        UNSEEN.format("$rsp, 1, $noreg, 0, $noreg, $edi"),
+    ),
+    "an address becomes a copy of the base pointer": (
+        *("i686", "prologepilog"),
+        BASE.format("LEA32r $noreg, 1, $noreg, @g, $noreg"),
+        BASE.format("MOV32rr $esi"),
+    ),
+    "a dead lane of a result holds something else": (
+        *("thumbv8.1m.main", "virtregrewriter"),
+        RESULT.format("%0:mqpr", "%1:spr", "%0.ssub_0", "%1", "$q0 = COPY %0; "),
+        RESULT.format("$q0", "$s2", "$s0", "$s2", ""),
     ),
     "a tuple is no more than its members": (
         *("riscv64", "postrapseudos"),
@@ -437,3 +461,12 @@ def test_the_accesses_of_one_instruction_have_no_order():
     store, load = "(volatile store (s32) into @a)", "(volatile load (s32) from @b)"
     old = f"MOVSL implicit $edi, implicit $esi :: {store}, {load}; RET 0"
     assert said(validated(old, "%0:gr32 = volatile get b; volatile put a %0; RET 0")) == []
+
+
+def test_a_store_that_is_forgotten_among_many_has_not_been_crossed():
+    others = "".join(
+        f"MOV32mr $rip, 1, $noreg, @a + {at}, $noreg, $esi :: (store (s32) into @a + {at}); "
+        for at in range(4, 99, 4)
+    )
+    code = "put a $edi; {}$eax = get a; ret"
+    assert said(validated(code.format(""), code.format(others))) == []

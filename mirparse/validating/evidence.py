@@ -1,6 +1,7 @@
 """Whether another value is a fault, or may be the same value computed in a new way."""
 
 import re
+from functools import cached_property
 from typing import NamedTuple
 
 from mirparse.analysis.liveins import listed_parts, masked_out
@@ -54,8 +55,27 @@ class Evidence:
         self._is_opaque = name in map(common_name, conventions.opaque_passes)
         self.reasons = bool(_REASONING.search(name))
         self._knows_kin = self.reasons or old.opcodes != new.opcodes
-        self._opcodes, self._world = (old.opcodes, new.opcodes), world
+        self._programs, self._opcodes, self._world = (old, new), (old.opcodes, new.opcodes), world
         self._gained, self._lost = new.operations - old.operations, old.operations - new.operations
+
+    def is_lost(self, before: Read, now: Read) -> bool:
+        """For a read of what nothing wrote: whether the pass cannot have put the value there unseen."""
+        moves = [each.instr for each in now.trail() if each.instr and each.sources]
+        if self._stores_unseen and any(each.may_load for each in moves):
+            return False
+        old = execution_of(before.symbol, OLD)
+        is_gone = old and old.step.operation in self._lost
+        is_copied_instead = is_gone and any(each.opcode != "COPY" for each in moves)
+        return self.only_moves or not is_copied_instead  # as an address may be from a base pointer
+
+    @cached_property
+    def _stores_unseen(self) -> bool:
+        """Whether the pass made stores with no memory operand, as it may of a spill."""
+        had, has = (
+            sum(bool(each.may_store) and "frame-setup" not in each.flags for each in side.unannounced)
+            for side in self._programs
+        )
+        return has > had
 
     def is_overwritten(self, before: Read, now: Read) -> bool:
         """Whether code that the pass added has put something unrelated where the value still waited."""
@@ -183,9 +203,9 @@ def _inherited_part(read: Read) -> tuple[MachineBasicBlock, int] | None:
 def _may_be_dead_lane(before: Read, now: Read) -> bool:
     """The coalescer knows that some lanes of a register were undefined, and the allocator uses them for
     other values. A dump shows only that the whole was written, and then a part."""
-    place, new_place = (each.execution.step.reads[each.position] for each in (before, now))
-    writes = [each.place for each in before.trail() if each.place and each.place.key == place.key]
-    is_assigned = not place.cells and new_place.cells
+    virtual = [each.place for each in before.trail() if each.place and not each.place.cells]
+    writes = [each for each in virtual if each.key == virtual[0].key]
+    is_assigned = now.execution.step.reads[now.position].cells
     return bool(is_assigned and writes and writes[0].lanes and not writes[-1].lanes and now.write.sources[1:])
 
 

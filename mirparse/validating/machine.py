@@ -159,11 +159,12 @@ class Machine:
             if load.is_absolute
             or {each.content for each in address} <= {each.content for each in store.inputs}
         ]
+        has_forgotten = len(self.stores.get(load.pointer, ())) > _STORES_KEPT
+        earlier = _ANYTHING if has_forgotten else _BEFORE_ANY_STORE
         if not stores:
-            return _BEFORE_ANY_STORE
+            return earlier
         writes = [
-            next((each for its, each in stores if byte in its), _BEFORE_ANY_STORE)
-            for byte in load.bytes[:_BYTES_KEPT]
+            next((each for its, each in stores if byte in its), earlier) for byte in load.bytes[:_BYTES_KEPT]
         ]
         return Write(
             packed([lane_of(each.content, byte) for byte, each in enumerate(writes)]), sources=tuple(writes)

@@ -57,7 +57,7 @@ def _has_other_accesses(old: Program, new: Program) -> bool:
     made = new.opcodes - old.opcodes
     lost = old.opcodes - new.opcodes
     instrs = [instr for block in new.blocks for instr in block.instrs if instr.opcode in made]
-    has_more_unannounced = _unannounced(new) > _unannounced(old)
+    has_more_unannounced = len(new.unannounced) > len(old.unannounced)
     return has_more_unannounced or (bool(lost) and any(map(_may_access, instrs)))
 
 
@@ -70,8 +70,3 @@ def _predicated(program: Program) -> int:
     """Such an access stands on paths where it does not happen."""
     steps = (pair for block in program.blocks for pair in zip(block.steps, block.instrs, strict=True))
     return sum(is_predicated(instr) for step, instr in steps if step.memory and step.memory.ordered)
-
-
-def _unannounced(program: Program) -> int:
-    instrs = (instr for block in program.blocks for instr in block.instrs)
-    return sum(not each.content.memory_operands and bool(each.may_load or each.may_store) for each in instrs)

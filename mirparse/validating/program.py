@@ -204,6 +204,14 @@ class Program:
         return Counter(step.operation for block in self.blocks for step in block.steps)
 
     @cached_property
+    def unannounced(self) -> list[MachineInstr]:
+        """The loads and stores that have no memory operand."""
+        instrs = (instr for block in self.blocks for instr in block.instrs)
+        return [
+            each for each in instrs if not each.content.memory_operands and (each.may_load or each.may_store)
+        ]
+
+    @cached_property
     def _cells(self) -> set[int]:
         steps = {id(step): step for block in self.blocks for step in block.steps}.values()
         return {cell for step in steps for place in (*step.reads, *step.writes) for cell in place.cells}
