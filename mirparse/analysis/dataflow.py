@@ -63,6 +63,9 @@ class Step:
         """True if its outflow changed."""
         inflow = self.inflow = self.inputs[0].outflow if len(self.inputs) == 1 else _union(self.inputs)
         old = self.outflow
+        if not (self.removed or self.added):
+            self.outflow = inflow
+            return inflow != old
         touched: PartsByKey = {}
         for number in {*map(bucket_of, self.removed), *map(bucket_of, self.added)} & inflow.keys():
             touched |= inflow[number]

@@ -5,6 +5,7 @@ Unlike liveness, it trusts `killed`, `dead` and `liveins:`, and a def of any par
 
 from collections import deque
 from collections.abc import Iterator
+from itertools import starmap
 from typing import Literal, NamedTuple
 
 from mirparse.analysis.dataflow import PHYSICAL, Key, Step, flattened, parts_in, solve_graph
@@ -37,7 +38,7 @@ class _Block:
     def __init__(self) -> None:
         self.defined: dict[Key, int] = {}  # at its end, by its own defs
         self.killed: dict[Key, Mention] = {}
-        self.wanted: dict[Key, list[Mention]] = {}  # from its predecessors
+        self.wanted: dict[Key, list[tuple[MachineInstr, Access]]] = {}  # from its predecessors
         self.wanted_at_end: dict[Key, list[Mention]] = {}  # by its successors' PHIs
         self.physical = 0  # the parts that are live at its end
         self.physical_kills: list[tuple[Access, MachineInstr]] = []
@@ -132,7 +133,7 @@ class Definedness:
         if key in state.killed:
             return UndefinedRead("killed above", _mention(instr, access), state.killed[key])
         if instr.opcode not in PHIS:
-            state.wanted.setdefault(key, []).append(_mention(instr, access))
+            state.wanted.setdefault(key, []).append((instr, access))
         return None
 
     def _may_be_reserved(self, name: str) -> bool:
@@ -154,16 +155,18 @@ class Definedness:
 
     def _across_blocks(self) -> Iterator[UndefinedRead]:
         """What is needed at the end of a block that killed it, or of an entry block that lacks it."""
-        if not any(each.wanted or each.wanted_at_end for each in self._blocks):
+        needs = [
+            [*each.wanted, *(key for key in each.wanted_at_end if key not in each.defined)]
+            for each in self._blocks
+        ]
+        # What the entry block defines and no block kills is defined everywhere.
+        safe = {key for entry in self._blocks[:1] for key in entry.defined}
+        safe.difference_update(*(each.killed for each in self._blocks))
+        if not (doubtful := set[Key]().union(*needs) - safe):
             return
         steps = [
-            Step(
-                each.defined,
-                dict.fromkeys(
-                    [*each.wanted, *(key for key in each.wanted_at_end if key not in each.defined)], 1
-                ),
-            )
-            for each in self._blocks
+            Step(dict.fromkeys(each.defined.keys() & doubtful, 1), {key: 1 for key in own if key in doubtful})
+            for each, own in zip(self._blocks, needs, strict=True)
         ]
         solve_graph(self._graph.predecessors, steps)
         for node, (state, step) in enumerate(zip(self._blocks, steps, strict=True)):
@@ -183,13 +186,14 @@ class Definedness:
             yield from self._blocks[node := pending.popleft()].wanted_at_end.get(key, ())
             for successor in (each for each in self._graph.successors[node] if each not in seen):
                 seen.add(successor)
-                yield from self._blocks[successor].wanted.get(key, ())
+                yield from starmap(_mention, self._blocks[successor].wanted.get(key, ()))
                 if key not in self._blocks[successor].defined:
                     pending.append(successor)
 
     def early_reads(self) -> list[Mention]:
         """Reads in the entry block that come before any def. The verifier overlooks them; passes do not."""
-        return [read for state in self._blocks[:1] for reads in state.wanted.values() for read in reads]
+        wanted = (each for state in self._blocks[:1] for reads in state.wanted.values() for each in reads)
+        return list(starmap(_mention, wanted))
 
     def liveins(self) -> Iterator[UndefinedLiveIn]:
         """Each live-in with each predecessor that kills or lacks it."""

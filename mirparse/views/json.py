@@ -85,7 +85,8 @@ def _comments(module: Module, nodes: Iterable[Module | MachineFunction]) -> Iter
     for comment in (each for node in nodes for each in node.comments()):
         source, start, _ = comment.span()
         line = None if source is NO_SOURCE else source.line_number(start)
-        encoded = _dumps({"text": comment.text, "line": line, "own_line": comment.has_own_line})
+        own_line = "true" if comment.has_own_line else "false"
+        encoded = f'{{"text":{_words[comment.text]},"line":{line or "null"},"own_line":{own_line}}}'
         if directives and (directive := directives.get(comment)):
             facts = {
                 **{"prefix": directive.prefix, "kind": directive.kind, "pattern": directive.pattern},

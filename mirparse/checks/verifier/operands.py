@@ -116,7 +116,8 @@ class Operands:
             return None
         operands, implicit = list(content.operands), list(map(is_implicit, content.operands))
         places = list(range(len(operands)))
-        if description.name not in INLINE_ASM:  # llc moves implicit operands behind the explicit ones
+        # llc moves implicit operands behind the explicit ones.
+        if implicit != sorted(implicit) and description.name not in INLINE_ASM:
             places.sort(key=implicit.__getitem__)
             operands = [operands[place] for place in places]
         findings = self._of_operands(description, places, operands, implicit.count(False))
