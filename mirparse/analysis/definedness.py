@@ -99,7 +99,8 @@ class Definedness:
     def _finish(self, state: _Block, bundle: list[tuple[MachineInstr, Effect]]) -> None:
         """After a bundle's reads comes what ends, and then what begins. Empties the list."""
         for instr, effect in bundle:
-            state.physical &= ~effect.clobbers
+            if effect.clobbers:
+                state.physical &= ~effect.clobbers
             for access in effect.ends:
                 if access.key == PHYSICAL:
                     state.physical &= ~access.parts

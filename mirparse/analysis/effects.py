@@ -79,7 +79,7 @@ def _effect(content: Instruction, target: Target | None) -> Effect:
                     clobbers |= lost
             continue
         register, flags = operand.register, operand.flags
-        if register.name == NO_REGISTER.name and register == NO_REGISTER:
+        if register.name == NO_REGISTER.name and type(register) is PhysicalRegister:
             continue
         key, parts = place_of(register, target)
         index = target.parts.of_index[operand.subregister] if operand.subregister and target else 0

@@ -281,7 +281,8 @@ def _numbers(function: MachineFunction, registers: list[VirtualRegister]) -> Ite
             yield register.text, f"%{number}"
     for number, block in enumerate(function.blocks):
         yield block.ref.text, f"%bb.{number}"
-        yield block.label.spelled_id(), block.label.replace(number=number).spelled_id()
+        label = block.label if block.label.number == number else block.label.replace(number=number)
+        yield block.label.spelled_id(), label.spelled_id()
     for number, each in enumerate(function.stack):
         yield StackRef(each.id, each.name or "").text, StackRef(number, each.name or "").text
     for number, fixed in enumerate(reversed(function.fixed_stack)):

@@ -36,8 +36,8 @@ def _concerned_sections(
     with_edits = set(map(before.section_of, progress.edited))
     found = {each: list[Stated]() for each in before.sections if each.has_changed or each in with_edits}
     for key, directive in final.items():
-        # A new directive belongs with the others of its function.
-        home = before.section_of(directive.function) if directive.function else next(iter(found), None)
-        if (section := before.section_of(key) or home) in found:
+        if not (section := before.section_of(key)):  # a new one belongs with the others of its function
+            section = before.section_of(directive.function) if directive.function else next(iter(found), None)
+        if section in found:
             found[section].append(Stated.of(directive))
     return found

@@ -10,7 +10,7 @@ from mirparse.checks.verifier.registers import wrong_register, wrong_virtual
 from mirparse.checks.verifier.special import SPECIAL_RULES
 from mirparse.core import MachineInstr
 from mirparse.memo import IdentityMemo
-from mirparse.targets import Opcode
+from mirparse.targets import Opcode, OperandInfo
 from mirparse.values.metadata import DIExpression, MetadataRef
 from mirparse.values.operands import (
     FixedStackRef,
@@ -131,12 +131,12 @@ class Operands:
         if len(operands) < count or (explicit < count and not is_variadic):
             yield "instruction", f"{name} takes {'at least ' * is_variadic}{count} operands, not {explicit}"
         for position, operand in enumerate(operands):
-            problem = self._misplaced(description, position, operand, operands)
+            info = description.operand(position)
+            problem = self._misplaced(description, info, position, operands)
             if not problem and type(operand) is RegisterOperand:
-                classes = description.operand(position).classes
-                problem = wrong_register(self.context, operand, classes, name in DEBUG_OPCODES)
+                problem = wrong_register(self.context, operand, info.classes, name in DEBUG_OPCODES)
                 if not problem and type(operand.register) is VirtualRegister:
-                    yield _Virtual(places[position], position, operand, classes)
+                    yield _Virtual(places[position], position, operand, info.classes)
             if problem:
                 yield places[position], f"operand {position} of {name} {problem}"
 
@@ -161,9 +161,9 @@ class Operands:
         return next(rule(self.context, operands), None) if (rule := SPECIAL_RULES.get(name)) else None
 
     def _misplaced(
-        self, description: Opcode, position: int, operand: Operand, operands: list[Operand]
+        self, description: Opcode, info: OperandInfo, position: int, operands: list[Operand]
     ) -> str | None:
-        info, properties = description.operand(position), description.properties
+        operand, properties = operands[position], description.properties
         register = operand if type(operand) is RegisterOperand else None
         is_last_of_variadic = "variadic" in properties and position == description.operand_count - 1
         if position < description.def_count and description.name not in ("PATCHPOINT", "STATEPOINT"):
