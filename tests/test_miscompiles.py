@@ -332,6 +332,7 @@ RESULT = (
     "liveins: $q1, $s8; {} = MVE_VNEGf16 $q1, 0, $noreg, $noreg, undef $q2; {} = VMOVH $s8; {} = VMOVH {};"
     " {}tBX_RET 14, $noreg, implicit $q0"
 )
+LOW = "liveins: $r2d; {} = L128 $r2d, 0, $noreg; $r2l = LCR {}, implicit-def $cc; Return implicit $r2l"
 PAIR = "liveins: $v0; {}; Return implicit $f0q"
 TUPLE = "liveins: $v8m2_v10m2; {}; PseudoRET implicit $v0m2_v2m2"
 # The triple, the pass, and the function before and after it.
@@ -404,6 +405,16 @@ RIGHT = {
         RESULT.format("%0:mqpr", "%1:spr", "%0.ssub_0", "%1", "$q0 = COPY %0; "),
         RESULT.format("$q0", "$s2", "$s0", "$s2", ""),
     ),
+    "an opcode that the tables lack is commuted": (
+        *("x86_64", "twoaddressinstruction"),
+        "liveins: $edi, $esi; $eax = MIX $edi, $esi; RET 0, $eax",
+        "liveins: $edi, $esi; $eax = MIX $esi, $edi; RET 0, $eax",
+    ),
+    "an index named other lanes in an older release": (
+        *("s390x", "virtregrewriter"),
+        LOW.format("%0:gr128bit", "%0.subreg_l32"),
+        LOW.format("$r0q", "$r1l"),
+    ),
     "a tuple is no more than its members": (
         *("riscv64", "postrapseudos"),
         TUPLE.format("$v0m2_v2m2 = COPY $v8m2_v10m2"),
@@ -470,3 +481,13 @@ def test_a_store_that_is_forgotten_among_many_has_not_been_crossed():
     )
     code = "put a $edi; {}$eax = get a; ret"
     assert said(validated(code.format(""), code.format(others))) == []
+
+
+def test_a_volatile_load_is_unfolded_before_another():
+    folded = "ADD32rm %0, $rip, 1, $noreg, @a, $noreg, implicit-def $eflags :: (volatile load (s32) from @a)"
+    code = "%0:gr32 = COPY $edi; {}; %2:gr32 = volatile get a; %3:gr32 = volatile get a; put b %2; put c %3"
+    old, new = (
+        code.format(f"%1:gr32 = {folded}"),
+        code.format("%4:gr32 = volatile get a; %1:gr32 = ADD %0 %4"),
+    )
+    assert said(validated(old, new, "twoaddressinstruction")) == []

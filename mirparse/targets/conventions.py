@@ -61,6 +61,7 @@ class Conventions(NamedTuple):
     unwound: tuple[str, ...] = ()  # registers that the unwinder sets, though calls preserve them
     opaque_passes: tuple[str, ...] = ()  # which pass values on in ways that no operand shows
     spared_by_branches: tuple[str, ...] = ()  # a branch is said to write them, in case it has to reach far
+    moved_indices: str = ""  # a regex for each 'class.index' that names other lanes in older releases
     # What llc's verifier lets pass
     usual_layout_triples: str = ""  # a regex for the triples that have the data layout of the tables
     registers_may_be_labels: bool = False
@@ -263,7 +264,12 @@ CONVENTIONS = {
         "sparc.*", "sparc", code_shows_triple=False, zero_registers=("g0",), unwound=("i0", "i1")
     ),
     "SystemZ": Conventions(
-        "s390x|systemz", "systemz", jumps=_always("J {}"), analysed_branches="J|BRC", frame_pointers=("r11d",)
+        "s390x|systemz",
+        "systemz",
+        jumps=_always("J {}"),
+        analysed_branches="J|BRC",
+        frame_pointers=("r11d",),
+        moved_indices=r"\w+128bit\.subreg_[hl]32",
     ),
     "VE": Conventions("ve", "ve"),
     "XCore": Conventions("xcore", "xcore", jump_table_kind="inline"),

@@ -54,6 +54,7 @@ class Evidence:
         self.only_moves = only_moves(pass_name)
         self._is_opaque = name in map(common_name, conventions.opaque_passes)
         self.reasons = bool(_REASONING.search(name))
+        self.knows_dead_lanes = name == common_name("rename-independent-subregs")
         self._knows_kin = self.reasons or old.opcodes != new.opcodes
         self._programs, self._opcodes, self._world = (old, new), (old.opcodes, new.opcodes), world
         self._gained, self._lost = new.operations - old.operations, old.operations - new.operations
@@ -112,6 +113,8 @@ class Evidence:
         mean, so it is accused only where a value that is still computed gives way to an unrelated one."""
         was, symbol = before.symbol, now.symbol
         old, new = execution_of(was, OLD), execution_of(symbol, NEW)
+        if was is not symbol and old and new and self._are_counted_anew(old, new):
+            return False
         is_alike = old and new and old.instr.opcode == new.instr.opcode and _inputs(was) == _inputs(symbol)
         if is_strict:
             if (
@@ -132,6 +135,12 @@ class Evidence:
             return not self.reasons
         are_kin = self._knows_kin and (_are_related(was, symbol) or is_alike or _is_constant(was))
         return not (are_kin or (_is_constant(was) and _is_constant(symbol)))
+
+    def _are_counted_anew(self, old: Execution, new: Execution) -> bool:
+        """Volatile loads are told apart by their turns, which shift where one is folded or unfolded."""
+        operation, memory = old.step.operation, old.step.memory
+        has_other_count = operation in self._gained or operation in self._lost
+        return bool(memory and memory.ordered) and operation == new.step.operation and has_other_count
 
     def _is_made_anew(self, old: Execution | None, new: Execution | None) -> bool:
         """As where rematerialising must spare the flags, and so takes another opcode."""

@@ -1,5 +1,6 @@
 """Where values are kept: virtual registers, physical ones, and spill slots, each as a row of lanes."""
 
+import re
 from functools import cached_property
 from typing import NamedTuple
 
@@ -126,6 +127,9 @@ class Layouts:
         """The lanes that an index names, and how many the class has. Its widest member stands for it."""
         name, file = class_and_index[0], self._file
         whole, index = file.register_class(name or ""), file.index(class_and_index[1])
+        moved = self.target.conventions.moved_indices
+        if self.target.is_assumed and re.fullmatch(moved, f"{name}.{class_and_index[1]}"):
+            return None
         if not (
             whole and whole.members and index and index.name in whole.parts and name in self.target.classes
         ):

@@ -126,7 +126,7 @@ class Translator:
             ("",) * len(explicit)
             + tuple(each.register.text * (not each.subregister) or "part" for each in implicit),
             (*_result_names(defs, opcode), *(f"slot {number}" for number in range(len(stored)))),
-            is_commutable=not properties.isdisjoint(("commutable", "branch")),
+            is_commutable=not opcode or not properties.isdisjoint(("commutable", "branch")),
             is_observable=not is_spill
             and (has_effects or sets_mode or bool(memory and memory.is_observable)),
             is_branch="branch" in properties,

@@ -88,7 +88,7 @@ class Tracer:
         if symbol.kind == "garbage":
             return [Misread(before, now, True)] * self._evidence.is_lost(before, now)
         if symbol.kind == "undefined":
-            return [Misread(before, now, False)] * is_strict
+            return [Misread(before, now, False)] * (is_strict and not self._evidence.knows_dead_lanes)
         old, new, known = execution_of(was, OLD), execution_of(symbol, NEW), execution_of(symbol, OLD)
         if old and new and was is not symbol and (was.name, before.lane[1]) == (symbol.name, now.lane[1]):
             is_folded = is_strict and not known and new.step.is_folded and not old.step.is_folded
