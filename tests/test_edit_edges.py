@@ -156,9 +156,7 @@ def test_a_new_block_takes_a_comment():
 
 def test_what_a_script_puts_beside_an_instruction_joins_a_chain_of_nexts():
     module, _ = directives(": INT3", "-NEXT: RET", body="INT3\nRET 0")
-    assert (
-        m.edit_instructions(module, lambda each: each.opcode == "INT3" and each.insert_after("PAUSE")) == []
-    )
+    assert m.apply(module, None, lambda each: each.opcode == "INT3" and each.insert_after("PAUSE")) == []
     assert [each.pattern for each in module.directives()] == ["INT3", "PAUSE", "RET"]
 
 

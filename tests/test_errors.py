@@ -50,7 +50,7 @@ def assert_marked(marked, message):
         ("A ▸intpred(slee)", "did you mean 'sle'?"),
         ("A debug-location ▸!DILocation(line: 1)", "needs a 'scope'"),
         ("▸A debug-location !1, debug-instr-number 1", "cannot follow"),
-        ("A def_cfa_offset ▸4294967296", "does not fit"),
+        ("A def_cfa_offset ▸1099511627776", "does not fit"),
         ("A :: ▸(load 4 into got)", "expected 'from'"),
         ("A :: (load 4, ▸align 3)", "power of two"),
         ("A ▸$a(tied-def 5)", "has only 1 operands"),
