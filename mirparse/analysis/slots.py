@@ -53,6 +53,10 @@ def known_spill_slots(function: MachineFunction) -> SpillSlots:
     return SpillSlots(_name(each.ref) for each in function.spill_slots() if isinstance(each.ref, StackRef))
 
 
+def stack_objects(function: MachineFunction) -> SpillSlots:
+    return SpillSlots(_name(each.ref) for each in function.stack)
+
+
 def spill_slots(function: MachineFunction) -> SpillSlots:
     """Also any other object whose every mention is a load or a store that says so."""
     accessed, others = set[str](), set[str]()

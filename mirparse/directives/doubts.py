@@ -59,7 +59,7 @@ class Doubts:
         """Where a RUN line gives the word to FileCheck, grep or the like."""
         commands = (each for line in self._module.run_lines for each in line.commands)
         for command in (each for each in commands if "llc" not in each.name):
-            for pattern in _patterns_of(command):
+            for variable, pattern in _patterns_of(command):
                 if (word := mention(pattern, glob)) and pattern in command.option("implicit-check-not"):
                     message = f"--implicit-check-not may no longer be able to fail: it mentions {word}"
                     self._add(
@@ -67,9 +67,8 @@ class Doubts:
                     )
                 elif word:
                     self.of_run(word, f"it gives {command.name} a pattern with {word}")
-            for name, _, held in (each.partition("=") for each in _definitions_of(command)):
-                if word := mention(held, glob):
-                    self._of_nots_using(name, command.prefixes, f"-D{name} is still {word}")
+                if word and variable:
+                    self._of_nots_using(variable, command.prefixes, f"-D{variable} is still {word}")
 
     def _of_nots_using(self, name: str, prefixes: Iterable[str], why: str) -> None:
         for each in self._module.directives():
@@ -113,13 +112,10 @@ def _stale(message: str, span: Span) -> Diagnostic:
     return Diagnostic("stale-directive", message, span, "warning")
 
 
-def _patterns_of(command: Command) -> list[str]:
-    """The arguments that may be matched against llc's output."""
+def _patterns_of(command: Command) -> list[tuple[str, str]]:
+    """The arguments that may be matched against llc's output, each after the variable that it defines."""
     if not command.is_filecheck:
-        return [each for each in command.arguments if not each.startswith("%")]
-    values = [each.partition("=")[2] for each in _definitions_of(command)]
-    return values + [each.pattern for each in Options.of(command).implicit_nots]
-
-
-def _definitions_of(command: Command) -> tuple[str, ...]:
-    return Options.of(command).definitions if command.is_filecheck else ()
+        return [("", each) for each in command.arguments if not each.startswith("%")]
+    options = Options.of(command)
+    values = [(name, held) for name, _, held in (each.partition("=") for each in options.definitions)]
+    return values + [("", each.pattern) for each in options.implicit_nots]

@@ -61,9 +61,10 @@ class Parts:
 
     def _is_wider(self, register: str, others: list[str]) -> bool:
         """Than those of the others that it holds. One of the same size is only another name for it."""
-        held, sizes = self._file.subregisters(register).intersection(others) - {register}, self._file.sizes
-        own = max(sizes(register), default=0) if held else 0
-        return bool(held) and not (own and any(own <= max(sizes(each), default=0) for each in held))
+        if not (held := self._file.subregisters(register).intersection(others) - {register}):
+            return False
+        own = max(self._file.sizes(register), default=0)  # 0 where no class tells
+        return not own or all(size < own for each in held for size in self._file.sizes(each))
 
     def _within(self, register: str) -> list[tuple[str, tuple[int, ...]]]:
         names = self._file.subregisters(register) & self._target.registers

@@ -56,7 +56,7 @@ class Evidence:
         self.reasons = bool(_REASONING.search(name))
         self.knows_dead_lanes = name == common_name("rename-independent-subregs")
         self._knows_kin = self.reasons or old.opcodes != new.opcodes
-        self._programs, self._opcodes, self._world = (old, new), (old.opcodes, new.opcodes), world
+        self._programs, self._world = (old, new), world
         self._gained, self._lost = new.operations - old.operations, old.operations - new.operations
 
     def is_lost(self, before: Read, now: Read) -> bool:
@@ -117,13 +117,8 @@ class Evidence:
             return False
         is_alike = old and new and old.instr.opcode == new.instr.opcode and _inputs(was) == _inputs(symbol)
         if is_strict:
-            if (
-                is_alike
-                and now.execution.step.is_branch
-                and old
-                and new
-                and old.step.operation != new.step.operation
-            ):
+            has_other_numbers = old and new and old.step.operation != new.step.operation
+            if is_alike and has_other_numbers and now.execution.step.is_branch:
                 return False  # a target may invert a branch in the instruction that makes its condition
             if self._is_made_anew(old, new) and _is_constant(was) and _is_constant(symbol):
                 return False
@@ -174,7 +169,8 @@ class Evidence:
         return is_on(symbol, NEW) and not (old and self._growth(old) < 0)
 
     def _growth(self, execution: Execution) -> int:
-        return self._opcodes[NEW][execution.instr.opcode] - self._opcodes[OLD][execution.instr.opcode]
+        had, has = (each.opcodes[execution.instr.opcode] for each in self._programs)
+        return has - had
 
 
 def execution_of(symbol: Symbol, side: int) -> Execution | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from mirparse.analysis.slots import SpillSlots, known_spill_slots
+from mirparse.analysis.slots import SpillSlots, known_spill_slots, stack_objects
 from mirparse.core import MachineFunction
 from mirparse.diagnostics import Diagnostic
 from mirparse.logs.pass_names import common_name
@@ -70,7 +70,7 @@ def _slots(old: MachineFunction, new: MachineFunction, pass_name: str | None) ->
     known = known_spill_slots(old) | known_spill_slots(new)
     if not known and common_name(pass_name or "") == common_name("stack-slot-coloring"):
         # The log starts after the allocator, so any object may be one that this pass renumbers.
-        return SpillSlots(f"%stack.{each.id}" for function in (old, new) for each in function.stack)
+        return SpillSlots(stack_objects(old) | stack_objects(new))
     return SpillSlots(known)
 
 

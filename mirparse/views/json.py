@@ -92,8 +92,9 @@ def _comments(module: Module, nodes: Iterable[Module | MachineFunction]) -> Iter
                 **{"prefix": directive.prefix, "kind": directive.kind, "pattern": directive.pattern},
                 "function": directive.function and directive.function.name,
             }
-            contents = _contents((directive.function or module).target)
-            instr = _instruction(contents, directive.instruction) if directive.instruction else "null"
+            instr = "null"
+            if directive.instruction:
+                instr = _instruction(_contents((directive.function or module).target), directive.instruction)
             encoded = _extended(encoded, "directive", _extended(_dumps(facts), "instruction", instr))
         yield encoded
 

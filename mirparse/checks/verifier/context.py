@@ -52,7 +52,7 @@ class Context:
         self.settings = Settings.of(module)
         self.pointers = Pointers(target, self.settings)
         self._facts = Memo(self._facts_from)
-        self._is_analysed = Memo(re.compile(target.conventions.analysed_branches).fullmatch)
+        self._analysed_branches = re.compile(target.conventions.analysed_branches)
 
     def has(self, rule: str) -> bool:
         """Whether this release's verifier has the rule."""
@@ -92,7 +92,7 @@ class Context:
 
     def branch(self, content: Instruction) -> Branch | None:
         conventions, opcode = self.target.conventions, self.target.opcode(content.opcode)
-        if not (opcode and self._is_analysed[opcode.name]):
+        if not (opcode and self._analysed_branches.fullmatch(opcode.name)):
             return None
         blocks = [each for each in content.operands if type(each) is BlockRef]
         if len(blocks) != 1 or any(
