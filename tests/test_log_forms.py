@@ -52,6 +52,19 @@ def test_a_line_that_looks_like_mir_and_is_skipped_is_reported():
     assert [(each.code, each.line) for each in warnings] == [("skipped-line", 2)]
 
 
+@pytest.mark.parametrize(
+    "ir",
+    [
+        "define void @f() {\nbb.0:\n  ret void\n}\n",
+        "; Preheader:\nbb.0:\n  br label %bb.1\n\n; Loop:\nbb.1:    ; preds = %bb.0\n  br label %bb.1\n",
+    ],
+)
+def test_a_block_of_the_ir_is_no_skipped_mir(ir):
+    warnings, above = [], f"*** IR Dump After Loop Strength Reduction (loop-reduce) ***\n{ir}"
+    m.parse_log(f"{above}%1:gr32 = COPY $eax\n{DUMP}", warn=warnings.append)
+    assert [each.line for each in warnings] == [above.count("\n") + 1]
+
+
 TRACE = """\
 ********** MI Scheduling **********
 f:%bb.3 loop

@@ -21,6 +21,7 @@ _OTHER_STATEMENT = re.compile(
 )
 _MAY_BE_MIR = re.compile(r"[%$}]|bb\.\d|(?:[a-z-]+ )*(?:[%$]|\w*[A-Z_])|successors:|liveins:")
 
+_IR_LOOP = re.compile(r"\n; (?:Preheader|Loop):(?:\n(?:;.*|  .*|\S+:(?: +; preds.*)?|)(?=\n))*+")
 _FENCE = re.compile(r"[ \t]*(?:```|~~~)")
 _UNIT = re.compile(r"[ \t]*(SU\(\d+\))(?: \[[^\]]*\])?:(?![ \t]*(?:Data|Anti|Out|Ord) )")
 _REGION = re.compile(r"[ \t]*(\S+):%bb\.(\d{1,9})(?: \S*)?\s*")
@@ -67,9 +68,13 @@ def looks_like_mir(text: str) -> bool:
 
 
 def _without_ir(text: str) -> str:
-    """The IR's functions are much of a log, and are slow to search."""
+    """With its lines left empty. The IR is much of a log, and may call a block `bb.0` too."""
     first, *definitions = text.split("\ndefine ")
-    return first + "".join(each[max(each.find("\n}\n"), 0) :] for each in definitions)
+    kept = [first]
+    for each in definitions:
+        end = max(each.find("\n}\n"), 0)
+        kept.append("\n" * each.count("\n", 0, end) + each[end:])
+    return _IR_LOOP.sub(lambda found: "\n" * found[0].count("\n"), "\n".join(kept))
 
 
 @dataclass
@@ -102,8 +107,10 @@ class ExcerptFinder:
 
     def find(self, text: str, first_line: int, has_dumps: bool) -> Iterator[Excerpt]:
         """Among dumps, passes print loose instructions all the time, so only fenced ones are snippets."""
-        if has_dumps and not ("```" in text or "~~~" in text or looks_like_mir(_without_ir(text))):
-            return
+        if has_dumps and not ("```" in text or "~~~" in text):
+            text = _without_ir(text)
+            if not looks_like_mir(text):
+                return
         is_trace = bool(re.search(r"SU\(\d+\)[^\n:]*:", text))
         lines = [f"{line}\n" for line in text.split("\n")]
         has_prose = False
