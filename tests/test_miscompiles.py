@@ -207,6 +207,33 @@ def test_a_branch_that_decides_nothing_may_go():
     assert not validated(f"test $edi; if 2 5; bb.1:; bb.2:; {rest}", rest, "branch-folder").diagnostics
 
 
+def test_a_branch_between_twins_may_go_though_the_next_tests_the_same():
+    rest = "test $esi; if 5 5; bb.4:; put b $esi; RET 0; bb.5:; put a $esi; RET 0"
+    old = f"test $esi; if 2 5; bb.1:; put a $edi; JMP_1 %bb.3; bb.2:; put a $edi; bb.3:; {rest}"
+    assert not validated(old, f"put a $edi; {rest}", "branch-folder").diagnostics
+
+
+def test_a_branch_may_be_split_in_two():
+    start, rest = (
+        "%0:gr32 = COPY $edi; %1:gr32 = COPY $esi",
+        "bb.1:; bb.2:; %3:gr32 = PHI {}; put a %3; RET 0",
+    )
+    old = f"{start}; %2:gr32 = ADD %0 %1; if 2 5; {rest.format('%0, %bb.1, %1, %bb.0')}"
+    new = (
+        f"{start}; test %0; if 2 5; bb.3:; test %1; if 2 5; {rest.format('%0, %bb.1, %1, %bb.0, %1, %bb.3')}"
+    )
+    assert not validated(old, new, "a-forks-pass").diagnostics
+
+
+def test_a_folded_reload_may_look_like_a_plain_one():
+    start = "%0:gr32 = COPY $edi; %1:gr32 = NOT32r %0; put a %1"
+    end = "%3:gr32 = NOT32r %2; put b %3; RET 0"
+    folded = "%2:gr32 = IMUL32rmi %stack.0, 1, $noreg, 0, $noreg, 7, implicit-def $eflags"
+    old = f"{start}; call; %2:gr32 = IMUL32rri %0, 7, implicit-def $eflags; {end}"
+    new = f"{start}; spill 0 %0; call; {folded} :: (load (s32) from %stack.0); {end}"
+    assert not validated(old, new, "greedy").diagnostics
+
+
 def test_a_fault_is_reported_at_its_cause_alone():
     uses = "$ecx = ADD $eax $esi; put a $ecx; put b $eax; ret"
     assert (
@@ -390,6 +417,11 @@ RIGHT = {
         "%0:_(s32) = G_CONSTANT i32 4; %1:_(p5) = G_DYN_STACKALLOC %0, 1; G_STORE %0, %1 :: (store (s32))",
         "%0:_(s32) = G_CONSTANT i32 4; %1:_(p5) = COPY $sgpr32; G_STORE %0, %1 :: (store (s32))",
     ),
+    "a copy of a register to its own low half goes": (
+        *("amdgcn", "postrapseudos"),
+        "liveins: $vgpr0; $vgpr0_lo16 = COPY $vgpr0; SI_RETURN implicit $vgpr0",
+        "liveins: $vgpr0; SI_RETURN implicit $vgpr0",
+    ),
     "a spill loses its memory operand": (
         *("x86_64", "prologepilog"),
         UNSEEN.format("%stack.0, 1, $noreg, 0, $noreg, $edi :: (store (s32) into %stack.0)"),
@@ -466,6 +498,18 @@ def test_a_volatile_store_is_predicated_with_its_return():
     old = f"{start}; Bcc %bb.2, 1, $cpsr; {rest}; bb.2:; {store.format(1, always)}; BX_RET {always}"
     new = f"successors: %bb.1; {start}; {store.format(1, '1, $cpsr')}; BX_RET 1, $cpsr; {rest}"
     assert said(validated(old, new, "if-converter", spelled=plain, triple="armv7")) == []
+
+
+@pytest.mark.parametrize(
+    ("triple", "body", "given", "free"),
+    [
+        ("armv7", "liveins: $r1; $r0 = COPY {}; BX_RET 14, $noreg, implicit $r0", "$r1", "$r12"),
+        ("riscv32", "liveins: $x11; $x10 = COPY {}; PseudoRET implicit $x10", "$x11", "$x5"),
+    ],
+)
+def test_the_free_member_of_a_reserved_pair_holds_nothing_on_entry(triple, body, given, free):
+    found = validated(body.format(given), body.format(free), "machine-cp", spelled=plain, triple=triple)
+    assert said(found)[0][2].startswith("now it reads a place that nothing has written")
 
 
 def test_the_accesses_of_one_instruction_have_no_order():

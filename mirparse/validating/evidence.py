@@ -161,7 +161,13 @@ class Evidence:
         user = now.execution.instr.opcode
         has_folded = any(each and each.partition(" ")[0] == user for each in self._gained)  # as an offset
         is_by_guess = any(each.instr and each.sources and each.instr.opcode != "COPY" for each in now.trail())
-        return (has_folded or is_by_guess) and now.symbol in _inputs(before.symbol)
+        return (has_folded or is_by_guess or self._may_fold_reloads) and now.symbol in _inputs(before.symbol)
+
+    @cached_property
+    def _may_fold_reloads(self) -> bool:
+        """With its only input folded, an instruction looks like a plain reload."""
+        had, has = (each.reloads for each in self._programs)
+        return bool(has - had)
 
     def _stays(self, symbol: Symbol) -> bool:
         """Whether the new function still computes it, and has lost no instruction that may have."""

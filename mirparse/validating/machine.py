@@ -50,8 +50,9 @@ class World:
             symbol = UNKNOWN if place.text[1:] in renamed else Symbol("entry", place.text)
             self.at_entry |= dict.fromkeys(place.cells or [place.key], Write(symbol, place))
         is_listed = old.function.tracks_reg_liveness and new.function.tracks_reg_liveness
-        reserved = file.may_be_reserved(module.triple or "").union(target.conventions.frame_bases)
-        self._unlisted = target.parts.of_registers[reserved] | layouts.constant if is_listed else -1
+        reserved = target.parts.of_reserved[file.may_be_reserved(module.triple or "")]
+        bases = target.parts.of_registers[frozenset(target.conventions.frame_bases)]
+        self._unlisted = reserved | bases | layouts.constant if is_listed else -1
         self._unwritten: dict[int, Write] = {}
         self._unwound: dict[str, Symbol] = {}
 

@@ -63,14 +63,15 @@ class Layouts:
     @cached_property
     def bases(self) -> int:
         """The parts of the registers from which slots are reached."""
-        conventions = self.target.conventions
-        names = frozenset((*conventions.frame_pointers, *conventions.frame_bases))
-        return self.target.parts.of_registers[
-            names | self._file.always_reserved.difference(conventions.zero_registers)
-        ]
+        conventions, parts = self.target.conventions, self.target.parts
+        named = frozenset((*conventions.frame_pointers, *conventions.frame_bases))
+        reserved = self._file.always_reserved.difference(conventions.zero_registers)
+        return parts.of_registers[named] | parts.of_reserved[reserved]
 
-    def is_split_by(self, source: Place, place: Place) -> bool:
-        """Whether a copy goes from one register to a pair of halves, whose lanes do not answer to its own."""
+    def have_unlike_lanes(self, source: Place, place: Place) -> bool:
+        """Whether a copy goes from a register to a part that is not its first, or to a pair of halves."""
+        if place.cells and set(place.cells).issubset(source.cells[1:]):
+            return True
         if not 0 < len(source.cells) < len(place.cells) or self.target.units(source.text)[1:]:
             return False
         bits, its_bits = (max(self._file.sizes(each.text), default=0) for each in (source, place))

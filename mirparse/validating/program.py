@@ -41,17 +41,17 @@ class Block:
     def is_dispatch(self) -> bool:
         return bool(self.instrs and self.instrs[-1].is_indirect_branch)
 
-    @property
+    @cached_property
     def decides_nothing(self) -> bool:
-        """Whether all ways from here meet before anything is done, so that a pass may drop the branch."""
-        ends = {
-            next(
-                (each for each in way.straight_on() if each.phis or any(step.reads for step in each.steps)),
-                way,
-            )
-            for way in self.successors
-        }
-        return len(ends) == 1 and not ends.pop().phis
+        """Whether all ways from here do the same until they meet, so that a pass may drop the branch."""
+        ways = [list(each.straight_on()) for each in self.successors]
+        if len({frozenset(way[-1].successors) for way in ways}) != 1:
+            return False
+        shared = set(ways[0]).intersection(*ways)
+        meeting = next((block for block in ways[0] if block in shared), None)
+        apart = [[block for block in way if block not in shared] for way in ways]
+        deeds = [[step for block in way for step in block.steps if step.reads] for way in apart]
+        return all(each == deeds[0] for each in deeds) and not (meeting and meeting.phis)
 
     def straight_on(self) -> Iterator["Block"]:
         """This block, and those that follow while there is only one way."""
@@ -198,6 +198,16 @@ class Program:
             for step, instr in zip(each.steps, each.instrs, strict=True)
             if step.operation
         )
+
+    @cached_property
+    def reloads(self) -> set[str]:
+        """The opcodes that are taken for plain reloads."""
+        return {
+            instr.opcode
+            for each in self.blocks
+            for step, instr in zip(each.steps, each.instrs, strict=True)
+            if not step.operation and instr.may_load
+        }
 
     @cached_property
     def operations(self) -> Counter[str | None]:

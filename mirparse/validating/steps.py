@@ -247,7 +247,7 @@ class Translator:
             )
         if operands[1:] and (name in _COPIES or (name == "KILL" and not self._parts(defined))):
             given, place = self.read(operands[1]), self.place(defined)
-            return [(UNKNOWN_PLACE if self._layouts.is_split_by(given, place) else given, place)]
+            return [(UNKNOWN_PLACE if self._layouts.have_unlike_lanes(given, place) else given, place)]
         source = _copied_by(self._target, instr.content, opcode)
         return [(self.read(source), self.place(defined))] if source else []
 
