@@ -21,7 +21,7 @@ _OTHER_STATEMENT = re.compile(
 )
 _MAY_BE_MIR = re.compile(r"[%$}]|bb\.\d|(?:[a-z-]+ )*(?:[%$]|\w*[A-Z_])|successors:|liveins:")
 
-_IR_LOOP = re.compile(r"\n; (?:Preheader|Loop):(?:\n(?:;.*|  .*|\S+:(?: +; preds.*)?|)(?=\n))*+")
+_IR_LOOP = re.compile(r"\n; (?:Preheader|Loop):(?:\n(?:;.*|  .*|\S+:(?: +; preds.*)?|)(?=\n))*")
 _FENCE = re.compile(r"[ \t]*(?:```|~~~)")
 _UNIT = re.compile(r"[ \t]*(SU\(\d+\))(?: \[[^\]]*\])?:(?![ \t]*(?:Data|Anti|Out|Ord) )")
 _REGION = re.compile(r"[ \t]*(\S+):%bb\.(\d{1,9})(?: \S*)?\s*")
