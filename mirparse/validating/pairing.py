@@ -39,9 +39,8 @@ class Pairing:
         is_in_place = old.number == new.number in self._shared and all(
             any(each.number in self._shared for each in side) for side in (olds, news)
         )
-        if reads_the_same or (
-            is_in_place and not any(self._takes_over(old, each) for each in news)
-        ):  # so it is the same decision
+        is_whole = is_in_place and not any(self._takes_over(old, each) for each in news)
+        if reads_the_same or is_whole:  # so it is the same decision
             return pairs if len(pairs) == 2 or all(self._lead_alike(*pair) for pair in pairs) else None
         tell_apart = len({each.outline for each in olds}) != 1  # at an end there are no ways
         return pairs if tell_apart and all(way.outline == other.outline for way, other in pairs) else None
